@@ -1,0 +1,15 @@
+from .cohort.learning import DiagramClassifier as DiagramClassifier
+from .cohort.learning import DiagramRegressor as DiagramRegressor
+from .dynamics.scattering import scatter as scatter
+from .errors import InputError as InputError
+from .imaging.segmentation import segment_cells as segment_cells
+from .io.movies import open_movie as open_movie
+from .io.results import load_result as load_result
+from .pipeline import analyze as analyze
+from .report.saving import save_result as save_result
+from .result import Result as Result
+from .settings import Settings as Settings
+from .topology.cubical import cubical_diagram as cubical_diagram
+from .topology.cycles import find_loops as find_loops
+from .topology.diagrams import persistence_diagram as persistence_diagram
+from .topology.periodicity import periodicity as periodicity

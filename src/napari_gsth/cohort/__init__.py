@@ -1,0 +1,1 @@
+"""Many recordings: batches, comparison of groups, and learning from diagrams."""

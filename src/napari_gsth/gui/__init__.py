@@ -1,0 +1,1 @@
+"""The napari widgets, layers, reader and samples. No science lives here."""

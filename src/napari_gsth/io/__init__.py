@@ -1,0 +1,1 @@
+"""Movies, tables, other tools' cells, and result folders."""

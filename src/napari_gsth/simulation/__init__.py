@@ -1,0 +1,1 @@
+"""Recordings whose truth is known, for the samples, tests and benchmarks."""

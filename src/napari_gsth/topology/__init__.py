@@ -1,0 +1,1 @@
+"""Persistence, cycles, phase and significance. Plain functions on arrays."""
