@@ -1,0 +1,168 @@
+"""From fluorescence to dF/F. Traces are frames x cells: raw, already dF/F, or z-scores."""
+
+from collections.abc import Callable
+
+import numpy as np
+from scipy import ndimage
+
+from napari_gsth.progress import parallel_map
+
+# Columns are taken this many values at a time, so that a large table is never copied whole.
+BLOCK_VALUES = 2**21
+# Without a window from the user: long enough to span a slow event, short enough to follow bleaching.
+WINDOW_SHARE = 1 / 4
+MIN_WINDOW_FRAMES = 50
+MAX_WINDOW_FRAMES = 2000
+# The baseline is drawn through means of short runs of frames, so that noise does not pull it down.
+STEPS_IN_WINDOW = 25
+# No indicator brightens more than this. A trace that seems to has lost its baseline to an offset.
+MAX_DELTA_F = 30.0
+# A table is fluorescence where at least this share of its cells stay well above zero.
+MIN_BRIGHT_SHARE = 0.9
+
+
+def for_column_blocks(work: Callable[[slice], None], traces: np.ndarray, doing: str | None) -> None:
+    """Call `work` with slices that cover the cells, on several threads."""
+    step = max(BLOCK_VALUES // max(len(traces), 1), 16)
+    blocks = [slice(first, first + step) for first in range(0, traces.shape[1], step)]
+    for _ in parallel_map(work, blocks, doing):
+        pass
+
+
+def fill_gaps(traces: np.ndarray, bad_frames: np.ndarray | None = None) -> np.ndarray:
+    """Float32 traces with missing values and bad frames interpolated. A cell never seen is all zeros.
+
+    Float32 traces without a gap are returned as they are, not copied.
+    """
+    traces = np.asarray(traces, np.float32)
+    bad = np.zeros(len(traces), bool) if bad_frames is None else np.asarray(bad_frames, bool)
+    if not bad.any() and np.isfinite(traces.sum()):
+        return traces
+    filled = np.empty(traces.shape, np.float32)
+
+    def fill(cells: slice) -> None:
+        block = filled[:, cells]
+        block[:] = traces[:, cells]
+        missing = ~np.isfinite(block)
+        lost = bad | missing.all(axis=1)
+        own_gaps = missing[~lost].any(axis=0)
+        block[missing] = 0
+        _interpolate(block, lost)
+        for cell in np.flatnonzero(own_gaps):
+            _interpolate(block[:, cell : cell + 1], lost | missing[:, cell])
+
+    for_column_blocks(fill, traces, "Filling gaps")
+    return filled
+
+
+def _interpolate(block: np.ndarray, lost: np.ndarray) -> None:
+    kept = np.flatnonzero(~lost)
+    block[lost] = (
+        _between(block, np.interp(np.flatnonzero(lost), kept, np.arange(kept.size)), kept) if kept.size else 0
+    )
+
+
+def _between(values: np.ndarray, places: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """Straight lines through `values[rows]`, read at fractional `places` along `rows`."""
+    before = np.clip(places.astype(int), 0, max(len(rows) - 2, 0))
+    low, line = values[rows[before]], values[rows[np.minimum(before + 1, len(rows) - 1)]]
+    line -= low
+    line *= (places - before).astype(np.float32)[:, None]
+    line += low
+    return line
+
+
+def running_baseline(traces: np.ndarray, window_frames: int | None = None) -> np.ndarray:
+    """The resting level under gap-free traces: what is left when events shorter than the window are cut off.
+
+    This is a morphological opening, which follows bleaching and steps in gain without lag.
+    """
+    frames = len(traces)
+    window = window_frames or int(np.clip(frames * WINDOW_SHARE, MIN_WINDOW_FRAMES, MAX_WINDOW_FRAMES))
+    step = max(min(window, frames) // STEPS_IN_WINDOW, 1)
+    steps, reach = frames // step, max(window // step // 2, 1)
+    coarse = traces[: steps * step].reshape(steps, step, -1).mean(axis=1, dtype=np.float32)
+    lowest = ndimage.minimum_filter1d(coarse, 2 * reach + 1, axis=0, mode="nearest")
+    resting = ndimage.maximum_filter1d(lowest, 2 * reach + 1, axis=0, mode="nearest")
+    if steps > 3 * reach:
+        _follow_to_edge(resting, coarse, reach)
+        _follow_to_edge(resting[::-1], coarse[::-1], reach)
+    return _between(resting, np.clip((np.arange(frames) + 0.5) / step - 0.5, 0, steps - 1), np.arange(steps))
+
+
+def _follow_to_edge(resting: np.ndarray, coarse: np.ndarray, reach: int) -> None:
+    """An opening cuts off the bright start of a bleaching trace like an event: carry its slope on instead."""
+    slope = (resting[reach] - resting[3 * reach]) / (2 * reach)
+    line = resting[reach] + slope * np.arange(reach, 0, -1, dtype=np.float32)[:, None]
+    ceiling = np.minimum.accumulate(coarse[:reach])
+    resting[:reach] = np.maximum(resting[:reach], np.minimum(line, ceiling))
+
+
+def is_fluorescence(traces: np.ndarray) -> bool:
+    """Whether traces stay so far above zero that `delta_f` divides by their baseline, and not only subtracts."""
+    return _mostly_bright(*_extremes(traces))
+
+
+def _extremes(traces: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each cell's lowest and highest level, in means of a few frames so that shot noise does not count."""
+    step = int(np.clip(len(traces) // MIN_WINDOW_FRAMES, 1, 8))
+    low, high = np.empty((2, traces.shape[1]), np.float32)
+
+    def measure(cells: slice) -> None:
+        block = traces[: len(traces) // step * step, cells]
+        coarse = block.reshape(len(block) // step, step, -1).mean(axis=1, dtype=np.float32)
+        low[cells], high[cells] = np.fmin.reduce(coarse), np.fmax.reduce(coarse)
+
+    for_column_blocks(measure, traces, None)
+    return low, high
+
+
+def _is_bright(low: np.ndarray, high: np.ndarray) -> np.ndarray:
+    return low * MAX_DELTA_F > high - low
+
+
+def _mostly_bright(low: np.ndarray, high: np.ndarray) -> bool:
+    varies = high > low
+    return bool(varies.any() and _is_bright(low, high)[varies].mean() >= MIN_BRIGHT_SHARE)
+
+
+def delta_f(traces: np.ndarray, *, window_frames: int | None = None) -> np.ndarray:
+    """(F - baseline) / baseline as float32, or F - baseline for traces that rest near or below zero.
+
+    The choice is made for the whole table, so that its cells share a unit. The odd dark cell
+    in a table of fluorescence is divided by the typical cell's level.
+    """
+    traces = fill_gaps(traces)
+    low, high = _extremes(traces)
+    divide, bright = _mostly_bright(low, high), _is_bright(low, high)
+    typical = np.median(low[bright]) if divide else 1.0
+    change = np.empty(traces.shape, np.float32)
+
+    def convert(cells: slice) -> None:
+        block = np.ascontiguousarray(traces[:, cells])
+        resting = running_baseline(block, window_frames)
+        np.subtract(block, resting, out=change[:, cells])
+        if divide:
+            resting[:, ~bright[cells]] = typical
+            change[:, cells] /= np.maximum(resting, low[cells], out=resting)
+
+    for_column_blocks(convert, traces, "Finding baselines")
+    return change
+
+
+def quality(traces: np.ndarray) -> np.ndarray:
+    """For each cell, the share of its variance that is signal: 0 for noise or a flat trace, 1 for no noise.
+
+    Signal is what carries over from one frame to the next, once the baseline is removed.
+    """
+    traces = fill_gaps(traces)
+    score = np.zeros(traces.shape[1], np.float32)
+
+    def measure(cells: slice) -> None:
+        block = traces[:, cells] - running_baseline(traces[:, cells])
+        block -= block.mean(axis=0)
+        carried, total = np.einsum("ij,ij->j", block[1:], block[:-1]), np.einsum("ij,ij->j", block, block)
+        np.divide(carried, total, out=score[cells], where=total > 0)
+
+    for_column_blocks(measure, traces, "Scoring traces")
+    return np.clip(score, 0, 1)

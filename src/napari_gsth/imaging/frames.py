@@ -1,0 +1,50 @@
+"""Reading a movie of any length a few frames at a time."""
+
+import math
+from typing import Any, Protocol
+
+import numpy as np
+
+from napari_gsth.errors import InputError
+
+# 32 frames of 512 x 512: few enough calls to the reader, and little memory for each thread.
+CHUNK_PIXELS = 2**23
+# Small frames are still cut into chunks, so that threads share them and Cancel is heard.
+MAX_CHUNK_FRAMES = 128
+
+
+class Frames(Protocol):
+    """Any T[Z]YX array, in memory or not, that can be sliced along time from several threads."""
+
+    @property
+    def shape(self) -> tuple[int, ...]: ...
+
+    def __getitem__(self, key: Any, /) -> Any: ...
+
+
+def check_movie(movie: Frames) -> None:
+    """Refuse an array that is not T[Z]YX."""
+    if len(movie.shape) not in (3, 4) or 0 in movie.shape:
+        raise InputError(
+            f"The movie has the shape {tuple(movie.shape)}, but it must be frames x rows x columns or "
+            "frames x planes x rows x columns. Pick one channel, and give a single image as image[None]."
+        )
+
+
+def chunks(movie: Frames, start: int = 0, stop: int | None = None) -> list[slice]:
+    """Slices that cover the frames from `start` to `stop`, each small enough to hold in memory."""
+    stop = movie.shape[0] if stop is None else stop
+    step = min(max(CHUNK_PIXELS // math.prod(movie.shape[1:]), 1), MAX_CHUNK_FRAMES)
+    return [slice(first, min(first + step, stop)) for first in range(start, stop, step)]
+
+
+def volume_shape(movie: Frames) -> tuple[int, int, int]:
+    """Planes, rows and columns. A flat movie has one plane."""
+    return math.prod(movie.shape[1:-2]), movie.shape[-2], movie.shape[-1]
+
+
+def read_volumes(movie: Frames, frames: slice) -> np.ndarray:
+    """These frames as TZYX, in one of the two types that the compiled loops are built for."""
+    values = np.asarray(movie[frames])
+    dtype = np.uint16 if values.dtype.kind == "u" and values.itemsize <= 2 else np.float32
+    return np.ascontiguousarray(values, dtype).reshape(-1, *volume_shape(movie))

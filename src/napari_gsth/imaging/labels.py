@@ -1,0 +1,29 @@
+"""Label images: 0 is background, and each other number is one cell. Numbers may have gaps."""
+
+import numpy as np
+
+
+def cell_pixels(labels: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The label numbers in rising order, the flat index of each labelled pixel, and its cell's rank."""
+    pixels = np.flatnonzero(labels > 0)
+    numbers, cells = np.unique(labels.ravel()[pixels], return_inverse=True)
+    return numbers.astype(np.int64), pixels, cells
+
+
+def centroids(labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The label numbers in rising order, and each one's centre in array order ([z,] y, x)."""
+    numbers, pixels, cells = cell_pixels(labels)
+    sums = [np.bincount(cells, along) for along in np.unravel_index(pixels, labels.shape)]
+    return numbers, np.column_stack(sums) / np.bincount(cells)[:, None]
+
+
+def typical_diameter(labels: np.ndarray) -> float | None:
+    """The diameter of a disc as large as the median cell's widest plane; None without cells."""
+    numbers, pixels, cells = cell_pixels(labels)
+    if not numbers.size:
+        return None
+    planes = pixels // (labels.shape[-2] * labels.shape[-1])
+    sections, areas = np.unique(planes * numbers.size + cells, return_counts=True)
+    widest = np.zeros(numbers.size)
+    np.maximum.at(widest, sections % numbers.size, areas)
+    return float(2 * np.sqrt(np.median(widest) / np.pi))

@@ -1,0 +1,150 @@
+"""Rigid motion of a movie: measuring it, and undoing it as frames are read."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from napari_gsth.imaging.frames import Frames, check_movie, chunks, read_volumes, volume_shape
+from napari_gsth.imaging.pixels import level_and_spread, move_back
+from napari_gsth.imaging.registration import Match, Registration
+from napari_gsth.progress import parallel_map
+
+# The reference is learnt from short runs of frames spread over the movie; runs spare a video's decoder.
+SAMPLE_RUNS = 24
+RUN_FRAMES = 3
+SAMPLE_PIXELS = 2**26
+# Without a limit from the user, shifts are sought up to this share of the shorter side.
+MAX_SHIFT_SHARE = 0.2
+# Smaller frames hold too few landmarks to be registered.
+MIN_SIDE = 16
+# Interpolation blurs a frame more than a shift below this does.
+MIN_SHIFT_PX = 0.2
+# A shift counts as motion where it is this many standard errors from zero.
+SURE_ERRORS = 5.0
+# A frame with less than this share of its neighbours' contrast is blank.
+BLANK_CONTRAST = 0.1
+
+
+@dataclass(frozen=True)
+class Motion:
+    """`shifts` (frames x 2 or 3) says how far the tissue has moved in pixels, in array order.
+
+    `bad_frames` marks frames that are blank or match nothing.
+    """
+
+    shifts: np.ndarray
+    bad_frames: np.ndarray
+
+    @classmethod
+    def none(cls, movie: Frames) -> "Motion":
+        """No correction. The movie is not read: `extract_traces` flags its blank frames."""
+        frames = movie.shape[0]
+        return cls(np.zeros((frames, len(movie.shape) - 1), np.float32), np.zeros(frames, bool))
+
+    @property
+    def is_still(self) -> bool:
+        return not self.shifts.any()
+
+
+def blank_frames(spread: np.ndarray) -> np.ndarray:
+    """A mask of the black, saturated or missing frames, from each frame's standard deviation."""
+    lit = spread > 0
+    return ~(spread > BLANK_CONTRAST * np.median(spread[lit])) if lit.any() else ~lit
+
+
+def estimate_motion(movie: Frames, *, max_shift_px: float | None = None) -> Motion:
+    """The subpixel shift of each frame of a T[Z]YX movie; exactly zero where the movie is still."""
+    check_movie(movie)
+    shape = volume_shape(movie)
+    if movie.shape[0] < 2 or min(shape[1:]) < MIN_SIDE or max_shift_px == 0:
+        return Motion.none(movie)
+    registration = Registration(shape, max_shift_px or MAX_SHIFT_SHARE * min(shape[1:]))
+    sample = _sample_spectra(movie, registration)
+    if len(sample) > 1:
+        registration.learn(sample)
+    del sample
+
+    def measure(frames: slice) -> list[tuple[Match, float]]:
+        spectra = (_spectrum_and_spread(volume, registration) for volume in read_volumes(movie, frames))
+        return [(registration.match(spectrum), spread) for spectrum, spread in spectra]
+
+    found = [pair for part in parallel_map(measure, chunks(movie), "Measuring motion") for pair in part]
+    blank = blank_frames(np.array([spread for _, spread in found]))
+    shifts = _settled(np.array([m.shift for m, _ in found]), np.array([m.error for m, _ in found]), blank)
+    return Motion(shifts[:, 4 - len(movie.shape) :].astype(np.float32), blank)
+
+
+def _spectrum_and_spread(volume: np.ndarray, registration: Registration) -> tuple[np.ndarray, float]:
+    level, spread = level_and_spread(volume)
+    return registration.spectrum(volume, level if spread >= 0 else 0.0), spread
+
+
+def _sample_spectra(movie: Frames, registration: Registration) -> list[np.ndarray]:
+    frames = movie.shape[0]
+    runs = int(np.clip(SAMPLE_PIXELS // (RUN_FRAMES * math.prod(movie.shape[1:])), 3, SAMPLE_RUNS))
+    starts = np.unique(np.linspace(0, frames - 1, runs).astype(int) // RUN_FRAMES * RUN_FRAMES)
+
+    def read(start: int) -> list[tuple[np.ndarray, float]]:
+        volumes = read_volumes(movie, slice(start, min(start + RUN_FRAMES, frames)))
+        return [_spectrum_and_spread(volume, registration) for volume in volumes]
+
+    found = [pair for run in parallel_map(read, starts.tolist(), "Making a reference image") for pair in run]
+    blank = blank_frames(np.array([spread for _, spread in found]))
+    return [spectrum for (spectrum, _), skip in zip(found, blank, strict=True) if not skip]
+
+
+def _settled(shifts: np.ndarray, errors: np.ndarray, blank: np.ndarray) -> np.ndarray:
+    """The shifts worth applying: those that are large and sure, relative to the usual position."""
+    matched = np.isfinite(errors[:, 0]) & ~blank
+    if matched.sum() < 2:
+        return np.zeros_like(shifts)
+    shifts = shifts - np.median(shifts[matched], axis=0)
+    moved = (np.abs(shifts) > np.maximum(MIN_SHIFT_PX, SURE_ERRORS * errors)).any(axis=1)
+    return np.where((moved & matched)[:, None], shifts, 0.0)
+
+
+def read_steady(movie: Frames, motion: Motion | None, frames: slice) -> np.ndarray:
+    """These frames as TZYX with their motion undone. What lay outside the field is NaN."""
+    volumes = read_volumes(movie, frames)
+    if motion is None or not motion.shifts[frames].any():
+        return volumes
+    shifts = np.pad(motion.shifts[frames].astype(float), ((0, 0), (4 - len(movie.shape), 0)))
+    moved = np.empty(volumes.shape, np.float32)
+    for volume, shift, out in zip(volumes, shifts, moved, strict=True):
+        move_back(volume, shift, out)
+    return moved
+
+
+class SteadyMovie:
+    """A float32 movie whose frames are corrected as they are indexed. napari takes it as layer data."""
+
+    dtype = np.dtype(np.float32)
+
+    def __init__(self, movie: Frames, motion: Motion) -> None:
+        self._movie, self._motion = movie, motion
+        self.shape = tuple(movie.shape)
+        self.ndim = len(self.shape)
+        self.size = math.prod(self.shape)
+
+    def __len__(self) -> int:
+        return self.shape[0]
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
+        return np.asarray(self[:], dtype)
+
+    def __getitem__(self, key: Any) -> np.ndarray:
+        when, *where = (key or (...,)) if isinstance(key, tuple) else (key,)
+        if when is ...:
+            return self[:][key]
+        frames = np.arange(len(self))[when]
+        values = np.empty((frames.size, *self.shape[1:]), np.float32)
+        for out, frame in zip(values, frames.ravel().tolist(), strict=True):
+            out[:] = read_steady(self._movie, self._motion, slice(frame, frame + 1)).reshape(out.shape)
+        return values[(slice(None) if frames.ndim else 0, *where)]
+
+
+def steady(movie: Frames, motion: Motion) -> Frames:
+    """The movie with its motion undone, lazily. A still movie is returned as it is."""
+    return movie if motion.is_still else SteadyMovie(movie, motion)

@@ -1,0 +1,186 @@
+"""How far one frame lies from a reference image, and how sure that figure is.
+
+Frames are compared by cross-correlation, with each spatial frequency weighted by the inverse of its
+variance over time (the maximum-likelihood weighting of Knapp and Carter). Activity is part of that
+variance, so a wave of brightness counts for little and steady anatomy for much.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numba import njit
+from scipy import fft, ndimage
+
+from napari_gsth.imaging.pixels import FAST, box_mean, shrink
+from napari_gsth.progress import parallel_map
+
+# Larger frames are shrunk to about this side: the shift stays precise, and the transforms get cheap.
+WORKING_SIDE = 256
+# Brightness that varies over more pixels than this is light or activity, not landmarks.
+DETAIL_REACH = 6
+# A blur of this width keeps a camera's fixed pattern of pixels from anchoring a moving frame.
+BLUR_PX = 0.8
+# Fewer planes than this are too far apart, or too few, to show motion in depth.
+MIN_PLANES_FOR_DEPTH = 8
+# The highest of thousands of chance correlations is about four standard deviations.
+MIN_PEAK_SIGMAS = 5.0
+REFERENCE_ROUNDS = 3
+# Frequencies are pooled in this many bands along each axis; their disagreement gives the error.
+BANDS = 6
+
+
+@dataclass(frozen=True)
+class Match:
+    """A ZYX `shift` with its standard `error` (infinite where nothing matched), in pixels of the movie."""
+
+    shift: np.ndarray
+    error: np.ndarray
+    sigmas: float
+
+
+class Registration:
+    """Compares volumes of one shape with a reference that it learns from a sample of them."""
+
+    def __init__(self, shape: tuple[int, int, int], max_shift_px: float) -> None:
+        self._factor = max(min(shape[1:]) // WORKING_SIDE, 1)
+        self._scale = np.array([1, self._factor, self._factor])
+        small = np.array(shape) // self._scale
+        deep = shape[0] >= MIN_PLANES_FOR_DEPTH
+        self._size = (shape[0], *(fft.next_fast_len(int(side), real=True) for side in small[1:]))
+        reach = np.minimum(np.ceil(max_shift_px / self._scale), small // 3).astype(int) * [deep, 1, 1]
+        self._offsets = [np.arange(-steps, steps + 1) for steps in reach]
+        self._free = reach > 0
+        z, y, x = np.ix_(*(_taper(side) for side in small))
+        self._taper = ((z if deep else 1) * y * x).astype(np.float32)
+        self._waves = (
+            2 * np.pi * fft.fftfreq(self._size[0]),
+            2 * np.pi * fft.fftfreq(self._size[1]),
+            2 * np.pi * fft.rfftfreq(self._size[2]),
+        )
+        self._filter = np.zeros([len(wave) for wave in self._waves], np.complex64)
+
+    def spectrum(self, volume: np.ndarray, level: float) -> np.ndarray:
+        """The Fourier transform of a frame's fine detail. Missing pixels count as `level`."""
+        detail = shrink(volume, self._factor, level)
+        detail -= box_mean(detail, DETAIL_REACH)
+        detail *= self._taper
+        if len(detail) == 1:
+            return fft.rfft2(detail, self._size[1:])
+        return fft.rfftn(detail, self._size)
+
+    def learn(self, spectra: list[np.ndarray]) -> None:
+        """Align the sample to its own mean a few times, and keep that mean as the reference."""
+        shifts = np.zeros((len(spectra), 3))
+        for _ in range(REFERENCE_ROUNDS):
+            mean, weight = self._mean_and_weight(spectra, shifts)
+            before, shifts = shifts, self._shifts_from_others(spectra, shifts, mean, weight)
+            if np.abs(shifts - before).max() < 0.1:
+                break
+        mean, weight = self._mean_and_weight(spectra, shifts)
+        self._filter = mean.conj() * weight
+
+    def match(self, spectrum: np.ndarray) -> Match:
+        """Where a frame lies relative to the reference."""
+        return self._peak(spectrum * self._filter)
+
+    def _shifts_from_others(
+        self, spectra: list[np.ndarray], shifts: np.ndarray, mean: np.ndarray, weight: np.ndarray
+    ) -> np.ndarray:
+        def shift_of(index: int) -> np.ndarray:
+            # A frame's own noise in the mean would hold it where it is.
+            others = mean - self._moved_back(spectra[index], shifts[index]) / len(spectra)
+            return self._peak(spectra[index] * others.conj() * weight).shift
+
+        found = np.array(list(parallel_map(shift_of, range(len(spectra)), None)))
+        return found - np.median(found, axis=0)
+
+    def _moved_back(self, spectrum: np.ndarray, shift: np.ndarray) -> np.ndarray:
+        turns = zip(self._waves, shift / self._scale, strict=True)
+        z, y, x = np.ix_(*(np.exp(1j * wave * step).astype(np.complex64) for wave, step in turns))
+        return spectrum * (z * y) * x
+
+    def _mean_and_weight(
+        self, spectra: list[np.ndarray], shifts: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        mean = sum(map(self._moved_back, spectra, shifts)) / len(spectra)
+        steady = np.abs(mean) ** 2
+        power = sum(np.abs(spectrum) ** 2 for spectrum in spectra) / len(spectra)
+        varying = ndimage.uniform_filter(power - steady, 3, mode=("wrap", "wrap", "mirror"))
+        # The floor keeps the weights finite in a movie without noise.
+        varying = np.maximum(varying, 0) + 1e-3 * np.median(power) + 1e-7 * power.mean() + 1e-30
+        _, y, x = np.ix_(*self._waves)
+        weight = np.exp(-(y**2 + x**2) * BLUR_PX**2 / 2) / varying
+        return np.asarray(mean), weight.astype(np.float32)
+
+    def _peak(self, cross: np.ndarray) -> Match:
+        z, y, x = self._offsets
+        # Only the searched planes and rows are transformed back.
+        planes = fft.ifft(cross, axis=0, norm="forward")[z] if len(cross) > 1 else cross
+        rows = fft.ifft(planes, axis=1, norm="forward")[:, y]
+        correlation = fft.irfft(rows, self._size[2], norm="forward")[..., x]
+        best = np.unravel_index(correlation.argmax(), correlation.shape)
+        shift = np.array([offsets[at] for offsets, at in zip(self._offsets, best, strict=True)], float)
+        chance = np.sqrt(2 * np.square(cross.view(np.float32)).sum(dtype=float))
+        sigmas = float(correlation[best] / chance) if chance > 0 else 0.0
+        error = self._refine(cross, shift) if sigmas >= MIN_PEAK_SIGMAS else None
+        if error is None:
+            return Match(np.zeros(3), np.full(3, np.inf), sigmas)
+        return Match(shift * self._scale, error * self._scale, sigmas)
+
+    def _refine(self, cross: np.ndarray, shift: np.ndarray) -> np.ndarray | None:
+        """Move `shift` to the top of the peak by Newton's method, and give its error; None if it is no peak."""
+        free, error = self._free, np.zeros(3)
+        for _ in range(4):
+            slopes, curvature = _slopes_and_curvature(cross, *self._waves, shift)
+            curvature = curvature[free][:, free]
+            if np.linalg.eigvalsh(curvature)[0] <= 0:
+                return None
+            pulls = np.linalg.solve(curvature, slopes[:, free].T)
+            step = pulls.sum(axis=1)
+            shift[free] += np.clip(step, -0.5, 0.5)
+            if np.abs(step).max() < 0.05:
+                error[free] = np.linalg.norm(pulls, axis=1)
+                return error
+        return None
+
+
+def _taper(side: int) -> np.ndarray:
+    """Fades the outer eighth of an axis, whose edge would otherwise match itself at zero shift."""
+    inward = np.minimum(np.arange(side), np.arange(side)[::-1]) + 0.5
+    return np.sin(np.pi / 2 * np.minimum(inward / np.clip(side / 8, 2, 16), 1)) ** 2
+
+
+@njit(cache=True, nogil=True, fastmath=FAST)
+def _slopes_and_curvature(
+    cross: np.ndarray, kz: np.ndarray, ky: np.ndarray, kx: np.ndarray, shift: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The correlation's gradient at `shift` from each band of frequencies, and minus its Hessian."""
+    slopes, curvature = np.zeros((BANDS * BANDS, 3)), np.zeros((3, 3))
+    # The half spectrum stands for both halves, except in its first column.
+    along = np.exp(1j * kx * shift[2]) * np.where(kx == 0, 0.5, 1.0)
+    for z in range(len(kz)):
+        for y in range(len(ky)):
+            turn = np.exp(1j * (kz[z] * shift[0] + ky[y] * shift[1]))
+            zeroth, first, second = 0.0, 0.0, 0.0
+            for band in range(BANDS):
+                plain, once, twice = 0j, 0j, 0j
+                # Bands are narrow at low frequencies, where most of the weight lies.
+                for x in range(len(kx) * band**2 // BANDS**2, len(kx) * (band + 1) ** 2 // BANDS**2):
+                    value = cross[z, y, np.uint64(x)] * along[np.uint64(x)]
+                    wave = kx[np.uint64(x)]
+                    plain += value
+                    once += complex(wave * value.real, wave * value.imag)
+                    twice += complex(wave * wave * value.real, wave * wave * value.imag)
+                plain, once, twice = plain * turn, once * turn, twice * turn
+                row = int((1 + np.sign(ky[y]) * np.sqrt(abs(ky[y]) / np.pi)) / 2 * BANDS) % BANDS
+                slopes[row * BANDS + band, 0] -= kz[z] * plain.imag
+                slopes[row * BANDS + band, 1] -= ky[y] * plain.imag
+                slopes[row * BANDS + band, 2] -= once.imag
+                zeroth, first, second = zeroth + plain.real, first + once.real, second + twice.real
+            curvature[0, 0] += kz[z] * kz[z] * zeroth
+            curvature[0, 1] += kz[z] * ky[y] * zeroth
+            curvature[1, 1] += ky[y] * ky[y] * zeroth
+            curvature[0, 2] += kz[z] * first
+            curvature[1, 2] += ky[y] * first
+            curvature[2, 2] += second
+    return slopes, curvature + np.triu(curvature, 1).T

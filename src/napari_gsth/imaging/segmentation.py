@@ -1,0 +1,59 @@
+"""The nodes of the analysis: cells where they can be seen, otherwise regions of the tissue."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from napari_gsth.imaging.cellpose import DEFAULT_MODEL, cellpose_labels
+from napari_gsth.imaging.detection import detect_cells
+from napari_gsth.imaging.frames import Frames
+from napari_gsth.imaging.labels import centroids, typical_diameter
+from napari_gsth.imaging.motion import estimate_motion
+from napari_gsth.imaging.regions import tile_tissue
+from napari_gsth.imaging.summary import Summary, summarize
+
+__all__ = ["Segmentation", "centroids", "find_nodes", "segment_cells"]
+
+
+@dataclass(frozen=True)
+class Segmentation:
+    """A label image, what its labels are, their typical width (None without any), and notes for the user."""
+
+    labels: np.ndarray
+    kind: Literal["cells", "regions"]
+    diameter_px: float | None
+    notes: tuple[str, ...] = ()
+
+
+def segment_cells(movie: Frames, *, diameter_px: float | None = None) -> np.ndarray:
+    """A label image of the cells in a T[Z]YX movie of any length, one frame included.
+
+    The cells' size is estimated unless `diameter_px` gives it.
+    """
+    summary = summarize(movie, estimate_motion(movie))
+    return find_nodes(summary, method="cells", diameter_px=diameter_px).labels
+
+
+def find_nodes(
+    summary: Summary,
+    *,
+    method: Literal["auto", "cells", "regions", "cellpose"] = "auto",
+    diameter_px: float | None = None,
+    region_px: float | None = None,
+    cellpose_model: str = DEFAULT_MODEL,
+    gpu: bool = False,
+) -> Segmentation:
+    """Cells or regions from a movie's summary images. "auto" takes regions where cells are not resolved."""
+    if method == "cellpose":
+        labels, notes = cellpose_labels(summary.mean, model=cellpose_model, diameter_px=diameter_px, gpu=gpu)
+        return Segmentation(labels, "cells", typical_diameter(labels), notes)
+    if method == "regions":
+        labels, side = tile_tissue(summary, region_px)
+        return Segmentation(labels, "regions", side)
+    labels, resolved = detect_cells(summary, diameter_px)
+    if method == "cells" or resolved or np.median(summary.correlation) < 0.1:
+        return Segmentation(labels, "cells", typical_diameter(labels))
+    labels, side = tile_tissue(summary, region_px)
+    note = f"Single cells are not resolved, so {labels.max()} regions of the tissue serve as nodes."
+    return Segmentation(labels, "regions", side, (note,))

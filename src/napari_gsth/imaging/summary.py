@@ -1,0 +1,169 @@
+"""Images that sum up a movie: its anatomy, and where it is active. One pass, in bounded memory."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from numba import njit
+
+from napari_gsth.imaging.frames import Frames, check_movie, chunks, volume_shape
+from napari_gsth.imaging.motion import Motion, read_steady
+from napari_gsth.imaging.pixels import FAST, box_mean, level_and_spread
+from napari_gsth.progress import parallel_map, track
+
+# Frames are averaged in bins, which lifts transients out of shot noise. Longer bins would average
+# a fast rhythm away, and a short movie needs all its frames as samples.
+MAX_BIN_FRAMES = 6
+WANTED_BINS = 120
+# Activity is measured against the mean of this many bins, so that bleaching and drift are not activity.
+BLOCK_BINS = 40
+# What is shared over a square of this reach is background. It is wider than a cell at usual zooms.
+MIN_BACKGROUND_REACH = 10
+BACKGROUND_SHARE = 1 / 25
+
+# What is added up for each pixel of a block.
+_SUM, _SQUARE, _RIGHT, _BELOW, _SMOOTH, _HIGHEST = range(6)
+
+
+@dataclass(frozen=True)
+class Summary:
+    """Images of the shape of one frame.
+
+    `correlation` is each pixel's correlation over time with its neighbours, and `peak` its highest rise
+    over its own baseline, both after removing the background. `noise` is the standard deviation of what
+    a pixel does not share with its neighbours, in one of the `samples` averages of frames that were used.
+    """
+
+    mean: np.ndarray
+    correlation: np.ndarray
+    peak: np.ndarray
+    noise: np.ndarray
+    samples: int
+
+
+@dataclass
+class _Totals:
+    """Sums over bins. `moments` holds the centred squares and the products with the next column and row."""
+
+    bins: int
+    light: np.ndarray
+    seen: np.ndarray
+    moments: np.ndarray
+    peak: np.ndarray
+
+    @classmethod
+    def empty(cls, shape: tuple[int, ...]) -> "_Totals":
+        light, seen, peak = np.zeros((3, *shape), np.float32)
+        return cls(0, light, seen, np.zeros((3, *shape), np.float32), peak)
+
+    def add(self, other: "_Totals") -> None:
+        self.bins += other.bins
+        self.light += other.light
+        self.seen += other.seen
+        self.moments += other.moments
+        np.maximum(self.peak, other.peak, out=self.peak)
+
+
+def summarize(movie: Frames, motion: Motion | None = None) -> Summary:
+    """The summary images of a T[Z]YX movie, without its motion, bad frames and missing pixels."""
+    check_movie(movie)
+    frames = movie.shape[0]
+    bin_frames = int(np.clip(frames // WANTED_BINS, 1, MAX_BIN_FRAMES))
+    edges = np.linspace(0, frames, max(round(frames / (bin_frames * BLOCK_BINS)), 1) + 1).astype(int).tolist()
+
+    def block(index: int) -> _Totals:
+        bins = _bins(movie, motion, edges[index], edges[index + 1], bin_frames)
+        return _block_totals(bins, volume_shape(movie))
+
+    totals = _Totals.empty(volume_shape(movie))
+    for part in parallel_map(block, range(len(edges) - 1), "Summarising the movie"):
+        totals.add(part)
+    return _images(totals, movie.shape[1:])
+
+
+def _bins(
+    movie: Frames, motion: Motion | None, start: int, stop: int, bin_frames: int
+) -> Iterator[np.ndarray]:
+    """Means of runs of good frames, NaN where any of them misses the pixel."""
+    total, count = np.zeros(volume_shape(movie), np.float32), 0
+    for frames in track(chunks(movie, start, stop), None):
+        for frame, volume in enumerate(read_steady(movie, motion, frames), frames.start):
+            if (motion is not None and motion.bad_frames[frame]) or not level_and_spread(volume)[1] > 0:
+                continue
+            total += volume
+            count += 1
+            if count == bin_frames:
+                yield total / np.float32(count)
+                total[:], count = 0, 0
+
+
+def _block_totals(bins: Iterator[np.ndarray], shape: tuple[int, int, int]) -> _Totals:
+    totals = _Totals.empty(shape)
+    reach = max(MIN_BACKGROUND_REACH, round(BACKGROUND_SHARE * min(shape[1:])))
+    sums = np.zeros((6, *shape), np.float32)
+    first = np.full(shape, np.nan, np.float32)
+    for image in bins:
+        _change_from_first(image, first, totals.light, totals.seen)
+        image -= box_mean(image, reach)
+        _add_moments(image, box_mean(image, 1), sums)
+        totals.bins += 1
+    mean = sums[_SUM] / max(totals.bins, 1)
+    totals.moments[:] = sums[_SQUARE : _BELOW + 1]
+    totals.moments[0] -= sums[_SUM] * mean
+    totals.moments[1, ..., :-1] -= sums[_SUM, ..., :-1] * mean[..., 1:]
+    totals.moments[2, :, :-1] -= sums[_SUM, :, :-1] * mean[:, 1:]
+    totals.peak[:] = sums[_HIGHEST] - sums[_SMOOTH] / max(totals.bins, 1)
+    return totals
+
+
+@njit(cache=True, nogil=True, fastmath=FAST)
+def _change_from_first(image: np.ndarray, first: np.ndarray, light: np.ndarray, seen: np.ndarray) -> None:
+    """Add the image to the sums for the mean, then make it the change since each pixel was first seen.
+
+    Changes are small numbers, so their squares keep their precision in float32.
+    """
+    image, first, light, seen = image.ravel(), first.ravel(), light.ravel(), seen.ravel()
+    for at in range(image.size):
+        value = image[at]
+        finite = np.isfinite(value)
+        first[at] = first[at] if np.isfinite(first[at]) else value
+        light[at] += value if finite else np.float32(0)
+        seen[at] += np.float32(finite)
+        image[at] = value - first[at] if finite else np.float32(0)
+
+
+@njit(cache=True, nogil=True, fastmath=FAST)
+def _add_moments(image: np.ndarray, smooth: np.ndarray, sums: np.ndarray) -> None:
+    planes, rows, columns = image.shape
+    for z in range(planes):
+        for y in range(rows):
+            for x in range(columns):
+                sums[_SUM, z, y, x] += image[z, y, x]
+                sums[_SQUARE, z, y, x] += image[z, y, x] * image[z, y, x]
+            for x in range(columns):
+                sums[_SMOOTH, z, y, x] += smooth[z, y, x]
+                sums[_HIGHEST, z, y, x] = max(sums[_HIGHEST, z, y, x], smooth[z, y, x])
+            for x in range(columns - 1):
+                sums[_RIGHT, z, y, x] += image[z, y, x] * image[z, y, x + 1]
+            for x in range(columns if y + 1 < rows else 0):
+                sums[_BELOW, z, y, x] += image[z, y, x] * image[z, y + 1, x]
+
+
+def _images(totals: _Totals, shape: tuple[int, ...]) -> Summary:
+    seen = totals.seen > 0
+    mean = totals.light / np.maximum(totals.seen, 1)
+    mean[~seen] = np.median(mean[seen]) if seen.any() else 0
+    size = np.sqrt(np.maximum(totals.moments[0], 0))
+    correlation, neighbours = np.zeros((2, *mean.shape), np.float32)
+    for products, here, there in (
+        (totals.moments[1], np.s_[..., :-1], np.s_[..., 1:]),
+        (totals.moments[2], np.s_[:, :-1], np.s_[:, 1:]),
+    ):
+        pair = np.clip(products[here] / np.maximum(size[here] * size[there], 1e-30), -1, 1)
+        for side in (here, there):
+            correlation[side] += pair
+            neighbours[side] += 1
+    correlation /= np.maximum(neighbours, 1)
+    noise = size * np.sqrt((1 - np.maximum(correlation, 0)) / max(totals.bins - 1, 1))
+    images = (np.where(seen, image, 0).reshape(shape) for image in (correlation, totals.peak, noise))
+    return Summary(mean.reshape(shape), next(images), next(images), next(images), totals.bins)

@@ -1,0 +1,137 @@
+"""Each cell's fluorescence over time, read from the movie in one pass."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numba import njit
+from scipy import ndimage, sparse
+
+from napari_gsth.errors import InputError
+from napari_gsth.imaging.baseline import fill_gaps, for_column_blocks, running_baseline
+from napari_gsth.imaging.frames import Frames, check_movie, chunks, volume_shape
+from napari_gsth.imaging.labels import cell_pixels, centroids, typical_diameter
+from napari_gsth.imaging.motion import Motion, blank_frames, read_steady
+from napari_gsth.imaging.pixels import level_and_spread
+from napari_gsth.progress import parallel_map
+
+# A cell's light spills this far past its outline, so these pixels are not its neighbours' neuropil.
+HALO_PX = 2
+# The neuropil is the free pixels of the tiles within this many of the cell's own; a tile is half a cell wide.
+SURROUND_TILES = 3
+
+
+@dataclass(frozen=True)
+class Fluorescence:
+    """`traces` is frames x cells, float32, in the movie's units and in the order of `numbers`.
+
+    It is NaN in `bad_frames`, and while a cell is out of view. `brightness` is each frame's mean.
+    """
+
+    traces: np.ndarray
+    numbers: np.ndarray
+    brightness: np.ndarray
+    bad_frames: np.ndarray
+
+
+def extract_traces(
+    movie: Frames, labels: np.ndarray, motion: Motion | None = None, *, neuropil: float = 0.7
+) -> Fluorescence:
+    """The mean of each label in each frame, less at most `neuropil` of the changes in its surroundings."""
+    check_movie(movie)
+    if labels.shape != tuple(movie.shape[1:]):
+        raise InputError(
+            f"The labels have the shape {labels.shape}, but the movie's frames have {tuple(movie.shape[1:])}. "
+            "Use labels that were drawn on this movie, at its full size."
+        )
+    numbers, owners, surround = _owners(labels.reshape(volume_shape(movie)), neuropil > 0)
+    frames, cells = movie.shape[0], len(numbers)
+    traces = np.empty((frames, cells), np.float32)
+    around = np.empty((frames, cells if neuropil > 0 else 0), np.float32)
+
+    def measure(part: slice) -> list[tuple[float, float]]:
+        volumes = read_steady(movie, motion, part)
+        sums, counts = _sums_of_runs(volumes.reshape(len(volumes), -1), *owners, surround.shape[1])
+        with np.errstate(invalid="ignore"):
+            traces[part] = sums[:, :cells] / counts[:, :cells]
+            if neuropil > 0:
+                around[part] = (surround @ sums.T / (surround @ counts.T)).T
+        return [level_and_spread(volume) for volume in volumes]
+
+    brightness, spread = np.concatenate(list(parallel_map(measure, chunks(movie), "Reading traces"))).T
+    bad = blank_frames(spread) | (False if motion is None else motion.bad_frames)
+    traces[bad] = np.nan
+    if neuropil > 0:
+        _subtract_neuropil(traces, around, bad, neuropil)
+    return Fluorescence(traces, numbers, brightness.astype(np.float32), bad)
+
+
+def _owners(
+    labels: np.ndarray, with_neuropil: bool
+) -> tuple[np.ndarray, tuple[np.ndarray, ...], sparse.csr_array]:
+    """Give each pixel to a cell or, after the cells, to a tile of neuropil.
+
+    Returns the label numbers, the (starts, stops, owners) of runs of pixels, and a matrix of each cell's tiles.
+    """
+    numbers, pixels, cells = cell_pixels(labels)
+    owner = np.full(labels.shape, -1)
+    surround = sparse.csr_array((len(numbers), len(numbers)))
+    if with_neuropil and numbers.size:
+        tiles, surround = _neuropil_tiles(labels)
+        near_cell = ndimage.maximum_filter(labels > 0, (1, 2 * HALO_PX + 1, 2 * HALO_PX + 1))
+        owner = np.where(near_cell, -1, tiles)
+    owner = owner.ravel()
+    owner[pixels] = cells
+    starts = np.flatnonzero(np.diff(owner, prepend=-2))
+    stops, used = np.append(starts[1:], owner.size), owner[starts] >= 0
+    return (
+        numbers,
+        (starts[used].astype(np.uint64), stops[used].astype(np.uint64), owner[starts[used]]),
+        surround,
+    )
+
+
+def _neuropil_tiles(labels: np.ndarray) -> tuple[np.ndarray, sparse.csr_array]:
+    centres = np.round(centroids(labels)[1]).astype(int)
+    side = max(round((typical_diameter(labels) or 0) / 2), HALO_PX + 1)
+    grid = (len(labels), -(-labels.shape[1] // side), -(-labels.shape[2] // side))
+    tiles = len(centres) + np.arange(np.prod(grid)).reshape(grid)
+    offsets = np.argwhere(np.ones((1, 2 * SURROUND_TILES + 1, 2 * SURROUND_TILES + 1)))
+    near = (centres // [1, side, side])[:, None] + offsets - [0, SURROUND_TILES, SURROUND_TILES]
+    inside = ((near >= 0) & (near < grid)).all(axis=2)
+    entries = (np.nonzero(inside)[0], tiles[tuple(near[inside].T)])
+    surround = sparse.csr_array((np.ones(inside.sum()), entries), (len(centres), tiles.max() + 1))
+    return tiles.repeat(side, 1).repeat(side, 2)[:, : labels.shape[1], : labels.shape[2]], surround
+
+
+@njit(cache=True, nogil=True)
+def _sums_of_runs(
+    frames: np.ndarray, starts: np.ndarray, stops: np.ndarray, owners: np.ndarray, size: int
+) -> tuple[np.ndarray, np.ndarray]:
+    sums, counts = np.zeros((len(frames), size)), np.zeros((len(frames), size))
+    for index, frame in enumerate(frames):
+        for run in range(len(owners)):
+            total, count = 0.0, 0
+            for pixel in range(starts[run], stops[run]):
+                if np.isfinite(frame[pixel]):
+                    total += frame[pixel]
+                    count += 1
+            sums[index, owners[run]] += total
+            counts[index, owners[run]] += count
+    return sums, counts
+
+
+def _subtract_neuropil(traces: np.ndarray, around: np.ndarray, bad: np.ndarray, share: float) -> None:
+    """Take `share` of the surroundings' changes from each trace, but no more than the trace holds of them.
+
+    So a wave that a cell shares with its surroundings keeps its sign and at least 1 - `share` of its size.
+    The resting level stays, so that dF/F has a baseline to divide by.
+    """
+
+    def subtract(cells: slice) -> None:
+        own, outer = fill_gaps(traces[:, cells], bad), fill_gaps(around[:, cells], bad)
+        own, outer = own - running_baseline(own), outer - running_baseline(outer)
+        centred = outer - outer.mean(axis=0)
+        held = (own * centred).sum(axis=0) / np.maximum((centred**2).sum(axis=0), 1e-30)
+        traces[:, cells] -= share * np.clip(held, 0, 1) * outer
+
+    for_column_blocks(subtract, traces, "Subtracting neuropil")
