@@ -1,0 +1,142 @@
+"""The one place that decides which axis is time, and which channel and position are read."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from napari_gsth.errors import InputError
+from napari_gsth.io.formats.stack import Stack
+
+_LETTERS = "T (time), Z, Y, X, C (channel) and P (position)"
+# A block of this edge shows along which axis an array is steady, and is quick to read in any layout.
+_SAMPLE_EDGE = 48
+
+
+def settle_axes(
+    stack: Stack, source: str, axes: str | None, channel: int, position: int
+) -> tuple[tuple[int | str, ...], list[str]]:
+    """For each axis of the stack, its letter in T[Z]YX or the one index that is read; and notes."""
+    shape = tuple(stack.array.shape)
+    notes: list[str] = []
+    letters = _given(axes, shape, source) if axes else _inferred(stack, source, notes)
+    sizes = {letter: size for letter, size in zip(letters, shape, strict=True) if size > 1}
+    if "T" not in sizes:
+        raise _not_a_time_lapse(source, letters, shape)
+    picks = {"P": _pick(source, "position", position, sizes.get("P", 1), notes)}
+    if "S" in sizes and "C" not in sizes:
+        picks["S"] = _pick_colour(stack, letters, source, channel, notes)
+    else:
+        picks["C"] = _pick(source, "channel", channel, sizes.get("C", 1), notes)
+    roles = tuple(
+        letter if letter in "YX" or (letter in "TZ" and size > 1) else picks.get(letter, 0) * (size > 1)
+        for letter, size in zip(letters, shape, strict=True)
+    )
+    return roles, notes
+
+
+def _given(axes: str, shape: tuple[int, ...], source: str) -> str:
+    """The user's letters, which may leave out axes of length 1."""
+    letters = axes.strip().upper().replace("R", "P").replace("M", "P")
+    if set(letters) - set("TZYXCPS") or len(set(letters)) < len(letters) or not set("YX") <= set(letters):
+        raise InputError(
+            f"The axes '{axes}' do not describe {source}. Give --axes one letter an axis, Y and X "
+            f"among them, out of {_LETTERS}. Its shape is {shape}."
+        )
+    if len(letters) == len(shape):
+        return letters
+    if len(letters) != sum(size > 1 for size in shape):
+        raise InputError(
+            f"The axes '{axes}' do not fit {source}, whose shape is {tuple(n for n in shape if n > 1)}. "
+            "Give --axes one letter for each of these axes."
+        )
+    remaining = iter(letters)
+    return "".join(next(remaining) if size > 1 else "Q" for size in shape)
+
+
+def _inferred(stack: Stack, source: str, notes: list[str]) -> str:
+    shape = tuple(stack.array.shape)
+    letters = "".join(a if n > 1 or a in "YX" else "-" for a, n in zip(stack.axes, shape, strict=True))
+    if not set("YX") & set(letters):
+        if letters.count("Q") == 3 and "T" not in letters and _time_may_be_last(stack.array):
+            raise _ask_for_axes(source, shape, "time may be its last axis", "TYX or --axes YXT")
+        letters = letters[::-1].replace("Q", "X", 1).replace("Q", "Y", 1)[::-1]
+    if not set("YX") <= set(letters):
+        raise InputError(
+            f"{source} has the shape {shape}, which is not a movie: it needs time, rows and columns."
+        )
+    named = [letter for letter in letters if letter != "-"]
+    if "Q" not in letters and len(set(named)) == len(named):
+        return letters
+    if "T" in letters or len(set(named)) < len(named):
+        example = "TZYX or --axes TCYX" if len(named) == 4 else "TZCYX"
+        raise _ask_for_axes(source, shape, "it does not say what each axis is", example)
+    notes.append(
+        f"No axis is named as time, so the stack of {shape[letters.index('Q')]} images was taken for time. "
+        "If that is wrong, give --axes."
+    )
+    return letters.replace("Q", "T")
+
+
+def _time_may_be_last(array: Any) -> bool:
+    """Whether three unnamed axes give reason to ask. Anatomy stays put, so a movie varies least in time."""
+    first, middle, last = (size for size in array.shape if size > 1)
+    key = tuple(slice(max(n - _SAMPLE_EDGE, 0) // 2, (n + _SAMPLE_EDGE) // 2) for n in array.shape)
+    block = np.nan_to_num(np.asarray(array[key], np.float32).squeeze(), posinf=0, neginf=0)
+    spread = [block.var(axis, dtype=float).mean() for axis in range(3)]
+    if 0 < spread[2] < min(spread[:2]) / 3:
+        return True
+    if spread[0] < min(spread[1:]) / 1.5:
+        return False
+    oblong_first, oblong_last = abs(math.log2(first / middle)), abs(math.log2(middle / last))
+    return min(first, middle) >= 16 and (first == middle != last or oblong_last > oblong_first + 1.3)
+
+
+def _ask_for_axes(source: str, shape: tuple[int, ...], cause: str, example: str) -> InputError:
+    return InputError(
+        f"{source} has the shape {tuple(n for n in shape if n > 1)}, and {cause}. "
+        f"Name its axes, for example --axes {example}. The letters are {_LETTERS}."
+    )
+
+
+def _not_a_time_lapse(source: str, letters: str, shape: tuple[int, ...]) -> InputError:
+    if "Z" in letters and (planes := shape[letters.index("Z")]) > 1:
+        as_time = "".join(a for a, n in zip(letters, shape, strict=True) if n > 1).replace("Z", "T")
+        return InputError(
+            f"{source} is not a time-lapse: it is a Z stack of {planes} planes at one time point. "
+            f"If the planes are really frames, give --axes {as_time}."
+        )
+    return InputError(
+        f"{source} is not a time-lapse: it holds a single frame. "
+        "Choose the whole movie, or the folder that holds its frames."
+    )
+
+
+def _pick(source: str, what: str, index: int, count: int, notes: list[str]) -> int:
+    if not 0 <= index < count:
+        choices = "0" if count == 1 else f"a number from 0 to {count - 1}"
+        raise InputError(f"{source} has no {what} {index}: it has {count}. Give --{what} {choices}.")
+    if count > 1:
+        notes.append(
+            f"Of {count} {what}s, {what} {index} was used (they count from 0). Pick another with --{what}."
+        )
+    return index
+
+
+def _pick_colour(stack: Stack, letters: str, source: str, channel: int, notes: list[str]) -> int:
+    """Colours are channels, unless the movie is grey, or one colour, that was merely saved as RGB."""
+    shape = stack.array.shape
+    key = tuple(slice(None) if a in "YXS" else n // 2 for a, n in zip(letters, shape, strict=True))
+    colour_axis = [a for a in letters if a in "YXS"].index("S")
+    colours = np.moveaxis(np.asarray(stack.array[key]), colour_axis, 0)[:3]
+    lit = [index for index, colour in enumerate(colours) if colour.any()]
+    if channel == 0 and (colours == colours[0]).all():
+        notes.append("The movie is grey, saved as colour. One of its equal colours was used.")
+        return 0
+    if channel == 0 and len(lit) == 1:
+        notes.append(
+            f"Only the {('red', 'green', 'blue')[lit[0]]} of this colour movie holds light, and was used."
+        )
+        return lit[0]
+    notes.append("The movie is in colour: channel 0 is red, 1 is green and 2 is blue.")
+    return _pick(source, "channel", channel, shape[letters.index("S")], notes)

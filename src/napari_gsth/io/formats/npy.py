@@ -1,0 +1,27 @@
+"""NumPy's .npy files."""
+
+from pathlib import Path
+
+from numpy.lib import format as npy
+
+from napari_gsth.errors import InputError
+from napari_gsth.io.formats.stack import RawArray, Stack
+
+
+def open_array(path: Path) -> RawArray:
+    """The array of numbers in a file, unread."""
+    with path.open("rb") as file:
+        read_header = (
+            npy.read_array_header_1_0 if npy.read_magic(file) == (1, 0) else npy.read_array_header_2_0
+        )
+        shape, fortran_order, dtype = read_header(file)
+        array = RawArray(path, file.tell(), shape, dtype, fortran_order)
+    if dtype.kind not in "buif" or not shape or 0 in shape:
+        raise InputError(f"{path} holds no array of numbers. Save a plain array with numpy.save.")
+    array.check_whole()
+    return array
+
+
+def open_stack(path: Path, dataset: str | None = None) -> Stack:
+    array = open_array(path)
+    return Stack(array, "Q" * len(array.shape))

@@ -1,0 +1,77 @@
+"""Paint regions of interest, which may overlap or leave the image, into one label image."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from napari_gsth.io.refusals import some
+from napari_gsth.progress import track
+
+
+@dataclass(frozen=True, eq=False)
+class Region:
+    """`pixels` is n x (z,) y, x, and may lie outside the image. `clipped` is set if some were cut off before."""
+
+    name: str
+    pixels: np.ndarray
+    clipped: bool = False
+
+
+def polygon_region(name: str, rings: Sequence[np.ndarray], shape: tuple[int, ...]) -> Region:
+    """The pixels of an image whose centres lie in an odd number of the rings, given as (y, x) vertices."""
+    from skimage.draw import polygon
+
+    height, width = shape[-2:]
+    inside = np.empty(0, np.intp)
+    for ring in rings:
+        # The nudge gives a centre on the outline to one of two neighbours, so that a square keeps its area.
+        rows, columns = polygon(ring[:, 0] - 1e-6, ring[:, 1] - 2e-6, (height, width))
+        inside = np.setxor1d(inside, rows * width + columns)
+    clipped = any((ring < -1).any() or (ring > (height, width)).any() for ring in rings)
+    return Region(name, np.column_stack(np.divmod(inside, width)), clipped)
+
+
+def on_planes(region: Region, plane: int | None, shape: tuple[int, ...]) -> Region:
+    """A flat region placed in a volume: on one plane, or through all of them."""
+    if len(shape) == 2:
+        return region
+    planes = np.arange(shape[0]) if plane is None else np.array([plane])
+    pixels = np.column_stack([planes.repeat(len(region.pixels)), np.tile(region.pixels, (len(planes), 1))])
+    return Region(region.name, pixels, region.clipped)
+
+
+def paint_regions(regions: Sequence[Region], shape: tuple[int, ...]) -> tuple[np.ndarray, tuple[str, ...]]:
+    """A label image in which region k has the label k + 1, and notes on all that did not fit.
+
+    A shared pixel goes to the region whose centre is nearest, and of equally near ones to the smallest.
+    """
+    labels = np.zeros(shape, np.int32)
+    nearest = np.full(shape, np.inf, np.float32)
+    clipped, overlapping = [], set()
+    by_size = sorted(range(len(regions)), key=lambda index: len(regions[index].pixels))
+    for index in track(by_size, None):
+        pixels = np.asarray(regions[index].pixels, np.intp).reshape(-1, len(shape))
+        inside = pixels[((pixels >= 0) & (pixels < shape)).all(axis=1)]
+        if not len(inside):
+            continue
+        if regions[index].clipped or len(inside) < len(pixels):
+            clipped.append(index)
+        place = tuple(inside.T)
+        if labels[place].any():
+            overlapping |= {index, *(np.unique(labels[place][labels[place] > 0]) - 1)}
+        distance = np.linalg.norm(inside - inside.mean(axis=0), axis=1).astype(np.float32)
+        won = distance < nearest[place]
+        labels[tuple(inside[won].T)] = index + 1
+        nearest[tuple(inside[won].T)] = distance[won]
+    lost = np.flatnonzero(np.bincount(labels.ravel(), minlength=len(regions) + 1)[1:] == 0)
+    remarks = {
+        "These ROIs leave the image, and were clipped": sorted(clipped),
+        "These ROIs overlap, and each shared pixel went to the nearest centre": sorted(overlapping),
+        "These ROIs are left out, because they enclose no pixel of their own in the image": list(lost),
+    }
+    return labels, tuple(
+        f"{remark}: {some(regions[index].name for index in indices)}."
+        for remark, indices in remarks.items()
+        if indices
+    )

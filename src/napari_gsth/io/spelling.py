@@ -1,0 +1,55 @@
+"""Numbers as people and spreadsheets spell them."""
+
+import re
+from collections.abc import Iterable
+
+MISSING = frozenset(
+    ["", "na", "n/a", "nan", "-nan", "null", "none", "#n/a", "#num!", "#div/0!", "-", "--", "<na>"]
+)
+
+_GAPS = "' \u00a0\u202f\u2019"
+
+
+def _spelling(decimal: str, thousands: str) -> re.Pattern[str]:
+    whole = rf"(?:\d+|[1-9]\d{{0,2}}(?:[{thousands}{_GAPS}]\d{{3}})+)"
+    return re.compile(
+        rf"[-+\u2212]?(?:(?:{whole}(?:[{decimal}]\d*)?|[{decimal}]\d+)(?:e[-+\u2212]?\d+)?|inf|infinity)",
+        re.IGNORECASE | re.ASCII,
+    )
+
+
+_SPELLINGS = {".": _spelling(".", ","), ",": _spelling(",", ".")}
+_TO_PYTHON = {
+    decimal: str.maketrans({decimal: ".", "\u2212": "-", **dict.fromkeys(thousands + _GAPS)})
+    for decimal, thousands in (".,", ",.")
+}
+
+
+def is_missing(text: str) -> bool:
+    return text.lower() in MISSING
+
+
+def is_number(text: str) -> bool:
+    """Whether the text is a number with either decimal mark."""
+    return any(spelling.fullmatch(text) for spelling in _SPELLINGS.values())
+
+
+def is_word(text: str) -> bool:
+    return not is_number(text) and not is_missing(text)
+
+
+def decimal_marks(texts: Iterable[str]) -> set[str]:
+    """The decimal marks that the texts prove. '1,234' proves neither; '0,5' and '1.234,5' prove the comma."""
+    marks = set()
+    for text in texts:
+        point, comma = (bool(spelling.fullmatch(text)) for spelling in _SPELLINGS.values())
+        if point != comma:
+            marks.add("." if point else ",")
+    return marks
+
+
+def to_number(text: str, decimal: str) -> float | None:
+    """The text's value, NaN where it marks a missing one, or None where it is no number."""
+    if _SPELLINGS[decimal].fullmatch(text):
+        return float(text.translate(_TO_PYTHON[decimal]))
+    return float("nan") if is_missing(text) else None
