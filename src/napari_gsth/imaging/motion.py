@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from scipy import ndimage
 
 from napari_gsth.imaging.frames import Frames, check_movie, chunks, read_volumes, volume_shape
 from napari_gsth.imaging.pixels import level_and_spread, move_back
@@ -23,7 +24,12 @@ MIN_SIDE = 16
 MIN_SHIFT_PX = 0.2
 # A shift counts as motion where it is this many standard errors from zero.
 SURE_ERRORS = 5.0
-# A frame with less than this share of its neighbours' contrast is blank.
+# A match weaker than this may be chance, so it must lie near those of the frames around it.
+STRONG_SIGMAS = 8.0
+MAX_WEAK_JUMP_PX = 2.0
+# A frame that matches nothing is lost if that is rare. If it is common, the tissue is just dim at rest.
+MAX_LOST_SHARE = 0.05
+# A frame with less than this share of the usual contrast is blank.
 BLANK_CONTRAST = 0.1
 
 
@@ -72,8 +78,8 @@ def estimate_motion(movie: Frames, *, max_shift_px: float | None = None) -> Moti
 
     found = [pair for part in parallel_map(measure, chunks(movie), "Measuring motion") for pair in part]
     blank = blank_frames(np.array([spread for _, spread in found]))
-    shifts = _settled(np.array([m.shift for m, _ in found]), np.array([m.error for m, _ in found]), blank)
-    return Motion(shifts[:, 4 - len(movie.shape) :].astype(np.float32), blank)
+    shifts, lost = _settled([match for match, _ in found], blank)
+    return Motion(shifts[:, 4 - len(movie.shape) :].astype(np.float32), blank | lost)
 
 
 def _spectrum_and_spread(volume: np.ndarray, registration: Registration) -> tuple[np.ndarray, float]:
@@ -95,14 +101,21 @@ def _sample_spectra(movie: Frames, registration: Registration) -> list[np.ndarra
     return [spectrum for (spectrum, _), skip in zip(found, blank, strict=True) if not skip]
 
 
-def _settled(shifts: np.ndarray, errors: np.ndarray, blank: np.ndarray) -> np.ndarray:
-    """The shifts worth applying: those that are large and sure, relative to the usual position."""
-    matched = np.isfinite(errors[:, 0]) & ~blank
-    if matched.sum() < 2:
-        return np.zeros_like(shifts)
-    shifts = shifts - np.median(shifts[matched], axis=0)
-    moved = (np.abs(shifts) > np.maximum(MIN_SHIFT_PX, SURE_ERRORS * errors)).any(axis=1)
-    return np.where((moved & matched)[:, None], shifts, 0.0)
+def _settled(matches: list[Match], blank: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The shifts worth applying, relative to the usual position, and a mask of the frames that are lost."""
+    shifts, errors = np.array([m.shift for m in matches]), np.array([m.error for m in matches])
+    sigmas = np.array([m.sigmas for m in matches])
+    matched = np.flatnonzero(np.isfinite(errors[:, 0]) & ~blank)
+    jumps = np.abs(shifts[matched] - ndimage.median_filter(shifts[matched], (5, 1), mode="mirror"))
+    matched = matched[(sigmas[matched] >= STRONG_SIGMAS) | (jumps.max(axis=1) < MAX_WEAK_JUMP_PX)]
+    if matched.size < 2:
+        return np.zeros_like(shifts), np.zeros_like(blank)
+    shifts = shifts[matched] - np.median(shifts[matched], axis=0)
+    shifts[(np.abs(shifts) <= np.maximum(MIN_SHIFT_PX, SURE_ERRORS * errors[matched])).all(axis=1)] = 0
+    lost = ~blank
+    lost[matched] = False
+    lost &= np.median(sigmas) >= 2 * STRONG_SIGMAS and lost.mean() <= MAX_LOST_SHARE
+    return np.column_stack([np.interp(np.arange(len(blank)), matched, along) for along in shifts.T]), lost
 
 
 def read_steady(movie: Frames, motion: Motion | None, frames: slice) -> np.ndarray:

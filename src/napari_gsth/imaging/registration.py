@@ -25,6 +25,10 @@ MIN_PLANES_FOR_DEPTH = 8
 # The highest of thousands of chance correlations is about four standard deviations.
 MIN_PEAK_SIGMAS = 5.0
 REFERENCE_ROUNDS = 3
+# Landmarks have edges in several directions within this distance. Cells make 0.5 to 0.9 of an image's
+# edges of that kind, blood vessels 0.3, and wave fronts less than 0.06.
+LANDMARK_PX = 6.0
+MIN_CORNER_SHARE = 0.1
 # Frequencies are pooled in this many bands along each axis; their disagreement gives the error.
 BANDS = 6
 
@@ -77,11 +81,30 @@ class Registration:
             if np.abs(shifts - before).max() < 0.1:
                 break
         mean, weight = self._mean_and_weight(spectra, shifts)
-        self._filter = mean.conj() * weight
+        if self._has_landmarks(spectra, shifts):
+            self._filter = mean.conj() * weight
 
     def match(self, spectrum: np.ndarray) -> Match:
         """Where a frame lies relative to the reference."""
         return self._peak(spectrum * self._filter)
+
+    def _has_landmarks(self, spectra: list[np.ndarray], shifts: np.ndarray) -> bool:
+        """Whether the aligned sample shows spots or corners, as tissue does.
+
+        Over a featureless field a wave can be aligned with itself, but what then stands still is a front.
+        Gradients of two halves of the sample are multiplied, so that noise cancels.
+        """
+
+        def gradient(part: slice) -> tuple[np.ndarray, ...]:
+            image = fft.irfftn(sum(map(self._moved_back, spectra[part], shifts[part])), self._size)
+            return np.gradient(ndimage.gaussian_filter(image, LANDMARK_PX / 4, axes=(1, 2)), axis=(1, 2))
+
+        (ay, ax), (by, bx) = gradient(slice(len(spectra) // 2)), gradient(slice(len(spectra) // 2, None))
+        products = [ay * by, ax * bx, (ay * bx + ax * by) / 2]
+        yy, xx, xy = ndimage.gaussian_filter(products, LANDMARK_PX, axes=(2, 3))
+        # These are the sum and the difference of the structure tensor's eigenvalues.
+        edges, one_way = yy + xx, np.hypot(yy - xx, 2 * xy)
+        return np.maximum(edges - one_way, 0).sum() > MIN_CORNER_SHARE * np.maximum(edges, 0).sum()
 
     def _shifts_from_others(
         self, spectra: list[np.ndarray], shifts: np.ndarray, mean: np.ndarray, weight: np.ndarray
