@@ -1,0 +1,119 @@
+"""Geometric scattering of signals on the cell graph (Gao, Wolf and Hirn, 2019).
+
+With the lazy walk P = (I + A D^-1) / 2 and wavelets W_j = P^(2^(j-1)) - P^(2^j), j = 1..5, a frame x
+gives P^16 x, P^16 |W_j x|, and P^16 |W_k |W_j x|| for j < k: 16 numbers a cell. No power of P is ever
+formed. The walk is applied step by step to a block of frames, so the cost is linear in the edges.
+"""
+
+from collections.abc import Iterator
+from itertools import pairwise
+
+import networkx as nx
+import numba
+import numpy as np
+from scipy import sparse
+
+from ..errors import InputError
+from ..progress import checkpoint, parallel_map
+
+SCALES = 5
+LOW_PASS_STEPS = 16
+COEFFICIENTS = 1 + SCALES + SCALES * (SCALES - 1) // 2
+
+BLOCK = 64
+"""Frames walked together. Known at compile time, so that a row of the block stays in vector registers."""
+
+
+def scatter(graph: nx.Graph, signals: np.ndarray) -> np.ndarray:
+    """The 16 scattering coefficients of each frame and cell.
+
+    Parameters
+    ----------
+    graph : networkx.Graph
+        One node a cell. Edges may have a `weight`.
+    signals : (frames, cells) array
+        Columns are in the order of `graph.nodes`.
+
+    Returns
+    -------
+    (frames, cells, 16) float32 array
+        Order zero, then j = 1..5, then (j, k) = (1, 2), (1, 3) ... (4, 5).
+    """
+    signals = np.asarray(signals)
+    if signals.ndim != 2 or signals.shape[1] != len(graph) or not signals.size:
+        raise InputError(
+            f"The signals have shape {signals.shape}, but the graph has {len(graph)} cells. "
+            "Give one row a frame and one column a cell."
+        )
+    if not np.isfinite(signals).all():
+        raise InputError("The signals hold NaN or infinity. Fill or drop those frames first.")
+    walk = lazy_walk(graph)
+    out = np.empty((*signals.shape, COEFFICIENTS), np.float32)
+
+    def fill(start: int) -> None:
+        part = out[start : start + BLOCK]
+        for index, layer in enumerate(coefficients(walk, as_block(signals[start : start + BLOCK]))):
+            part[..., index] = layer.T[: len(part)]
+
+    list(parallel_map(fill, range(0, len(signals), BLOCK), "Scattering"))
+    return out
+
+
+def lazy_walk(graph: nx.Graph) -> sparse.csr_array:
+    """P = (I + A D^-1) / 2. A cell with no neighbours keeps its own signal."""
+    adjacency = nx.to_scipy_sparse_array(graph, dtype=float)
+    degree = adjacency.sum(0)
+    alone = degree == 0
+    walk = (sparse.diags_array(1.0 + alone) + adjacency @ sparse.diags_array(1 / (degree + alone))) / 2
+    return sparse.csr_array(walk, dtype=np.float32)
+
+
+def as_block(signals: np.ndarray) -> np.ndarray:
+    """Up to BLOCK frames x cells as cells x BLOCK, padded with zeros."""
+    block = np.zeros((signals.shape[1], BLOCK), np.float32)
+    block[:, : len(signals)] = signals.T
+    return block
+
+
+def coefficients(walk: sparse.csr_array, block: np.ndarray) -> Iterator[np.ndarray]:
+    """The 16 coefficients of a block, one at a time."""
+    yield diffuse(walk, block, LOW_PASS_STEPS)
+    first = [np.abs(band) for band in _wavelets(walk, block)]
+    for layer in first:
+        yield diffuse(walk, layer, LOW_PASS_STEPS)
+    for j, layer in enumerate(first[:-1]):
+        for band in _wavelets(walk, layer)[j + 1 :]:
+            yield diffuse(walk, np.abs(band), LOW_PASS_STEPS)
+
+
+def diffuse(walk: sparse.csr_array, block: np.ndarray, steps: int) -> np.ndarray:
+    """P^steps applied to a block."""
+    checkpoint()
+    rows, columns = walk.indptr.astype(np.uint32), walk.indices.astype(np.uint32)
+    return _walk(rows, columns, walk.data, block, steps)
+
+
+def _wavelets(walk: sparse.csr_array, block: np.ndarray) -> list[np.ndarray]:
+    powers = [diffuse(walk, block, 1)]
+    for j in range(SCALES):
+        powers.append(diffuse(walk, powers[-1], 2**j))
+    return [fine - coarse for fine, coarse in pairwise(powers)]
+
+
+@numba.njit(cache=True, nogil=True, fastmath=True)
+def _walk(
+    rows: np.ndarray, columns: np.ndarray, weights: np.ndarray, block: np.ndarray, steps: int
+) -> np.ndarray:
+    now, after = block.copy(), np.empty_like(block)
+    total = np.empty(BLOCK, np.float32)
+    for _ in range(steps):
+        for cell in range(len(block)):
+            total[:] = 0
+            for entry in range(rows[cell], rows[cell + 1]):
+                weight, neighbour = weights[entry], columns[entry]
+                for frame in range(BLOCK):
+                    total[frame] += weight * now[neighbour, frame]
+            for frame in range(BLOCK):
+                after[cell, frame] = total[frame]
+        now, after = after, now
+    return now

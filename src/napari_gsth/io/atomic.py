@@ -1,0 +1,90 @@
+"""Writes that either happen whole or leave the earlier files as they were."""
+
+import os
+import shutil
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from uuid import uuid4
+
+from ..errors import InputError
+
+COMMITTED = ".gsth-new"
+"""Holds a complete set of new files from the moment of commit until they have all been moved in."""
+
+_STAGING = ".gsth-partial-"
+_OBSOLETE = ".obsolete"
+
+
+@contextmanager
+def replacing_file(path: Path) -> Iterator[Path]:
+    """Yield a scratch path, which takes the place of `path` if the block succeeds."""
+    scratch = path.with_name(f"{_STAGING}{uuid4().hex[:8]}{path.suffix}")
+    with _refusing_os_errors(path):
+        try:
+            yield scratch
+            _flush(scratch)
+            scratch.replace(path)
+        finally:
+            scratch.unlink(missing_ok=True)
+
+
+@contextmanager
+def replacing_files(folder: Path, obsolete: Callable[[], list[str]] = list) -> Iterator[Path]:
+    """Yield a scratch folder whose files replace their namesakes in `folder`, all or none.
+
+    One rename commits them. If the process dies while they are being moved in, `finish_replacing`
+    completes the move. Other files in `folder` are left alone, apart from those named by `obsolete`.
+    """
+    folder = folder.resolve()
+    with _refusing_os_errors(folder):
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        existed = folder.exists()
+        finish_replacing(folder)
+        home, prefix = (folder, _STAGING) if existed else (folder.parent, f"{_STAGING}{folder.name}~")
+        for abandoned in [path for path in home.iterdir() if path.name[:-8] == prefix]:
+            shutil.rmtree(abandoned, ignore_errors=True)
+        scratch = home / f"{prefix}{uuid4().hex[:8]}"
+        scratch.mkdir()
+        try:
+            yield scratch
+            if existed:
+                gone = [name for name in obsolete() if not (scratch / name).exists()]
+                (scratch / _OBSOLETE).write_text("\n".join(gone), encoding="utf-8")
+            for file in scratch.iterdir():
+                _flush(file)
+            scratch.rename(folder / COMMITTED if existed else folder)
+        finally:
+            shutil.rmtree(scratch, ignore_errors=True)
+        finish_replacing(folder)
+
+
+def finish_replacing(folder: Path) -> None:
+    """Move committed files into place. Safe to repeat after a kill at any point."""
+    new = folder / COMMITTED
+    if not new.is_dir():
+        return
+    with _refusing_os_errors(folder):
+        if (new / _OBSOLETE).exists():
+            for name in (new / _OBSOLETE).read_text(encoding="utf-8").splitlines():
+                (folder / Path(name).name).unlink(missing_ok=True)
+            (new / _OBSOLETE).unlink()
+        for file in sorted(new.iterdir()):
+            file.replace(folder / file.name)
+        new.rmdir()
+
+
+def _flush(path: Path) -> None:
+    with path.open("rb+") as file:
+        os.fsync(file.fileno())
+
+
+@contextmanager
+def _refusing_os_errors(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise InputError(
+            f"{path} cannot be written: {error.strerror or error}. Nothing saved earlier is lost. "
+            "Free some space, close programs that have its files open, or choose another place."
+        ) from error

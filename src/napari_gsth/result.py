@@ -1,0 +1,141 @@
+"""What a run found. It mirrors the result folder, so a fresh result and a reopened one are alike."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+from pydantic import BaseModel, ConfigDict
+
+from .annotations import Annotations, Interval
+from .settings import Settings
+
+FORMAT_VERSION = 1
+
+
+class _Record(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+
+class LoopSummary(_Record):
+    id: int
+    birth: float
+    death: float
+    p_value: float | None
+    """None where loops are not tested."""
+    significant: bool
+    """The loop passed the test, and is no artefact."""
+    artefact: Literal["motion", "brightness"] | None
+    laps: float
+    period_frames: float
+    period_seconds: float | None
+    regularity: float
+    """1 where laps follow one another like clockwork, 0 where they come at random."""
+    window_frames: int
+    n_cells: int
+    """How many cells take part."""
+    runs: list[tuple[int, int]]
+    """The (start, stop) frames of each stretch during which the loop runs."""
+    lap_frames: list[tuple[int, int]]
+    """The (start, stop) frames of each whole lap."""
+    sentence: str
+
+    @property
+    def phase_column(self) -> str:
+        return f"loop{self.id}_phase"
+
+    @property
+    def participation_column(self) -> str:
+        return f"loop{self.id}_participation"
+
+    @property
+    def member_column(self) -> str:
+        return f"loop{self.id}_member"
+
+    def lap_intervals(self, name: str) -> tuple[Interval, ...]:
+        return tuple(Interval(name=name, start=start, stop=stop) for start, stop in self.lap_frames)
+
+
+class Summary(_Record):
+    format_version: int = FORMAT_VERSION
+    name: str
+    source: str | None
+    """The recording's path, or None for an array."""
+    fingerprint: str
+    """Changes when the input, the settings, the cells given or the selection do."""
+    n_frames: int
+    n_cells: int
+    nodes: Literal["cells", "regions"]
+    frame_rate: float | None
+    pixel_size_um: float | None
+    z_step_um: float | None
+    finding: str
+    """The answer in plain words, ahead of each loop's own sentence."""
+    loops: list[LoopSummary]
+    scores: dict[str, float]
+    """Single numbers that describe the recording, which groups can be compared by."""
+    chosen: dict[str, str | int | float]
+    """What the automatic settings came to."""
+    warnings: list[str]
+    versions: dict[str, str]
+
+
+@dataclass(frozen=True, eq=False)
+class Result:
+    """The tables of a result folder; docs/results.md describes their columns."""
+
+    summary: Summary
+    settings: Settings
+    cells: pd.DataFrame
+    frames: pd.DataFrame
+    cycles: pd.DataFrame
+    diagram: pd.DataFrame
+    """The space in which loops were sought. Its column `loop` is a bar's loop id, or 0."""
+    trajectory_diagram: pd.DataFrame
+    """The trajectory at unit size, for comparing recordings. Its loops are not tested."""
+    edges: pd.DataFrame
+    flow: pd.DataFrame
+    """`loop, source, target, strength`: the edges that each loop's activity passes along, in its direction."""
+    traces: np.ndarray
+    """dF/F, frames x cells, in the order of `cells`."""
+    labels: np.ndarray | None = None
+    mean_image: np.ndarray | None = None
+    annotations: Annotations = field(default_factory=Annotations)
+    toolbox: dict[str, pd.DataFrame] = field(default_factory=dict)
+
+    @property
+    def loops(self) -> list[LoopSummary]:
+        return self.summary.loops
+
+    @property
+    def positions(self) -> np.ndarray:
+        """Each cell's centre in pixels, in the image's axis order: (z,) y, x."""
+        return self.cells[[axis for axis in "zyx" if axis in self.cells]].to_numpy(float)
+
+    @property
+    def trajectory(self) -> np.ndarray:
+        """Frames x 3, NaN for frames that were not analysed."""
+        return self.frames[TRAJECTORY_COLUMNS].to_numpy(float)
+
+    def cycle(self, loop: LoopSummary) -> np.ndarray:
+        """The frames of the loop's representative cycle, in order round its closed path."""
+        return self.cycles.loc[self.cycles["loop"] == loop.id, "frame"].to_numpy(int)
+
+    def average_lap(self, loop: LoopSummary, steps: int = 24) -> np.ndarray:
+        """Each cell's mean dF/F at even steps of the loop's phase, from 0 to a full turn: steps x cells."""
+        phase = self.frames[loop.phase_column].to_numpy(float)
+        closeness = np.cos(phase - np.linspace(0, 2 * np.pi, steps, endpoint=False)[:, None]) - 1
+        weights = np.nan_to_num(np.exp(closeness * (steps / np.pi) ** 2)).astype(np.float32)
+        return weights @ self.traces / np.maximum(weights.sum(1, keepdims=True), np.finfo(np.float32).tiny)
+
+    def interval_shares(self) -> pd.DataFrame:
+        """For each name of an interval (rows) and loop id (columns), the share of frames on that loop."""
+        names = list(dict.fromkeys(interval.name for interval in self.annotations.intervals))
+        running = self.frames[[loop.phase_column for loop in self.loops]].notna()
+        shares = [running[self.annotations.frames_of([name], len(running))].mean() for name in names]
+        return pd.DataFrame(
+            np.reshape(shares, (len(names), len(self.loops))), names, [loop.id for loop in self.loops]
+        )
+
+
+TRAJECTORY_COLUMNS = ["trajectory_1", "trajectory_2", "trajectory_3"]

@@ -1,0 +1,171 @@
+"""One model of every setting. The forms, the options, the help and the saved file all come from it."""
+
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, Literal
+
+import tomli_w
+from pydantic import Field, ValidationError, model_validator
+
+from ..errors import InputError
+from .section import Section, setting
+from .stages import (
+    CellSettings,
+    GraphSettings,
+    InputSettings,
+    LoopSettings,
+    MotionSettings,
+    ScatteringSettings,
+    SelectionSettings,
+    TraceSettings,
+    TrajectorySettings,
+)
+from .toolbox import ToolboxSettings
+
+__all__ = ["Preset", "Settings"]
+
+Preset = Literal["default", "published"]
+
+PUBLISHED: dict[str, dict[str, Any]] = {
+    "traces": {"neuropil": 0.0},
+    "scattering": {"normalisation": "across cells", "features": "published"},
+    "loops": {"test": False},
+    "trajectory": {"method": "phate", "neighbours": 20, "quick": False},
+}
+
+AUTOMATIC = "auto"
+"""Stands for None in a settings file, since TOML has no null."""
+
+
+class Settings(Section):
+    """Every setting of a run. A preset supplies the values that are not given.
+
+    >>> Settings(preset="published", input={"frame_rate": 7}).loops.test
+    False
+    """
+
+    preset: Preset = setting(
+        "default", "Preset", "Default finds and tests loops. Published is the original recipe, untested."
+    )
+    seed: int = setting(0, "Seed", "The same seed gives the same result.", advanced=True, ge=0, lt=2**31)
+    input: InputSettings = Field(InputSettings(), title="Recording")
+    motion: MotionSettings = Field(MotionSettings(), title="Motion")
+    cells: CellSettings = Field(CellSettings(), title="Cells")
+    traces: TraceSettings = Field(TraceSettings(), title="Traces")
+    selection: SelectionSettings = Field(SelectionSettings(), title="Selection")
+    graph: GraphSettings = Field(GraphSettings(), title="Cell graph")
+    scattering: ScatteringSettings = Field(ScatteringSettings(), title="Scattering")
+    loops: LoopSettings = Field(LoopSettings(), title="Loops")
+    trajectory: TrajectorySettings = Field(TrajectorySettings(), title="Trajectory")
+    toolbox: ToolboxSettings = Field(ToolboxSettings(), title="Toolbox")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _fill_from_preset(cls, values: Any) -> Any:
+        published = isinstance(values, Mapping) and values.get("preset") == "published"
+        return _merged(PUBLISHED, values) if published else values
+
+    def updated(self, changes: Mapping[str, Any]) -> "Settings":
+        """A checked copy with nested changes, such as `{"input": {"frame_rate": 7}}`.
+
+        A change of preset resets the settings that presets differ in.
+        """
+        values = self.model_dump()
+        if changes.get("preset", self.preset) != self.preset:
+            for section, names in PUBLISHED.items():
+                values[section] = {name: old for name, old in values[section].items() if name not in names}
+        return _validated(_merged(values, changes), "The settings")
+
+    def updated_flat(self, changes: Mapping[str, Any]) -> "Settings":
+        """The same for dotted names, such as `input.frame_rate`. Values may be text as a user types it."""
+        nested: dict[str, Any] = {}
+        defaults = Settings().flat()
+        for name, value in changes.items():
+            if value == AUTOMATIC and defaults.get(name, AUTOMATIC) is None:
+                value = None
+            elif isinstance(value, str) and isinstance(defaults.get(name), list):
+                value = [part.strip() for part in value.split(",") if part.strip()]
+            for key in reversed(name.split(".")):
+                value = {key: value}
+            nested = _merged(nested, value)
+        return self.updated(nested)
+
+    def flat(self) -> dict[str, Any]:
+        """Plain values under dotted names, such as `loops.alpha`."""
+        return _flattened(self.model_dump(mode="json"))
+
+    def to_toml(self, chosen: Mapping[str, Any] | None = None) -> str:
+        """The settings file, with a record of what automatic settings came to under `[chosen]`."""
+        values = _swapped(self.model_dump(mode="json"), None, AUTOMATIC)
+        return tomli_w.dumps(values | ({"chosen": dict(chosen)} if chosen else {}))
+
+    @classmethod
+    def from_file(cls, path: str | Path) -> "Settings":
+        """Read a settings file. Paths in it are relative to its folder.
+
+        `[chosen]` is passed over: fixing a window that was found by a search would drop the
+        correction for that search, and the seed repeats every choice anyway.
+        """
+        path = Path(path)
+        try:
+            values = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        except (OSError, ValueError) as error:
+            raise InputError(
+                f"{path} cannot be read as settings: {error}. Start from the settings.toml of a result."
+            ) from error
+        values.pop("chosen", None)
+        return _validated(_without_automatic(values), str(path)).anchored(path.parent)
+
+    def anchored(self, folder: Path) -> "Settings":
+        """A copy whose relative paths start from `folder`, so that they hold wherever it is used."""
+
+        def anchor(value: Any) -> Any:
+            if isinstance(value, dict):
+                return {name: anchor(inner) for name, inner in value.items()}
+            return (folder / value).resolve() if isinstance(value, Path) else value
+
+        return Settings.model_validate(anchor(self.model_dump()))
+
+
+def _validated(values: Mapping[str, Any], where: str) -> Settings:
+    try:
+        return Settings.model_validate(values)
+    except ValidationError as error:
+        faults = "; ".join(
+            f"{'.'.join(map(str, fault['loc']))} = {fault['input']!r}: "
+            + ("there is no such setting" if fault["type"] == "extra_forbidden" else fault["msg"].lower())
+            for fault in error.errors()
+        )
+        raise InputError(f"{where}: {faults}. Correct it or leave it out.") from error
+
+
+def _merged(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+    merged = dict(base)
+    for name, value in changes.items():
+        nested = isinstance(value, Mapping) and isinstance(base.get(name), Mapping)
+        merged[name] = _merged(base[name], value) if nested else value
+    return merged
+
+
+def _flattened(values: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
+    flat: dict[str, Any] = {}
+    for name, value in values.items():
+        flat |= _flattened(value, f"{prefix}{name}.") if isinstance(value, dict) else {prefix + name: value}
+    return flat
+
+
+def _swapped(value: Any, old: Any, new: Any) -> Any:
+    if isinstance(value, dict):
+        return {name: _swapped(inner, old, new) for name, inner in value.items()}
+    return new if value is old else value
+
+
+def _without_automatic(values: Mapping[str, Any], defaults: Any = None) -> dict[str, Any]:
+    """Drop the "auto" that stands for None; where "auto" is one of a setting's choices it stays."""
+    defaults = defaults or Settings()
+    return {
+        name: _without_automatic(value, getattr(defaults, name, None)) if isinstance(value, dict) else value
+        for name, value in values.items()
+        if not (value == AUTOMATIC and getattr(defaults, name, AUTOMATIC) is None)
+    }
