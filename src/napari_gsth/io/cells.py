@@ -2,22 +2,86 @@
 
 from collections.abc import Sequence
 from os import PathLike
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from napari_gsth.errors import InputError
-from napari_gsth.io.formats.catalogue import open_stack
-from napari_gsth.io.outlines import on_planes, paint_regions, polygon_region
+from napari_gsth.io.formats import suite2p
+from napari_gsth.io.formats.catalogue import MOVIE_FORMATS, format_module, open_stack, suffix_of
+from napari_gsth.io.formats.pickles import read_records
+from napari_gsth.io.outlines import Drawing, on_planes, paint_regions, polygon_region
 from napari_gsth.io.refusals import existing, reading
 
 
 def read_labels(path: str | PathLike[str], shape: tuple[int, ...]) -> tuple[np.ndarray, tuple[str, ...]]:
-    """The cells in a file, as a label image of one frame's `shape`, and notes for the log."""
-    path = existing(path)
+    """The cells in a file, as a label image of one frame's `shape`, and notes for the log.
+
+    The file is a label image (TIFF, PNG, .npy, NIfTI, Cellpose's _seg.npy), ImageJ's ROIs (.roi, .zip),
+    a suite2p folder, CaImAn's HDF5 results, or an NWB file.
+    """
+    path, shape = existing(path), tuple(shape)
     with reading(path):
-        array = open_stack(path).array
-        return check_labels(array[(slice(None),) * len(array.shape)], shape, str(path)), ()
+        drawing = _read_drawing(path, shape)
+        if drawing is None:
+            return _read_image(path, shape)
+        check_shape(drawing.shape or shape, shape, str(path))
+        labels, notes = paint_regions(drawing.regions, shape)
+    if not labels.any():
+        raise InputError(
+            f"{path} has no ROI that encloses a pixel of the movie's frames, of shape {shape}. "
+            "Give outlines, not points or lines, that were drawn on this movie."
+        )
+    return labels, drawing.notes + notes
+
+
+def _read_drawing(path: Path, shape: tuple[int, ...]) -> Drawing | None:
+    suffix = path.suffix.lower()
+    if planes := suite2p.plane_folders(path) or suite2p.plane_folders(path / "suite2p"):
+        return suite2p.read_drawing(planes)
+    if suffix in (".roi", ".zip"):
+        return format_module("imagej_rois").read_drawing(path, shape)
+    if suffix == ".nwb":
+        return format_module("nwb_cells").read_drawing(path, shape)
+    if MOVIE_FORMATS.get(suffix) == "hdf5" and format_module("caiman").holds_results(path):
+        return format_module("caiman").read_drawing(path)
+    if path.is_file() and suffix_of(path) not in (*MOVIE_FORMATS, ".png", ".bmp"):
+        raise InputError(
+            f"{path} is not a kind of file that holds cells. Give a label image (TIFF, PNG, .npy, NIfTI), "
+            "ImageJ's ROIs, a suite2p folder, CaImAn's HDF5 results or an NWB file."
+        )
+    return None
+
+
+def _read_image(path: Path, shape: tuple[int, ...]) -> tuple[np.ndarray, tuple[str, ...]]:
+    if path.name.endswith("_seg.npy"):
+        return check_labels(read_records(path)[0]["masks"], shape, str(path)), ()
+    stack = open_stack(path)
+    stored = stack.array.shape
+    coloured = stack.axes.endswith("S") and stored[-1] > 1
+    check_shape(stored[: -1 if coloured else None], shape, str(path))
+    image = stack.array[(slice(None),) * len(stored)]
+    labels = check_labels(_colours_as_labels(image) if coloured else image, shape, str(path))
+    if np.any((labels != 0) & (labels != labels.max())):
+        return labels, ("Each colour of the image was taken for a cell.",) * coloured
+    from scipy.ndimage import label
+
+    pieces, count = label(labels)
+    return (
+        (labels, ())
+        if count == 1
+        else (pieces, (f"The image is a mask. Each of its {count} pieces is a cell.",))
+    )
+
+
+def _colours_as_labels(image: np.ndarray) -> np.ndarray:
+    """Grey keeps its numbers. Other colours are numbered, with black as the background."""
+    colours = image[..., : 3 if image.shape[-1] > 2 else 1].astype(np.int64)
+    if np.all(colours == colours[..., :1]):
+        return colours[..., 0]
+    codes, labels = np.unique(colours @ [2**32, 2**16, 1], return_inverse=True)
+    return labels + (codes[0] != 0)
 
 
 def check_labels(array: Any, shape: tuple[int, ...], source: str = "The label image") -> np.ndarray:

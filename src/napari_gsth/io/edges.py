@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from napari_gsth.errors import InputError
-from napari_gsth.io.formats.npy import open_array
+from napari_gsth.io.formats.npy import read_array
 from napari_gsth.io.refusals import existing, reading, some
 from napari_gsth.io.spelling import is_number
 from napari_gsth.io.tables import find_column, numbers_in, read_table
@@ -37,7 +37,7 @@ def read_edges(path: str | PathLike[str], labels: Any, names: Sequence[str] | No
     labels = np.asarray(labels, int)
     with reading(path):
         is_array = path.suffix.lower() == ".npy"
-        table = pd.DataFrame(open_array(path)[()].astype(float)) if is_array else read_table(path)
+        table = pd.DataFrame(read_array(path).astype(float)) if is_array else read_table(path)
     cells = _Cells(path, labels, names)
     if (matrix := _as_matrix(table, cells)) is not None:
         order, weights = matrix

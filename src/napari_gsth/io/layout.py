@@ -5,6 +5,8 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice, pairwise
+from pathlib import Path
+from typing import TextIO
 
 from napari_gsth.io.spelling import is_number, is_word
 
@@ -25,6 +27,15 @@ class Layout:
     header: Row | None
     subheaders: list[Row]
     numeric: bool
+    lacks_corner: bool = False
+
+
+def open_text(path: Path) -> TextIO:
+    return path.open(encoding="utf-8-sig", errors="replace", newline="")
+
+
+def has_text(cells: Iterable[str]) -> bool:
+    return any(cell.strip() for cell in cells)
 
 
 def split_rows(lines: Iterable[str], separator: str) -> Iterator[Row]:
@@ -62,7 +73,9 @@ def find_layout(rows: list[Row]) -> Layout:
         start += 1
     if start > top:
         named = max(range(top, start), key=lambda row: (len(set(heads[row]) - {""}), row))
-        return Layout(start, rows[named], rows[named + 1 : start], numeric)
+        # R leaves out the name of its column of row names.
+        lacks_corner = len(rows[named]) == len(rows[start]) - 1 and bool(rows[start][-1].strip())
+        return Layout(start, rows[named], rows[named + 1 : start], numeric, lacks_corner)
     if _counts_columns(rows[top], heads[top + 1 :]) or not (
         numeric or _is_like_data(heads[top], number_columns)
     ):

@@ -50,7 +50,9 @@ def open_movie(
     """
     path = existing(path)
     with reading(path):
-        return _as_movie(open_stack(path, dataset), str(path), axes, channel, position, frames)
+        movie = _as_movie(open_stack(path, dataset, axes), str(path), axes, channel, position, frames)
+    movie.data[-1]  # damage is likeliest at the end, and better found now than after a long run
+    return movie
 
 
 def movie_from_array(

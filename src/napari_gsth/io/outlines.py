@@ -1,5 +1,6 @@
 """Paint regions of interest, which may overlap or leave the image, into one label image."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -7,6 +8,11 @@ import numpy as np
 
 from napari_gsth.io.refusals import some
 from napari_gsth.progress import track
+
+# CaImAn outlines its cells at this share of their peak weight.
+_BODY_SHARE = 0.2
+# A volume of 2048 x 2048 x 250. Painting takes 8 bytes a pixel.
+MAX_PIXELS = 2**30
 
 
 @dataclass(frozen=True, eq=False)
@@ -16,6 +22,20 @@ class Region:
     name: str
     pixels: np.ndarray
     clipped: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Drawing:
+    """A file's regions, and the shape of the image that they were drawn on, where the file states it."""
+
+    regions: list[Region]
+    shape: tuple[int, ...] | None = None
+    notes: tuple[str, ...] = ()
+
+
+def footprint(weights: np.ndarray) -> np.ndarray:
+    """Which of a cell's weighted pixels are its body. Weights fade far into the neighbours."""
+    return (weights > 0) & (weights >= _BODY_SHARE * np.nanmax(weights, initial=0))
 
 
 def polygon_region(name: str, rings: Sequence[np.ndarray], shape: tuple[int, ...]) -> Region:
@@ -46,6 +66,10 @@ def paint_regions(regions: Sequence[Region], shape: tuple[int, ...]) -> tuple[np
 
     A shared pixel goes to the region whose centre is nearest, and of equally near ones to the smallest.
     """
+    if math.prod(shape) > MAX_PIXELS:
+        raise ValueError(
+            f"its cells lie on an image of shape {shape}, beyond the limit of {MAX_PIXELS:,} pixels"
+        )
     labels = np.zeros(shape, np.int32)
     nearest = np.full(shape, np.inf, np.float32)
     clipped, overlapping = [], set()

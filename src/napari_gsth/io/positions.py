@@ -9,9 +9,10 @@ import numpy as np
 import pandas as pd
 
 from napari_gsth.errors import InputError
-from napari_gsth.io.formats.npy import open_array
+from napari_gsth.io.formats.npy import read_array
 from napari_gsth.io.refusals import existing, reading, some
-from napari_gsth.io.tables import find_column, numbers_in, plain_name, read_table
+from napari_gsth.io.spelling import plain_name
+from napari_gsth.io.tables import find_column, numbers_in, read_table
 from napari_gsth.io.units import micrometres
 
 _PLACE = r"(?:pos|position|coord|coordinate|centroid|center|centre|location|loc|cell|roi)"
@@ -41,7 +42,7 @@ def read_positions(path: Path) -> Positions:
     path = existing(path)
     if path.suffix.lower() == ".npy":
         with reading(path):
-            table = pd.DataFrame(open_array(path)[()].astype(float))
+            table = pd.DataFrame(read_array(path).astype(float))
     else:
         table = read_table(path)
     columns, units = _coordinate_columns(table)

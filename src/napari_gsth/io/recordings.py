@@ -4,13 +4,17 @@ from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 
+from napari_gsth.errors import InputError
 from napari_gsth.io.discovery import POSITIONS_SUFFIX, SUFFIXES, TABLE_SUFFIXES, find_recordings
+from napari_gsth.io.formats import suite2p
+from napari_gsth.io.formats.catalogue import MOVIE_FORMATS, PICTURE_FORMATS, format_module, suffix_of
+from napari_gsth.io.formats.file_names import series_in
 from napari_gsth.io.formats.npy import open_array
 from napari_gsth.io.movies import Movie, kept_frames, open_movie
-from napari_gsth.io.positions import read_positions
+from napari_gsth.io.positions import Positions, read_positions
 from napari_gsth.io.refusals import existing, reading
 from napari_gsth.io.trace_table import TraceTable
-from napari_gsth.io.traces import read_trace_array, read_trace_table
+from napari_gsth.io.traces import read_trace_array, read_trace_table, with_positions
 
 __all__ = ["SUFFIXES", "TraceTable", "find_recordings", "open_recording"]
 
@@ -34,7 +38,9 @@ def open_recording(
     with reading(path):
         table = _read_traces(path, None if positions is None else Path(positions), axes, dataset)
     if table is None:
-        return open_movie(path, axes, channel, position=position, dataset=dataset, frames=frames)
+        movie = open_movie(path, axes, channel, position=position, dataset=dataset, frames=frames)
+        unused = ("A movie's cells are found in it, so the table of positions was not used.",)
+        return movie if positions is None else replace(movie, notes=movie.notes + unused)
     return table if frames is None else _cut(table, frames, path)
 
 
@@ -42,17 +48,45 @@ def _read_traces(
     path: Path, positions: Path | None, axes: str | None, dataset: str | None
 ) -> TraceTable | None:
     suffix = path.suffix.lower()
-    is_array = suffix == ".npy" and len(open_array(path).shape) == 2
-    if not is_array and suffix not in TABLE_SUFFIXES:
-        return None
-    sibling = path.with_suffix(POSITIONS_SUFFIX)
-    places = None if positions is None else read_positions(positions)
-    if places is None and sibling.is_file():
-        places = read_positions(sibling)
-        places = replace(
-            places, notes=(f"The cells' positions were read from {sibling.name}.", *places.notes)
+    if (results := _read_results(path, dataset)) is not None:
+        places = _read_positions(path, positions) if positions or results.positions is None else None
+        return results if places is None else with_positions(results, places, path)
+    if suffix == ".npy" and len(open_array(path).shape) == 2:
+        return read_trace_array(path, _read_positions(path, positions), axes)
+    if suffix in TABLE_SUFFIXES:
+        return read_trace_table(path, _read_positions(path, positions), axes, dataset)
+    if path.is_file() and suffix_of(path) not in MOVIE_FORMATS | PICTURE_FORMATS:
+        raise InputError(
+            f"{path} is not a kind of movie or table that can be read. Export it as one of: {', '.join(SUFFIXES)}."
         )
-    return read_trace_array(path, places, axes) if is_array else read_trace_table(path, places, axes, dataset)
+    return None
+
+
+def _read_results(path: Path, dataset: str | None) -> TraceTable | None:
+    """The traces that another tool extracted, if that is what the path holds."""
+    suffix = path.suffix.lower()
+    if planes := suite2p.plane_folders(path):
+        return suite2p.read_traces(planes)
+    if (planes := suite2p.plane_folders(path / "suite2p")) and not series_in(path):
+        return suite2p.read_traces(planes)
+    if suffix == ".nwb":
+        return format_module("nwb_cells").read_traces(path, dataset)
+    if (
+        MOVIE_FORMATS.get(suffix) == "hdf5"
+        and dataset is None
+        and format_module("caiman").holds_results(path)
+    ):
+        return format_module("caiman").read_traces(path)
+    return None
+
+
+def _read_positions(path: Path, given: Path | None) -> Positions | None:
+    if given is not None:
+        return read_positions(given)
+    if not (sibling := path.with_suffix(POSITIONS_SUFFIX)).is_file():
+        return None
+    places = read_positions(sibling)
+    return replace(places, notes=(f"The cells' positions were read from {sibling.name}.", *places.notes))
 
 
 def _cut(table: TraceTable, frames: slice, path: Path) -> TraceTable:

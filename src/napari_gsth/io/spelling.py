@@ -1,12 +1,14 @@
-"""Numbers as people and spreadsheets spell them."""
+"""Numbers, names and text as people and spreadsheets spell them."""
 
 import re
 from collections.abc import Iterable
+from typing import Any
 
 MISSING = frozenset(
     ["", "na", "n/a", "nan", "-nan", "null", "none", "#n/a", "#num!", "#div/0!", "-", "--", "<na>"]
 )
 
+_NEEDS_GUARD = re.compile(r"'*[-=+@\s].*|.*\s", re.DOTALL)
 _GAPS = "' \u00a0\u202f\u2019"
 
 
@@ -53,3 +55,17 @@ def to_number(text: str, decimal: str) -> float | None:
     if _SPELLINGS[decimal].fullmatch(text):
         return float(text.translate(_TO_PYTHON[decimal]))
     return float("nan") if is_missing(text) else None
+
+
+def plain_name(name: object) -> str:
+    """A column's name in lower case, its words joined by underscores: 'Start (s)' is 'start_s'."""
+    return "_".join(re.findall(r"[^\W_]+", str(name).lower()))
+
+
+def guard(value: Any) -> Any:
+    """Text with a leading apostrophe if a spreadsheet would run it, or a reader trim it."""
+    return f"'{value}" if isinstance(value, str) and _NEEDS_GUARD.fullmatch(value) else value
+
+
+def unguard(cell: str) -> str:
+    return cell[1:] if cell.startswith("'") and _NEEDS_GUARD.fullmatch(cell, 1) else cell.strip()

@@ -1,8 +1,11 @@
 """A recording that arrives as traces, already extracted."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
+
+from napari_gsth.io.outlines import Region, paint_regions
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,3 +29,12 @@ class TraceTable:
 def numbered(count: int) -> tuple[str, ...]:
     """Names for cells that have none."""
     return tuple(str(number) for number in range(1, count + 1))
+
+
+def with_regions(table: TraceTable, regions: Sequence[Region], shape: tuple[int, ...]) -> TraceTable:
+    """The table with the names, positions and label image of its cells' regions."""
+    labels, notes = paint_regions(regions, shape)
+    middle = np.array(shape) / 2
+    positions = np.array([region.pixels.mean(axis=0) if len(region.pixels) else middle for region in regions])
+    names = tuple(region.name for region in regions)
+    return replace(table, positions=positions, names=names, labels=labels, notes=(*table.notes, *notes))

@@ -2,6 +2,7 @@
 
 import importlib
 from pathlib import Path
+from types import ModuleType
 
 from napari_gsth.errors import InputError
 from napari_gsth.io.formats.stack import Stack
@@ -18,6 +19,7 @@ MOVIE_FORMATS = {
     ".npy": "npy",
     ".zarr": "ome_zarr",
 }
+PICTURE_FORMATS = dict.fromkeys([".png", ".jpg", ".jpeg", ".bmp"], "picture")
 
 
 def suffix_of(path: Path) -> str:
@@ -28,14 +30,17 @@ def is_zarr(path: Path) -> bool:
     return any((path / name).is_file() for name in ("zarr.json", ".zgroup", ".zarray"))
 
 
-def open_stack(path: Path, dataset: str | None = None) -> Stack:
-    """The pixels and calibration of a file or folder."""
-    module = (
-        ("ome_zarr" if is_zarr(path) else "folder") if path.is_dir() else MOVIE_FORMATS.get(suffix_of(path))
-    )
-    if module is None:
+def open_stack(path: Path, dataset: str | None = None, axes: str | None = None) -> Stack:
+    """The pixels and calibration of a file or folder. The user's `axes` say how a folder's files join."""
+    if path.is_dir() and not is_zarr(path):
+        return format_module("folder").open_stack(path, dataset, axes)
+    name = "ome_zarr" if path.is_dir() else (MOVIE_FORMATS | PICTURE_FORMATS).get(suffix_of(path))
+    if name is None:
         raise InputError(
-            f"{path} is not a kind of movie that can be read. "
-            f"Export it as one of: {', '.join(MOVIE_FORMATS)}."
+            f"{path} is not a kind of movie that can be read. Export it as one of: {', '.join(MOVIE_FORMATS)}."
         )
-    return importlib.import_module(f"napari_gsth.io.formats.{module}").open_stack(path, dataset)
+    return format_module(name).open_stack(path, dataset)
+
+
+def format_module(name: str) -> ModuleType:
+    return importlib.import_module(f"napari_gsth.io.formats.{name}")

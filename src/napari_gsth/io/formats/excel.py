@@ -14,7 +14,9 @@ from napari_gsth.progress import checkpoint
 MAX_UNPACKED_BYTES = 10**9
 
 
-def read_sheet(path: Path, sheet: str | None) -> tuple[list[list[str]], list[str]]:
+def read_sheet(
+    path: Path, sheet: str | None, max_rows: int | None = None
+) -> tuple[list[list[str]], list[str]]:
     """The rows, as text, of the named sheet or else the first that holds a table; and notes."""
     with zipfile.ZipFile(path) as archive:
         if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
@@ -33,7 +35,7 @@ def read_sheet(path: Path, sheet: str | None) -> tuple[list[list[str]], list[str
         ]
         name, notes = pick_dataset(path, tables or list(sheets), sheet, "sheet")
         rows = []
-        for row in sheets[name].iter_rows(values_only=True):
+        for row in sheets[name].iter_rows(max_row=max_rows, values_only=True):
             checkpoint(f"Reading {path.name}")
             cells = ["" if cell is None else str(cell) for cell in row]
             rows.append(cells if any(cells) else [])

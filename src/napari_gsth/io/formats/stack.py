@@ -1,7 +1,7 @@
 """A file's pixels and calibration, in the file's own order of axes."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -13,6 +13,16 @@ from napari_gsth.io.refusals import cut_short, some
 
 # Well above a light-sheet camera's 2304 x 2304, or a stitched mosaic; a header that claims more is damaged.
 MAX_PLANE_PIXELS = 16384**2
+# How much of a file is mapped at once, which matters where time is not its outer axis.
+_MAPPED_BYTES = 2**25
+MISSING = -1
+_AXIS_WORDS = {
+    **dict.fromkeys(["time", "frame", "frames"], "T"),
+    **dict.fromkeys(["plane", "planes", "depth"], "Z"),
+    **dict.fromkeys(["row", "rows", "height"], "Y"),
+    **dict.fromkeys(["column", "columns", "width"], "X"),
+    **dict.fromkeys(["channel", "channels"], "C"),
+}
 
 
 @dataclass(frozen=True)
@@ -20,6 +30,7 @@ class Stack:
     """`array` has a shape and a dtype, and takes a tuple with an integer or a slice for each axis.
 
     `axes` has a letter for each: T, Z, Y, X, C (channel), S (colour), P (position), or Q (not named).
+    `files` are those that it spans, where one file led to others.
     """
 
     array: Any
@@ -28,6 +39,7 @@ class Stack:
     pixel_size_um: float | None = None
     z_step_um: float | None = None
     notes: tuple[str, ...] = ()
+    files: frozenset[Path] = frozenset()
 
 
 @dataclass(frozen=True)
@@ -60,6 +72,43 @@ def in_order(shape: Sequence[int]) -> np.ndarray:
     return np.arange(math.prod(shape)).reshape(shape)
 
 
+def on_grid(places: Sequence[tuple[Any, ...]]) -> np.ndarray:
+    """Plane numbers from each plane's place on the leading axes, and MISSING where no plane lies."""
+    ranks = [
+        {value: rank for rank, value in enumerate(sorted(set(axis)))} for axis in zip(*places, strict=True)
+    ]
+    numbers = np.full([len(rank) for rank in ranks], MISSING)
+    for number, place in enumerate(places):
+        numbers[tuple(rank[value] for rank, value in zip(ranks, place, strict=True))] = number
+    return numbers
+
+
+def whole_frames(numbers: np.ndarray, axes: str, path: Path) -> tuple[np.ndarray, tuple[str, ...]]:
+    """Plane numbers without the time points that lack a plane, and a note that names those."""
+    if (numbers != MISSING).all():
+        return numbers, ()
+    time = axes[: numbers.ndim].replace("Q", "T").find("T")
+    whole = (np.moveaxis(numbers, time, 0) != MISSING).reshape(numbers.shape[time], -1).all(axis=1)
+    if time < 0 or not whole.any():
+        raise InputError(
+            f"{path} is not a time-lapse with a whole frame: {(numbers == MISSING).sum()} of its "
+            f"{numbers.size} images are missing. Copy the whole recording again."
+        )
+    count = int(whole.sum())
+    note = (
+        f"The recording ends early: {count} of the {len(whole)} frames that it lists are whole, and were used."
+        if whole[:count].all()
+        else f"There is a gap: frames {some(np.flatnonzero(~whole))} are missing or incomplete, and were skipped."
+    )
+    return numbers.compress(whole, time), (note,)
+
+
+def axis_letters(names: Iterable[str | None], positions: str = "") -> str:
+    """A library's names of axes as our letters. `positions` are its own letters for stages and tiles."""
+    letters = (_AXIS_WORDS.get(str(name).lower(), str(name).upper()) for name in names)
+    return "".join("P" if a in {*positions} else a if a in {*"TZYXCS"} else "Q" for a in letters)
+
+
 @dataclass(frozen=True)
 class RawArray:
     """An uncompressed array in a file. Each read maps it anew, so that its pages do not stay resident."""
@@ -71,16 +120,30 @@ class RawArray:
     fortran_order: bool = False
 
     def __getitem__(self, key: tuple[int | slice, ...]) -> np.ndarray:
-        order: Any = "F" if self.fortran_order else "C"
-        return np.array(np.memmap(self.path, self.dtype, "r", self.offset, self.shape, order)[key])
+        if self.fortran_order:
+            return RawArray(self.path, self.offset, self.shape[::-1], self.dtype)[key[::-1]].T
+        first, *inner = key
+        if not isinstance(first, slice):
+            return self[slice(first, first + 1), *inner][0]
+        rows = range(self.shape[0])[first]
+        out = np.empty(np.broadcast_to(0, self.shape)[key].shape, self.dtype)
+        step = max(_MAPPED_BYTES * self.shape[0] // self.nbytes, 1)
+        for start in range(0, len(rows), step):
+            part = rows[start : start + step]
+            mapped = np.memmap(self.path, self.dtype, "r", self.offset, self.shape)
+            out[start : start + step] = mapped[part.start : part.stop : part.step, *inner]
+        return out
 
-    def check_whole(self, time_axis: int = 0) -> None:
+    @property
+    def nbytes(self) -> int:
+        return math.prod(self.shape) * self.dtype.itemsize
+
+    def check_whole(self) -> None:
         """Refuse a file that is shorter than the array."""
         stored = max(self.path.stat().st_size - self.offset, 0)
-        needed = math.prod(self.shape) * self.dtype.itemsize
-        if stored < needed:
-            frames = self.shape[time_axis]
-            raise cut_short(self.path, frames * stored // needed, frames)
+        if stored < self.nbytes:
+            frames = self.shape[-1 if self.fortran_order else 0]
+            raise cut_short(self.path, frames * stored // self.nbytes, frames)
 
 
 def pick_dataset(

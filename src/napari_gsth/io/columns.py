@@ -1,0 +1,163 @@
+"""Which columns of a table of traces are cells, and what the others say."""
+
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from napari_gsth.errors import InputError
+from napari_gsth.io.refusals import some
+from napari_gsth.io.spelling import is_number, is_word, plain_name
+from napari_gsth.io.trace_table import numbered
+from napari_gsth.io.units import rate_from_times, seconds
+
+_CLOCK = re.compile(
+    r"(?:elapsed_?|relative_?|rel_|frame_)?(?:time_?stamps?|times?|t|zeit|temps|tiempo)(?:_([^\d]+))?"
+)
+_COUNTER = re.compile(
+    r"(?:frames?|index|idx|slice|sample|row|volume|time_?point)(?:_?(?:no|nr|number|num|index|idx|id))?|no|nr|unnamed_0"
+)
+_CELL_NAMES = re.compile(r"(?:cells?|rois?|neurons?)(?:_?(?:id|name|no|number))?|name")
+_FRAME_NAME = re.compile(r"(?:frame|time|t|v|var|column)_?\d.*")
+_SUMMARY = re.compile(r"average|avg|mean|err|sem|sd|std|stdev|total|sum|background|bg|stimulus|stim")
+# ImageJ's Multi Measure names a column by the measure and the ROI, as Mean1 or Mean(soma).
+_MEASURE = re.compile(r"([A-Za-z%.]+)(?:(\d+)|\((.+)\))")
+# Fewer rows than this could rise evenly by chance.
+_FEWEST_TICKS = 8
+# Times that are rounded, such as 0.03, 0.07, 0.10, step this unevenly.
+_TICK_JITTER = 0.4
+
+
+@dataclass
+class Columns:
+    """`cells` maps each column of numbers to its name. `row_names` are set where each row is a cell."""
+
+    cells: dict[Any, str] = field(default_factory=dict)
+    rejected: set[Any] = field(default_factory=set)
+    row_names: tuple[str, ...] | None = None
+    centres: np.ndarray | None = None
+    has_clock: bool = False
+    frame_rate: float | None = None
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def order(self) -> str | None:
+        """'TN' or 'NT' where the table's own names show which way round it lies."""
+        if self.row_names:
+            return "NT"
+        named = all(
+            is_word(name) and not _FRAME_NAME.fullmatch(plain_name(name)) for name in self.cells.values()
+        )
+        return "TN" if named or self.has_clock or self.centres is not None else None
+
+
+def sort_columns(table: pd.DataFrame, path: Path) -> Columns:
+    found = Columns(row_names=_row_names(table))
+    columns = list(table.columns[1:] if found.row_names else table.columns)
+    if not found.row_names:
+        columns = _without_clocks(table, path, found)
+    if not _take_means(table, columns, found):
+        worded = {column for column, dtype in table.dtypes.items() if dtype.kind not in "if"}
+        others = [
+            c for c in columns if _SUMMARY.fullmatch(plain_name(c)) or (c in worded and _is_text(table[c]))
+        ]
+        if others:
+            found.notes.append(f"These columns were not taken for cells: {some(map(_label, others))}.")
+        columns = [column for column in columns if column not in others]
+        names = numbered(len(columns)) if isinstance(table.columns, pd.RangeIndex) else columns
+        found.cells = dict(zip(columns, names, strict=True))
+    for row in table.attrs["subheaders"]:  # Inscopix writes each cell's status under its name
+        found.rejected |= {
+            c for c, status in zip(table.columns, row, strict=False) if status.strip() == "rejected"
+        }
+    return found
+
+
+def _label(column: Any) -> str:
+    return f"'{column}'" if isinstance(column, str) else str(column + 1)
+
+
+def _is_text(column: pd.Series) -> bool:
+    """Whether a column is of dates or remarks, rather than of numbers with a mistake among them."""
+    return sum(map(is_word, column)) > sum(map(is_number, column))
+
+
+def _row_names(table: pd.DataFrame) -> tuple[str, ...] | None:
+    """The cells' names, where the first column shows that each row is a cell."""
+    first, heading = table.iloc[:, 0], plain_name(table.columns[0])
+    names = tuple(map(str, first))
+    worded = first.dtype.kind not in "if" and all(name[:1].isalpha() for name in names)
+    of_cells = _CELL_NAMES.fullmatch(heading) and (worded or first.dtype.kind == "i")
+    unheaded = worded and heading in ("", "0", "id") and not _FRAME_NAME.fullmatch(plain_name(names[0]))
+    return names if (of_cells or unheaded) and len(set(names)) == len(names) else None
+
+
+def _without_clocks(table: pd.DataFrame, path: Path, found: Columns) -> list[Any]:
+    """The columns that count neither rows nor time. One that does, and states its unit, gives the frame rate."""
+    others: list[Any] = []
+    for place, column in enumerate(table.columns):
+        name = plain_name(column)
+        timed = _CLOCK.fullmatch(name) or (len(name) > 1 and seconds(1, name))
+        if not (
+            timed or _COUNTER.fullmatch(name) or (not others and _ticks(table[column], unnamed=not name))
+        ):
+            others.append(column)
+            continue
+        words = [name, *(plain_name(row[place]) for row in table.attrs["subheaders"] if place < len(row))]
+        unit = next((word for word in "_".join(words).split("_") if seconds(1, word)), None)
+        found.has_clock |= bool(timed) or name.startswith("frame")
+        found.notes.append(
+            f"Column {_label(column) if name else place + 1} counts time or rows, and was not taken for a cell."
+        )
+        if timed and unit is None:
+            found.notes.append(
+                f"Column '{column}' states no unit. To get seconds, name it 'Time (s)' or give --frame-rate."
+            )
+        if table[column].dtype.kind in "if":
+            found.notes += _check_clock(table[column].to_numpy(float), _label(column), path)
+            found.frame_rate = found.frame_rate or rate_from_times(table[column], unit)
+    return others
+
+
+def _ticks(column: pd.Series, unnamed: bool) -> bool:
+    """Whether a column rises in even steps, as a clock does and no cell."""
+    if column.dtype.kind not in "if" or len(column) < (2 if unnamed else _FEWEST_TICKS):
+        return False
+    steps = np.diff(column.to_numpy(float))
+    return bool(
+        np.all(steps > 0) and (unnamed or np.mean(np.abs(steps / np.median(steps) - 1) < _TICK_JITTER) > 0.95)
+    )
+
+
+def _check_clock(times: np.ndarray, label: str, path: Path) -> list[str]:
+    steps = np.diff(times)
+    if not np.isfinite(steps).any():
+        return []
+    usual = np.nanmedian(steps)
+    if np.any(wrong := (steps < 0) if usual > 0 else (steps <= 0)):
+        raise InputError(
+            f"{path} does not run forwards in time: column {label} falls or repeats at row {wrong.argmax() + 2} "
+            "of the data. Give one recording, with one row a frame in order and one column a cell."
+        )
+    gaps = np.flatnonzero(steps > 1.8 * usual)
+    return [
+        f"Column {label} jumps after frame {some(gaps)}. Frames were still taken as evenly spaced."
+    ] * bool(len(gaps))
+
+
+def _take_means(table: pd.DataFrame, columns: list[Any], found: Columns) -> bool:
+    """Of ImageJ's measurements, take each ROI's mean for its trace and its centre for its position."""
+    measures = {(m[1], m[2] or m[3]): column for column in columns if (m := _MEASURE.fullmatch(str(column)))}
+    rois = [roi for measure, roi in measures if measure == "Mean"]
+    found.cells = {measures["Mean", roi]: roi for roi in rois}
+    if rois and len(rois) < len(columns):
+        found.notes.append("Of ImageJ's measurements, the Mean of each ROI was taken for its trace.")
+    if rois and all((axis, roi) in measures for axis in "YX" for roi in rois):
+        found.centres = np.array(
+            [[table[measures[axis, roi]].iloc[0] for axis in "YX"] for roi in rois], float
+        )
+    found.has_clock |= bool(rois)
+    return bool(rois)

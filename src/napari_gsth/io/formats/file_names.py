@@ -1,0 +1,105 @@
+"""What the names of a folder's files say: which belong together, and each one's time, plane and channel."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from napari_gsth.io.formats.catalogue import MOVIE_FORMATS, PICTURE_FORMATS, suffix_of
+from napari_gsth.io.refusals import some
+
+_FIELD = re.compile(r"(?P<word>[A-Za-z]*)[-_ ]?(?P<number>\d+(?:\.\d+)?)")
+_WORDS = {
+    **dict.fromkeys(["c", "ch", "chan", "channel", "w", "cam"], "C"),
+    **dict.fromkeys(["p", "pos", "position", "s", "xy", "stage"], "P"),
+    **dict.fromkeys(["z", "plane", "slice"], "Z"),
+    **dict.fromkeys(["t", "tm", "tp", "time", "timepoint"], "T"),
+    **dict.fromkeys(["cycle", "trial", "part", "block"], "run"),
+}
+# Programs that give their counters no word, rewritten as if they did: Micro-Manager 1.4 and ThorImage.
+_KNOWN_NAMES = (
+    (re.compile(r"img_(\d{9})_(.*)_(\d{3})"), lambda m: f"img_t{m[1]}_z{m[3]}_{m[2]}"),
+    (
+        re.compile(r"Chan([A-D])_(\d+)_(\d+)_(\d+)_(\d+)"),
+        lambda m: f"ch{ord(m[1]) - 64}_p{m[2]}_p{m[3]}_z{m[4]}_t{m[5]}",
+    ),
+)
+
+
+@dataclass(frozen=True)
+class FileSeries:
+    """Files whose names differ only in numbers. `counters` has a column for each number that varies.
+
+    `roles` gives each column's axis, or "run" for one that restarts the next, or "" where the name says nothing.
+    """
+
+    files: list[Path]
+    counters: np.ndarray
+    roles: list[str]
+
+    def places(self, letters: Iterable[str]) -> list[tuple[Any, ...]]:
+        """Each file's place on these axes. Counters that belong to none of P, Z and C run in time."""
+        axes = np.array([role if role in ("P", "Z", "C") else "T" for role in self.roles], str)
+        return [tuple(tuple(row[axes == letter].tolist()) for letter in letters) for row in self.counters]
+
+    def unnamed_grid(self) -> bool:
+        """Whether two counters without a word take every pair of values, as planes and time points do."""
+        columns = self.counters[:, [role in ("", "T") for role in self.roles]]
+        return columns.shape[1] == 2 and len(np.unique(columns, axis=0)) == np.prod(
+            [len(set(c)) for c in columns.T]
+        )
+
+    def gaps(self) -> tuple[str, ...]:
+        """A note that names the numbers missing from an otherwise even count."""
+        columns = self.counters[:, [role not in ("P", "Z", "C") for role in self.roles]]
+        values = np.unique(columns)
+        if columns.shape[1] != 1 or len(values) < 3:
+            return ()
+        steps = np.diff(values)
+        even = np.mean(steps == steps.min()) >= 0.5 and not np.any(steps % steps.min())
+        usual = steps.min() if even else np.median(steps)
+        spans = [(values[n] + usual, values[n + 1] - usual) for n in np.flatnonzero(steps > 1.8 * usual)]
+        names = [
+            f"{low:.15g}" if high <= low or not even else f"{low:.15g} to {high:.15g}" for low, high in spans
+        ]
+        return (
+            f"There is a gap: no file is numbered {some(names)}. The frames around it were joined.",
+        ) * bool(names)
+
+
+def series_in(folder: Path) -> dict[str, FileSeries]:
+    """The folder's images and movies by their name with # for each number, the longest series first."""
+    groups: dict[str, list[tuple[Path, list[tuple[str, str]]]]] = defaultdict(list)
+    for path in sorted(folder.iterdir()):
+        suffix = suffix_of(path)
+        if (
+            not path.name.startswith((".", "~$"))
+            and (suffix in MOVIE_FORMATS or suffix in PICTURE_FORMATS)
+            and path.is_file()
+        ):
+            stem = _with_words(path.name[: -len(suffix)])
+            groups[re.sub(r"\d+(?:\.\d+)?", "#", stem) + suffix].append((path, _FIELD.findall(stem)))
+    ranked = sorted(groups.items(), key=lambda item: -len(item[1]))
+    return {name if len(group) > 1 else group[0][0].name: _series(group) for name, group in ranked}
+
+
+def _with_words(stem: str) -> str:
+    for pattern, rewrite in _KNOWN_NAMES:
+        if match := pattern.fullmatch(stem):
+            return rewrite(match)
+    return stem
+
+
+def _series(group: list[tuple[Path, list[tuple[str, str]]]]) -> FileSeries:
+    numbers = np.array([[float(number) for _, number in fields] for _, fields in group])
+    varying = [column for column in range(numbers.shape[1]) if np.ptp(numbers[:, column])]
+    words = [group[0][1][column][0].lower() for column in varying]
+    roles = [_WORDS.get(word, "") for word in words]
+    if words in (["slice"], ["s"], ["p"]):  # alone, these only count images
+        roles = [""]
+    order = sorted(range(len(group)), key=lambda row: numbers[row].tolist())
+    return FileSeries([group[row][0] for row in order], numbers[order][:, varying], roles)

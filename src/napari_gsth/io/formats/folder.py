@@ -1,0 +1,165 @@
+"""A folder that holds one recording: a file a frame or a volume, or consecutive parts of a movie."""
+
+from dataclasses import replace
+from itertools import groupby
+from pathlib import Path
+
+import numpy as np
+
+from napari_gsth.errors import InputError
+from napari_gsth.io.formats import bruker, catalogue, scanimage
+from napari_gsth.io.formats.file_names import FileSeries, series_in
+from napari_gsth.io.formats.stack import MISSING, Planes, Stack, on_grid, pick_dataset, whole_frames
+from napari_gsth.io.formats.tiff_pages import is_scanimage, opened
+from napari_gsth.io.refusals import reading
+from napari_gsth.progress import track
+
+# Fewer files than this are too few time points for any analysis, so they are parts of one movie.
+_FEWEST_VOLUMES = 8
+
+
+def open_stack(folder: Path, dataset: str | None, axes: str | None) -> Stack:
+    if (xml := bruker.description_of(folder)) is not None:
+        return bruker.open_stack(xml)
+    found = series_in(folder)
+    name, notes = pick_dataset(folder, list(found), dataset, "movie or series of frames")
+    series = found[name]
+    first = _open(series.files[0])
+    if len(series.files) == 1 or {file.resolve() for file in series.files} <= {
+        file.resolve() for file in first.files
+    }:
+        return replace(first, notes=first.notes if len(first.files) > 1 else (*notes, *first.notes))
+    if _is_scanimage(series.files[0]):
+        stack = scanimage.open_files(series.files)
+    elif _holds_parts(folder, series, first, axes):
+        stack = _join_parts(folder, series)
+    else:
+        stack = _join_frames(folder, series, first, axes)
+    joined = (
+        f"{len(series.files)} files were joined in the order of their numbers, from {series.files[0].name}."
+    )
+    return replace(stack, notes=(*notes, joined, *series.gaps(), *stack.notes))
+
+
+def _open(path: Path) -> Stack:
+    with reading(path):
+        return catalogue.open_stack(path)
+
+
+def _is_scanimage(path: Path) -> bool:
+    if catalogue.MOVIE_FORMATS.get(catalogue.suffix_of(path)) != "tiff":
+        return False
+    with opened(path) as tiff:
+        return is_scanimage(tiff.pages.first)
+
+
+def _frame_axes(stack: Stack) -> str:
+    """The stack's letters, with the last two unnamed axes as the image."""
+    return stack.axes[:-2] + "YX" if stack.axes.endswith("QQ") else stack.axes
+
+
+def _stacked_axis(stack: Stack) -> int | None:
+    """The axis along which a file holds several frames, or several images of no stated kind."""
+    sized = enumerate(zip(_frame_axes(stack), stack.array.shape, strict=True))
+    return next((axis for axis, (letter, size) in sized if letter in "TQ" and size > 1), None)
+
+
+def _holds_parts(folder: Path, series: FileSeries, first: Stack, axes: str | None) -> bool:
+    """Whether the images within each file follow each other in time, rather than in depth."""
+    axis = _stacked_axis(first)
+    if axis is None or first.axes[axis] == "T":
+        return axis is not None
+    if axes:
+        return "Z" not in axes.upper() or "Z" in series.roles
+    if "T" in series.roles:
+        return False
+    if len(series.files) >= _FEWEST_VOLUMES and _open(series.files[-1]).array.shape == first.array.shape:
+        raise InputError(
+            f"{folder} holds {len(series.files)} files of shape {first.array.shape}, which may be volumes or "
+            "parts of one movie. Give --axes TZYX for a volume a file, or --axes TYX to join them end to end."
+        )
+    return True
+
+
+def _join_parts(folder: Path, series: FileSeries) -> Stack:
+    parts = [_open(path) for path in track(series.files, "Opening the movie")]
+    first = parts[0]
+    axis = _stacked_axis(first) or 0
+    shape = first.array.shape[:axis] + first.array.shape[axis + 1 :]
+    sources, places = [], []
+    clocks: dict[tuple[object, ...], int] = {}
+    for path, part, place in zip(series.files, parts, series.places("PZC"), strict=True):
+        held = part.array.shape
+        _check_like(
+            path, held if held == shape else held[:axis] + held[axis + 1 :], part.array.dtype, shape, first
+        )
+        for frame in range(1 if held == shape else held[axis]):
+            clocks[place] = clocks.get(place, 0) + 1
+            sources.append((part, None if held == shape else frame))
+            places.append((clocks[place], *place))
+
+    def fill(wanted: list[int], out: np.ndarray) -> None:
+        for _, group in groupby(enumerate(wanted), lambda slot: (id(sources[slot[1]][0]), slot[1] - slot[0])):
+            slots = list(group)
+            (row, number), count = slots[0], len(slots)
+            part, frame = sources[number]
+            key = [slice(None)] * len(shape)
+            if frame is not None:
+                key.insert(axis, slice(frame, frame + count))
+            block = np.asarray(part.array[tuple(key)])
+            out[row : row + count] = block if frame is None else np.moveaxis(block, axis, 0)
+
+    numbers, gaps = whole_frames(on_grid(places), "TPZC", folder)
+    axes = _frame_axes(first)
+    planes = Planes(numbers, shape, first.array.dtype, fill)
+    return replace(
+        first, array=planes, axes="TPZC" + axes[:axis] + axes[axis + 1 :], notes=(*first.notes, *gaps)
+    )
+
+
+def _join_frames(folder: Path, series: FileSeries, first: Stack, axes: str | None) -> Stack:
+    places, letters = series.places("TPZC"), "TPZC"
+    if series.unnamed_grid() and (
+        not axes or "Z" in axes.upper() or "C" in axes.upper() or "P" in axes.upper()
+    ):
+        places, letters = [(*place[0], *place[1:]) for place in places], "QQPZC"
+    numbers = on_grid(places)
+    if (numbers != MISSING).sum() < len(places):
+        raise InputError(
+            f"{folder} holds two files with the same number, such as 1 and 01. Remove one of them."
+        )
+    numbers, gaps = whole_frames(numbers, letters, folder)
+    shape = first.array.shape
+
+    def read(path: Path) -> np.ndarray:
+        array = _open(path).array
+        _check_like(path, array.shape, array.dtype, shape, first)
+        with reading(path):
+            return array[(slice(None),) * len(shape)]
+
+    def fill(wanted: list[int], out: np.ndarray) -> None:
+        for number, plane in zip(wanted, out, strict=True):
+            plane[...] = read(series.files[number])
+
+    # The smallest and the largest file are the likeliest to be cut short, or of another kind.
+    sizes = [path.stat().st_size for path in series.files]
+    for odd in (np.argmin(sizes), np.argmax(sizes)):
+        read(series.files[odd])
+    sized = zip(_frame_axes(first), shape, strict=True)
+    inner = "".join("Z" if letter == "Q" and size > 1 else letter for letter, size in sized)
+    notes = ("Each file is a time point, so its images were taken for planes.",) * (
+        _stacked_axis(first) is not None
+    )
+    return replace(
+        first, array=Planes(numbers, shape, first.array.dtype, fill), axes=letters + inner, notes=notes + gaps
+    )
+
+
+def _check_like(
+    path: Path, shape: tuple[int, ...], dtype: np.dtype, expected: tuple[int, ...], first: Stack
+) -> None:
+    if shape != expected or dtype.name != first.array.dtype.name:
+        raise InputError(
+            f"{path} holds {dtype.name} images of shape {shape}, but the files before it hold "
+            f"{first.array.dtype.name} of shape {expected}. Keep one recording in a folder."
+        )

@@ -1,0 +1,54 @@
+"""Leica LIF files."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from napari_gsth.errors import import_extra
+from napari_gsth.io.formats.stack import Planes, Stack, axis_letters, in_order, pick_dataset
+from napari_gsth.io.refusals import cut_short
+from napari_gsth.io.units import micrometres, rate_from_interval
+
+
+def open_stack(path: Path, dataset: str | None = None) -> Stack:
+    liffile = import_extra("liffile", "lif", f"Reading {path.name}")
+    with liffile.LifFile(path) as file:
+        images = {image.path: (index, image) for index, image in enumerate(file.images) if not image.is_flim}
+        names = sorted(images, key=lambda name: "T" not in images[name][1].sizes)
+        name, notes = pick_dataset(path, names, dataset, "image")
+        index, image = images[name]
+        dims, shape, dtype = image.dims, image.shape, image.dtype
+        if (stored := path.stat().st_size - image.memory_block.offset) < image.nbytes:
+            frames = image.sizes.get("T", 1)
+            raise cut_short(path, frames * stored // image.nbytes, frames)
+        steps = {axis: _step(image, axis) for axis in "TXZ"}
+    lead = len(dims) - 2 - ("S" in dims)
+    axes = axis_letters(dims, "M")
+    if "Y" not in axes and "Z" in axes[lead:]:
+        axes, notes = (
+            axes.replace("Z", "Y"),
+            (*notes, "The scan is vertical: the rows of each frame run in depth."),
+        )
+
+    def fill(wanted: list[int], out: np.ndarray) -> None:
+        with liffile.LifFile(path) as file:
+            image = file.images[index]
+            for number, plane in zip(wanted, out, strict=True):
+                place = map(int, np.unravel_index(number, shape[:lead]))
+                plane[...] = image.frame(**dict(zip(dims, place, strict=False)))
+
+    planes = Planes(in_order(shape[:lead]), shape[lead:], dtype, fill)
+    return Stack(
+        planes,
+        axes,
+        rate_from_interval(steps["T"]),
+        micrometres(steps["X"], "m"),
+        micrometres(steps["Z"], "m"),
+        notes,
+    )
+
+
+def _step(image: Any, axis: str) -> float | None:
+    places = image.coords.get(axis, ())
+    return abs(places[1] - places[0]) if len(places) > 1 else None

@@ -1,0 +1,40 @@
+"""Nikon ND2 files."""
+
+from pathlib import Path
+
+import numpy as np
+
+from napari_gsth.errors import import_extra
+from napari_gsth.io.formats.stack import MISSING, Planes, Stack, axis_letters, in_order, whole_frames
+from napari_gsth.io.units import rate_from_times
+
+# Each timestamp is a read of its own, and this many give the rate well.
+_TIMED_FRAMES = 200
+
+
+def open_stack(path: Path, dataset: str | None = None) -> Stack:
+    nd2 = import_extra("nd2", "nd2", f"Reading {path.name}")
+
+    def fill(wanted: list[int], out: np.ndarray) -> None:
+        with nd2.ND2File(path) as file:  # nd2 maps the whole file, so it is closed after each read
+            for number, plane in zip(wanted, out, strict=True):
+                plane[...] = file.read_frame(number).reshape(plane.shape)
+
+    with nd2.ND2File(path) as file:
+        axes = axis_letters(file.sizes, "P")
+        lead = sum(axis not in "CYXS" for axis in axes)
+        numbers = in_order(file.shape[:lead])
+        numbers, notes = whole_frames(
+            np.where(numbers < file.attributes.sequenceCount, numbers, MISSING), axes, path
+        )
+        planes = Planes(numbers, file.shape[lead:], file.dtype, fill)
+        if file.is_legacy:
+            return Stack(planes, axes, notes=notes)
+        firsts = numbers[tuple(slice(_TIMED_FRAMES) if axis == "T" else 0 for axis in axes[:lead])]
+        times = [file.frame_metadata(int(n)).channels[0].time.relativeTimeMs for n in np.ravel(firsts)]
+        volume = file.metadata.channels[0].volume
+    x, _, z = (
+        size if known else None
+        for size, known in zip(volume.axesCalibration, volume.axesCalibrated, strict=True)
+    )
+    return Stack(planes, axes, rate_from_times(times, "ms"), x, z, notes)

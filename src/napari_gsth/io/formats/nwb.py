@@ -1,0 +1,71 @@
+"""Movies in NWB files.
+
+They are read with h5py, by the NWB schema: pynwb takes seconds to import, and refuses files of early versions.
+"""
+
+from pathlib import Path
+from typing import Any
+
+import h5py
+import numpy as np
+
+from napari_gsth.errors import InputError
+from napari_gsth.io.formats.hdf5 import StoredDataset, members, text
+from napari_gsth.io.formats.stack import Stack, pick_dataset
+from napari_gsth.io.units import micrometres, positive, rate_from_times
+
+MOVIE_TYPES = ("TwoPhotonSeries", "OnePhotonSeries", "ImageSeries")
+
+
+def objects_of_type(file: Any, *types: str) -> dict[str, Any]:
+    """The file's objects of these types by their path, in the order of the types."""
+    typed = [(text(node.attrs.get("neurodata_type")), name, node) for name, node in members(file).items()]
+    return {name: node for wanted in types for kind, name, node in typed if kind == wanted}
+
+
+def movies_in(file: Any) -> dict[str, Any]:
+    """Series that hold their own pixels, leaving out stimuli."""
+    series = objects_of_type(file, *MOVIE_TYPES).items()
+    return {
+        name: node
+        for name, node in series
+        if "data" in node and node["data"].ndim > 2 and node["data"].size and not name.startswith("stimulus")
+    }
+
+
+def frame_rate_of(series: Any) -> float | None:
+    if "timestamps" in series:
+        return rate_from_times(series["timestamps"][()])
+    return positive(series["starting_time"].attrs.get("rate")) if "starting_time" in series else None
+
+
+def spacing_of(owner: Any) -> tuple[float | None, float | None]:
+    """The pixel size and z step of the imaging plane that a series or a segmentation links to."""
+    spacing = owner.get("imaging_plane/grid_spacing")
+    if spacing is None:
+        return None, None
+    sizes = [micrometres(size, text(spacing.attrs.get("unit", "meters"))) for size in spacing[()]]
+    return sizes[0], sizes[2] if len(sizes) > 2 else None
+
+
+def open_stack(path: Path, dataset: str | None = None) -> Stack:
+    with h5py.File(path) as file:
+        movies = movies_in(file)
+        outside = [
+            node["external_file"]
+            for node in objects_of_type(file, *MOVIE_TYPES).values()
+            if "external_file" in node
+        ]
+        if outside and not movies:
+            raise InputError(
+                f"{path} holds no movie: it only points to {text(np.ravel(outside[0])[0])}. Open that file."
+            )
+        name, notes = pick_dataset(path, list(movies), dataset, "movie")
+        series = movies[name]
+        data = series["data"]
+        coloured = text(series.attrs["neurodata_type"]) == "ImageSeries" and data.shape[-1] == 3
+        axes = "TXY" + ("S" if coloured else "Z") * (data.ndim - 3)
+        notes += (
+            f"NWB stores x before y, so each frame was transposed. To keep it as stored, give --axes TYX{axes[3:]}.",
+        )
+        return Stack(StoredDataset.of(path, data), axes, frame_rate_of(series), *spacing_of(series), notes)

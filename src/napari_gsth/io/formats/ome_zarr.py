@@ -1,0 +1,67 @@
+"""OME-Zarr images, and plain Zarr arrays."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import zarr
+
+from napari_gsth.io.formats.stack import Stack, axis_letters, pick_dataset
+from napari_gsth.io.units import micrometres, rate_from_interval
+
+# Counting the stored chunks lists them all, which takes seconds beyond this many.
+_COUNTED_CHUNKS = 50_000
+
+
+def open_stack(path: Path, dataset: str | None = None) -> Stack:
+    images = dict(_images(zarr.open(path, mode="r"), path.name))
+    name, notes = pick_dataset(path, list(images), dataset, "image")
+    node = images[name]
+    stack = _plain(node) if isinstance(node, zarr.Array) else _finest_level(node)
+    array = stack.array
+    if array.nchunks <= _COUNTED_CHUNKS and (absent := array.nchunks - array.nchunks_initialized) > 0:
+        notes += (
+            f"{absent} of the {array.nchunks} chunks are not stored, and read as blank. "
+            "Unless the movie is blank there, its copy is incomplete.",
+        )
+    return replace(stack, notes=notes)
+
+
+def _pyramids(group: Any) -> list[dict[str, Any]]:
+    return group.attrs.get("ome", group.attrs).get("multiscales", [])
+
+
+def _images(node: Any, name: str) -> Iterator[tuple[str, Any]]:
+    if isinstance(node, zarr.Array):
+        if node.ndim >= 3:
+            yield node.path or name, node
+    elif _pyramids(node):
+        yield node.path or name, node
+    else:
+        for _, member in sorted(node.members(), key=lambda item: (len(item[0]), item[0])):
+            yield from _images(member, name)
+
+
+def _plain(array: Any) -> Stack:
+    names = getattr(array.metadata, "dimension_names", None) or array.attrs.get("_ARRAY_DIMENSIONS")
+    return Stack(array, axis_letters(names or "Q" * array.ndim))
+
+
+def _finest_level(group: Any) -> Stack:
+    pyramid = _pyramids(group)[0]
+    level = pyramid["datasets"][0]
+    # Before version 0.4 axes were bare names, and before 0.3 always these five.
+    axes = [axis if isinstance(axis, dict) else {"name": axis} for axis in pyramid.get("axes", "tczyx")]
+    letters = axis_letters(
+        axis["type"] if axis.get("type") in ("time", "channel") else axis["name"] for axis in axes
+    )
+    scale = np.ones(len(axes))
+    for step in (*level.get("coordinateTransformations", ()), *pyramid.get("coordinateTransformations", ())):
+        scale = scale * step.get("scale", 1)
+    steps = {
+        letter: (size, axis.get("unit")) for letter, size, axis in zip(letters, scale, axes, strict=True)
+    }
+    time, x, z = (steps.get(letter, (None, None)) for letter in "TXZ")
+    return Stack(group[level["path"]], letters, rate_from_interval(*time), micrometres(*x), micrometres(*z))

@@ -1,0 +1,114 @@
+"""Where a TIFF's planes lie, and how to read them without holding the file open."""
+
+import struct
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from itertools import groupby
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import tifffile
+
+from napari_gsth.io.formats.stack import Planes
+from napari_gsth.io.refusals import reading
+from napari_gsth.progress import checkpoint
+
+_quiet: ContextVar[bool] = ContextVar("quiet", default=False)
+tifffile.logger().addFilter(lambda record: not _quiet.get())
+
+
+class Page(NamedTuple):
+    """`offset` is that of the pixels themselves if they are `raw`, and otherwise that of their directory."""
+
+    path: Path
+    offset: int
+    raw: bool
+
+
+@contextmanager
+def opened(path: Path) -> Iterator[Any]:
+    """A TiffFile whose complaints stay out of the log: damage is refused here, with one message."""
+    token = _quiet.set(True)
+    try:
+        # tifffile's short cut for old ScanImage files extrapolates their pages, and can lose the last one.
+        with reading(path), tifffile.TiffFile(path, is_scanimage=False) as tiff:
+            yield tiff
+    finally:
+        _quiet.reset(token)
+
+
+def locate(page: Any) -> Page | None:
+    """Where a TiffPage or TiffFrame lies, or None if the file ends before it does."""
+    checkpoint()
+    file = page.parent.filehandle
+    starts, counts = page.dataoffsets, page.databytecounts
+    if not starts or max(map(sum, zip(starts, counts, strict=True))) > file.size:
+        return None
+    raw = page.keyframe.is_final and starts[-1] + counts[-1] - starts[0] == page.keyframe.nbytes
+    return Page(Path(file.path), starts[0] if raw else page.offset, raw)
+
+
+def contiguous(path: Path, first: Any, count: int) -> list[Page]:
+    """Up to `count` raw planes that follow each other from the first page: as many as the file holds."""
+    start = first.dataoffsets[0]
+    held = min(count, (first.parent.filehandle.size - start) // first.nbytes)
+    return [Page(path, start + number * first.nbytes, True) for number in range(held)]
+
+
+def chained(tiff: Any) -> tuple[list[Page], bool]:
+    """The whole pages that are like the first, and whether the file's chain of pages ends as it should."""
+    first = tiff.pages.first
+    tiff.pages.cache = False
+    tiff.pages.useframes = True
+    tiff.pages.set_keyframe(0)
+    pages: list[Page] = []
+    for index in range(len(tiff.pages)):
+        try:
+            frame = tiff.pages[index]
+        except RuntimeError:  # a thumbnail or an overview, of another size
+            continue
+        except (ValueError, struct.error):
+            return pages, False
+        if (page := locate(frame)) is None:
+            return pages, False
+        pages.append(page)
+    file = tiff.filehandle
+    file.seek(tiff.pages.next_page_offset)
+    following = file.read(tiff.tiff.offsetsize)
+    # ScanImage links each page to the next before it knows that there will be none.
+    open_ended = is_scanimage(first) and 0 <= file.size - pages[-1].offset - first.nbytes < 8
+    return pages, following == bytes(tiff.tiff.offsetsize) or open_ended
+
+
+def is_scanimage(page: Any) -> bool:
+    return bool(page.is_scanimage) or "scanimage.SI" in page.description
+
+
+def as_planes(pages: Sequence[Page], numbers: np.ndarray, shape: tuple[int, ...], dtype: np.dtype) -> Planes:
+    def fill(wanted: list[int], out: np.ndarray) -> None:
+        slots = zip((pages[number] for number in wanted), out, strict=True)
+        for (path, raw), group in groupby(slots, lambda slot: (slot[0].path, slot[0].raw)):
+            (_read_raw if raw else _decode)(path, group)
+
+    return Planes(numbers, shape, dtype, fill)
+
+
+def _read_raw(path: Path, slots: Iterator[tuple[Page, np.ndarray]]) -> None:
+    with path.open("rb") as file:
+        for page, plane in slots:
+            file.seek(page.offset)
+            if file.readinto(plane.view(np.uint8).data) != plane.nbytes:
+                raise EOFError("it has shrunk since it was opened")
+
+
+def _decode(path: Path, slots: Iterator[tuple[Page, np.ndarray]]) -> None:
+    with opened(path) as tiff:
+        for page, plane in slots:
+            tiff.filehandle.seek(page.offset)
+            plane[...] = tifffile.TiffPage(tiff, index=0).asarray(maxworkers=1).reshape(plane.shape)
+
+
+def stored_dtype(page: Any) -> np.dtype:
+    return np.dtype(page.dtype).newbyteorder(page.parent.byteorder)

@@ -1,0 +1,74 @@
+"""Zeiss CZI files."""
+
+from pathlib import Path
+from typing import Any
+from xml.etree import ElementTree
+
+import imagecodecs
+import numpy as np
+
+from napari_gsth.errors import InputError, import_extra
+from napari_gsth.io.formats.stack import MISSING, Planes, Stack, axis_letters, on_grid, whole_frames
+from napari_gsth.io.units import micrometres, rate_from_interval, rate_from_times
+
+_ZSTD, _ZSTD_WITH_HEADER = 5, 6
+
+
+def open_stack(path: Path, dataset: str | None = None) -> Stack:
+    czifile = import_extra("czifile", "czi", f"Reading {path.name}")
+    with czifile.CziFile(str(path)) as file:
+        if max(file.header.directory_position, file.header.metadata_position) >= path.stat().st_size:
+            raise EOFError("its directory lies beyond its end")
+        blocks = [block for block in file.subblock_directory if block.stored_shape == block.shape]
+        stamps = [
+            item.data_segment().data() for item in file.attachment_directory if item.name == "TimeStamps"
+        ]
+        metadata = ElementTree.fromstring(file.metadata() or "<none/>")
+    first = blocks[0]
+    names = first.axes[: first.axes.index("Y")]
+    others = [axis for axis, name in enumerate(names) if name not in "SB"]
+    # Scenes and the tiles of a mosaic are both stage positions. 'B' counts blocks of the acquisition.
+    stages = [axis for axis, name in enumerate(names) if name == "S"]
+    places = [
+        (
+            (*(block.start[axis] for axis in stages), block.mosaic_index or 0),
+            *(block.start[axis] for axis in others),
+        )
+        for block in blocks
+    ]
+    numbers, shape = on_grid(places), first.shape[len(names) :]
+    if (numbers != MISSING).sum() < len(blocks) or any(
+        block.shape != (1,) * len(names) + shape for block in blocks
+    ):
+        raise InputError(f"{path} is not stored as frames of one size. Export it from ZEN as OME-TIFF.")
+    axes = "P" + axis_letters(names[axis] for axis in others) + "YXS"
+    numbers, notes = whole_frames(numbers, axes, path)
+    offsets = [block.file_position for block in blocks]
+
+    def fill(wanted: list[int], out: np.ndarray) -> None:
+        with czifile.CziFile(str(path)) as file:
+            for number, plane in zip(wanted, out, strict=True):
+                plane[...] = _pixels(czifile.czifile.Segment(file._fh, offsets[number]).data(), plane)
+
+    rate = rate_from_times(stamps[0]) if stamps else None
+    return Stack(
+        Planes(numbers, shape, np.dtype(first.dtype).base, fill),
+        axes,
+        rate or rate_from_interval(metadata.findtext(".//Dimensions/T/Positions/Interval/Increment")),
+        micrometres(metadata.findtext(".//Scaling/Items/Distance[@Id='X']/Value"), "m"),
+        micrometres(metadata.findtext(".//Scaling/Items/Distance[@Id='Z']/Value"), "m"),
+        notes,
+    )
+
+
+def _pixels(block: Any, like: np.ndarray) -> np.ndarray:
+    """A block's pixels. czifile lacks Zstandard, which ZEN 3 writes, with the low and high bytes apart."""
+    compression = block.directory_entry.compression
+    if compression not in (_ZSTD, _ZSTD_WITH_HEADER):
+        return block.data().reshape(like.shape)
+    packed = block.data(raw=True)
+    header = packed[: packed[0]] if compression == _ZSTD_WITH_HEADER else b""
+    stored = np.frombuffer(imagecodecs.zstd_decode(packed[len(header) :]), np.uint8)
+    if header == b"\x03\x01\x01":
+        stored = stored.reshape(2, -1).T.ravel()
+    return stored.view(like.dtype).reshape(like.shape)[..., 2::-1]  # colours are stored blue first

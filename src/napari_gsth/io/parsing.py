@@ -1,0 +1,218 @@
+"""Turn a table's text into columns of numbers and of text."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Sequence
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from napari_gsth.errors import InputError
+from napari_gsth.io.layout import (
+    SAMPLE_COLUMNS,
+    SAMPLE_ROWS,
+    Layout,
+    Row,
+    find_layout,
+    find_separator,
+    has_text,
+    open_text,
+    split_rows,
+)
+from napari_gsth.io.spelling import (
+    decimal_marks,
+    is_missing,
+    is_number,
+    is_word,
+    plain_name,
+    to_number,
+    unguard,
+)
+from napari_gsth.progress import track
+
+# Below this many values, reading a table cell by cell is instant.
+_BULK_VALUES = 20_000
+_LEADING_ZERO = re.compile(r"0\d+")
+_INTEGER = re.compile(r"[-+]?\d{1,15}")
+
+
+def parse_text(path: Path, text: bool | Collection[str]) -> pd.DataFrame:
+    with open_text(path) as file:
+        if "\0" in file.read(4096):
+            raise InputError(f"{path} is not a table in UTF-8 text. Save it as 'CSV UTF-8' or as .xlsx.")
+        file.seek(0)
+        lines = file.readlines()
+    if lines and lines[0].lower().startswith("sep="):  # Excel's hint, which is no part of the table
+        lines[0] = "\n"
+    separator = find_separator(lines)
+    table = None if text else _in_bulk(path, lines, separator)
+    return (
+        parse_rows(path, list(split_rows(track(lines, None), separator)), separator, text)
+        if table is None
+        else table
+    )
+
+
+def parse_rows(path: Path, rows: list[Row], separator: str, text: bool | Collection[str]) -> pd.DataFrame:
+    places = [place for place, row in enumerate(rows) if has_text(row)]
+    if not places:
+        raise InputError(f"{path} holds no table. Export it again.")
+    layout = find_layout([rows[place] for place in places[:SAMPLE_ROWS]])
+    places = [
+        place for place in places[layout.start :] if not (layout.numeric and rows[place][0].startswith("# "))
+    ]
+    while layout.numeric and places and _is_footnote(rows[places[-1]]):
+        places.pop()
+    body = [rows[place] for place in places]
+    width = _checked_width(path, body, places, layout)
+    decimal = _decimal_mark(path, body, separator)
+    names = _column_names(layout, width)
+    cells = np.full((len(body), width), "", object)
+    for number, row in enumerate(track(body, None)):
+        cells[number, : len(row)] = row[:width]
+    used = [place for place in range(width) if names[place] or has_text(cells[:, place])]
+    if layout.numeric and not layout.header:  # with no names, a cell is known by its place alone
+        used = list(range(used[0], used[-1] + 1))
+    as_text = {plain_name(name) for name in (names if text is True else text or ())}
+    columns = {n: _column(cells[:, n], decimal, plain_name(names[n]) in as_text) for n in track(used, None)}
+    return _finished(pd.DataFrame(columns), [names[place] for place in used], layout, decimal, places)
+
+
+def _in_bulk(path: Path, lines: list[str], separator: str) -> pd.DataFrame | None:
+    """A large table of plain numbers, through numpy's parser; or None for any other table."""
+    places = [place for place, line in enumerate(lines) if line.lstrip(f"{separator} \t\r\n")]
+    sample = list(split_rows((lines[place] for place in places[:SAMPLE_ROWS]), separator))
+    if (
+        len(sample) < 3
+        or len(places) * len(sample[-1]) < _BULK_VALUES
+        or any(lines[n].count('"') % 2 for n in places[:SAMPLE_ROWS])
+    ):
+        return None
+    layout = find_layout(sample)
+    places, sample = places[layout.start :], sample[layout.start :]
+    decimal = _decimal_mark(path, sample, separator)
+    if (
+        not layout.numeric
+        or not sample
+        or any(_LEADING_ZERO.fullmatch(cell) for row in sample for cell in row[:SAMPLE_COLUMNS])
+    ):
+        return None
+    if decimal == "," and (separator == "," or any("." in lines[place] for place in places)):
+        return None
+    numbers = (_for_numpy(lines[place], separator, decimal) for place in track(places, None))
+    try:
+        values = np.loadtxt(
+            numbers, delimiter=separator.strip(" ") or None, comments=None, quotechar='"', ndmin=2
+        )
+    except ValueError:
+        return None
+    names = _column_names(layout, values.shape[1])
+    if any(names[values.shape[1] :]):
+        return None
+    if not names[values.shape[1] - 1] and np.isnan(values[:, -1]).all():  # each line ends in a separator
+        values = values[:, :-1]
+    table = pd.DataFrame(values, copy=False)
+    for place, (cell, column) in enumerate(islice(zip(sample[0], values.T, strict=False), SAMPLE_COLUMNS)):
+        if _INTEGER.fullmatch(cell) and np.all((np.abs(column) < 2**53) & (column == np.rint(column))):
+            table.isetitem(place, column.astype(np.int64))
+    return _finished(table, names[: values.shape[1]], layout, decimal, places)
+
+
+def _for_numpy(line: str, separator: str, decimal: str) -> str:
+    """A line with decimal points, and 'nan' in its empty cells."""
+    line = line.rstrip("\r\n").replace(decimal, ".")
+    gap, filled = separator * 2, f"{separator}nan{separator}"
+    if separator == " " or not (gap in line or separator in (line[0], line[-1])):
+        return line
+    return f"{separator}{line}{separator}".replace(gap, filled).replace(gap, filled)[1:-1]
+
+
+def _is_footnote(row: Row) -> bool:
+    return row[0][:1].isalpha() and is_word(row[0].strip()) and not has_text(row[1:])
+
+
+def _checked_width(path: Path, body: list[Row], places: list[int], layout: Layout) -> int:
+    """The number of columns. A row of text may end early, but a row of numbers that does has lost values."""
+    header = layout.header or []
+    if not body:
+        return len(header)
+    usual = Counter(map(len, body)).most_common(1)[0][0]
+    width = max(usual if layout.numeric or not header else 0, len(header))
+    least = (
+        max(len(row) - (not row[-1].strip()) for row in body if len(row) == usual) if layout.numeric else 0
+    )
+    for place, row in zip(places, body, strict=True):
+        if has_text(row[width:]) or len(row) < least:
+            raise InputError(
+                f"{path} has {len(row)} values on line {place + 1}, but {width} columns. The file is cut short, "
+                "or a value holds the separator. Correct that line, or export the table again."
+            )
+    if layout.numeric and header and usual > len(header) + 1 and has_text(body[0][len(header) + 1 :]):
+        raise InputError(
+            f"{path} names {len(header)} columns, but its rows have {usual} values. If commas mark its decimals, "
+            "save it with semicolons between the values; otherwise give each column a name."
+        )
+    return width
+
+
+def _decimal_mark(path: Path, rows: list[Row], separator: str) -> str:
+    cells = [cell.strip() for row in rows[:SAMPLE_ROWS] for cell in row[:SAMPLE_COLUMNS]]
+    marks = decimal_marks(cells)
+    if len(marks) == 1:
+        return marks.pop()
+    doubtful = next((cell for cell in cells if "," in cell and is_number(cell)), None)
+    if doubtful is None:
+        return "."
+    if separator == ";" and not marks:
+        return ","
+    raise InputError(
+        f"{path} has numbers such as '{doubtful}', whose comma may mark decimals or thousands. "
+        "Save the table with one decimal mark and no thousands separators."
+    )
+
+
+def _column(cells: np.ndarray, decimal: str, as_text: bool) -> Any:
+    stripped = list(map(str.strip, cells))
+    if not as_text and stripped and not any(map(_LEADING_ZERO.fullmatch, stripped)):
+        if all(map(_INTEGER.fullmatch, stripped)):
+            return np.array(stripped, np.int64)
+        if decimal == "." and "_" not in "".join(stripped):  # Python reads 1_2 as 12
+            with suppress(ValueError):
+                return np.array([float(cell or "nan") for cell in stripped])
+        numbers = [to_number(cell, decimal) for cell in stripped]
+        if None not in numbers and not all(map(is_missing, stripped)):
+            return np.array(numbers, float)
+    return pd.array([unguard(cell) for cell in cells], dtype=object)
+
+
+def _column_names(layout: Layout, width: int) -> list[str]:
+    names = [unguard(name) for name in layout.header or []]
+    if layout.numeric and names and names[0].startswith("#") and (names[0] != "#" or len(names) > width):
+        names = [names[0].lstrip("# "), *names[1:]][names[0] == "#" :]  # numpy writes its header as a comment
+    if layout.lacks_corner:
+        names.insert(0, "")
+    return names + [""] * (width - len(names))
+
+
+def _finished(
+    table: pd.DataFrame, names: list[str], layout: Layout, decimal: str, places: Sequence[int]
+) -> pd.DataFrame:
+    table.columns = _distinct(names) if layout.header else pd.RangeIndex(table.shape[1])
+    skipped = places[-1] - places[0] + 1 - len(places) if places else 0
+    notes = [f"{skipped} empty rows inside the table were skipped."] if skipped else []
+    table.attrs = {"notes": notes, "subheaders": layout.subheaders, "decimal": decimal}
+    return table
+
+
+def _distinct(names: list[str]) -> list[str]:
+    """Names with a number added to each repeat, so that every column can be looked up."""
+    seen: Counter[str] = Counter()
+    distinct = []
+    for name in names:
+        seen[name] += 1
+        distinct.append(name if seen[name] == 1 else f"{name} ({seen[name]})")
+    return distinct
