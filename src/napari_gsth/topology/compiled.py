@@ -1,5 +1,6 @@
 """How the topology kernels are compiled."""
 
+import numpy as np
 from numba import njit
 from numba.extending import register_jitable
 
@@ -11,3 +12,6 @@ step = register_jitable(error_model="numpy")
 
 inner = register_jitable(error_model="numpy", forceinline=True, _nrt=False)
 """A step that allocates nothing. Counting references to its arrays would cost more than its work."""
+
+UNLIMITED = np.int64(1 << 62)
+"""The effort given to a kernel that is not run in slices. A plain int would compile it a second time."""

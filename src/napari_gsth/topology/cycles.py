@@ -13,7 +13,7 @@ from ..progress import checkpoint, track
 from .circular import blend_phase, class_phase
 from .filtration import sorted_edges
 from .landmarks import COORDINATES_PER_SLICE, choose_landmarks, distances_between
-from .representatives import Graph, closed_path, odd_edges, search_graph
+from .representatives import Tracer, odd_edges
 from .rips import BIRTH, DEATH, MERGES, OUT_OF_ROOM, Record, advance, new_sweep, record_of
 
 # Memory grows with the square of the points taken whole. So many keep a run well under 1 GB.
@@ -90,7 +90,7 @@ class Loops(Sequence[Cycle]):
         bar = int(self._classes[index])
         if bar not in self._cycles:
             checkpoint()
-            path = self.landmarks[closed_path(self._record, self._graph, self._distances, bar)]
+            path = self.landmarks[self._tracer.closed_path(bar)]
             birth, death = self.diagram[index].tolist()
             self._cycles[bar] = Cycle(birth, death, odd_edges(path), path)
         return self._cycles[bar]
@@ -113,8 +113,8 @@ class Loops(Sequence[Cycle]):
         return class_phase(self._record, int(self._classes[index]))[1]
 
     @cached_property
-    def _graph(self) -> Graph:
-        return search_graph(self._record)
+    def _tracer(self) -> Tracer:
+        return Tracer(self._record, self._distances)
 
     def _slices(self, n_points: int) -> list[slice]:
         width = 1 if self._holds_distances else self._cloud.shape[1]

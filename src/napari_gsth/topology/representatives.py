@@ -1,42 +1,46 @@
 """A short representative cycle for a class of a finished sweep.
 
-A cycle represents a bar if it is the edge of birth plus a path of earlier edges, and every class that
-outlives the bar counts it an even number of times: then it is filled at the death. The shortest such path
-is found by A* search over (point, signature), where a signature sums up the count of each such class.
+A cycle represents a bar if it is the edge of birth plus a path of earlier edges, and the cocycle of every
+class that outlives the bar counts it an even number of times: then it is filled at the death. Each such
+class has a random 64-bit key, and an edge's *signature* is the XOR of the keys of the cocycles that hold it.
+So the path must have the signature of the edge of birth, and we look for the shortest that has.
 """
 
-from typing import NamedTuple
+from itertools import pairwise
 
 import numpy as np
 
-from .bitsets import NONE
-from .compiled import entry, inner, step
+from ..progress import checkpoint
+from .compiled import entry
 from .filtration import ends
+from .paths import Graph, shortest_path
 from .rips import BIRTH, GIVES_BIRTH, MERGES, RELATION_START, RELATION_STOP, Record
 
-# A search among many holes could meet a point with ever more signatures. It keeps the nearest few.
+# A search among many holes could meet a point with ever more signatures. It keeps the first few.
 SIGNATURES_PER_POINT = 16
 
-
-class Graph(NamedTuple):
-    """The edges up to the last birth, arranged for searching."""
-
-    starts: np.ndarray  # for each point, where its edges begin in `incident`
-    incident: np.ndarray  # (edge, far end), each point's in order of length
-    sides: np.ndarray  # for an edge with an apex, the other two edges of that triangle
-    keys: np.ndarray  # 64 random bits for each class; a signature is the XOR of those counted oddly
+State = tuple[int, int]
+"""A point, and the signature of a path to it."""
 
 
-def search_graph(record: Record) -> Graph:
-    """What `closed_path` needs, for all the classes of a sweep that has any."""
-    keys = np.random.default_rng(0).integers(1 << 64, size=len(record.classes), dtype=np.uint64)
-    return Graph(*_arrange(record), keys.view(np.int64))
+class Tracer:
+    """Traces the cycles of a sweep that has at least one class."""
 
+    def __init__(self, record: Record, distances: np.ndarray) -> None:
+        self._record, self._distances = record, distances
+        self._starts, self._incident, self._sides = _arrange(record)
+        self._keys = np.random.default_rng(0).integers(-(1 << 63), 1 << 63, len(record.classes))
 
-def closed_path(record: Record, graph: Graph, distances: np.ndarray, bar: int) -> np.ndarray:
-    """The points round a representative. It begins with the edge of birth, the way that the phase grows."""
-    path = _shortest_path(record, graph, distances, bar, SIGNATURES_PER_POINT)
-    return path if len(path) else _path_along_tree(record, bar)
+    def closed_path(self, bar: int) -> np.ndarray:
+        """The points round a representative, ending with the edge of birth the way that the phase grows."""
+        record = self._record
+        signatures = _signatures(record, self._sides, self._keys, bar)
+        graph = Graph(self._starts, self._incident, record.edges.lengths, signatures[:-1])
+        goal, start = map(int, ends(record.edges, record.classes[bar, BIRTH]))
+        path = shortest_path(graph, start, goal, signatures[-1], self._distances[goal], SIGNATURES_PER_POINT)
+        if len(path):
+            return path
+        return np.array([point for point, _ in _tightened(graph, _along_tree(record, bar, signatures))])
 
 
 def odd_edges(path: np.ndarray) -> np.ndarray:
@@ -51,6 +55,7 @@ def odd_edges(path: np.ndarray) -> np.ndarray:
 
 @entry
 def _arrange(record: Record) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """For the edges before the last birth: `Graph.starts`, `Graph.incident`, and the sides at each apex."""
     n, count = record.n_points, record.classes[-1, BIRTH]
     starts, numbers = np.zeros(n + 2, np.int64), np.empty((n, n), np.int32)
     incident, sides = np.empty((2 * count, 2), np.int32), np.empty((count, 2), np.int32)
@@ -71,13 +76,13 @@ def _arrange(record: Record) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     return starts, incident, sides
 
 
-@step
-def _signatures(record: Record, graph: Graph, bar: int) -> np.ndarray:
+@entry
+def _signatures(record: Record, sides: np.ndarray, keys: np.ndarray, bar: int) -> np.ndarray:
     """The signature of each edge up to the birth, just after the bar's death."""
     classes = record.classes
     of_class, of_edge = np.empty(bar + 1, np.int64), np.empty(classes[bar, BIRTH] + 1, np.int64)
     for i in range(bar + 1):
-        of_class[i] = graph.keys[i]
+        of_class[i] = keys[i]
         if classes[i, RELATION_START] <= classes[bar, RELATION_START]:  # dead: the sum of older classes
             of_class[i] = 0
             for place in range(classes[i, RELATION_START] + 1, classes[i, RELATION_STOP]):
@@ -87,129 +92,39 @@ def _signatures(record: Record, graph: Graph, bar: int) -> np.ndarray:
         if record.apexes[edge] == MERGES:
             of_edge[edge] = 0
         elif record.apexes[edge] != GIVES_BIRTH:
-            of_edge[edge] = of_edge[graph.sides[edge, 0]] ^ of_edge[graph.sides[edge, 1]]
+            of_edge[edge] = of_edge[sides[edge, 0]] ^ of_edge[sides[edge, 1]]
     return of_edge
 
 
-class _Search(NamedTuple):
-    """A *state* is a point with a signature. Those of point p are numbered from p * width."""
+def _along_tree(record: Record, bar: int, signatures: np.ndarray) -> list[State]:
+    """A path that always exists: through the spanning tree and the other births of the bar's relation."""
+    import networkx as nx
 
-    counts: np.ndarray  # for each point, its states
-    signatures: np.ndarray
-    walked: np.ndarray  # the length of the best path to the state
-    previous: np.ndarray
-    estimates: np.ndarray  # that length plus the straight way to the goal
-    heap: np.ndarray  # the open states, least estimate first
-    places: np.ndarray  # where each state is in the heap; NONE once closed
-
-
-@entry
-def _shortest_path(record: Record, graph: Graph, distances: np.ndarray, bar: int, width: int) -> np.ndarray:
-    """The shortest representative that keeps to `width` signatures at each point; empty if there is none."""
-    birth, size = np.int64(record.classes[bar, BIRTH]), record.n_points * width
-    search = _Search(
-        np.zeros(record.n_points, np.int64),
-        np.empty(size, np.int64),
-        np.empty(size),
-        np.empty(size, np.int64),
-        np.empty(size),
-        np.empty(size, np.int64),
-        np.empty(size, np.int64),
-    )
-    last = _search(search, record, graph, _signatures(record, graph, bar), distances, birth, width)
-    count, state = 0, last
-    while state != NONE:
-        count, state = count + 1, search.previous[state]
-    path, state = np.empty(count, np.int64), last
-    for i in range(count):
-        path[(count - i) % count], state = state // width, search.previous[state]
+    tree = nx.Graph([ends(record.edges, edge) for edge in np.flatnonzero(record.apexes == MERGES)])
+    relation = record.related[record.classes[bar, RELATION_START] : record.classes[bar, RELATION_STOP]]
+    births = record.classes[relation, BIRTH].tolist()
+    path, signature = [], 0
+    for here, there in pairwise([*births, births[0]]):
+        points = nx.shortest_path(tree, ends(record.edges, here)[1], ends(record.edges, there)[0])
+        path += [(int(point), signature) for point in points]
+        signature ^= int(signatures[there])
     return path
 
 
-@inner
-def _search(
-    search: _Search,
-    record: Record,
-    graph: Graph,
-    signatures: np.ndarray,
-    distances: np.ndarray,
-    birth: int,
-    width: int,
-) -> int:
-    """Walk on from the edge of birth, back to its first end with signature 0. Gives that state, or NONE."""
-    goal, start = ends(record.edges, birth)
-    n_open = _reach(search, 0, width, start, signatures[birth], NONE, 0.0, 0.0)
-    while n_open:
-        state = _close_first(search, n_open)
-        n_open -= 1
-        point = state // width
-        if point == goal and search.signatures[state] == 0:
-            return state
-        for place in range(graph.starts[point], graph.starts[point + 1]):
-            edge, other = graph.incident[place, 0], np.int64(graph.incident[place, 1])
-            if edge >= birth:
-                break
-            signature = search.signatures[state] ^ signatures[edge]
-            walked = search.walked[state] + record.edges.lengths[edge]
-            n_open = _reach(search, n_open, width, other, signature, state, walked, distances[goal, other])
-    return NONE
-
-
-@inner
-def _reach(
-    search: _Search, n_open: int, width: int, point: int, signature: int, via: int, walked: float, left: float
-) -> int:
-    """Note a path to a state, if it is the best so far. Gives the number of open states."""
-    state, stop = point * width, point * width + search.counts[point]
-    while state < stop and search.signatures[state] != signature:
-        state += 1
-    if state == stop:
-        if search.counts[point] == width:
-            return n_open
-        search.counts[point] += 1
-        search.signatures[state], search.places[state] = signature, n_open
-        n_open += 1
-    elif search.places[state] == NONE or walked >= search.walked[state]:
-        return n_open
-    search.walked[state], search.estimates[state], search.previous[state] = walked, walked + left, via
-    _rise(search, state, search.places[state])
-    return n_open
-
-
-@inner
-def _rise(search: _Search, state: int, place: int) -> None:
-    """Put a state in the heap, at the free `place` or above it."""
-    while place and search.estimates[search.heap[(place - 1) >> 1]] > search.estimates[state]:
-        parent = search.heap[(place - 1) >> 1]
-        search.heap[place], search.places[parent] = parent, place
-        place = (place - 1) >> 1
-    search.heap[place], search.places[state] = state, place
-
-
-@inner
-def _close_first(search: _Search, n_open: int) -> int:
-    """Take the state of least estimate out of the heap."""
-    heap, first, place = search.heap, search.heap[0], 0
-    while 2 * place + 2 < n_open:
-        child = 2 * place + 1
-        child += search.estimates[heap[child + 1]] < search.estimates[heap[child]]
-        heap[place], search.places[heap[child]] = heap[child], place
-        place = child
-    if place < n_open - 1:
-        _rise(search, heap[n_open - 1], place)
-    search.places[first] = NONE
-    return first
-
-
-def _path_along_tree(record: Record, bar: int) -> np.ndarray:
-    """A representative that always exists: the births of the bar's relation, joined through the tree."""
+def _tightened(graph: Graph, path: list[State]) -> list[State]:
+    """Take the shortest way among the edges that touch the path, until that gains nothing."""
     import networkx as nx
 
-    merges = np.flatnonzero(record.apexes == MERGES)
-    tree = nx.Graph([ends(record.edges, edge) for edge in merges])
-    relation = record.related[record.classes[bar, RELATION_START] : record.classes[bar, RELATION_STOP]]
-    births = [ends(record.edges, edge) for edge in record.classes[relation, BIRTH]]
-    path = []
-    for (_, here), (there, _) in zip(births, births[1:] + births[:1], strict=True):
-        path += nx.shortest_path(tree, here, there)
-    return np.roll(np.array(path, np.int64), 1)
+    length = np.inf
+    while True:
+        checkpoint()
+        corridor = nx.Graph()
+        for point, signature in path:
+            edges, others = graph.incident[graph.starts[point] : graph.starts[point + 1]].T
+            edges = edges[edges < len(graph.signatures)]
+            beyond = zip(others.tolist(), (graph.signatures[edges] ^ signature).tolist(), strict=False)
+            for state, weight in zip(beyond, graph.lengths[edges].tolist(), strict=True):
+                corridor.add_edge((point, signature), state, weight=weight)
+        before, (length, path) = length, nx.bidirectional_dijkstra(corridor, path[0], path[-1])
+        if length >= before:
+            return path

@@ -19,7 +19,7 @@ import numpy as np
 
 from .bitsets import NONE, add, first_common, holds, lowest, words_for
 from .cocycles import FULL, Cocycles, add_cocycle, add_edge, forget, no_cocycles, touching
-from .compiled import entry, inner, step
+from .compiled import UNLIMITED, entry, inner, step
 from .filtration import Edges, ends
 
 MERGES, GIVES_BIRTH = -1, -2  # in place of an apex, for an edge whose lune is empty
@@ -60,25 +60,20 @@ def new_sweep(n_points: int, n_edges: int, room: int) -> Sweep:
     return sweep
 
 
-@entry
-def advance(sweep: Sweep, edges: Edges, start: int, effort: int) -> int:
-    """Add edges from `start` until about `effort` rows are read. Gives the next edge, or OUT_OF_ROOM."""
-    return _advance(sweep, edges, start, effort)
-
-
 @step
 def whole_sweep(n_points: int, edges: Edges) -> Sweep:
     """The finished sweep of a small cloud, in one go."""
     room = 32 * n_points + 1  # several times what noise needs
     while True:
         sweep = new_sweep(n_points, len(edges.lengths), room)
-        if _advance(sweep, edges, 0, 1 << 62) != OUT_OF_ROOM:
+        if advance(sweep, edges, np.int64(0), UNLIMITED) != OUT_OF_ROOM:
             return sweep
         room *= 4
 
 
-@inner
-def _advance(sweep: Sweep, edges: Edges, start: int, effort: int) -> int:
+@entry
+def advance(sweep: Sweep, edges: Edges, start: int, effort: int) -> int:
+    """Add edges from `start` until about `effort` rows are read. Gives the next edge, or OUT_OF_ROOM."""
     for edge in range(start, len(edges.lengths)):
         u, v = ends(edges, edge)
         apex = first_common(sweep.neighbours, u, v)
