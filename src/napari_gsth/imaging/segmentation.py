@@ -15,6 +15,9 @@ from napari_gsth.imaging.summary import Summary, summarize
 
 __all__ = ["Segmentation", "centroids", "find_nodes", "segment_cells"]
 
+# Cells in two-photon and one-photon movies reach 0.63 to 0.95; the lumps of a blurred brain about 0.5.
+MIN_CLARITY = 0.58
+
 
 @dataclass(frozen=True)
 class Segmentation:
@@ -51,9 +54,12 @@ def find_nodes(
     if method == "regions":
         labels, side = tile_tissue(summary, region_px)
         return Segmentation(labels, "regions", side)
-    labels, resolved = detect_cells(summary, diameter_px)
-    if method == "cells" or resolved or np.median(summary.correlation) < 0.1:
-        return Segmentation(labels, "cells", typical_diameter(labels))
+    found = detect_cells(summary, diameter_px)
+    if method == "cells" or found.clarity >= MIN_CLARITY or not summary.changes:
+        return Segmentation(found.labels, "cells", typical_diameter(found.labels))
     labels, side = tile_tissue(summary, region_px)
-    note = f"Single cells are not resolved, so {labels.max()} regions of the tissue serve as nodes."
+    note = (
+        f"Single cells are not resolved in this movie, so {labels.max()} regions of the tissue, "
+        f"{side:g} pixels wide, serve as nodes."
+    )
     return Segmentation(labels, "regions", side, (note,))

@@ -21,6 +21,11 @@ BLOCK_BINS = 40
 MIN_BACKGROUND_REACH = 10
 BACKGROUND_SHARE = 1 / 25
 
+# Fewer samples than this show neither activity nor each pixel's noise.
+MIN_SAMPLES = 8
+# Light changes where its background varies this many times more than noise alone would make it.
+CHANGE_OVER_NOISE = 3.0
+
 # What is added up for each pixel of a block.
 _SUM, _SQUARE, _RIGHT, _BELOW, _SMOOTH, _HIGHEST = range(6)
 
@@ -32,6 +37,7 @@ class Summary:
     `correlation` is each pixel's correlation over time with its neighbours, and `peak` its highest rise
     over its own baseline, both after removing the background. `noise` is the standard deviation of what
     a pixel does not share with its neighbours, in one of the `samples` averages of frames that were used.
+    `changes` says whether the light varies over areas wider than a cell.
     """
 
     mean: np.ndarray
@@ -39,6 +45,7 @@ class Summary:
     peak: np.ndarray
     noise: np.ndarray
     samples: int
+    changes: bool
 
 
 @dataclass
@@ -46,6 +53,7 @@ class _Totals:
     """Sums over bins. `moments` holds the centred squares and the products with the next column and row."""
 
     bins: int
+    background_squares: float
     light: np.ndarray
     seen: np.ndarray
     moments: np.ndarray
@@ -54,10 +62,11 @@ class _Totals:
     @classmethod
     def empty(cls, shape: tuple[int, ...]) -> "_Totals":
         light, seen, peak = np.zeros((3, *shape), np.float32)
-        return cls(0, light, seen, np.zeros((3, *shape), np.float32), peak)
+        return cls(0, 0.0, light, seen, np.zeros((3, *shape), np.float32), peak)
 
     def add(self, other: "_Totals") -> None:
         self.bins += other.bins
+        self.background_squares += other.background_squares
         self.light += other.light
         self.seen += other.seen
         self.moments += other.moments
@@ -97,22 +106,31 @@ def _bins(
                 total[:], count = 0, 0
 
 
+def _background_reach(shape: tuple[int, ...]) -> int:
+    return max(MIN_BACKGROUND_REACH, round(BACKGROUND_SHARE * min(shape[-2:])))
+
+
 def _block_totals(bins: Iterator[np.ndarray], shape: tuple[int, int, int]) -> _Totals:
     totals = _Totals.empty(shape)
-    reach = max(MIN_BACKGROUND_REACH, round(BACKGROUND_SHARE * min(shape[1:])))
+    reach, backgrounds = _background_reach(shape), []
     sums = np.zeros((6, *shape), np.float32)
     first = np.full(shape, np.nan, np.float32)
     for image in bins:
         _change_from_first(image, first, totals.light, totals.seen)
-        image -= box_mean(image, reach)
+        background = box_mean(image, reach)
+        backgrounds.append(background[:, ::reach, ::reach].copy())
+        image -= background
         _add_moments(image, box_mean(image, 1), sums)
         totals.bins += 1
-    mean = sums[_SUM] / max(totals.bins, 1)
+    if not totals.bins:
+        return totals
+    totals.background_squares = float(totals.bins * np.var(backgrounds, axis=0).mean())
+    mean = sums[_SUM] / totals.bins
     totals.moments[:] = sums[_SQUARE : _BELOW + 1]
     totals.moments[0] -= sums[_SUM] * mean
     totals.moments[1, ..., :-1] -= sums[_SUM, ..., :-1] * mean[..., 1:]
     totals.moments[2, :, :-1] -= sums[_SUM, :, :-1] * mean[:, 1:]
-    totals.peak[:] = sums[_HIGHEST] - sums[_SMOOTH] / max(totals.bins, 1)
+    totals.peak[:] = sums[_HIGHEST] - sums[_SMOOTH] / totals.bins
     return totals
 
 
@@ -165,5 +183,10 @@ def _images(totals: _Totals, shape: tuple[int, ...]) -> Summary:
             neighbours[side] += 1
     correlation /= np.maximum(neighbours, 1)
     noise = size * np.sqrt((1 - np.maximum(correlation, 0)) / max(totals.bins - 1, 1))
-    images = (np.where(seen, image, 0).reshape(shape) for image in (correlation, totals.peak, noise))
-    return Summary(mean.reshape(shape), next(images), next(images), next(images), totals.bins)
+    averaged = np.prod(np.minimum(shape[-2:], 2 * _background_reach(shape) + 1))
+    from_noise = np.square(noise).mean() * totals.bins / averaged
+    changes = totals.bins >= MIN_SAMPLES and totals.background_squares > CHANGE_OVER_NOISE * from_noise
+    correlation, peak, noise = (
+        np.where(seen, image, 0).reshape(shape) for image in (correlation, totals.peak, noise)
+    )
+    return Summary(mean.reshape(shape), correlation, peak, noise, totals.bins, bool(changes))

@@ -1,0 +1,149 @@
+"""Places in an image that look like a cell of a given radius: a bright disc, or a ring round a dark nucleus.
+
+Rays leave each pixel in all directions. A cell is where nearly every ray meets the same thing, so a
+dendrite, a vessel or a bright neighbour, which only some rays meet, counts for little. Steps in brightness
+are measured against the contrast nearby, so dim cells score as well as bright ones.
+"""
+
+import numpy as np
+from numba import njit
+from scipy import sparse
+
+from napari_gsth.imaging.pixels import FAST, box_mean
+from napari_gsth.imaging.spots import SPOT
+
+# Images are resampled so that the cells sought have this radius.
+RADIUS = 5
+BLUR_RADII = 0.14
+# Light that varies over more than this many radii is background.
+BACKGROUND_RADII = 2
+# Where a ray reads the cell's body and its surroundings, in radii.
+BODY, OUTSIDE = 0.7, 1.25
+# Each ray may find the outline nearer or farther, because cells are not round.
+STRETCHES = (0.82, 1.0, 1.2)
+RAYS = 16
+# A step counts fully once it exceeds both what the slopes nearby rise over this many radii,
+# and this many standard deviations of the noise.
+SLOPE_RADII = 0.5
+NOISE_SIGMAS = 3.5
+# The slope nearby is taken as no less than the geometric mean within this many radii.
+DISTRICT_RADII = 7
+# A disc loses this share of what its centre outshines its body, so a speck is not taken for a larger cell.
+POINTEDNESS = 0.5
+# A ring's outer edge counts less than its nucleus, because bright neuropil hides it.
+RING_EDGE = 0.5
+# Brings a clear ring's score to that of a clear disc, about 0.9.
+RING_WEIGHT = 0.71
+MIN_SCORE = 0.3
+
+_ANGLES = 2 * np.pi * np.arange(RAYS) / RAYS
+_DISTANCES = RADIUS * np.outer(STRETCHES, [BODY, OUTSIDE])
+# Rays x (row, column) x stretches x (body, outside).
+_STEPS = np.round(np.multiply.outer(np.c_[np.sin(_ANGLES), np.cos(_ANGLES)], _DISTANCES)).astype(np.int64)
+_MARGIN = int(_STEPS.max())
+
+
+def find_spots(image: np.ndarray, noise: np.ndarray, radius: float) -> np.ndarray:
+    """The best matches to a cell in a float32 2-D image with this `noise`, and the decoys in its negative."""
+    spacing = radius / RADIUS
+    detail, unit = _detail_and_unit(image, noise, spacing)
+    padded, core = np.pad(detail, _MARGIN, mode="reflect"), box_mean(detail[None], 1)[0]
+    found = []
+    for sign in np.array([1, -1], np.float32):
+        scores, contrasts = _scores(sign * padded, sign * core, unit, _STEPS)
+        ring, y, x = where = np.unravel_index(_summits(scores), scores.shape)
+        spots = np.zeros(len(y), SPOT)
+        spots["y"], spots["x"], spots["radius"] = y * spacing, x * spacing, radius
+        spots["score"], spots["contrast"] = scores[where], contrasts[where]
+        spots["ring"], spots["decoy"] = ring, sign < 0
+        found.append(spots)
+    return np.concatenate(found)
+
+
+def _detail_and_unit(image: np.ndarray, noise: np.ndarray, spacing: float) -> tuple[np.ndarray, np.ndarray]:
+    """The resampled image without its background, and the square of the step that counts at each pixel."""
+    blur = max(BLUR_RADII * RADIUS * spacing, 0.5)
+    rows, columns = (_resampling(side, spacing, blur) for side in image.shape)
+    detail, noise = (np.ascontiguousarray(rows @ (columns @ each.T).T) for each in (image, noise))
+    detail -= _smooth(detail, BACKGROUND_RADII * RADIUS)
+    down, across = np.gradient(detail)
+    slope = _smooth(np.sqrt(down * down + across * across), RADIUS + 1)
+    # Otherwise the faintest ripple would count in a place that is unusually flat.
+    usual = box_mean(np.log(slope[None] + np.float32(1e-20)), DISTRICT_RADII * RADIUS)[0]
+    slope = np.maximum(slope, np.exp(usual))
+    noise *= NOISE_SIGMAS / (2 * np.sqrt(np.pi) * blur)
+    rounding = 1e-4 * float(np.abs(image).max()) + 1e-15
+    return detail, np.square(SLOPE_RADII * RADIUS * slope) + np.square(noise) + np.float32(rounding**2)
+
+
+def _smooth(image: np.ndarray, reach: int) -> np.ndarray:
+    return box_mean(box_mean(image[None], reach), reach)[0]
+
+
+def _resampling(side: int, spacing: float, blur: float) -> sparse.csr_array:
+    """A matrix that blurs an axis and reads it every `spacing` pixels."""
+    places = np.arange(max(int((side - 1) / spacing) + 1, 2))[:, None] * spacing
+    reach = int(3 * blur + 1)
+    pixels = np.round(places).astype(int) + np.arange(-reach, reach + 1)
+    weights = np.exp(-0.5 * ((pixels - places) / blur) ** 2)
+    weights = (weights / weights.sum(axis=1, keepdims=True)).astype(np.float32)
+    starts = np.arange(len(places) + 1) * pixels.shape[1]
+    return sparse.csr_array((weights.ravel(), pixels.clip(0, side - 1).ravel(), starts), (len(places), side))
+
+
+@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+def _steps_along_ray(
+    padded: np.ndarray, y: int, core: np.ndarray, ray: np.ndarray, steps: np.ndarray
+) -> None:
+    """For one row: the fall from disc to outside, the rise from nucleus to ring, the fall from ring to outside."""
+    disc, nucleus, rim = steps[0], steps[1], steps[2]
+    steps[:] = -1e30
+    for stretch in range(len(STRETCHES)):
+        body = padded[y + _MARGIN + ray[0, stretch, 0], _MARGIN + ray[1, stretch, 0] :]
+        outside = padded[y + _MARGIN + ray[0, stretch, 1], _MARGIN + ray[1, stretch, 1] :]
+        for x in range(len(core)):
+            point = np.float32(POINTEDNESS) * max(core[x] - body[x], np.float32(0))
+            disc[x] = max(disc[x], min(body[x], core[x]) - point - outside[x])
+        for x in range(len(core)):
+            nucleus[x] = max(nucleus[x], body[x] - core[x])
+        for x in range(len(core)):
+            rim[x] = max(rim[x], body[x] - outside[x])
+
+
+@njit(cache=True, nogil=True, fastmath=FAST, error_model="numpy")
+def _scores(
+    padded: np.ndarray, core: np.ndarray, unit: np.ndarray, rays: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The score and contrast of each pixel as a disc and as a ring. Rays that disagree lower the score."""
+    rows, columns = core.shape
+    scores, contrasts = np.empty((2, rows, columns), np.float32), np.empty((2, rows, columns), np.float32)
+    steps = np.empty((3, columns), np.float32)
+    for y in range(rows):
+        size, mean, square = np.zeros((3, 3, columns), np.float32)
+        for ray in rays:
+            _steps_along_ray(padded, y, core[y], ray, steps)
+            for kind in range(3):
+                for x in range(columns):
+                    step = steps[kind, x]
+                    counted = step / np.sqrt(step * step + unit[y, x])
+                    size[kind, x] += step * np.float32(1 / RAYS)
+                    mean[kind, x] += counted * np.float32(1 / RAYS)
+                    square[kind, x] += counted * counted * np.float32(1 / RAYS)
+        for x in range(columns):
+            disc = mean[0, x] - np.sqrt(max(square[0, x] - mean[0, x] ** 2, np.float32(0)))
+            nucleus = mean[1, x] - np.sqrt(max(square[1, x] - mean[1, x] ** 2, np.float32(0)))
+            scores[0, y, x] = disc
+            scores[1, y, x] = np.float32(RING_WEIGHT) * (nucleus + np.float32(RING_EDGE) * mean[2, x])
+            contrasts[0, y, x], contrasts[1, y, x] = size[2, x], max(size[1, x], size[2, x])
+    return scores, contrasts
+
+
+@njit(cache=True, nogil=True)
+def _summits(scores: np.ndarray) -> np.ndarray:
+    """The flat indices of the local maxima in each image of scores."""
+    summit = np.zeros(scores.shape, np.bool_)
+    for kind, y, x in np.ndindex(scores.shape):
+        if scores[kind, y, x] > MIN_SCORE:
+            around = scores[kind, max(y - 1, 0) : y + 2, max(x - 1, 0) : x + 2]
+            summit[kind, y, x] = scores[kind, y, x] >= around.max()
+    return np.flatnonzero(summit)
