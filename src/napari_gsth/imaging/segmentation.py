@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 
 from napari_gsth.imaging.cellpose import DEFAULT_MODEL, cellpose_labels
-from napari_gsth.imaging.detection import detect_cells
+from napari_gsth.imaging.detection import Detection, detect_cells
 from napari_gsth.imaging.frames import Frames
 from napari_gsth.imaging.labels import centroids, typical_diameter
 from napari_gsth.imaging.motion import estimate_motion
@@ -15,8 +15,13 @@ from napari_gsth.imaging.summary import Summary, summarize
 
 __all__ = ["Segmentation", "centroids", "find_nodes", "segment_cells"]
 
-# Cells in two-photon and one-photon movies reach 0.63 to 0.95; the lumps of a blurred brain about 0.5.
-MIN_CLARITY = 0.58
+# Cells in two-photon and one-photon movies have a clarity of 0.64 to 0.95, and the lumps of a blurred
+# brain about 0.5. A few lumps can be rounder by luck, so the bar rises by this much over root n.
+MIN_CLARITY = 0.55
+CLARITY_BY_LUCK = 0.2
+# So few and so wide "cells" are an embryo, an islet or a cell in close-up: any pattern lies within them.
+FEW_CELLS = 3
+WIDE_PX = 30
 
 
 @dataclass(frozen=True)
@@ -55,7 +60,7 @@ def find_nodes(
         labels, side = tile_tissue(summary, region_px)
         return Segmentation(labels, "regions", side)
     found = detect_cells(summary, diameter_px)
-    if method == "cells" or found.clarity >= MIN_CLARITY or not summary.changes:
+    if method == "cells" or not summary.changes or _resolved(found):
         return Segmentation(found.labels, "cells", typical_diameter(found.labels))
     labels, side = tile_tissue(summary, region_px)
     note = (
@@ -63,3 +68,10 @@ def find_nodes(
         f"{side:g} pixels wide, serve as nodes."
     )
     return Segmentation(labels, "regions", side, (note,))
+
+
+def _resolved(found: Detection) -> bool:
+    count = found.labels.max()
+    if count == 0 or (count <= FEW_CELLS and (typical_diameter(found.labels) or 0) > WIDE_PX):
+        return False
+    return bool(found.clarity >= MIN_CLARITY + CLARITY_BY_LUCK / np.sqrt(count))
