@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from napari_gsth.errors import InputError
+from napari_gsth.io.layout import rises_evenly
 from napari_gsth.io.refusals import some
 from napari_gsth.io.spelling import is_number, is_word, plain_name
 from napari_gsth.io.trace_table import numbered
@@ -25,10 +26,6 @@ _FRAME_NAME = re.compile(r"(?:frame|time|t|v|var|column)_?\d.*")
 _SUMMARY = re.compile(r"average|avg|mean|err|sem|sd|std|stdev|total|sum|background|bg|stimulus|stim")
 # ImageJ's Multi Measure names a column by the measure and the ROI, as Mean1 or Mean(soma).
 _MEASURE = re.compile(r"([A-Za-z%.]+)(?:(\d+)|\((.+)\))")
-# Fewer rows than this could rise evenly by chance.
-_FEWEST_TICKS = 8
-# Times that are rounded, such as 0.03, 0.07, 0.10, step this unevenly.
-_TICK_JITTER = 0.4
 
 
 @dataclass
@@ -90,7 +87,9 @@ def _row_names(table: pd.DataFrame) -> tuple[str, ...] | None:
     first, heading = table.iloc[:, 0], plain_name(table.columns[0])
     names = tuple(map(str, first))
     worded = first.dtype.kind not in "if" and all(name[:1].isalpha() for name in names)
-    of_cells = _CELL_NAMES.fullmatch(heading) and (worded or first.dtype.kind == "i")
+    of_cells = _CELL_NAMES.fullmatch(heading) and (
+        worded or (first.dtype.kind == "i" and first.is_monotonic_increasing)
+    )
     unheaded = worded and heading in ("", "0", "id") and not _FRAME_NAME.fullmatch(plain_name(names[0]))
     return names if (of_cells or unheaded) and len(set(names)) == len(names) else None
 
@@ -123,13 +122,11 @@ def _without_clocks(table: pd.DataFrame, path: Path, found: Columns) -> list[Any
 
 
 def _ticks(column: pd.Series, unnamed: bool) -> bool:
-    """Whether a column rises in even steps, as a clock does and no cell."""
-    if column.dtype.kind not in "if" or len(column) < (2 if unnamed else _FEWEST_TICKS):
+    """Whether a column counts, whatever it is called. With no name among named columns, to rise is enough."""
+    if column.dtype.kind not in "if":
         return False
-    steps = np.diff(column.to_numpy(float))
-    return bool(
-        np.all(steps > 0) and (unnamed or np.mean(np.abs(steps / np.median(steps) - 1) < _TICK_JITTER) > 0.95)
-    )
+    values = column.to_numpy(float)
+    return bool(np.all(np.diff(values) > 0)) if unnamed else rises_evenly(values)
 
 
 def _check_clock(times: np.ndarray, label: str, path: Path) -> list[str]:

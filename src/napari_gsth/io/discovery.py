@@ -163,7 +163,7 @@ def _first_rows(path: Path) -> list[list[str]]:
             return list(filter(has_text, format_module("excel").read_sheet(path, None, SAMPLE_ROWS)[0]))
         with open_text(path) as file:
             lines = list(islice(file, SAMPLE_ROWS))
-        return list(filter(has_text, open_text, split_rows(lines, find_separator(lines))))
+        return list(filter(has_text, split_rows(lines, find_separator(lines))))
 
 
 def _one_of_each_movie(paths: list[Path]) -> list[Path]:

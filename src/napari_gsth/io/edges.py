@@ -39,6 +39,12 @@ def read_edges(path: str | PathLike[str], labels: Any, names: Sequence[str] | No
         is_array = path.suffix.lower() == ".npy"
         table = pd.DataFrame(read_array(path).astype(float)) if is_array else read_table(path)
     cells = _Cells(path, labels, names)
+    if (
+        table.shape[1] == 2
+        and cells.lookup([*table.columns, *table.iloc[:, 0]]) is not None
+        and table.dtypes.iloc[0].kind == "O"
+    ):
+        table = pd.DataFrame([list(table.columns), *table.to_numpy()])  # a first edge, not a header
     if (matrix := _as_matrix(table, cells)) is not None:
         order, weights = matrix
         rows, columns = np.nonzero(weights)

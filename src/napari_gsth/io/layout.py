@@ -4,11 +4,13 @@ import csv
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import islice, pairwise
+from itertools import islice
 from pathlib import Path
 from typing import TextIO
 
-from napari_gsth.io.spelling import is_number, is_word
+import numpy as np
+
+from napari_gsth.io.spelling import is_number, is_word, to_number
 
 Row = list[str]
 
@@ -17,6 +19,10 @@ _SEPARATORS = "\t;|, "
 # Enough rows to outnumber an instrument's preamble, and enough columns to show what kind of row each is.
 SAMPLE_ROWS = 200
 SAMPLE_COLUMNS = 24
+# Fewer values than this could rise evenly by chance.
+_FEWEST_TICKS = 8
+# Times that are rounded, such as 0.03, 0.07, 0.10, step this unevenly.
+_TICK_JITTER = 0.4
 
 
 @dataclass(frozen=True)
@@ -66,21 +72,20 @@ def find_layout(rows: list[Row]) -> Layout:
     number_columns = _number_columns(lower)
     numeric = len(number_columns) >= max(used - 1, 2)
     top = 0
-    while top < len(rows) - 1 and _is_title(heads[top], used, heads[top + 1]):
+    while top < len(rows) - 1 and _is_title(heads[top], heads[top + 1], used, number_columns):
         top += 1
-    start = top
-    while numeric and start < len(rows) - 1 and _is_heading(heads[start], number_columns, used):
-        start += 1
-    if start > top:
-        named = max(range(top, start), key=lambda row: (len(set(heads[row]) - {""}), row))
-        # R leaves out the name of its column of row names.
-        lacks_corner = len(rows[named]) == len(rows[start]) - 1 and bool(rows[start][-1].strip())
-        return Layout(start, rows[named], rows[named + 1 : start], numeric, lacks_corner)
-    if _counts_columns(rows[top], heads[top + 1 :]) or not (
-        numeric or _is_like_data(heads[top], number_columns)
-    ):
-        return Layout(top + 1, rows[top], [], numeric)
-    return Layout(top, None, [], numeric)
+    # Only above pure numbers can a second row of words be told from a row of data with a mistake in it.
+    if numeric and len(number_columns) >= used and (headings := _headings(heads, top, number_columns)):
+        named = max(headings, key=lambda row: (len(set(heads[row]) - {""}), row))
+        start = headings[-1] + 1
+    elif _is_like_data(heads[top], number_columns) and not _counts_columns(rows[top], heads[top + 1 :]):
+        return Layout(top, None, [], numeric)
+    else:
+        named, start = top, top + 1
+    # R leaves out the name of its column of row names.
+    below = rows[start] if start < len(rows) else [""]
+    lacks_corner = numeric and len(rows[named]) == len(below) - 1 and bool(below[-1].strip())
+    return Layout(start, rows[named], rows[named + 1 : start], numeric, lacks_corner)
 
 
 def _filled(row: Row) -> int:
@@ -95,35 +100,63 @@ def _number_columns(rows: list[Row]) -> list[int]:
     return [column for column, vote in votes.items() if vote > 0]
 
 
-def _is_title(row: Row, used: int, below: Row) -> bool:
-    """A title leaves most columns empty. So may a comment, which numpy also makes of a header."""
+def _is_title(row: Row, below: Row, used: int, number_columns: list[int]) -> bool:
+    """A title leaves columns empty, or is a comment above another: the last comment may be numpy's header."""
     if row[0].startswith("#") and below[0].startswith("#"):
         return True
-    sparse = _filled(row) < used and _filled(row) <= max(used // 2, 1)
-    return sparse and is_word(next(filter(None, row), "")) and (bool(row[0]) or any(map(is_word, below)))
+    filled = _filled(row)
+    if filled + (not row[0] and used > 2) >= used or not is_word(next(filter(None, row), "")):
+        return False
+    above_names = _words_and_numbers(below, number_columns)[0] > 0 and _filled(below) > filled
+    if above_names and _filled(below) >= used - 1 and not any(map(is_number, below)):
+        return True
+    sparse = filled == 1 or 2 * filled < used + (not number_columns)
+    return sparse and (bool(row[0]) or any(map(is_word, below)))
 
 
-def _is_heading(row: Row, number_columns: list[int], used: int) -> bool:
-    """Whether a row above a table of numbers is made of names, or is a line such as 'Frame rate, 10'."""
-    texts = [row[column] for column in number_columns if column < len(row)]
-    words = sum(map(is_word, texts))
-    return words > sum(map(is_number, texts)) or (words > 0 and is_word(row[0])) or _is_title(row, used, row)
+def _words_and_numbers(row: Row, columns: list[int]) -> tuple[int, int]:
+    texts = [row[column] for column in columns if column < len(row)]
+    return sum(map(is_word, texts)), sum(map(is_number, texts))
+
+
+def _headings(rows: list[Row], top: int, number_columns: list[int]) -> range:
+    """The rows from `top` to the last row of names above the numbers. Lines such as 'Rate, 10' may intervene."""
+    end = top
+    for place in range(top, len(rows) - 1):
+        words, numbers = _words_and_numbers(rows[place], number_columns)
+        if not words:
+            break
+        end = place + 1 if words > numbers else end
+    return range(top, end)
 
 
 def _is_like_data(row: Row, number_columns: list[int]) -> bool:
-    texts = [row[column] for column in number_columns if column < len(row)]
-    return any(map(is_number, texts)) and not any(map(is_word, texts))
+    words, numbers = _words_and_numbers(row, number_columns)
+    return bool(number_columns) and not words and (numbers > 0 or not any(map(is_word, row)))
 
 
 def _counts_columns(row: Row, below: list[Row]) -> bool:
-    """Whether the first row numbers the columns, as pandas does and as cell numbers do."""
+    """Whether a first row of numbers is a header: pandas' 0, 1, 2, the cells' numbers, or the frames' times."""
     texts = [text.strip() for text in row]
     corner = not is_number(texts[0])
-    texts = [text for text in texts[corner:] if text]
-    if not below or len(texts) < 3 or not all(text.isdecimal() for text in texts):
+    values = np.array([to_number(text.replace(",", "."), ".") for text in texts[corner:] if text], float)
+    if not below or len(values) < 3 or not np.all(np.diff(values) > 0):
         return False
-    steps = {int(b) - int(a) for a, b in pairwise(texts)}
-    if steps == {1} and (texts[0] == "0" or (texts[0] == "1" and (len(texts) > 3 or not row[0].strip()))):
+    if (corner and rises_evenly(values)) or (
+        not texts[0] and all(line[0] for line in below) and len(values) > 3
+    ):
         return True
+    if not all(text.isdecimal() for text in texts[corner:] if text):
+        return False
+    if values[-1] - values[0] == len(values) - 1 and values[0] <= 1:
+        return values[0] == 0 or len(values) > 3 or not texts[0]
     fractions = [text for line in below[:3] for text in line[corner:] if text and not text.isdecimal()]
-    return len(texts) > 3 and min(steps) > 0 and len(fractions) > len(below[0])
+    return len(values) > 3 and len(fractions) > len(below[0])
+
+
+def rises_evenly(values: np.ndarray) -> bool:
+    """Whether the values step up as a clock does, and as no cell does."""
+    steps = np.diff(values)
+    if len(values) < _FEWEST_TICKS or not np.all(steps > 0):
+        return False
+    return bool(np.mean(np.abs(steps / np.median(steps) - 1) < _TICK_JITTER) > 0.95)

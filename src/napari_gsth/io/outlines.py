@@ -89,7 +89,7 @@ def paint_regions(regions: Sequence[Region], shape: tuple[int, ...]) -> tuple[np
         labels[tuple(inside[won].T)] = index + 1
         nearest[tuple(inside[won].T)] = distance[won]
     lost = np.flatnonzero(np.bincount(labels.ravel(), minlength=len(regions) + 1)[1:] == 0)
-    remarks = {
+    remarks: dict[str, list[int]] = {
         "These ROIs leave the image, and were clipped": sorted(clipped),
         "These ROIs overlap, and each shared pixel went to the nearest centre": sorted(overlapping),
         "These ROIs are left out, because they enclose no pixel of their own in the image": list(lost),

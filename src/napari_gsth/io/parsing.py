@@ -2,9 +2,8 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -65,7 +64,12 @@ def parse_rows(path: Path, rows: list[Row], separator: str, text: bool | Collect
     places = [
         place for place in places[layout.start :] if not (layout.numeric and rows[place][0].startswith("# "))
     ]
-    while layout.numeric and places and _is_footnote(rows[places[-1]]):
+    while (
+        len(places) > 1
+        and layout.numeric
+        and is_number(rows[places[0]][0])
+        and _is_footnote(rows[places[-1]])
+    ):
         places.pop()
     body = [rows[place] for place in places]
     width = _checked_width(path, body, places, layout)
@@ -74,9 +78,7 @@ def parse_rows(path: Path, rows: list[Row], separator: str, text: bool | Collect
     cells = np.full((len(body), width), "", object)
     for number, row in enumerate(track(body, None)):
         cells[number, : len(row)] = row[:width]
-    used = [place for place in range(width) if names[place] or has_text(cells[:, place])]
-    if layout.numeric and not layout.header:  # with no names, a cell is known by its place alone
-        used = list(range(used[0], used[-1] + 1))
+    used = _used_columns(names, layout, lambda place: has_text(cells[:, place]))
     as_text = {plain_name(name) for name in (names if text is True else text or ())}
     columns = {n: _column(cells[:, n], decimal, plain_name(names[n]) in as_text) for n in track(used, None)}
     return _finished(pd.DataFrame(columns), [names[place] for place in used], layout, decimal, places)
@@ -113,13 +115,21 @@ def _in_bulk(path: Path, lines: list[str], separator: str) -> pd.DataFrame | Non
     names = _column_names(layout, values.shape[1])
     if any(names[values.shape[1] :]):
         return None
-    if not names[values.shape[1] - 1] and np.isnan(values[:, -1]).all():  # each line ends in a separator
-        values = values[:, :-1]
-    table = pd.DataFrame(values, copy=False)
-    for place, (cell, column) in enumerate(islice(zip(sample[0], values.T, strict=False), SAMPLE_COLUMNS)):
-        if _INTEGER.fullmatch(cell) and np.all((np.abs(column) < 2**53) & (column == np.rint(column))):
-            table.isetitem(place, column.astype(np.int64))
-    return _finished(table, names[: values.shape[1]], layout, decimal, places)
+    used = _used_columns(names[: values.shape[1]], layout, lambda place: not np.isnan(values[:, place]).all())
+    table = pd.DataFrame(values if len(used) == values.shape[1] else values[:, used], copy=False)
+    for column, place in enumerate(used[:SAMPLE_COLUMNS]):  # frame numbers and labels come first
+        stored = values[:, place]
+        if _INTEGER.fullmatch(sample[0][place]) and np.all(
+            (np.abs(stored) < 2**53) & (stored == np.rint(stored))
+        ):
+            table.isetitem(column, stored.astype(np.int64))
+    return _finished(table, [names[place] for place in used], layout, decimal, places)
+
+
+def _used_columns(names: list[str], layout: Layout, is_filled: Callable[[int], bool]) -> list[int]:
+    """The columns with a name or a value. With no names, a cell is known by its place, so gaps stay too."""
+    used = [place for place, name in enumerate(names) if name or is_filled(place)]
+    return list(range(used[0], used[-1] + 1)) if used and layout.numeric and not layout.header else used
 
 
 def _for_numpy(line: str, separator: str, decimal: str) -> str:

@@ -11,7 +11,7 @@ import pandas as pd
 from napari_gsth.errors import InputError
 from napari_gsth.io.formats.npy import read_array
 from napari_gsth.io.refusals import existing, reading, some
-from napari_gsth.io.spelling import plain_name
+from napari_gsth.io.spelling import is_number, plain_name
 from napari_gsth.io.tables import find_column, numbers_in, read_table
 from napari_gsth.io.units import micrometres
 
@@ -29,11 +29,20 @@ class Positions:
     unit_um: float | None = None
     notes: tuple[str, ...] = ()
 
-    def in_order_of(self, names: Sequence[str]) -> np.ndarray:
+    def in_order_of(self, names: Sequence[str], source: Path) -> np.ndarray:
         """The points matched to the traces by name where both name the same cells, and otherwise by order."""
-        if self.names is None or not set(names) <= set(self.names) or len(set(self.names)) < len(self.names):
+        rows = {name: row for row, name in enumerate(self.names or ())}
+        if len(rows) < len(self.points) or not any(name in rows for name in names):
             return self.points
-        rows = {name: row for row, name in enumerate(self.names)}
+        unplaced = [name for name in names if name not in rows]
+        # Bare numbers may count from 0 in one file and from 1 in the other, so they must agree in full.
+        if all(map(is_number, names)) and (unplaced or len(names) < len(rows)):
+            return self.points
+        if unplaced:
+            raise InputError(
+                f"{source} has cells that the positions do not name: {some(unplaced)}. "
+                "Give each cell a position under the same name."
+            )
         return self.points[[rows[name] for name in names]]
 
 

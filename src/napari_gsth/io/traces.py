@@ -36,7 +36,7 @@ def read_trace_table(
     if positions is None and columns.centres is not None:
         positions = Positions(columns.centres, notes=("The cells' positions are ImageJ's X and Y.",))
     names = columns.row_names or tuple(columns.cells.values())
-    count = None if positions is None else len(positions.in_order_of(names))
+    count = None if positions is None else len(positions.in_order_of(names, path))
     if _cells_in_rows(path, values.shape, count, axes, columns.order, notes):
         recording = TraceTable(
             np.ascontiguousarray(values.T),
@@ -70,7 +70,7 @@ def read_trace_array(path: Path, positions: Positions | None, axes: str | None) 
 
 
 def with_positions(recording: TraceTable, positions: Positions, path: Path) -> TraceTable:
-    points = positions.in_order_of(recording.names)
+    points = positions.in_order_of(recording.names, path)
     _cells_in_rows(path, recording.traces.shape, len(points), "TN", None, [])
     pixel_size = positions.unit_um or recording.pixel_size_um
     return replace(

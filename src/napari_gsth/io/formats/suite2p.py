@@ -60,7 +60,7 @@ def read_traces(folders: list[Path]) -> TraceTable:
     shape = drawing.shape or tuple(
         np.max([region.pixels.max(axis=0) for region in drawing.regions], axis=0) + 1
     )
-    means = [plane.settings.get("meanImg") for plane in planes]
+    means: list[Any] = [plane.settings.get("meanImg") for plane in planes]
     rate = positive(planes[0].settings.get("fs"))
     table = TraceTable(
         joined("F.npy"),

@@ -61,9 +61,15 @@ def _from_pages(tiff: Any, path: Path) -> Stack:
     in_one_block = first.is_final and (len(pages) < 2 or pages[1].offset == pages[0].offset + first.nbytes)
     if len(pages) < stated and in_one_block and (len(pages) == 1 or not intact):
         pages = contiguous(path, first, stated)  # ImageJ gives a file over 4 GB one directory
-        intact = len(pages) == stated or (intact and tiff.filehandle.size < 1.5 * first.nbytes + 4096)
+        # A frame saved out of a stack may keep the stack's header. It ends where its pixels or directory do.
+        alone = first.offset > first.dataoffsets[0] or tiff.filehandle.size - first.dataoffsets[
+            0
+        ] - first.nbytes in range(16)
+        intact = len(pages) == stated or (intact and len(pages) == 1 and alone)
     if not intact:
-        raise cut_short(path, len(pages) // inner, stated // inner if stated > len(pages) else None)
+        raise cut_short(
+            path, _readable(first, path, pages) // inner, stated // inner if stated > len(pages) else None
+        )
     notes = []
     if len(pages) != stated:
         if stated > 1:
@@ -77,6 +83,13 @@ def _from_pages(tiff: Any, path: Path) -> Stack:
             sizes = (len(pages) // inner, *sizes[1:])
     return Stack(
         as_planes(pages, in_order(sizes[:lead]), sizes[lead:], stored_dtype(first)), axes, notes=tuple(notes)
+    )
+
+
+def _readable(first: Any, path: Path, pages: list[Page]) -> int:
+    """How many planes a cut file holds. Some writers put every directory but the first after all the pixels."""
+    return len(
+        contiguous(path, first, first.parent.filehandle.size) if len(pages) == 1 and first.is_final else pages
     )
 
 
@@ -139,7 +152,7 @@ def _from_series(tiff: Any, path: Path, dataset: str | None) -> Stack:
     """A file whose own index says where each plane belongs. Series of one shape are stage positions."""
     linked, intact = chained(tiff)
     if not intact and not tiff.is_micromanager and not tiff.is_lsm:
-        raise cut_short(path, len(linked) // _planes_a_frame(tiff))
+        raise cut_short(path, _readable(tiff.pages.first, path, linked) // _planes_a_frame(tiff))
     kinds: dict[str, list[Any]] = {}
     for series in sorted(tiff.series, key=lambda series: "T" not in series.axes):
         alike = (

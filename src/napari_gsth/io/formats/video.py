@@ -41,7 +41,7 @@ def open_stack(path: Path, dataset: str | None = None) -> Stack:
         pixel_format, dtype, colours = _decoding(stream.format)
         shape = (stream.height, stream.width, *colours)
         header_rate = positive(stream.average_rate or stream.guessed_rate)
-        notes = (
+        notes: tuple[str, ...] = (
             ()
             if stream.codec.lossless
             else (f"The video's {stream.codec.name} compression has changed its values.",)
