@@ -27,7 +27,7 @@ def add(sets: np.ndarray, row: int, point: int) -> None:
 @inner
 def lowest(word: int, bits: int) -> int:
     """The lowest point among `bits`, the non-zero content of word number `word`."""
-    return (word << 6) + trailing_zeros(bits)
+    return (word << 6) + trailing_zeros(bits)  # type: ignore[call-arg]
 
 
 @inner

@@ -8,11 +8,11 @@ import numpy as np
 
 from ..progress import checkpoint, track
 from .bitsets import NONE
-from .compiled import UNLIMITED, entry, step
+from .compiled import UNLIMITED, as_int, entry, step
 from .filtration import sorted_edges
 from .lifting import is_cocycle, lift
 from .rips import BIRTH, DEATH, Record, record_of, whole_sweep
-from .smoothing import Smoothing, first_round, relax, second_round
+from .smoothing import Smoothing, first_round, next_round, relax
 
 # Edges smoothed, and triangles checked, between two checkpoints: at most about a tenth of a second.
 EDGES_PER_SLICE = 30_000_000
@@ -30,23 +30,25 @@ def longest_bar_phase(distances: np.ndarray) -> tuple[float, float, np.ndarray, 
     """
     edges = sorted_edges(distances)
     record = record_of(whole_sweep(len(distances), edges), edges)
-    bar, birth, death = NONE, 0.0, 0.0
+    bar, birth, death = as_int(NONE), 0.0, 0.0
     for i in range(len(record.classes)):
         born, died = edges.lengths[record.classes[i, BIRTH]], edges.lengths[record.classes[i, DEATH]]
         if died - born > death - birth:
             bar, birth, death = i, born, died
     if bar == NONE:
         return birth, death, np.zeros(len(distances)), False
-    stop = np.int64(record.classes[bar, DEATH])
+    stop = as_int(record.classes[bar, DEATH])
     while True:
         turns = lift(record, bar, stop)
         smoothing = first_round(record, bar, turns)
         relax(smoothing, UNLIMITED)
-        if is_cocycle(turns, smoothing.positions, np.int64(0), len(turns)):
+        if is_cocycle(turns, smoothing.positions, as_int(0), len(turns)):
             break
         stop = _retreat(record, bar, stop)
-    second_round(smoothing)
-    relax(smoothing, UNLIMITED)
+    rounds = as_int(1)
+    while next_round(smoothing, rounds):
+        relax(smoothing, UNLIMITED)
+        rounds += 1
     return birth, death, _radians(smoothing.positions), stop == record.classes[bar, DEATH]
 
 
@@ -62,8 +64,10 @@ def class_phase(record: Record, bar: int) -> tuple[np.ndarray, bool]:
         if all(is_cocycle(turns, smoothing.positions, start, min(start + stride, n)) for start in starts):
             break
         stop = int(_retreat(record, bar, stop))
-    second_round(smoothing)
-    _relax_in_slices(smoothing)
+    rounds = 1
+    while next_round(smoothing, rounds):
+        _relax_in_slices(smoothing)
+        rounds += 1
     return _radians(smoothing.positions), bool(stop == record.classes[bar, DEATH])
 
 

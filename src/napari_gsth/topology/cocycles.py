@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .bitsets import NONE, add, words_for
-from .compiled import inner, step
+from .compiled import as_int, inner, step
 
 OWNER, POINT, NEXT_AT_POINT, NEXT_OF_CLASS = range(4)  # columns of `links`
 USED, FREED, FULL = range(3)  # entries of `pool`
@@ -60,40 +60,38 @@ def touching(cocycles: Cocycles, u: int, v: int, found: np.ndarray) -> int:
 
 
 @inner
-def add_edge(cocycles: Cocycles, owner: int, u: int, v: int) -> None:
-    add(cocycles.rows, _row(cocycles, owner, u), v)
-    add(cocycles.rows, _row(cocycles, owner, v), u)
+def add_edge(cocycles: Cocycles, owners: np.ndarray, u: int, v: int) -> None:
+    """Put an edge in the cocycles of some classes, given youngest first."""
+    for point, other in ((u, v), (v, u)):
+        row = as_int(0)
+        for i in range(len(owners)):
+            row = _row(cocycles, as_int(owners[i]), point, row)
+            add(cocycles.rows, row, other)
 
 
 @inner
-def add_cocycle(cocycles: Cocycles, owner: int, other: int) -> None:
-    """Add the cocycle of `other` to that of `owner`."""
-    rows, links = cocycles.rows, cocycles.links
-    source = cocycles.first_of_class[other]
-    while source:
-        target = _row(cocycles, owner, np.int64(links[source, POINT]))
-        for word in range(rows.shape[1]):
-            rows[target, word] ^= rows[source, word]
-        source = links[source, NEXT_OF_CLASS]
+def substitute(cocycles: Cocycles, relation: np.ndarray) -> None:
+    """Add the first class's cocycle to those of the others, given youngest first, and free its rows."""
+    rows, links, dying = cocycles.rows, cocycles.links, as_int(relation[0])
+    source = as_int(cocycles.first_of_class[dying])
+    while source and not cocycles.pool[FULL]:
+        point, target = as_int(links[source, POINT]), source
+        for i in range(1, len(relation)):
+            target = _row(cocycles, as_int(relation[i]), point, target)
+            for word in range(rows.shape[1]):
+                rows[target, word] ^= rows[source, word]
+        before, _ = _seek(cocycles, dying, point, as_int(0))
+        _chain(cocycles, point, before, as_int(links[source, NEXT_AT_POINT]))
+        links[source, NEXT_AT_POINT], cocycles.pool[FREED] = cocycles.pool[FREED], source
+        source = as_int(links[source, NEXT_OF_CLASS])
 
 
 @inner
-def forget(cocycles: Cocycles, owner: int) -> None:
-    """Free the rows of a class."""
-    links, row = cocycles.links, cocycles.first_of_class[owner]
-    while row:
-        point = np.int64(links[row, POINT])
-        _chain(cocycles, point, _seek(cocycles, owner, point)[0], np.int64(links[row, NEXT_AT_POINT]))
-        links[row, NEXT_AT_POINT], cocycles.pool[FREED] = cocycles.pool[FREED], row
-        row = links[row, NEXT_OF_CLASS]
-
-
-@inner
-def _seek(cocycles: Cocycles, owner: int, point: int) -> tuple[int, int]:
-    """At a point: the last row of a younger class (0 if there is none), and the row after it."""
-    before, row = 0, np.int64(cocycles.first_at_point[point])
+def _seek(cocycles: Cocycles, owner: int, point: int, before: int) -> tuple[int, int]:
+    """At a point, going on from the row `before`: the last row of a younger class (or 0), and the next."""
+    row = as_int(cocycles.links[before, NEXT_AT_POINT] if before else cocycles.first_at_point[point])
     while cocycles.links[row, OWNER] > owner:
-        before, row = row, np.int64(cocycles.links[row, NEXT_AT_POINT])
+        before, row = row, as_int(cocycles.links[row, NEXT_AT_POINT])
     return before, row
 
 
@@ -106,10 +104,10 @@ def _chain(cocycles: Cocycles, point: int, before: int, row: int) -> None:
 
 
 @inner
-def _row(cocycles: Cocycles, owner: int, point: int) -> int:
+def _row(cocycles: Cocycles, owner: int, point: int, before: int) -> int:
     """The row of a class at a point, made if need be. With no room left, FULL is set and all is void."""
     rows, links, pool = cocycles.rows, cocycles.links, cocycles.pool
-    before, after = _seek(cocycles, owner, point)
+    before, after = _seek(cocycles, owner, point, before)
     if links[after, OWNER] == owner:
         return after
     row = pool[FREED]

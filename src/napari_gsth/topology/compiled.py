@@ -1,5 +1,8 @@
 """How the topology kernels are compiled."""
 
+from collections.abc import Callable
+from typing import Any, cast
+
 import numpy as np
 from numba import njit
 from numba.extending import register_jitable
@@ -13,5 +16,8 @@ step = register_jitable(error_model="numpy")
 inner = register_jitable(error_model="numpy", forceinline=True, _nrt=False)
 """A step that allocates nothing. Counting references to its arrays would cost more than its work."""
 
-UNLIMITED = np.int64(1 << 62)
-"""The effort given to a kernel that is not run in slices. A plain int would compile it a second time."""
+as_int = cast(Callable[[Any], int], np.int64)
+"""An int64. Given a literal or an int32 instead, a function would be compiled a second time."""
+
+UNLIMITED = as_int(1 << 62)
+"""The effort given to a kernel that is not run in slices."""

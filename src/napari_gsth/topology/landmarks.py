@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..progress import track
-from .compiled import entry, inner, step
+from .compiled import as_int, entry, inner, step
 
 # Coordinates read between two checkpoints: a few hundredths of a second.
 COORDINATES_PER_SLICE = 50_000_000
@@ -40,7 +40,7 @@ def greedy_landmarks(points: np.ndarray, count: int) -> tuple[np.ndarray, np.nda
     Gives their indices, each point's nearest landmark (as a place among them) and the covering radius.
     """
     cover = _new_cover(len(points), count)
-    taken = _extend(cover, points, _transposed(points), np.int64(0), count)
+    taken = _extend(cover, points, _transposed(points), as_int(0), count)
     radius = np.sqrt(cover.gaps[_farthest(cover.gaps)]) if taken else 0.0
     return cover.chosen[:taken], cover.nearest, radius
 
@@ -83,11 +83,11 @@ def _extend(cover: _Cover, cloud: np.ndarray, columns: np.ndarray, start: int, s
 @inner
 def _farthest(gaps: np.ndarray) -> int:
     # Non-negative floats are ordered as their bits are, and only a maximum of integers is vectorised.
-    bits, largest = gaps.view(np.int64), 0
-    for i in range(len(bits)):
-        largest = max(largest, bits[i])
-    for i in range(len(bits)):
-        if bits[i] == largest:
+    largest = as_int(0)
+    for i in range(len(gaps)):
+        largest = max(largest, as_int(np.float64(gaps[i]).view(np.int64)))
+    for i in range(len(gaps)):
+        if np.float64(gaps[i]).view(np.int64) == largest:
             return i
     return 0
 

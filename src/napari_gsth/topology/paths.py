@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .bitsets import NONE
-from .compiled import entry, inner
+from .compiled import as_int, entry, inner
 
 
 class Graph(NamedTuple):
@@ -71,7 +71,7 @@ def _search(search: _Search, graph: Graph, start: int, goal: int, signature: int
         if point == goal and search.signatures[state] == signature:
             return state
         for place in range(graph.starts[point], graph.starts[point + 1]):
-            edge, other = graph.incident[place, 0], np.int64(graph.incident[place, 1])
+            edge, other = graph.incident[place, 0], as_int(graph.incident[place, 1])
             if edge >= len(graph.signatures):
                 break
             walked = search.walked[state] + graph.lengths[edge]

@@ -100,7 +100,7 @@ def _along_tree(record: Record, bar: int, signatures: np.ndarray) -> list[State]
     """A path that always exists: through the spanning tree and the other births of the bar's relation."""
     import networkx as nx
 
-    tree = nx.Graph([ends(record.edges, edge) for edge in np.flatnonzero(record.apexes == MERGES)])
+    tree = nx.Graph([ends(record.edges, edge) for edge in np.flatnonzero(record.apexes == MERGES).tolist()])
     relation = record.related[record.classes[bar, RELATION_START] : record.classes[bar, RELATION_STOP]]
     births = record.classes[relation, BIRTH].tolist()
     path, signature = [], 0

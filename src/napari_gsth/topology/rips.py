@@ -18,8 +18,8 @@ from typing import NamedTuple
 import numpy as np
 
 from .bitsets import NONE, add, first_common, holds, lowest, words_for
-from .cocycles import FULL, Cocycles, add_cocycle, add_edge, forget, no_cocycles, touching
-from .compiled import UNLIMITED, entry, inner, step
+from .cocycles import FULL, Cocycles, add_edge, no_cocycles, substitute, touching
+from .compiled import UNLIMITED, as_int, entry, inner, step
 from .filtration import Edges, ends
 
 MERGES, GIVES_BIRTH = -1, -2  # in place of an apex, for an edge whose lune is empty
@@ -38,6 +38,7 @@ class Sweep(NamedTuple):
     neighbours: np.ndarray  # a bit set for each point
     parents: np.ndarray  # the components, as a union-find forest
     found: np.ndarray  # what `touching` gave for the current edge
+    odd: np.ndarray  # some of those classes
     cocycles: Cocycles
 
 
@@ -52,6 +53,7 @@ def new_sweep(n_points: int, n_edges: int, room: int) -> Sweep:
         np.zeros((n_points, words_for(n_points)), np.int64),
         np.empty(n_points, np.int64),
         np.empty((room, 3), np.int32),
+        np.empty(room, np.int32),
         no_cocycles(n_points, room),
     )
     sweep.counts[N_CLASSES] = sweep.counts[N_RELATED] = 0
@@ -66,7 +68,7 @@ def whole_sweep(n_points: int, edges: Edges) -> Sweep:
     room = 32 * n_points + 1  # several times what noise needs
     while True:
         sweep = new_sweep(n_points, len(edges.lengths), room)
-        if advance(sweep, edges, np.int64(0), UNLIMITED) != OUT_OF_ROOM:
+        if advance(sweep, edges, as_int(0), UNLIMITED) != OUT_OF_ROOM:
             return sweep
         room *= 4
 
@@ -119,7 +121,8 @@ def _give_birth(sweep: Sweep, edge: int, u: int, v: int) -> None:
     sweep.counts[N_CLASSES] += 1
     sweep.classes[born, BIRTH] = edge
     sweep.cocycles.first_of_class[born] = 0
-    add_edge(sweep.cocycles, born, u, v)
+    sweep.odd[0] = born
+    add_edge(sweep.cocycles, sweep.odd[:1], u, v)
 
 
 @inner
@@ -131,11 +134,14 @@ def _fill_lune(sweep: Sweep, edge: int, u: int, v: int, apex: int) -> int:
         effort += count
         dissenter = _dissenter(sweep, count, u, v, apex)
         if dissenter == NONE:
+            n_odd = 0
             for i in range(count):
-                if _parity(sweep, i, apex):
-                    add_edge(sweep.cocycles, np.int64(sweep.found[i, 0]), u, v)
+                sweep.odd[n_odd] = sweep.found[i, 0]
+                n_odd += _parity(sweep, i, apex)
+            add_edge(sweep.cocycles, sweep.odd[:n_odd], u, v)
             break
-        effort += _kill_youngest(sweep, count, edge, apex, dissenter) * len(sweep.parents)
+        _kill_youngest(sweep, count, edge, apex, dissenter)
+        effort += count * len(sweep.parents)
     return effort
 
 
@@ -164,24 +170,21 @@ def _dissenter(sweep: Sweep, count: int, u: int, v: int, apex: int) -> int:
 
 
 @inner
-def _kill_youngest(sweep: Sweep, count: int, edge: int, apex: int, dissenter: int) -> int:
-    """Record the relation that two points of a lune disagree on, and apply it. Gives its size."""
+def _kill_youngest(sweep: Sweep, count: int, edge: int, apex: int, dissenter: int) -> None:
+    """Record the relation that two points of a lune disagree on, and apply it."""
     start = stop = sweep.counts[N_RELATED]
     if start + count > len(sweep.related):
         sweep.cocycles.pool[FULL] = 1
-        return 0
+        return
     for i in range(count):
         if _parity(sweep, i, apex) != _parity(sweep, i, dissenter):
             sweep.related[stop] = sweep.found[i, 0]
             stop += 1
-    dying = np.int64(sweep.related[start])
-    for place in range(start + 1, stop):
-        add_cocycle(sweep.cocycles, np.int64(sweep.related[place]), dying)
-    forget(sweep.cocycles, dying)
+    substitute(sweep.cocycles, sweep.related[start:stop])
+    dying = sweep.related[start]
     sweep.classes[dying, DEATH] = edge
     sweep.classes[dying, RELATION_START], sweep.classes[dying, RELATION_STOP] = start, stop
     sweep.counts[N_RELATED] = stop
-    return stop - start
 
 
 class Record(NamedTuple):

@@ -2,14 +2,14 @@
 
 The positions minimise the sum of `weight * (turns[u, v] + position[v] - position[u]) ** 2`, as an electric
 potential does with weights for conductances. With equal weights, the thin parts of a loop would take most
-of the turn. So weights first allow for crowding, and a second round stiffens what is still stretched.
+of the turn. So weights first allow for crowding, and further rounds stiffen what is still stretched.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from .compiled import entry, inner
+from .compiled import as_int, entry, inner
 from .filtration import ends
 from .rips import BIRTH, DEATH, MERGES, Record
 
@@ -20,13 +20,20 @@ SMOOTHING_SCALE = 0.5
 TOLERANCE = 1e-4
 # Off the loop the phase stands still, and weights would fall to 0. They take at least this share of the mean.
 LEAST_SPEED = 0.1
+# In a matrix that is no metric, all the edges at a point can have length 0.
+LEAST_EXTENT = 1e-9
+# The phase along an edge is read the short way round, so no edge may come near half a turn.
+WIDEST_SPAN = 0.4
+# Each round makes such an edge so much stiffer. A few rounds match one edge against thousands in parallel.
+STIFFENING = 4.0
+MOST_ROUNDS = 12
 
 
 class Smoothing(NamedTuple):
     """The edges, and the state of the conjugate gradients."""
 
     pairs: np.ndarray
-    lengths: np.ndarray
+    lengths: np.ndarray  # as shares of the death
     turns: np.ndarray
     weights: np.ndarray
     positions: np.ndarray  # in turns
@@ -62,7 +69,7 @@ def first_round(record: Record, bar: int, turns: np.ndarray) -> Smoothing:
         np.empty(1),
     )
     for i in range(count):
-        u, v = ends(record.edges, np.int64(chosen[i]))
+        u, v = ends(record.edges, as_int(chosen[i]))
         smoothing.pairs[i, 0], smoothing.pairs[i, 1] = u, v
         smoothing.lengths[i], smoothing.turns[i] = min(lengths[chosen[i]] / death, 1.0), turns[u, v]
         smoothing.weights[i] = 1 / (crowding[u] * crowding[v])
@@ -71,20 +78,27 @@ def first_round(record: Record, bar: int, turns: np.ndarray) -> Smoothing:
 
 
 @entry
-def second_round(smoothing: Smoothing) -> None:
-    """Multiply each weight by the phase's speed (turns for each unit of length) at the edge's ends."""
-    pairs, n = smoothing.pairs, len(smoothing.positions)
+def next_round(smoothing: Smoothing, done: int) -> bool:
+    """Multiply each weight by the phase's speed at the edge's ends. False if `done` rounds are enough."""
+    pairs, n, widest = smoothing.pairs, len(smoothing.positions), 0.0
+    for i in range(len(pairs)):
+        widest = max(widest, abs(_span(smoothing, i)))
+    if done == MOST_ROUNDS or (done > 1 and widest <= WIDEST_SPAN):
+        return False
     speeds, extents, mean = np.zeros(n), np.zeros(n), 0.0
     for i in range(len(pairs)):
         for end in range(2):
             speeds[pairs[i, end]] += _span(smoothing, i) * _span(smoothing, i)
             extents[pairs[i, end]] += smoothing.lengths[i] * smoothing.lengths[i]
     for point in range(n):
-        speeds[point] = np.sqrt(speeds[point] / extents[point]) if extents[point] else 0.0
+        speeds[point] = np.sqrt(speeds[point] / (extents[point] + LEAST_EXTENT))
         mean += speeds[point] / n
     for i in range(len(pairs)):
         smoothing.weights[i] *= max(np.sqrt(speeds[pairs[i, 0]] * speeds[pairs[i, 1]]) / mean, LEAST_SPEED)
+        if abs(_span(smoothing, i)) > WIDEST_SPAN:
+            smoothing.weights[i] *= STIFFENING
     _begin(smoothing)
+    return True
 
 
 @inner
