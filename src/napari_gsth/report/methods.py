@@ -1,0 +1,105 @@
+"""A methods paragraph that states what was done to this recording, and nothing that was not."""
+
+from ..result import Result
+from .shapes import EMBEDDINGS
+
+NORMALISATIONS = {
+    "z-score": "Each trace was detrended and z-scored over time.",
+    "compressed": "Each trace was detrended, compressed to limit rare large transients, and z-scored over time.",
+    "across cells": "Each trace was taken relative to its minimum, and each frame was z-scored across cells.",
+}
+FEATURES = {
+    "signed": "Each frame was described by its geometric scattering coefficients on this graph, "
+    "together with its signed fine-scale activity, and reduced to principal components.",
+    "published": "Each frame was described by 16 geometric scattering coefficients a node, "
+    "and reduced to principal components.",
+    "traces": "The traces were reduced to principal components, without scattering.",
+}
+
+
+def methods_paragraph(result: Result) -> str:
+    """What a paper would say of the run, up to the optional analyses."""
+    summary, settings = result.summary, result.settings
+    rate = f" at {summary.frame_rate:.4g} Hz" if summary.frame_rate else ""
+    sentences = [
+        f"The recording ({summary.n_frames:,} frames{rate}) was analysed by geometric scattering trajectory "
+        f"homology with napari-gsth {summary.versions['napari-gsth']} (seed {settings.seed}).",
+        *_extraction(result),
+        *_selection(result),
+        NORMALISATIONS[str(summary.chosen["normalisation"])],
+        _graph(result),
+        FEATURES[settings.scattering.features],
+        f"Frames were laid out in three dimensions by {EMBEDDINGS[settings.trajectory.method]}.",
+        *_loops(result),
+    ]
+    return " ".join(sentences)
+
+
+def _extraction(result: Result) -> list[str]:
+    summary, settings = result.summary, result.settings
+    count = f"{summary.n_cells:,} {summary.nodes}"
+    if "shift_x" not in result.frames:
+        return [f"The traces of {count} were supplied."]
+    if "diameter_px" not in summary.chosen:
+        found = "The outlines were supplied."
+    elif summary.nodes == "regions":
+        found = f"The tissue was divided into square regions {summary.chosen['diameter_px']:g} pixels wide."
+    else:
+        how = f"Cellpose (model {settings.cells.cellpose_model})"
+        how = how if settings.cells.method == "cellpose" else "the built-in detector"
+        found = f"Cells about {summary.chosen['diameter_px']:.3g} pixels wide were segmented by {how}."
+    share = settings.traces.neuropil if summary.nodes == "cells" else 0
+    neuropil = f", less {share:g} times the changes of the surrounding neuropil" if share else ""
+    return [
+        "Motion was corrected by rigid shifts." if settings.motion.correct else "Motion was not corrected.",
+        found,
+        f"Fluorescence was averaged within each of {count}{neuropil}.",
+    ]
+
+
+def _selection(result: Result) -> list[str]:
+    chosen, sentences = result.settings.selection, []
+    if chosen.groups:
+        sentences.append(f"Only the cells of {', '.join(chosen.groups)} were analysed.")
+    if rejected := len(result.annotations.rejected):
+        sentences.append(f"Cells rejected by the user ({rejected}) were left out.")
+    if chosen.intervals:
+        sentences.append(f"Only the frames of {', '.join(chosen.intervals)} were analysed.")
+    if bad := result.frames["bad"].sum():
+        sentences.append(f"Blank or displaced frames ({bad}) were interpolated or, in longer runs, left out.")
+    return sentences
+
+
+def _graph(result: Result) -> str:
+    graph, unit = result.settings.graph, "µm" if result.summary.pixel_size_um else "pixels"
+    if result.edges.empty:
+        return "The graph had no edges."
+    rules = {
+        "delaunay": "neighbours in a Delaunay triangulation, without its overlong edges",
+        "touching": "those that touch",
+        "nearest": f"each to its {graph.neighbours} nearest",
+        "radius": "those within " + (f"{graph.radius:g} {unit}" if graph.radius else "an estimated radius"),
+    }
+    if graph.edges:
+        return f"A graph of {len(result.edges):,} edges was supplied."
+    return f"The {result.summary.nodes} formed a graph of {len(result.edges):,} edges, joining {rules[graph.method]}."
+
+
+def _loops(result: Result) -> list[str]:
+    loops = result.settings.loops
+    if not loops.test:
+        return [
+            "Vietoris-Rips persistent homology (H0 and H1, mod 2) was computed on this trajectory. "
+            "Its longest bars are listed without a test of significance."
+        ]
+    windows = f"of {loops.window_frames} frames" if loops.window_frames else "of a range of lengths"
+    corrected = "" if loops.window_frames else ", corrected for the search over window lengths"
+    return [
+        f"Loops were sought in delay windows ({windows}) of the principal components, by Vietoris-Rips "
+        "persistent homology (H1, mod 2) of landmark windows, and each frame took its phase from the bar's "
+        "cocycle.",
+        f"Each loop was tested against up to {loops.surrogates} surrogates that keep the recording's covariance, "
+        f"transients and broad spectrum but have no rhythm or order{corrected}.",
+        f"A loop was called significant at p ≤ {loops.alpha:g}, unless it was judged an artefact of motion or "
+        "brightness.",
+    ]

@@ -1,0 +1,145 @@
+"""The report of one recording."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+
+from ..annotations import runs
+from ..pipeline.wording import duration
+from ..progress import checkpoint
+from ..result import LoopSummary, Result
+from ..settings import AUTOMATIC
+from .methods import methods_paragraph
+from .rendering import render_page
+from .shapes import diagram_figure, loop_map, verdict
+from .timeline import close_up, loop_raster, raster_figure, series_figure, states_figure
+from .tissue import cells_figure
+
+MOST_STATES = 12
+MOST_LISTED = 4
+# A cell whose mean differs by less, in standard deviations, hardly sets a state apart.
+LEAST_CONTRAST = 0.3
+
+
+def render_report(result: Result) -> str:
+    """One self-contained page. Only significant loops are drawn on the cells."""
+    summary = result.summary
+    patterns = [_pattern(result, loop) for loop in result.loops if loop.significant]
+    toolbox = _toolbox_parts(result)
+    return render_page(
+        "recording.html",
+        summary=summary,
+        overview=_overview(result),
+        verdict=verdict,
+        notes=result.annotations.notes,
+        patterns=patterns,
+        projected="All planes are projected into one." if "z" in result.cells else "",
+        cells=cells_figure(result),
+        links=f"{len(result.edges):,} links",
+        activity=None if patterns else raster_figure(result, np.arange(summary.n_cells), "label", {}),
+        diagram=diagram_figure(result),
+        bars=[_bar(loop) for loop in result.loops],
+        states=_states(result),
+        motion=_motion(result),
+        toolbox=toolbox,
+        methods=" ".join([methods_paragraph(result), *(part.method for part in toolbox)]),
+        scores=[(name.replace("_", " "), f"{value:.3g}") for name, value in summary.scores.items()],
+        settings=[(name, _shown(value)) for name, value in result.settings.flat().items()],
+    )
+
+
+def _toolbox_parts(result: Result) -> list[Any]:
+    if not result.toolbox:
+        return []
+    from .toolbox import toolbox_parts
+
+    return toolbox_parts(result)
+
+
+def _overview(result: Result) -> list[str]:
+    summary, rate = result.summary, result.summary.frame_rate
+    timing = f"{duration(summary.n_frames, rate)} at {rate:.4g} Hz" if rate else "no frame rate given"
+    nodes = summary.nodes.removesuffix("s") if summary.n_cells == 1 else summary.nodes
+    return [f"{summary.n_cells:,} {nodes}", f"{summary.n_frames:,} frames", timing]
+
+
+def _pattern(result: Result, loop: LoopSummary) -> dict[str, Any]:
+    checkpoint()
+    rate, summary = result.summary.frame_rate, result.summary
+    in_frames = f" ({duration(loop.period_frames, None)})" if rate else ""
+    facts = [
+        ("One lap", duration(loop.period_frames, rate) + in_frames),
+        ("Laps", f"{loop.laps:.1f}, with regularity {loop.regularity:.2f} (1 is clockwork, 0 is random)"),
+        (f"{summary.nodes.capitalize()} taking part", f"{loop.n_cells:,} of {summary.n_cells:,}"),
+        ("Runs during frames", _spans(loop.runs)),
+    ]
+    shares = result.interval_shares()[loop.id].dropna()
+    facts += [(f"During “{name}”", f"runs in {share:.0%} of the frames") for name, share in shares.items()]
+    return {
+        "loop": loop,
+        "facts": facts,
+        "map": loop_map(result, loop),
+        "raster": loop_raster(result, loop),
+        "close_up": close_up(result, loop),
+    }
+
+
+def _bar(loop: LoopSummary) -> tuple[object, ...]:
+    p_value = "none" if loop.p_value is None else f"{loop.p_value:.2g}"
+    return loop.id, verdict(loop), p_value, f"{loop.birth:.3g}", f"{loop.death:.3g}", loop.window_frames
+
+
+def _spans(spans: list[tuple[int, int]]) -> str:
+    more = f" and {len(spans) - MOST_LISTED:,} more stretches" if len(spans) > MOST_LISTED else ""
+    return ", ".join(f"{start} to {stop - 1}" for start, stop in spans[:MOST_LISTED]) + more
+
+
+def _states(result: Result) -> dict[str, Any]:
+    visited = result.frames["state"].to_numpy()
+    counts = pd.Series(visited[visited >= 0]).value_counts()
+    if result.settings.toolbox.states.enabled:
+        sentence = f"Clustering put the frames into {len(counts)} states." if len(counts) != 1 else ""
+    else:
+        sentence = f"The trajectory falls into {len(counts)} separate pieces (H0), taken here as states."
+    if len(counts) < 2:
+        return {"sentence": "The frames do not fall into separate states.", "figure": None}
+    states = sorted(counts.index[:MOST_STATES])
+    rows = [
+        (
+            state,
+            f"{counts[state] / result.frames['trajectory_1'].count():.0%}",
+            _spans(runs(visited == state)),
+            *(_set_apart(result, state, sign) for sign in (1, -1)),
+        )
+        for state in states
+    ]
+    sentence += f" The commonest {MOST_STATES} are shown." if len(counts) > MOST_STATES else ""
+    sentence += " States describe the recording; they are not tested."
+    return {"sentence": sentence, "figure": states_figure(result, states), "rows": rows}
+
+
+def _set_apart(result: Result, state: int, sign: int) -> str:
+    """The cells whose activity in this state is furthest above (1) or below (-1) that in other frames."""
+    contrast = sign * result.cells.get(f"state{state}_contrast", pd.Series(dtype=float))
+    names = result.cells.get("name", result.cells["label"])
+    apart = contrast[contrast >= LEAST_CONTRAST]
+    listed = [f"{names[row]} ({sign * value:+.1f})" for row, value in apart.nlargest(MOST_LISTED).items()]
+    more = f" and {len(apart) - MOST_LISTED:,} more" if len(apart) > MOST_LISTED else ""
+    return ", ".join(listed) + more or "none"
+
+
+def _motion(result: Result) -> Figure | None:
+    if not result.settings.motion.correct or "shift_x" not in result.frames:
+        return None
+    shifts = {
+        axis: result.frames[f"shift_{axis}"].to_numpy() for axis in "xyz" if f"shift_{axis}" in result.frames
+    }
+    return series_figure(result, shifts, "Shift (px)")
+
+
+def _shown(value: Any) -> str:
+    if isinstance(value, list):
+        return ", ".join(value) or "all"
+    return AUTOMATIC if value is None else str(value)

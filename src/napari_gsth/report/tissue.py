@@ -1,0 +1,135 @@
+"""Cells drawn where they lie, over the mean image. Volumes are projected along z."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.colors import to_rgba
+from matplotlib.figure import Figure
+
+from ..result import Result
+from .canvas import new_figure, panel
+
+BACKGROUND = "#10141a"
+# The mean image is kept dim, so that colours stand out on it.
+BRIGHTEST_GREY = 0.62
+# Larger images are thinned to about what a panel can show.
+MOST_PIXELS = 800
+# More links than this merge into one tone; only the cells are then drawn.
+MOST_LINKS = 30_000
+ARROWS_ACROSS = 13
+# An arrow is drawn where the links round it mostly agree: the length of their mean direction.
+AGREEMENT = 0.3
+
+
+def cells_figure(result: Result) -> Figure:
+    """The cells, and the links of their graph."""
+    figure = new_figure(4.3)
+    axes = tissue_panel(figure, (0.7, 0.5, 8.9, 3.7), result)
+    draw_cells(axes, result, np.tile(to_rgba("#56b4e9", 0.6), (len(result.cells), 1)))
+    if 0 < len(result.edges) <= MOST_LINKS:
+        starts, ends = _ends(result, result.edges)
+        # One line broken by NaN is drawn many times faster than a collection of lines.
+        x, y = np.stack([starts, ends, np.full_like(starts, np.nan)], axis=1).reshape(-1, 2).T
+        axes.plot(x, y, color="white", linewidth=0.5, alpha=0.55)
+    return figure
+
+
+def tissue_panel(
+    figure: Figure, box: tuple[float, float, float, float], result: Result, title: str = ""
+) -> Axes:
+    """Dark axes that span the tissue, in µm where the pixel size is known."""
+    unit = "µm" if result.summary.pixel_size_um else "px"
+    axes = panel(figure, box, f"x ({unit})", f"y ({unit})", title)
+    left, right, bottom, top = _extent(result)
+    axes.set(xlim=(left, right), ylim=(bottom, top), aspect="equal", facecolor=BACKGROUND)
+    return axes
+
+
+def draw_cells(axes: Axes, result: Result, colours: np.ndarray) -> None:
+    """Each cell in its RGBA colour. Where cells overlap, the most opaque is on top."""
+    order = np.argsort(colours[:, 3], kind="stable")
+    picture = _grey(result.mean_image) if result.mean_image is not None else None
+    if result.labels is None:
+        x, y = _places(result)[order].T
+        axes.scatter(x, y, _dot_area(axes, len(order)), colours[order], linewidths=0, rasterized=True)
+    else:
+        labels = _thinned(result.labels)
+        rank = pd.Index(result.cells["label"].to_numpy()[order]).get_indexer(labels.ravel())
+        paint = np.vstack([colours[order], np.zeros(4)])[rank.reshape(labels.shape).max(0)]
+        beneath = to_rgba(BACKGROUND)[:3] if picture is None else picture
+        picture = paint[..., :3] * paint[..., 3:] + beneath * (1 - paint[..., 3:])
+    if picture is not None:
+        axes.imshow((picture * 255).astype(np.uint8), extent=_extent(result), interpolation="none")
+
+
+def draw_flow(axes: Axes, result: Result, flow: pd.DataFrame) -> None:
+    """Arrows on a grid, each the mean direction of the links of `flow` near it."""
+    starts, ends = (points @ (1, 1j) for points in _ends(result, flow))
+    apart = ends != starts
+    if not apart.any():
+        return
+    middles, steps = ((starts + ends) / 2)[apart], (ends - starts)[apart]
+    left, right, bottom, top = _extent(result)
+    side = max(right - left, bottom - top) / ARROWS_ACROSS
+    square = np.unique(
+        np.floor(middles.real / side) + 1j * np.floor(middles.imag / side), return_inverse=True
+    )[1]
+    weights = flow["strength"].to_numpy()[apart]
+    sums = np.zeros((square.max() + 1, 3), complex)
+    np.add.at(sums, square, weights[:, None] * np.column_stack([middles, steps / abs(steps), steps**0]))
+    places, directions = (sums[:, :2] / sums[:, 2:].real.clip(1e-12)).T
+    shown = abs(directions) >= AGREEMENT
+    arrows = directions[shown] * side * 0.8
+    axes.quiver(
+        *(places[shown].real, places[shown].imag, arrows.real, arrows.imag),
+        angles="xy",
+        scale_units="xy",
+        scale=1,
+        pivot="middle",
+        units="inches",
+        width=0.018,
+        color="white",
+        edgecolor=BACKGROUND,
+        linewidth=0.4,
+        rasterized=True,
+    )
+
+
+def _places(result: Result) -> np.ndarray:
+    return result.cells[["x", "y"]].to_numpy(float) * (result.summary.pixel_size_um or 1)
+
+
+def _ends(result: Result, links: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+    rows, places = pd.Index(result.cells["label"]), _places(result)
+    return places[rows.get_indexer(links["source"])], places[rows.get_indexer(links["target"])]
+
+
+def _extent(result: Result) -> tuple[float, float, float, float]:
+    """Left, right, bottom and top, with y growing downwards as in the movie."""
+    image = result.mean_image if result.labels is None else result.labels
+    if image is not None:
+        pixel, (rows, columns) = result.summary.pixel_size_um or 1, image.shape[-2:]
+        return -pixel / 2, (columns - 0.5) * pixel, (rows - 0.5) * pixel, -pixel / 2
+    places = _places(result)
+    low, high = places.min(0), places.max(0)
+    longest = (high - low).max() or 1
+    margin = np.maximum(0.06 * longest, (0.3 * longest - (high - low)) / 2)  # cells in a line get some room
+    return low[0] - margin[0], high[0] + margin[0], high[1] + margin[1], low[1] - margin[1]
+
+
+def _dot_area(axes: Axes, count: int) -> float:
+    """In square points: dots that would cover about half the panel, if they lay evenly."""
+    axes.apply_aspect()
+    width, height = axes.bbox.size * 72 / axes.figure.dpi
+    return float(np.clip(0.45 * width * height / count, 1, 130))
+
+
+def _thinned(image: np.ndarray) -> np.ndarray:
+    step = -(-max(image.shape[-2:]) // MOST_PIXELS)
+    return image.reshape(-1, *image.shape[-2:])[:, ::step, ::step]
+
+
+def _grey(mean_image: np.ndarray) -> np.ndarray:
+    flat = np.nan_to_num(_thinned(mean_image)).max(0).astype(float)
+    low, high = np.percentile(flat, (1, 99.7))
+    return np.repeat(BRIGHTEST_GREY * ((flat - low) / (high - low or 1)).clip(0, 1)[..., None], 3, axis=-1)
