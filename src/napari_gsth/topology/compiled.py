@@ -7,13 +7,14 @@ import numpy as np
 from numba import njit
 from numba.extending import register_jitable
 
-entry = njit(cache=True, nogil=True, error_model="numpy")
+# Unless told otherwise a function inherits fastmath from its first caller, and the lift relies on NaN.
+entry = njit(cache=True, nogil=True, error_model="numpy", fastmath=False)
 """A function that Python calls. Other compiled code may call it too."""
 
-step = register_jitable(error_model="numpy")
+step = register_jitable(error_model="numpy", fastmath=False)
 """A function that only compiled code calls, which spares compiling a wrapper for Python."""
 
-inner = register_jitable(error_model="numpy", forceinline=True, _nrt=False)
+inner = register_jitable(error_model="numpy", fastmath=False, forceinline=True, _nrt=False)
 """A step that allocates nothing. Counting references to its arrays would cost more than its work."""
 
 as_int = cast(Callable[[Any], int], np.int64)
