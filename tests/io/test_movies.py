@@ -100,6 +100,24 @@ def test_what_is_no_movie_is_refused_with_its_cause(shape, options, cause):
         movie_from_array(np.zeros(shape), **options)
 
 
+def test_napari_shows_a_plane_without_reading_the_whole_movie():
+    from napari.components import ViewerModel
+
+    class Counted:
+        shape, dtype, read = (400, 5, 600, 600), np.dtype(np.uint16), 0
+
+        def __getitem__(self, key):
+            block = np.broadcast_to(np.arange(400, dtype=np.uint16)[:, None, None, None], self.shape)[key]
+            self.read += block.size
+            return block
+
+    stored, viewer = Counted(), ViewerModel()
+    layer = viewer.add_image(movie_from_array(stored, "TZYX").data)
+    viewer.dims.set_point(0, 17)
+    assert layer.get_value((17, 2, 5, 5)) == 17
+    assert stored.read < 20 * 600 * 600
+
+
 def test_a_range_of_frames_with_a_step_slows_the_frame_rate(tmp_path):
     frames = tissue(20, 8, 9).astype(np.float32)
     tifffile.imwrite(tmp_path / "é 1.5.tif", frames, imagej=True, metadata={"axes": "TYX", "finterval": 0.1})

@@ -69,6 +69,10 @@ def test_cells_named_by_number_keep_their_names(opened):
     assert opened(pd.DataFrame(TRACES, columns=[3, 7, 12, 40, 41])).names == ("3", "7", "12", "40", "41")
 
 
+def test_a_cell_named_t_is_no_clock(opened):
+    assert np.array_equal(opened(TABLE.set_axis(list("RSTUV"), axis=1)).traces, TRACES)
+
+
 def test_a_first_cell_of_whole_numbers_is_still_a_cell(opened):
     counts = np.random.default_rng(0).integers(0, 60000, (40, 5))
     assert np.array_equal(opened(pd.DataFrame(counts, columns=["cell", *NAMES[1:]])).traces, counts)
@@ -102,6 +106,10 @@ def test_cells_in_rows_are_settled_by_names_positions_or_axes_and_else_refused(o
     timed = TABLE.set_index(np.arange(40) / 8).T
     assert np.array_equal(opened(timed.rename_axis("cell"), index=True).traces, TRACES)
     assert np.array_equal(opened(TABLE.T, PLACES, header=False).traces, TRACES)
+
+
+def test_positions_overrule_a_header_that_only_looks_like_names(opened):
+    assert np.array_equal(opened(TABLE.T.add_prefix("f"), PLACES).traces, TRACES)
 
 
 def test_a_square_table_without_names_is_refused(opened):

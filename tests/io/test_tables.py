@@ -25,6 +25,7 @@ HABITS = {
     "quotes": lambda text: '"' + text.replace(",", '","').replace("\n", '"\n"')[:-1],
     "numpy's header": lambda text: "# " + text,
     "units": lambda text: text.replace("\n", "\nau,au,au,au\n", 1),
+    "total": lambda text: text + "Mean,1,2,3\n",
     "footnote": lambda text: text + "\nExported by the camera\n",
 }
 
@@ -69,6 +70,11 @@ def test_names_that_look_like_numbers_stay_text(tmp_path):
     )
     assert table.to_numpy().tolist() == [["fish 1", "007", "NA", "1.50"], ["fish 2", "12", "WT", "2"]]
     assert find_column(table, "mouse", "animal_id") == "Animal ID"
+
+
+def test_units_and_totals_around_named_rows_are_no_rows(tmp_path):
+    table = read(tmp_path, "name,x,y\n,px,px\na,1,2\nb,3,4\nc,5,6\nTotal,9,12\n")
+    assert table.to_numpy().tolist() == [["a", 1, 2], ["b", 3, 4], ["c", 5, 6]]
 
 
 def test_a_sheet_with_few_filled_cells_keeps_its_header_and_rows(tmp_path):

@@ -5,12 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from napari_gsth.errors import InputError
-from napari_gsth.io.formats.stack import Stack
+from ..errors import InputError
+from .formats.stack import Stack
 
 _LETTERS = "T (time), Z, Y, X, C (channel) and P (position)"
-# A block of this edge shows along which axis an array is steady, and is quick to read in any layout.
+# A few samples across a block of several cells show along which axis an array is steady, and are quick to read.
 _SAMPLE_EDGE = 48
+_SAMPLES = 12
 
 
 def settle_axes(
@@ -81,7 +82,14 @@ def _inferred(stack: Stack, source: str, notes: list[str]) -> str:
 def _time_may_be_last(array: Any) -> bool:
     """Whether three unnamed axes give reason to ask. Anatomy stays put, so a movie varies least in time."""
     first, middle, last = (size for size in array.shape if size > 1)
-    key = tuple(slice(max(n - _SAMPLE_EDGE, 0) // 2, (n + _SAMPLE_EDGE) // 2) for n in array.shape)
+    key = tuple(
+        slice(
+            max(n - _SAMPLE_EDGE, 0) // 2,
+            min((n + _SAMPLE_EDGE) // 2, n),
+            max(min(n, _SAMPLE_EDGE) // _SAMPLES, 1),
+        )
+        for n in array.shape
+    )
     block = np.nan_to_num(np.asarray(array[key], np.float32).squeeze(), posinf=0, neginf=0)
     spread = [block.var(axis, dtype=float).mean() for axis in range(3)]
     if 0 < spread[2] < min(spread[:2]) / 3:
@@ -100,12 +108,13 @@ def _ask_for_axes(source: str, shape: tuple[int, ...], cause: str, example: str)
 
 
 def _not_a_time_lapse(source: str, letters: str, shape: tuple[int, ...]) -> InputError:
-    if "Z" in letters and (planes := shape[letters.index("Z")]) > 1:
-        as_time = "".join(a for a, n in zip(letters, shape, strict=True) if n > 1).replace("Z", "T")
-        return InputError(
-            f"{source} is not a time-lapse: it is a Z stack of {planes} planes at one time point. "
-            f"If the planes are really frames, give --axes {as_time}."
-        )
+    for axis, stack, images in (("Z", "a Z stack", "planes"), ("C", "an image", "channels")):
+        if axis in letters and (count := shape[letters.index(axis)]) > 1:
+            as_time = "".join(a for a, n in zip(letters, shape, strict=True) if n > 1).replace(axis, "T")
+            return InputError(
+                f"{source} is not a time-lapse: it is {stack} of {count} {images} at one time point. "
+                f"If the {images} are really frames, give --axes {as_time}."
+            )
     return InputError(
         f"{source} is not a time-lapse: it holds a single frame. "
         "Choose the whole movie, or the folder that holds its frames."

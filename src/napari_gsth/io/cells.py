@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from napari_gsth.errors import InputError
-from napari_gsth.io.formats import suite2p
-from napari_gsth.io.formats.catalogue import MOVIE_FORMATS, format_module, open_stack, suffix_of
-from napari_gsth.io.formats.pickles import read_records
-from napari_gsth.io.outlines import Drawing, on_planes, paint_regions, polygon_region
-from napari_gsth.io.refusals import existing, reading
+from ..errors import InputError
+from .formats import suite2p
+from .formats.catalogue import MOVIE_FORMATS, format_module, open_stack, suffix_of
+from .formats.pickles import read_records
+from .outlines import Drawing, on_planes, paint_regions, polygon_region
+from .refusals import existing, reading
 
 
 def read_labels(path: str | PathLike[str], shape: tuple[int, ...]) -> tuple[np.ndarray, tuple[str, ...]]:

@@ -8,12 +8,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from napari_gsth.errors import InputError
-from napari_gsth.io.layout import rises_evenly
-from napari_gsth.io.refusals import some
-from napari_gsth.io.spelling import is_number, is_word, plain_name
-from napari_gsth.io.trace_table import numbered
-from napari_gsth.io.units import rate_from_times, seconds
+from ..errors import InputError
+from .layout import rises_evenly
+from .refusals import some
+from .spelling import SUMMARIES, is_number, is_word, plain_name
+from .tables import numbers_in
+from .trace_table import numbered
+from .units import rate_from_times, seconds
 
 _CLOCK = re.compile(
     r"(?:elapsed_?|relative_?|rel_|frame_)?(?:time_?stamps?|times?|t|zeit|temps|tiempo)(?:_([^\d]+))?"
@@ -23,7 +24,7 @@ _COUNTER = re.compile(
 )
 _CELL_NAMES = re.compile(r"(?:cells?|rois?|neurons?)(?:_?(?:id|name|no|number))?|name")
 _FRAME_NAME = re.compile(r"(?:frame|time|t|v|var|column)_?\d.*")
-_SUMMARY = re.compile(r"average|avg|mean|err|sem|sd|std|stdev|total|sum|background|bg|stimulus|stim")
+_NOT_CELLS = SUMMARIES | {"background", "bg", "stimulus", "stim"}
 # ImageJ's Multi Measure names a column by the measure and the ROI, as Mean1 or Mean(soma).
 _MEASURE = re.compile(r"([A-Za-z%.]+)(?:(\d+)|\((.+)\))")
 
@@ -48,7 +49,7 @@ class Columns:
         named = all(
             is_word(name) and not _FRAME_NAME.fullmatch(plain_name(name)) for name in self.cells.values()
         )
-        return "TN" if named or self.has_clock or self.centres is not None else None
+        return "TN" if named else None
 
 
 def sort_columns(table: pd.DataFrame, path: Path) -> Columns:
@@ -58,9 +59,7 @@ def sort_columns(table: pd.DataFrame, path: Path) -> Columns:
         columns = _without_clocks(table, path, found)
     if not _take_means(table, columns, found):
         worded = {column for column, dtype in table.dtypes.items() if dtype.kind not in "if"}
-        others = [
-            c for c in columns if _SUMMARY.fullmatch(plain_name(c)) or (c in worded and _is_text(table[c]))
-        ]
+        others = [c for c in columns if plain_name(c) in _NOT_CELLS or (c in worded and _is_text(table[c]))]
         if others:
             found.notes.append(f"These columns were not taken for cells: {some(map(_label, others))}.")
         columns = [column for column in columns if column not in others]
@@ -99,7 +98,10 @@ def _without_clocks(table: pd.DataFrame, path: Path, found: Columns) -> list[Any
     others: list[Any] = []
     for place, column in enumerate(table.columns):
         name = plain_name(column)
-        timed = _CLOCK.fullmatch(name) or (len(name) > 1 and seconds(1, name))
+        # After the first cell, a bare 't' or 'min' is likelier the name of another.
+        timed = (_CLOCK.fullmatch(name) or (len(name) > 1 and seconds(1, name))) and (
+            len(name) > 3 or not others or "_" in name
+        )
         if not (
             timed or _COUNTER.fullmatch(name) or (not others and _ticks(table[column], unnamed=not name))
         ):
@@ -111,13 +113,16 @@ def _without_clocks(table: pd.DataFrame, path: Path, found: Columns) -> list[Any
         found.notes.append(
             f"Column {_label(column) if name else place + 1} counts time or rows, and was not taken for a cell."
         )
-        if timed and unit is None:
+        is_text = table[column].dtype.kind not in "if" and _is_text(table[column])
+        if not is_text:
+            times = numbers_in(table, column, path, complete=False)
+            found.notes += _check_clock(times, _label(column), path)
+            found.frame_rate = found.frame_rate or rate_from_times(times, unit)
+        if timed and (unit is None or is_text):
             found.notes.append(
-                f"Column '{column}' states no unit. To get seconds, name it 'Time (s)' or give --frame-rate."
+                f"Column '{column}' gives no frame rate. That takes plain numbers under a name such as "
+                "'Time (s)', or --frame-rate."
             )
-        if table[column].dtype.kind in "if":
-            found.notes += _check_clock(table[column].to_numpy(float), _label(column), path)
-            found.frame_rate = found.frame_rate or rate_from_times(table[column], unit)
     return others
 
 

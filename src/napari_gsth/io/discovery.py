@@ -10,9 +10,10 @@ from itertools import islice
 from os import PathLike
 from pathlib import Path
 
-from napari_gsth.errors import InputError
-from napari_gsth.io.formats import suite2p
-from napari_gsth.io.formats.catalogue import (
+from ..errors import InputError
+from ..progress import track
+from .formats import suite2p
+from .formats.catalogue import (
     MOVIE_FORMATS,
     PICTURE_FORMATS,
     format_module,
@@ -20,13 +21,12 @@ from napari_gsth.io.formats.catalogue import (
     open_stack,
     suffix_of,
 )
-from napari_gsth.io.formats.file_names import FileSeries, series_in
-from napari_gsth.io.formats.npy import read_header
-from napari_gsth.io.layout import SAMPLE_ROWS, find_layout, find_separator, has_text, open_text, split_rows
-from napari_gsth.io.refusals import existing, reading
-from napari_gsth.io.spelling import is_number, plain_name
-from napari_gsth.io.tables import EXCEL_SUFFIXES
-from napari_gsth.progress import track
+from .formats.file_names import FileSeries, series_in
+from .formats.npy import read_header
+from .layout import SAMPLE_ROWS, find_layout, find_separator, has_text, open_text, split_rows
+from .refusals import existing, reading
+from .spelling import is_number, plain_name
+from .tables import EXCEL_SUFFIXES
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt", *EXCEL_SUFFIXES)
 SUFFIXES = (*MOVIE_FORMATS, *TABLE_SUFFIXES)

@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from napari_gsth.errors import InputError
-from napari_gsth.io.formats.npy import read_array
-from napari_gsth.io.refusals import existing, reading, some
-from napari_gsth.io.spelling import is_number
-from napari_gsth.io.tables import find_column, numbers_in, read_table
+from ..errors import InputError
+from .formats.npy import read_array
+from .refusals import existing, reading, some
+from .spelling import is_number
+from .tables import find_column, numbers_in, read_table
 
 _ENDS = (
     ("source", "target"),

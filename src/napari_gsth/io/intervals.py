@@ -10,12 +10,12 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
-from napari_gsth.annotations import Interval
-from napari_gsth.errors import InputError
-from napari_gsth.io.refusals import some
-from napari_gsth.io.spelling import plain_name
-from napari_gsth.io.tables import find_column, numbers_in, read_table, write_table
-from napari_gsth.io.units import seconds
+from ..annotations import Interval
+from ..errors import InputError
+from .refusals import some
+from .spelling import plain_name
+from .tables import find_column, numbers_in, read_table, write_table
+from .units import seconds
 
 Unit = Literal["frames", "seconds"]
 

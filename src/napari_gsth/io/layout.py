@@ -10,7 +10,8 @@ from typing import TextIO
 
 import numpy as np
 
-from napari_gsth.io.spelling import is_number, is_word, to_number
+from .spelling import is_number, is_word, plain_name, to_number
+from .units import micrometres, seconds
 
 Row = list[str]
 
@@ -81,7 +82,7 @@ def find_layout(rows: list[Row]) -> Layout:
     elif _is_like_data(heads[top], number_columns) and not _counts_columns(rows[top], heads[top + 1 :]):
         return Layout(top, None, [], numeric)
     else:
-        named, start = top, top + 1
+        named, start = top, top + 1 + (top + 2 < len(rows) and _is_units(heads[top + 1], number_columns))
     # R leaves out the name of its column of row names.
     below = rows[start] if start < len(rows) else [""]
     lacks_corner = numeric and len(rows[named]) == len(below) - 1 and bool(below[-1].strip())
@@ -128,6 +129,16 @@ def _headings(rows: list[Row], top: int, number_columns: list[int]) -> range:
             break
         end = place + 1 if words > numbers else end
     return range(top, end)
+
+
+def _is_units(row: Row, number_columns: list[int]) -> bool:
+    texts = [plain_name(row[column]) for column in number_columns if column < len(row)]
+    units = [
+        text
+        for text in texts
+        if text in ("px", "pixels", "frames") or seconds(1, text) or micrometres(1, text)
+    ]
+    return bool(units) and not any(map(is_number, row))
 
 
 def _is_like_data(row: Row, number_columns: list[int]) -> bool:

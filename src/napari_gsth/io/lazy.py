@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from napari_gsth.io.refusals import reading
+from .refusals import reading
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,18 +1,17 @@
 """Open a microscope's file, or an array, as a lazy T[Z]YX movie."""
 
-import math
 from dataclasses import dataclass
 from os import PathLike
 from typing import Any
 
 import numpy as np
 
-from napari_gsth.errors import InputError
-from napari_gsth.io.axes import settle_axes
-from napari_gsth.io.formats.catalogue import open_stack
-from napari_gsth.io.formats.stack import MAX_PLANE_PIXELS, Stack
-from napari_gsth.io.lazy import LazyFrames
-from napari_gsth.io.refusals import existing, reading
+from ..errors import InputError
+from .axes import settle_axes
+from .formats.catalogue import open_stack
+from .formats.stack import Stack, check_frame_size
+from .lazy import LazyFrames
+from .refusals import existing, reading
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,11 +92,7 @@ def _as_movie(
     roles, axis_notes = settle_axes(stack, source, axes, channel, position)
     kept, frame_notes = kept_frames(shape[roles.index("T")], frames, source)
     data = LazyFrames(stack.array, roles, kept, source)
-    if math.prod(data.shape[-2:]) > MAX_PLANE_PIXELS:
-        raise InputError(
-            f"{source} states frames of {data.shape[-2]} x {data.shape[-1]} pixels, and the limit is "
-            f"{MAX_PLANE_PIXELS:,} pixels. If the file is not damaged, bin or crop it."
-        )
+    check_frame_size(data.shape[1:], source)
     return Movie(
         data,
         stack.frame_rate / kept.step if stack.frame_rate else None,

@@ -1,18 +1,15 @@
 """Paint regions of interest, which may overlap or leave the image, into one label image."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from napari_gsth.io.refusals import some
-from napari_gsth.progress import track
+from ..progress import track
+from .refusals import some
 
 # CaImAn outlines its cells at this share of their peak weight.
 _BODY_SHARE = 0.2
-# A volume of 2048 x 2048 x 250. Painting takes 8 bytes a pixel.
-MAX_PIXELS = 2**30
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,10 +63,6 @@ def paint_regions(regions: Sequence[Region], shape: tuple[int, ...]) -> tuple[np
 
     A shared pixel goes to the region whose centre is nearest, and of equally near ones to the smallest.
     """
-    if math.prod(shape) > MAX_PIXELS:
-        raise ValueError(
-            f"its cells lie on an image of shape {shape}, beyond the limit of {MAX_PIXELS:,} pixels"
-        )
     labels = np.zeros(shape, np.int32)
     nearest = np.full(shape, np.inf, np.float32)
     clipped, overlapping = [], set()

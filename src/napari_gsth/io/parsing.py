@@ -10,8 +10,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from napari_gsth.errors import InputError
-from napari_gsth.io.layout import (
+from ..errors import InputError
+from ..progress import track
+from .layout import (
     SAMPLE_COLUMNS,
     SAMPLE_ROWS,
     Layout,
@@ -22,7 +23,8 @@ from napari_gsth.io.layout import (
     open_text,
     split_rows,
 )
-from napari_gsth.io.spelling import (
+from .spelling import (
+    SUMMARIES,
     decimal_marks,
     is_missing,
     is_number,
@@ -31,7 +33,6 @@ from napari_gsth.io.spelling import (
     to_number,
     unguard,
 )
-from napari_gsth.progress import track
 
 # Below this many values, reading a table cell by cell is instant.
 _BULK_VALUES = 20_000
@@ -64,13 +65,9 @@ def parse_rows(path: Path, rows: list[Row], separator: str, text: bool | Collect
     places = [
         place for place in places[layout.start :] if not (layout.numeric and rows[place][0].startswith("# "))
     ]
-    while (
-        len(places) > 1
-        and layout.numeric
-        and is_number(rows[places[0]][0])
-        and _is_footnote(rows[places[-1]])
-    ):
-        places.pop()
+    footers = []
+    while layout.numeric and len(places) > 1 and _is_footer(rows[places[-1]], rows[places[0]]):
+        footers.append(f"The row '{rows[places.pop()][0].strip()}' under the table was skipped.")
     body = [rows[place] for place in places]
     width = _checked_width(path, body, places, layout)
     decimal = _decimal_mark(path, body, separator)
@@ -81,7 +78,9 @@ def parse_rows(path: Path, rows: list[Row], separator: str, text: bool | Collect
     used = _used_columns(names, layout, lambda place: has_text(cells[:, place]))
     as_text = {plain_name(name) for name in (names if text is True else text or ())}
     columns = {n: _column(cells[:, n], decimal, plain_name(names[n]) in as_text) for n in track(used, None)}
-    return _finished(pd.DataFrame(columns), [names[place] for place in used], layout, decimal, places)
+    table = _finished(pd.DataFrame(columns), [names[place] for place in used], layout, decimal, places)
+    table.attrs["notes"] += footers
+    return table
 
 
 def _in_bulk(path: Path, lines: list[str], separator: str) -> pd.DataFrame | None:
@@ -141,8 +140,11 @@ def _for_numpy(line: str, separator: str, decimal: str) -> str:
     return f"{separator}{line}{separator}".replace(gap, filled).replace(gap, filled)[1:-1]
 
 
-def _is_footnote(row: Row) -> bool:
-    return row[0][:1].isalpha() and is_word(row[0].strip()) and not has_text(row[1:])
+def _is_footer(row: Row, first: Row) -> bool:
+    """Whether a last row is a total, or a remark under a column of numbers."""
+    if plain_name(row[0]) in SUMMARIES and plain_name(first[0]) not in SUMMARIES:
+        return any(map(is_number, row[1:]))
+    return is_number(first[0]) and row[0][:1].isalpha() and is_word(row[0].strip()) and not has_text(row[1:])
 
 
 def _checked_width(path: Path, body: list[Row], places: list[int], layout: Layout) -> int:

@@ -8,12 +8,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from napari_gsth.errors import InputError
-from napari_gsth.io.formats.npy import read_array
-from napari_gsth.io.refusals import existing, reading, some
-from napari_gsth.io.spelling import is_number, plain_name
-from napari_gsth.io.tables import find_column, numbers_in, read_table
-from napari_gsth.io.units import micrometres
+from ..errors import InputError
+from .formats.npy import read_array
+from .refusals import existing, reading, some
+from .spelling import is_number, plain_name
+from .tables import find_column, numbers_in, read_table
+from .units import micrometres
 
 _PLACE = r"(?:pos|position|coord|coordinate|centroid|center|centre|location|loc|cell|roi)"
 _COORDINATE = re.compile(rf"(?:{_PLACE}_?)*([xyz])(?:_?{_PLACE})*(?:_?(px|pixels?|[uµμnm]m|microns?))?")

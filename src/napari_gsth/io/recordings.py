@@ -4,17 +4,17 @@ from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 
-from napari_gsth.errors import InputError
-from napari_gsth.io.discovery import POSITIONS_SUFFIX, SUFFIXES, TABLE_SUFFIXES, find_recordings
-from napari_gsth.io.formats import suite2p
-from napari_gsth.io.formats.catalogue import MOVIE_FORMATS, PICTURE_FORMATS, format_module, suffix_of
-from napari_gsth.io.formats.file_names import series_in
-from napari_gsth.io.formats.npy import open_array
-from napari_gsth.io.movies import Movie, kept_frames, open_movie
-from napari_gsth.io.positions import Positions, read_positions
-from napari_gsth.io.refusals import existing, reading
-from napari_gsth.io.trace_table import TraceTable
-from napari_gsth.io.traces import read_trace_array, read_trace_table, with_positions
+from ..errors import InputError
+from .discovery import POSITIONS_SUFFIX, SUFFIXES, TABLE_SUFFIXES, find_recordings
+from .formats import suite2p
+from .formats.catalogue import MOVIE_FORMATS, PICTURE_FORMATS, format_module, suffix_of
+from .formats.file_names import series_in
+from .formats.npy import open_array
+from .movies import Movie, kept_frames, open_movie
+from .positions import Positions, read_positions
+from .refusals import existing, reading
+from .trace_table import TraceTable
+from .traces import read_trace_array, read_trace_table, with_positions
 
 __all__ = ["SUFFIXES", "TraceTable", "find_recordings", "open_recording"]
 

@@ -5,8 +5,8 @@ from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
 
-from napari_gsth.errors import InputError
-from napari_gsth.progress import Cancelled
+from ..errors import InputError
+from ..progress import Cancelled
 
 
 def existing(path: str | PathLike[str]) -> Path:

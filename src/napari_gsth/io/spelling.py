@@ -8,7 +8,11 @@ MISSING = frozenset(
     ["", "na", "n/a", "nan", "-nan", "null", "none", "#n/a", "#num!", "#div/0!", "-", "--", "<na>"]
 )
 
-_NEEDS_GUARD = re.compile(r"'*[-=+@\s].*|.*\s", re.DOTALL)
+SUMMARIES = frozenset(
+    ["average", "avg", "mean", "median", "err", "sem", "sd", "std", "stdev", "total", "sum"]
+)
+
+_NEEDS_GUARD = re.compile(r"'*[-=+@\s].*|.*\s|.*\xa0.*", re.DOTALL)
 _GAPS = "' \u00a0\u202f\u2019"
 
 
@@ -68,4 +72,8 @@ def guard(value: Any) -> Any:
 
 
 def unguard(cell: str) -> str:
-    return cell[1:] if cell.startswith("'") and _NEEDS_GUARD.fullmatch(cell, 1) else cell.strip()
+    return (
+        cell[1:]
+        if cell.startswith("'") and _NEEDS_GUARD.fullmatch(cell, 1)
+        else cell.strip().replace("\xa0", " ")
+    )

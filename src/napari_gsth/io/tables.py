@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from napari_gsth.errors import InputError
-from napari_gsth.io.parsing import parse_rows, parse_text
-from napari_gsth.io.refusals import existing, reading
-from napari_gsth.io.spelling import guard, plain_name, to_number
+from ..errors import InputError
+from .parsing import parse_rows, parse_text
+from .refusals import existing, reading
+from .spelling import guard, plain_name, to_number
 
 EXCEL_SUFFIXES = (".xlsx", ".xlsm")
 # Text takes several times its size in memory while it is parsed. Larger tables belong in a .npy file.
@@ -37,7 +37,7 @@ def read_table(
             )
         if path.suffix.lower() not in EXCEL_SUFFIXES:
             return parse_text(path, text)
-        from napari_gsth.io.formats.excel import read_sheet
+        from .formats.excel import read_sheet
 
         rows, notes = read_sheet(path, sheet)
         table = parse_rows(path, rows, ",", text)

@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 import numpy as np
 
-from napari_gsth.io.outlines import Region, paint_regions
+from .formats.stack import check_frame_size
+from .outlines import Region, paint_regions
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,8 +33,11 @@ def numbered(count: int) -> tuple[str, ...]:
     return tuple(str(number) for number in range(1, count + 1))
 
 
-def with_regions(table: TraceTable, regions: Sequence[Region], shape: tuple[int, ...]) -> TraceTable:
+def with_regions(
+    table: TraceTable, regions: Sequence[Region], shape: tuple[int, ...], path: Path
+) -> TraceTable:
     """The table with the names, positions and label image of its cells' regions."""
+    check_frame_size(shape, path)
     labels, notes = paint_regions(regions, shape)
     middle = np.array(shape) / 2
     positions = np.array([region.pixels.mean(axis=0) if len(region.pixels) else middle for region in regions])

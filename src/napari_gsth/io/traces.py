@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from napari_gsth.errors import InputError
-from napari_gsth.io.columns import sort_columns
-from napari_gsth.io.formats.npy import open_array
-from napari_gsth.io.positions import Positions
-from napari_gsth.io.refusals import some
-from napari_gsth.io.tables import numbers_in, read_table
-from napari_gsth.io.trace_table import TraceTable, numbered
-from napari_gsth.progress import track
+from ..errors import InputError
+from ..progress import track
+from .columns import sort_columns
+from .formats.npy import open_array
+from .positions import Positions
+from .refusals import some
+from .tables import numbers_in, read_table
+from .trace_table import TraceTable, numbered
 
 # Values copied at a time from a .npy file: small beside the table, and large enough to read at disk speed.
 _BLOCK_VALUES = 2**22
@@ -37,7 +37,9 @@ def read_trace_table(
         positions = Positions(columns.centres, notes=("The cells' positions are ImageJ's X and Y.",))
     names = columns.row_names or tuple(columns.cells.values())
     count = None if positions is None else len(positions.in_order_of(names, path))
-    if _cells_in_rows(path, values.shape, count, axes, columns.order, notes):
+    if _cells_in_rows(
+        path, values.shape, count, axes or ("TN" if columns.has_clock else None), columns.order, notes
+    ):
         recording = TraceTable(
             np.ascontiguousarray(values.T),
             names=columns.row_names or numbered(len(values)),
@@ -111,7 +113,7 @@ def _cells_in_rows(
     if given and given not in ("TN", "NT"):
         raise InputError(f"{path} is a table, so --axes must be TN (one row a frame) or NT (one row a cell).")
     fitting = [order for order, cells in (("TN", columns), ("NT", rows)) if n_positions in (None, cells)]
-    order = given or (hint if hint == "TN" or hint in fitting else None) or (fitting or ["TN"])[0]
+    order = given or (hint if hint in fitting else (fitting or [hint or "TN"])[0])
     if order not in fitting:
         raise InputError(
             f"{path} has {columns if order == 'TN' else rows} cells ({rows} rows and {columns} columns of traces), "

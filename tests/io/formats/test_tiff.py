@@ -12,6 +12,7 @@ LAYOUTS = {
     "big-endian BigTIFF": {"bigtiff": True, "byteorder": ">"},
     "compressed": {"compression": "lzw", "predictor": True, "metadata": None},
     "tiled": {"tile": (16, 16), "compression": "zlib"},
+    "ImageJ without axes": {"imagej": True},
     "ImageJ slices": {"imagej": True, "metadata": {"axes": "ZYX"}},
     "ImageJ with one directory": {"imagej": True, "truncate": True, "metadata": {"axes": "TYX"}},
     "OME": {"ome": True, "metadata": {"axes": "TYX"}},
@@ -64,6 +65,25 @@ def test_pages_count_where_the_header_disagrees(tmp_path, pixels, counts):
     frames = pixels(9, 8, 10)
     write_pages(tmp_path / "a.tif", frames, description=f"ImageJ=1.53\n{counts}\n")
     assert np.array_equal(open_movie(tmp_path / "a.tif").data, frames)
+
+
+def test_pages_stored_in_different_ways_are_all_frames_and_a_thumbnail_is_none(tmp_path, pixels):
+    frames = pixels(4, 8, 10)
+    with tifffile.TiffWriter(tmp_path / "a.tif") as tiff:
+        for rows, frame in enumerate(frames, 1):
+            tiff.write(frame, metadata=None, rowsperstrip=rows, compression="zlib")
+        tiff.write(pixels(4, 5), metadata=None)
+    assert np.array_equal(open_movie(tmp_path / "a.tif").data, frames)
+
+
+def test_a_chain_of_pages_that_runs_in_a_circle_is_refused(tmp_path, pixels):
+    write_pages(tmp_path / "a.tif", pixels(120, 8, 10))
+    with tifffile.TiffFile(tmp_path / "a.tif", mode="r+") as tiff:
+        earlier, last_link = tiff.pages[5].offset, tiff.pages.next_page_offset
+        tiff.filehandle.seek(last_link)
+        tiff.filehandle.write(earlier.to_bytes(4, "little"))
+    with pytest.raises(InputError, match="only 120 frames"):
+        open_movie(tmp_path / "a.tif")
 
 
 def test_a_file_appended_to_in_pieces_is_one_movie(tmp_path, pixels):

@@ -9,10 +9,10 @@ from xml.etree.ElementTree import Element
 
 import numpy as np
 
-from napari_gsth.errors import InputError
-from napari_gsth.io.formats.stack import MISSING, Planes, Stack, on_grid, whole_frames
-from napari_gsth.io.formats.tiff_pages import opened
-from napari_gsth.io.units import positive, rate_from_times
+from ...errors import InputError
+from ..units import positive, rate_from_times
+from .stack import MISSING, Planes, Stack, on_grid, whole_frames
+from .tiff_pages import opened
 
 # A stage returns to a position to well within this, and two fields of view lie further apart.
 _SAME_POSITION_UM = 20

@@ -6,10 +6,10 @@ from typing import Any
 import h5py
 import numpy as np
 
-from napari_gsth.errors import InputError
-from napari_gsth.io.outlines import Drawing, Region, footprint
-from napari_gsth.io.trace_table import TraceTable, with_regions
-from napari_gsth.io.units import positive
+from ...errors import InputError
+from ..outlines import Drawing, Region, footprint
+from ..trace_table import TraceTable, with_regions
+from ..units import positive
 
 
 def holds_results(path: Path) -> bool:
@@ -38,7 +38,7 @@ def read_traces(path: Path) -> TraceTable:
     table = TraceTable(
         np.ascontiguousarray(traces.T, np.float32), frame_rate=rate, notes=(*drawing.notes, note)
     )
-    return with_regions(table, drawing.regions, drawing.shape or ())
+    return with_regions(table, drawing.regions, drawing.shape or (), path)
 
 
 def _numbers(file: Any, *names: str) -> np.ndarray | None:

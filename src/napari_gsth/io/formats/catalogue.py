@@ -4,8 +4,8 @@ import importlib
 from pathlib import Path
 from types import ModuleType
 
-from napari_gsth.errors import InputError
-from napari_gsth.io.formats.stack import Stack
+from ...errors import InputError
+from .stack import Stack
 
 MOVIE_FORMATS = {
     **dict.fromkeys([".tif", ".tiff", ".btf", ".tf8", ".lsm", ".stk"], "tiff"),

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import openpyxl
 
-from napari_gsth.errors import InputError
-from napari_gsth.io.formats.stack import pick_dataset
-from napari_gsth.progress import checkpoint
+from ...errors import InputError
+from ...progress import checkpoint
+from .stack import pick_dataset
 
 # About 25 million numbers, which take minutes to parse. A workbook is a zip, so its size on disk says little.
 MAX_UNPACKED_BYTES = 10**9

@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from napari_gsth.io.formats.catalogue import MOVIE_FORMATS, PICTURE_FORMATS, suffix_of
-from napari_gsth.io.refusals import some
+from ..refusals import some
+from .catalogue import MOVIE_FORMATS, PICTURE_FORMATS, suffix_of
 
 _FIELD = re.compile(r"(?P<word>[A-Za-z]*)[-_ ]?(?P<number>\d+(?:\.\d+)?)")
 _WORDS = {

@@ -6,13 +6,13 @@ from pathlib import Path
 
 import numpy as np
 
-from napari_gsth.errors import InputError
-from napari_gsth.io.formats import bruker, catalogue, scanimage
-from napari_gsth.io.formats.file_names import FileSeries, series_in
-from napari_gsth.io.formats.stack import MISSING, Planes, Stack, on_grid, pick_dataset, whole_frames
-from napari_gsth.io.formats.tiff_pages import is_scanimage, opened
-from napari_gsth.io.refusals import reading
-from napari_gsth.progress import track
+from ...errors import InputError
+from ...progress import track
+from ..refusals import reading
+from . import bruker, catalogue, scanimage
+from .file_names import FileSeries, series_in
+from .stack import MISSING, Planes, Stack, on_grid, pick_dataset, whole_frames
+from .tiff_pages import is_scanimage, opened
 
 # Fewer files than this are too few time points for any analysis, so they are parts of one movie.
 _FEWEST_VOLUMES = 8

@@ -7,8 +7,8 @@ from typing import Any
 import h5py
 import numpy as np
 
-from napari_gsth.io.formats.stack import Stack, axis_letters, pick_dataset
-from napari_gsth.io.units import positive
+from ..units import positive
+from .stack import Stack, axis_letters, pick_dataset
 
 _RATE_NAMES = ("fr", "frame_rate", "framerate", "imaging_rate")
 

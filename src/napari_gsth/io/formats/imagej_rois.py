@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from roifile import ROI_TYPE, ImagejRoi
 
-from napari_gsth.errors import InputError
-from napari_gsth.io.outlines import Drawing, on_planes, polygon_region
-from napari_gsth.progress import track
+from ...errors import InputError
+from ...progress import track
+from ..outlines import Drawing, on_planes, polygon_region
 
 # A hundred thousand freehand outlines take a tenth of this.
 MAX_UNPACKED_BYTES = 500 * 10**6

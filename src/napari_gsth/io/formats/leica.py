@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from napari_gsth.errors import import_extra
-from napari_gsth.io.formats.stack import Planes, Stack, axis_letters, in_order, pick_dataset
-from napari_gsth.io.refusals import cut_short
-from napari_gsth.io.units import micrometres, rate_from_interval
+from ...errors import import_extra
+from ..refusals import cut_short
+from ..units import micrometres, rate_from_interval
+from .stack import Planes, Stack, axis_letters, in_order, pick_dataset
 
 
 def open_stack(path: Path, dataset: str | None = None) -> Stack:

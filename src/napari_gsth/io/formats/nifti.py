@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from napari_gsth.errors import import_extra
-from napari_gsth.io.formats.stack import RawArray, Stack
-from napari_gsth.io.units import micrometres, rate_from_interval
+from ...errors import import_extra
+from ..units import micrometres, rate_from_interval
+from .stack import RawArray, Stack
 
 
 @dataclass(frozen=True)

@@ -4,9 +4,9 @@ from pathlib import Path
 
 import numpy as np
 
-from napari_gsth.errors import import_extra
-from napari_gsth.io.formats.stack import MISSING, Planes, Stack, axis_letters, in_order, whole_frames
-from napari_gsth.io.units import rate_from_times
+from ...errors import import_extra
+from ..units import rate_from_times
+from .stack import MISSING, Planes, Stack, axis_letters, in_order, whole_frames
 
 # Each timestamp is a read of its own, and this many give the rate well.
 _TIMED_FRAMES = 200

@@ -6,9 +6,9 @@ from typing import BinaryIO
 import numpy as np
 from numpy.lib import format as npy
 
-from napari_gsth.errors import InputError
-from napari_gsth.io.formats.stack import RawArray, Stack
-from napari_gsth.io.refusals import reading
+from ...errors import InputError
+from ..refusals import reading
+from .stack import RawArray, Stack
 
 
 def read_header(file: BinaryIO) -> tuple[tuple[int, ...], bool, np.dtype]:

@@ -9,10 +9,10 @@ from typing import Any
 import h5py
 import numpy as np
 
-from napari_gsth.errors import InputError
-from napari_gsth.io.formats.hdf5 import StoredDataset, members, text
-from napari_gsth.io.formats.stack import Stack, pick_dataset
-from napari_gsth.io.units import micrometres, positive, rate_from_times
+from ...errors import InputError
+from ..units import micrometres, positive, rate_from_times
+from .hdf5 import StoredDataset, members, text
+from .stack import Stack, pick_dataset
 
 MOVIE_TYPES = ("TwoPhotonSeries", "OnePhotonSeries", "ImageSeries")
 

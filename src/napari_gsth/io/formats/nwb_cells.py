@@ -8,13 +8,13 @@ from typing import Any
 import h5py
 import numpy as np
 
-from napari_gsth.errors import InputError
-from napari_gsth.io.formats.hdf5 import text
-from napari_gsth.io.formats.nwb import frame_rate_of, movies_in, objects_of_type, spacing_of
-from napari_gsth.io.formats.stack import pick_dataset
-from napari_gsth.io.outlines import Drawing, Region, footprint
-from napari_gsth.io.trace_table import TraceTable, with_regions
-from napari_gsth.progress import track
+from ...errors import InputError
+from ...progress import track
+from ..outlines import Drawing, Region, footprint
+from ..trace_table import TraceTable, with_regions
+from .hdf5 import text
+from .nwb import frame_rate_of, movies_in, objects_of_type, spacing_of
+from .stack import pick_dataset
 
 _NEUROPIL = re.compile(r"neuropil|fneu", re.IGNORECASE)
 _DERIVED = re.compile(r"neuropil|fneu|deconv|spike|spks|event|baseline|background|denois", re.IGNORECASE)
@@ -69,7 +69,7 @@ def read_traces(path: Path, dataset: str | None) -> TraceTable | None:
     if drawing is None:
         return traces
     extent = np.vstack([region.pixels for region in drawing.regions]).max(axis=0, initial=0) + 1
-    return with_regions(traces, drawing.regions, drawing.shape or tuple(map(int, extent)))
+    return with_regions(traces, drawing.regions, drawing.shape or tuple(map(int, extent)), path)
 
 
 def _same_cells(one: Any, other: Any) -> bool:

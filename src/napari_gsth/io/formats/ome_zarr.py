@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 import zarr
 
-from napari_gsth.io.formats.stack import Stack, axis_letters, pick_dataset
-from napari_gsth.io.units import micrometres, rate_from_interval
+from ..units import micrometres, rate_from_interval
+from .stack import Stack, axis_letters, pick_dataset
 
 # Counting the stored chunks lists them all, which takes seconds beyond this many.
 _COUNTED_CHUNKS = 50_000

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from napari_gsth.io.formats.stack import Stack
+from .stack import Stack
 
 
 def open_stack(path: Path, dataset: str | None = None) -> Stack:

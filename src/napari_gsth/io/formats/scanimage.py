@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 import tifffile
 
-from napari_gsth.errors import InputError
-from napari_gsth.io.formats.stack import Stack, in_order
-from napari_gsth.io.formats.tiff_calibration import resolution_um
-from napari_gsth.io.formats.tiff_pages import Page, as_planes, chained, opened, stored_dtype
-from napari_gsth.io.refusals import cut_short
-from napari_gsth.io.units import positive, rate_from_interval
-from napari_gsth.progress import track
+from ...errors import InputError
+from ...progress import track
+from ..refusals import cut_short
+from ..units import positive, rate_from_interval
+from .stack import Stack, in_order
+from .tiff_calibration import resolution_um
+from .tiff_pages import Page, as_planes, chained, opened, stored_dtype
 
 _SETTING = re.compile(r"(?:^|[\r\n])\s*(?:scanimage\.)?(?:SI\d?|state\.acq)\.([\w.]+) ?= ?([^\r\n]*)")
 

@@ -8,11 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from napari_gsth.errors import InputError
-from napari_gsth.io.refusals import cut_short, some
+from ...errors import InputError
+from ..refusals import cut_short, some
 
-# Well above a light-sheet camera's 2304 x 2304, or a stitched mosaic; a header that claims more is damaged.
-MAX_PLANE_PIXELS = 16384**2
+# A volume of 2048 x 2048 x 250, well above a light-sheet's time-lapse. A header that claims more is damaged.
+MAX_FRAME_PIXELS = 2**30
+# Each plane has an entry in an index. A day of 30 planes a second is 2.6 million.
+MAX_PLANES = 20_000_000
 # How much of a file is mapped at once, which matters where time is not its outer axis.
 _MAPPED_BYTES = 2**25
 MISSING = -1
@@ -59,6 +61,7 @@ class Planes:
         return self.numbers.shape + self.plane_shape
 
     def __getitem__(self, key: tuple[int | slice, ...]) -> np.ndarray:
+
         wanted = np.asarray(self.numbers[key[: self.numbers.ndim]])
         out = np.empty((wanted.size, *self.plane_shape), self.dtype)
         self.fill(wanted.ravel().tolist(), out)
@@ -67,8 +70,22 @@ class Planes:
         ]
 
 
+def check_frame_size(shape: Sequence[int], source: Path | str) -> None:
+    if math.prod(map(int, shape)) > MAX_FRAME_PIXELS:
+        raise InputError(
+            f"{source} states frames of shape {tuple(shape)}, and the limit is {MAX_FRAME_PIXELS:,} pixels. "
+            "If it is not damaged, bin or crop it."
+        )
+
+
+def _check_plane_count(shape: Sequence[int]) -> None:
+    if math.prod(shape) > MAX_PLANES:
+        raise ValueError(f"it states {math.prod(shape):,} images, and the limit is {MAX_PLANES:,}")
+
+
 def in_order(shape: Sequence[int]) -> np.ndarray:
     """Plane numbers for a file that stores its planes with the last axis running fastest."""
+    _check_plane_count(shape)
     return np.arange(math.prod(shape)).reshape(shape)
 
 
@@ -77,6 +94,7 @@ def on_grid(places: Sequence[tuple[Any, ...]]) -> np.ndarray:
     ranks = [
         {value: rank for rank, value in enumerate(sorted(set(axis)))} for axis in zip(*places, strict=True)
     ]
+    _check_plane_count([len(rank) for rank in ranks])
     numbers = np.full([len(rank) for rank in ranks], MISSING)
     for number, place in enumerate(places):
         numbers[tuple(rank[value] for rank, value in zip(ranks, place, strict=True))] = number
@@ -155,7 +173,10 @@ def pick_dataset(
     if dataset is None:
         note = f"The file holds {some(names)}. '{names[0]}' was used; pick another with --dataset."
         return names[0], (note,) if len(names) > 1 else ()
-    for name in names:
-        if f"/{name}".endswith(f"/{dataset.strip('/')}"):
-            return name, ()
-    raise InputError(f"{path} holds no {what} named '{dataset}'. Give --dataset one of: {some(names, 20)}.")
+    wanted = dataset.strip("/")
+    for fits in (wanted.__eq__, lambda name: name.endswith(f"/{wanted}"), lambda name: wanted in name):
+        if len(fitting := list(filter(fits, names))) == 1:
+            return fitting[0], ()
+    raise InputError(
+        f"{path} holds no single {what} named '{dataset}'. Give --dataset one of: {some(names, 20)}."
+    )

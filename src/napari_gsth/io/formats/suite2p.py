@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from napari_gsth.errors import InputError
-from napari_gsth.io.formats.npy import open_array, read_array
-from napari_gsth.io.formats.pickles import read_records
-from napari_gsth.io.outlines import Drawing, Region, on_planes
-from napari_gsth.io.refusals import existing, reading
-from napari_gsth.io.trace_table import TraceTable, with_regions
-from napari_gsth.io.units import positive
+from ...errors import InputError
+from ..outlines import Drawing, Region, on_planes
+from ..refusals import existing, reading
+from ..trace_table import TraceTable, with_regions
+from ..units import positive
+from .npy import open_array, read_array
+from .pickles import read_records
 
 _OWN_FILES = ("stat.npy", "ops.npy", "iscell.npy", "F.npy")
 # suite2p 1.0 spreads over the last three what ops.npy holds.
@@ -73,7 +73,7 @@ def read_traces(folders: list[Path]) -> TraceTable:
         if all((plane.folder / "Fneu.npy").is_file() for plane in planes)
         else None,
     )
-    return with_regions(table, drawing.regions, shape)
+    return with_regions(table, drawing.regions, shape, folders[0])
 
 
 def _read_plane(folder: Path) -> _Plane:

@@ -8,11 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from napari_gsth.errors import InputError
-from napari_gsth.io.formats import bruker, scanimage
-from napari_gsth.io.formats.stack import MISSING, Stack, axis_letters, in_order, pick_dataset, whole_frames
-from napari_gsth.io.formats.tiff_calibration import calibrated
-from napari_gsth.io.formats.tiff_pages import (
+from ...errors import InputError
+from ..refusals import cut_short, some
+from . import bruker, scanimage
+from .stack import MISSING, Stack, axis_letters, in_order, pick_dataset, whole_frames
+from .tiff_calibration import calibrated
+from .tiff_pages import (
     Page,
     as_planes,
     chained,
@@ -22,7 +23,9 @@ from napari_gsth.io.formats.tiff_pages import (
     opened,
     stored_dtype,
 )
-from napari_gsth.io.refusals import cut_short, some
+
+# ImageJ composes at most this many. tifffile calls any stack 'channels' if it is given no axes.
+_MOST_CHANNELS = 7
 
 
 def open_stack(path: Path, dataset: str | None = None) -> Stack:
@@ -79,8 +82,11 @@ def _from_pages(tiff: Any, path: Path) -> Stack:
         if lead == 0 or len(pages) % inner or len(pages) == 1:
             _refuse_uneven(path, len(pages), inner)
             sizes, axes, lead = (len(pages), *first.shape), "Q" + axis_letters(first.axes), 1
-        else:
+        elif axes[0] in "TQ":
             sizes = (len(pages) // inner, *sizes[1:])
+        else:  # the header describes one time point of many
+            _refuse_uneven(path, len(pages), stated)
+            sizes, axes, lead = (len(pages) // stated, *sizes), "Q" + axes, lead + 1
     return Stack(
         as_planes(pages, in_order(sizes[:lead]), sizes[lead:], stored_dtype(first)), axes, notes=tuple(notes)
     )
@@ -126,6 +132,8 @@ def _imagej_axes(header: dict[str, Any], first: Any) -> tuple[tuple[int, ...], s
     }
     if first.samplesperpixel == counts["C"] and header.get("images") == counts["T"] * counts["Z"]:
         counts["C"] = 1
+    if counts["T"] == counts["Z"] == 1 and counts["C"] > _MOST_CHANNELS:
+        counts["Z"], counts["C"] = counts["C"], 1
     order = str(header.get("order", "")).upper()[::-1]
     sizes = {
         axis: counts[axis]

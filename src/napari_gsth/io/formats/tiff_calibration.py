@@ -6,8 +6,8 @@ from xml.etree import ElementTree
 
 from tifffile import RESUNIT
 
-from napari_gsth.io.formats.stack import Stack
-from napari_gsth.io.units import micrometres, positive, rate_from_interval, rate_from_times
+from ..units import micrometres, positive, rate_from_interval, rate_from_times
+from .stack import Stack
 
 Calibration = tuple[float | None, float | None, float | None]
 """Frame rate, pixel size and z step."""

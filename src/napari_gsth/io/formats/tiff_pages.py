@@ -4,16 +4,16 @@ import struct
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
-from itertools import groupby
+from itertools import count, groupby
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 import tifffile
 
-from napari_gsth.io.formats.stack import Planes
-from napari_gsth.io.refusals import reading
-from napari_gsth.progress import checkpoint
+from ...progress import checkpoint
+from ..refusals import reading
+from .stack import Planes
 
 _quiet: ContextVar[bool] = ContextVar("quiet", default=False)
 tifffile.logger().addFilter(lambda record: not _quiet.get())
@@ -50,10 +50,10 @@ def locate(page: Any) -> Page | None:
     return Page(Path(file.path), starts[0] if raw else page.offset, raw)
 
 
-def contiguous(path: Path, first: Any, count: int) -> list[Page]:
-    """Up to `count` raw planes that follow each other from the first page: as many as the file holds."""
+def contiguous(path: Path, first: Any, most: int) -> list[Page]:
+    """At `most` so many raw planes that follow each other from the first page: as many as the file holds."""
     start = first.dataoffsets[0]
-    held = min(count, (first.parent.filehandle.size - start) // first.nbytes)
+    held = min(most, (first.parent.filehandle.size - start) // first.nbytes)
     return [Page(path, start + number * first.nbytes, True) for number in range(held)]
 
 
@@ -64,22 +64,33 @@ def chained(tiff: Any) -> tuple[list[Page], bool]:
     tiff.pages.useframes = True
     tiff.pages.set_keyframe(0)
     pages: list[Page] = []
-    for index in range(len(tiff.pages)):
+    seen = set()
+    for index in count():
         try:
-            frame = tiff.pages[index]
-        except RuntimeError:  # a thumbnail or an overview, of another size
-            continue
+            frame = _frame(tiff, index)
+        except IndexError:
+            break
         except (ValueError, struct.error):
             return pages, False
-        if (page := locate(frame)) is None:
+        if frame.offset in seen or (page := locate(frame)) is None:
             return pages, False
-        pages.append(page)
+        seen.add(frame.offset)
+        if (frame.shape, frame.dtype) == (first.shape, first.dtype):  # not a thumbnail or an overview
+            pages.append(page)
     file = tiff.filehandle
     file.seek(tiff.pages.next_page_offset)
     following = file.read(tiff.tiff.offsetsize)
     # ScanImage links each page to the next before it knows that there will be none.
     open_ended = is_scanimage(first) and 0 <= file.size - pages[-1].offset - first.nbytes < 8
     return pages, following == bytes(tiff.tiff.offsetsize) or open_ended
+
+
+def _frame(tiff: Any, index: int) -> Any:
+    """A page with only its offsets parsed, or in full where it is not stored like the first."""
+    try:
+        return tiff.pages[index]
+    except RuntimeError:
+        return tiff.pages.get(index, aspage=True)
 
 
 def is_scanimage(page: Any) -> bool:

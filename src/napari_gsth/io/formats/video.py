@@ -10,11 +10,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from napari_gsth.errors import InputError, import_extra
-from napari_gsth.io.formats.stack import Planes, Stack, in_order
-from napari_gsth.io.refusals import cut_short
-from napari_gsth.io.units import positive, rate_from_times
-from napari_gsth.progress import checkpoint
+from ...errors import InputError, import_extra
+from ...progress import checkpoint
+from ..refusals import cut_short
+from ..units import positive, rate_from_times
+from .stack import Planes, Stack, in_order
 
 
 class _Packet(NamedTuple):
@@ -43,7 +43,7 @@ def open_stack(path: Path, dataset: str | None = None) -> Stack:
         header_rate = positive(stream.average_rate or stream.guessed_rate)
         notes: tuple[str, ...] = (
             ()
-            if stream.codec.lossless
+            if not stream.codec.lossy
             else (f"The video's {stream.codec.name} compression has changed its values.",)
         )
     keys = _key_frames(packets)

@@ -7,9 +7,9 @@ from xml.etree import ElementTree
 import imagecodecs
 import numpy as np
 
-from napari_gsth.errors import InputError, import_extra
-from napari_gsth.io.formats.stack import MISSING, Planes, Stack, axis_letters, on_grid, whole_frames
-from napari_gsth.io.units import micrometres, rate_from_interval, rate_from_times
+from ...errors import InputError, import_extra
+from ..units import micrometres, rate_from_interval, rate_from_times
+from .stack import MISSING, Planes, Stack, axis_letters, on_grid, whole_frames
 
 _ZSTD, _ZSTD_WITH_HEADER = 5, 6
 
