@@ -1,23 +1,35 @@
 """The small parts that every panel is built from."""
 
-from collections.abc import Callable, Iterator
+import re
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from html import escape
+from typing import Any
 
-from qtpy.QtCore import Qt
+from qtpy.QtCore import QSignalBlocker, Qt
 from qtpy.QtWidgets import (
     QBoxLayout,
+    QComboBox,
+    QFormLayout,
     QHBoxLayout,
+    QHeaderView,
     QLabel,
+    QLineEdit,
+    QMenu,
     QPushButton,
+    QScrollArea,
     QSizePolicy,
+    QTableWidget,
+    QTableWidgetItem,
     QVBoxLayout,
     QWidget,
 )
 
 from ..errors import InputError
+from ..settings.stages import InputSettings
 
 SPACING = 4
+TIGHT_TABS = "QTabWidget::pane { padding: 0; margin: 0; } QTabBar::tab { padding: 3px 6px; }"
 
 
 def tip(text: str) -> str:
@@ -25,11 +37,43 @@ def tip(text: str) -> str:
     return f"<p>{escape(text)}</p>"
 
 
+def in_window_words(text: str) -> str:
+    """A message with the command's options, such as --axes, named as the forms name them."""
+    titles = {name.replace("_", "-"): field.title for name, field in InputSettings.model_fields.items()}
+    return re.sub(
+        r"(?<!\S)--([a-z-]+)", lambda found: f"“{titles[found[1]]}”" if found[1] in titles else found[0], text
+    )
+
+
 def button(text: str, tooltip: str, action: Callable[[], object]) -> QPushButton:
     widget = QPushButton(text)
     widget.setToolTip(tip(tooltip))
     widget.clicked.connect(lambda: action())
     return widget
+
+
+def menu_button(text: str, tooltip: str, actions: Mapping[str, Callable[[], object]]) -> QPushButton:
+    widget = button(f"{text} ▾", tooltip, lambda: menu.popup(widget.mapToGlobal(widget.rect().bottomLeft())))
+    menu = QMenu(widget)
+    for title, action in actions.items():
+        menu.addAction(title, action)
+    return widget
+
+
+def form_rows(rows: Sequence[tuple[str, QWidget]], parent: QWidget | None = None) -> QWidget:
+    """Labelled controls. Each label takes its control's tooltip."""
+    holder = QWidget() if parent is None else parent
+    layout = QFormLayout(holder)
+    layout.setContentsMargins(0, 0, 0, 0)
+    layout.setSpacing(SPACING)
+    layout.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
+    for title, control in rows:
+        label = QLabel(title)
+        label.setToolTip(control.toolTip())
+        control.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        control.setMinimumWidth(90)
+        layout.addRow(label, control)
+    return holder
 
 
 def row(*widgets: QWidget, parent: QWidget | None = None) -> QWidget:
@@ -73,13 +117,16 @@ class Message(QLabel):
     def warn(self, text: str) -> None:
         self._show(text, "QLabel { background: rgba(230, 140, 30, 70); border-radius: 3px; padding: 4px; }")
 
+    def refuse(self, error: InputError) -> None:
+        self.warn(in_window_words(str(error)))
+
     @contextmanager
     def refusals(self) -> Iterator[None]:
         """Show an InputError that the block raises, in place of raising it."""
         try:
             yield
         except InputError as error:
-            self.warn(str(error))
+            self.refuse(error)
 
     def _show(self, text: str, style: str) -> None:
         if style != self.styleSheet():
@@ -108,6 +155,10 @@ class Fold(QWidget):
         column(self.heading, self.content, parent=self)
         self.set_open(False)
 
+    def add(self, *widgets: QWidget) -> None:
+        for widget in widgets:
+            self.content.layout().addWidget(widget)
+
     @property
     def is_open(self) -> bool:
         return not self.content.isHidden()
@@ -115,3 +166,100 @@ class Fold(QWidget):
     def set_open(self, opened: bool) -> None:
         self.content.setVisible(opened)
         self.heading.setText(f"{'▾' if opened else '▸'} {self._title}")
+
+
+class Choice(QComboBox):
+    """A drop-down list of keys and their labels. `action` is called when the user picks one."""
+
+    def __init__(
+        self, tooltip: str, action: Callable[[], object] = lambda: None, narrow: bool = False
+    ) -> None:
+        super().__init__()
+        self._labels: dict[Any, str] = {}
+        self.setToolTip(tip(tooltip))
+        self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.setMinimumContentsLength(7)
+        self.setStyleSheet("QComboBox { padding: 3px 0 3px 6px; min-width: 60px; }")
+        if narrow:
+            self.setFixedWidth(self.fontMetrics().horizontalAdvance("Mean trace") + 36)
+        self.activated.connect(lambda _: action())
+
+    @property
+    def key(self) -> Any:
+        return list(self._labels)[self.currentIndex()] if self.currentIndex() >= 0 else None
+
+    @key.setter
+    def key(self, key: Any) -> None:
+        self.setCurrentIndex(list(self._labels).index(key) if key in self._labels else 0)
+
+    def offer(self, labels: dict[Any, str]) -> None:
+        """Replace the list. The choice stays if it is still there."""
+        if list(labels.items()) != list(self._labels.items()):
+            key, self._labels = self.key, labels
+            self.clear()
+            self.addItems(list(labels.values()))
+            self.view().setMinimumWidth(self.view().sizeHintForColumn(0) + 16)
+            self.key = key
+
+
+class Table(QTableWidget):
+    """Plain text in rows that are selected whole. It is as high as its rows, up to a limit."""
+
+    def __init__(self, tooltip: str, most_rows: int = 6) -> None:
+        super().__init__()
+        self._most_rows = most_rows
+        self.setToolTip(tip(tooltip))
+        self.setSelectionBehavior(QTableWidget.SelectionBehavior.SelectRows)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setStyleSheet("QHeaderView::section { padding: 2px; }")
+        self.setShowGrid(False)
+        self.setWordWrap(False)
+        self.verticalHeader().hide()
+        self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 6)
+        self.horizontalHeader().setMinimumSectionSize(24)
+        self.horizontalHeader().setHighlightSections(False)
+
+    def fill(
+        self, header: Sequence[str], rows: Sequence[Sequence[object]], editable: Collection[int] = ()
+    ) -> None:
+        """Show these rows, without sending signals. The first column takes the spare width."""
+        with QSignalBlocker(self):
+            self.clearSelection()
+            self.setColumnCount(len(header))
+            self.setRowCount(len(rows))
+            self.setHorizontalHeaderLabels(header)
+            self.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
+            for number, values in enumerate(rows):
+                for place, value in enumerate(values):
+                    item = QTableWidgetItem(str(value))
+                    if place not in editable:
+                        item.setFlags(item.flags() & ~Qt.ItemFlag.ItemIsEditable)
+                    self.setItem(number, place, item)
+        self.resizeColumnsToContents()
+        self.horizontalHeader().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
+        lines = min(len(rows), self._most_rows) * self.verticalHeader().defaultSectionSize()
+        self.setFixedHeight(self.horizontalHeader().sizeHint().height() + lines + 6)
+        self.setVisible(bool(rows))
+
+    def selected_rows(self) -> set[int]:
+        return {index.row() for index in self.selectedIndexes()}
+
+
+def line_edit(placeholder: str, tooltip: str) -> QLineEdit:
+    widget = QLineEdit()
+    widget.setPlaceholderText(placeholder)
+    widget.setToolTip(tip(tooltip))
+    return widget
+
+
+def page(*widgets: QWidget, parent: QScrollArea) -> None:
+    """Fill a scrolling page from the top."""
+    content = column(*widgets, QWidget())
+    content.setContentsMargins(2, SPACING, 2, 0)
+    layout = content.layout()
+    assert isinstance(layout, QVBoxLayout)
+    layout.setStretch(len(widgets), 1)
+    parent.setWidget(content)
+    parent.setWidgetResizable(True)
+    parent.setFrameShape(QScrollArea.Shape.NoFrame)
+    parent.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)

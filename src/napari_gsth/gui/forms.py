@@ -9,12 +9,12 @@ from typing import Any, Literal, Union, get_args, get_origin
 from magicgui.widgets import CheckBox, ComboBox, FileEdit, LineEdit
 from pydantic.fields import FieldInfo
 from qtpy.QtCore import Qt, Signal
-from qtpy.QtWidgets import QFormLayout, QLabel, QSizePolicy, QWidget
+from qtpy.QtWidgets import QWidget
 
 from ..errors import InputError
 from ..settings import Settings
 from ..settings.section import Section
-from .controls import SPACING, Fold, Message, column, tip
+from .controls import Fold, Message, column, form_rows, tip
 
 Editor = CheckBox | ComboBox | FileEdit | LineEdit
 
@@ -63,13 +63,24 @@ class SettingsForm(QWidget):
         self._showing = False
         self.message.say("")
 
+    def follow(self, settings: Settings) -> None:
+        """Take settings that were changed elsewhere, without disturbing text that is being typed."""
+        old, new = self._settings.flat(), settings.flat()
+        if any(old[name] != new[name] for name in self.editors):
+            self.show_settings(settings)
+        self._settings = settings
+
+    def unfold(self) -> None:
+        for fold in self.findChildren(Fold):
+            fold.set_open(True)
+
     def _commit(self) -> None:
         if not self._showing:
             try:
                 self.settings()
                 self.message.say("")
             except InputError as error:
-                self.message.warn(str(error))
+                self.message.refuse(error)
 
     def _parts(self, fields: list[tuple[str, FieldInfo]]) -> Iterator[QWidget]:
         """The plain rows, then the advanced ones, then a fold for each section within a section."""
@@ -93,20 +104,11 @@ class SettingsForm(QWidget):
             yield Fold("Advanced", "Settings that seldom need changing.", self._grid(advanced), quiet=True)
 
     def _grid(self, fields: list[tuple[str, FieldInfo]]) -> QWidget:
-        grid = QWidget()
-        layout = QFormLayout(grid)
-        layout.setContentsMargins(0, 0, 0, 0)
-        layout.setSpacing(SPACING)
-        layout.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
         for name, field in fields:
             self.editors[name] = editor = self._editor(field)
-            label = QLabel(field.title)
-            for widget in (label, editor.native, *editor.native.findChildren(QWidget)):
+            for widget in (editor.native, *editor.native.findChildren(QWidget)):
                 widget.setToolTip(tip(field.description or ""))
-            editor.native.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
-            editor.native.setMinimumWidth(90)
-            layout.addRow(label, editor.native)
-        return grid
+        return form_rows([(field.title or name, self.editors[name].native) for name, field in fields])
 
     def _editor(self, field: FieldInfo) -> Editor:
         kinds = _kinds(field.annotation)

@@ -33,6 +33,8 @@ class Worker(QWidget):
     """
 
     busy_changed = Signal(bool)
+    stopped = Signal()
+    """The work was cancelled, refused or failed."""
     _progressed = Signal(object, str, float, float)
     _ended = Signal(object, object, object)
 
@@ -107,8 +109,10 @@ class Worker(QWidget):
         if fault is None:
             with self.message.refusals():
                 job.done(value)
-        elif isinstance(fault, InputError):
-            self.message.warn(str(fault))
+            return
+        self.stopped.emit()
+        if isinstance(fault, InputError):
+            self.message.refuse(fault)
         elif not isinstance(fault, Cancelled):
             logging.getLogger(__name__).error("The work failed", exc_info=fault)
             self.message.warn(f"The work failed with {fault!r}. The details are in Help > Show logs.")

@@ -1,0 +1,85 @@
+"""What the manifest offers beside the docks: a reader, samples, and entries in the Layers menu."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from .launch import analysis_dock
+
+if TYPE_CHECKING:
+    from ..simulation.movies import Stage
+
+
+def get_reader(path: str | list[str]) -> Callable[[str], list[tuple[None]]] | None:
+    """Results and recordings open in the Analysis dock, which adds their layers itself."""
+    import napari
+
+    viewer = napari.current_viewer()
+    if not isinstance(path, str) or viewer is None:
+        return None
+
+    def read(path: str) -> list[tuple[None]]:
+        analysis_dock(viewer).open(Path(path))
+        return [(None,)]
+
+    return read
+
+
+def _sample(stage: "Stage") -> list[tuple[Any, dict[str, Any], str]]:
+    from ..simulation.movies import simulate_movie
+
+    movie = simulate_movie(stage)
+    options = {
+        "name": f"simulated {stage}",
+        "scale": (1 / movie.frame_rate, movie.pixel_size_um, movie.pixel_size_um),
+        "units": ("s", "um", "um"),
+        "axis_labels": ("time", "y", "x"),
+        "contrast_limits": (int(movie.data.min()), int(movie.data.max())),
+    }
+    return [(movie.data, options, "image")]
+
+
+spikes = partial(_sample, "spikes")
+patches = partial(_sample, "patches")
+waves = partial(_sample, "waves")
+
+
+def _panel() -> Any:
+    import napari
+
+    viewer = napari.current_viewer()
+    assert viewer is not None
+    return analysis_dock(viewer).panel
+
+
+def _run(stage: str) -> None:
+    panel = _panel()
+    panel.tabs.setCurrentWidget(panel.steps)
+    panel.steps.show_step(stage)
+    panel.bench.run(stage)
+
+
+def correct_motion() -> None:
+    _run("motion")
+
+
+def find_cells() -> None:
+    _run("cells")
+
+
+def extract_traces() -> None:
+    _run("traces")
+
+
+def link_cells() -> None:
+    _run("graph")
+
+
+def find_loops() -> None:
+    _run("loops")
+
+
+def annotate() -> None:
+    panel = _panel()
+    panel.tabs.setCurrentWidget(panel.annotate)

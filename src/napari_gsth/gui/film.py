@@ -1,0 +1,146 @@
+"""The overlay as the pictures of a video. They are painted off the window's thread, whatever its size."""
+
+from collections.abc import Callable, Iterator
+
+import numpy as np
+import pyqtgraph as pg
+from qtpy.QtCore import QPointF, QRectF, Qt
+from qtpy.QtGui import QColor, QFont, QImage, QPainter, QPen
+
+from ..errors import InputError
+from ..io.movies import Movie
+from ..progress import track
+from .layers.painted import column_image, disc_image, display_range
+from .layers.scene import Scene
+from .outputs import rows_of
+from .plots.legend import paint_legend
+from .travel import arrows, average_lap, flow_edges
+from .workbench import Workbench
+
+SIDE_PX = 720
+MARGIN_PX = 176
+FRAMES_A_SECOND = 20.0
+# The average lap goes round this many times, each in about this many seconds.
+LAPS, LAP_SECONDS = 3, 3.0
+# A resting cell shows this share of its colour, and an active one all of it.
+RESTING = 0.25
+
+
+class Film:
+    """A snapshot of what the window shows. Volumes are seen from above."""
+
+    def __init__(self, bench: Workbench, scene: Scene, span: str) -> None:
+        self._result, self._outputs = bench.session.current_result(), bench.session.outputs
+        self._colouring, self._title = scene.overlay.colouring, scene.overlay.title
+        self._loop = bench.selection.loop if bench.selection.colour_by == "phase" else None
+        self._lap, self._chosen = bench.selection.loop if span == "lap" else None, bench.selection.frames
+        self._span, self.frames_a_second = span, FRAMES_A_SECOND
+        self._movie = (scene.shelf.get("steady") or scene.backdrop.anchor) if span != "lap" else None
+        self._limits = None if self._movie is None else tuple(self._movie.contrast_limits)
+        if self._colouring is None:
+            raise InputError("The cells have no colours to film. Choose a loop, or a colour, under Findings.")
+        if self._lap is not None:
+            self.frames_a_second = max(self._lap.period_frames / LAP_SECONDS, 1)
+            self._title += ": the average lap"
+
+    def pictures(self) -> Iterator[np.ndarray]:
+        """Height x width x RGB."""
+        result, cells = self._result, self._outputs.cells
+        assert cells is not None
+        assert self._colouring is not None
+        frames, activity = self._activity()
+        rows, origin, step = self._cell_image()
+        columns = rows_of(result.cells["label"].to_numpy(), cells.numbers)
+        low, high = (
+            np.append(extreme, 0)[columns] for extreme in (activity.min(axis=0), activity.max(axis=0))
+        )
+        rgba = np.vstack([self._colouring.rgba, np.zeros(4)]).astype(np.float32)
+        vectors = np.empty((0, 2, 2))
+        if self._loop is not None:
+            vectors = arrows(cells.positions[:, -2:], *flow_edges(result, self._loop, cells.numbers))
+            vectors = (vectors - [origin, (0, 0)]) / step
+        backdrop = self._backdrop(rows.shape)
+        for frame, index in track(frames, "Drawing the video"):
+            level = (np.append(activity[index], 0)[columns] - low) / np.maximum(high - low, 1e-9)
+            opacity = (rgba[:, 3] * np.append(RESTING + (1 - RESTING) * level, 0))[rows, None]
+            picture = backdrop(frame)[..., None] * (1 - opacity) + rgba[rows, :3] * opacity
+            yield self._framed((255 * picture).astype(np.uint8), vectors, frame)
+
+    def _activity(self) -> tuple[list[tuple[int, int]], np.ndarray]:
+        """Each picture's frame and its row of the cells' activity."""
+        if self._lap is not None:
+            frames, values = average_lap(self._result, self._lap)
+            return [(frame, row) for row, frame in enumerate(frames)] * LAPS, values
+        shown = np.flatnonzero(self._chosen) if self._span == "chosen" else range(len(self._result.traces))
+        return [(int(frame), int(frame)) for frame in shown], self._result.traces
+
+    def _cell_image(self) -> tuple[np.ndarray, np.ndarray, float]:
+        cells = self._outputs.cells
+        assert cells is not None
+        if cells.labels is None:
+            return disc_image(cells.positions)
+        return _from_above(column_image(cells.labels, cells.numbers)), np.zeros(2), 1.0
+
+    def _backdrop(self, shape: tuple[int, ...]) -> Callable[[int], np.ndarray]:
+        """A function from a frame to its grey picture, from 0 to 1."""
+        recording, motion, mean = self._outputs.recording, self._outputs.motion, self._result.mean_image
+        if isinstance(recording, Movie) and motion is not None and self._limits is not None:
+            from ..imaging.motion import steady
+
+            movie, limits = steady(recording.data, motion), self._limits
+            return lambda frame: _grey(movie[frame], limits)
+        still = np.zeros(shape) if mean is None else 0.6 * _grey(mean, display_range(mean))
+        return lambda frame: still
+
+    def _framed(self, picture: np.ndarray, vectors: np.ndarray, frame: int) -> np.ndarray:
+        """The picture enlarged, with its arrows, and a margin for the title, legend and time."""
+        assert self._colouring is not None
+        rows, columns = picture.shape[:2]
+        zoom = SIDE_PX / max(rows, columns)
+        width, height = (
+            2 * round(columns * zoom / 2) + MARGIN_PX,
+            max(2 * round(rows * zoom / 2), 2 * MARGIN_PX),
+        )
+        canvas = QImage(width, height, QImage.Format.Format_RGBX8888)
+        canvas.fill(Qt.GlobalColor.black)
+        white, rate = QColor("white"), self._result.summary.frame_rate
+        phase = self._result.frames[self._loop.phase_column][frame] if self._loop else np.nan
+        font = QFont()
+        font.setPixelSize(14)
+        with QPainter(canvas) as painter:
+            painter.setFont(font)
+            source = QImage(picture.data, columns, rows, 3 * columns, QImage.Format.Format_RGB888)
+            painter.drawImage(QRectF(0, 0, columns * zoom, rows * zoom), source)
+            _draw_arrows(painter, (vectors + np.array([(0.5, 0.5), (0, 0)])) * zoom)
+            margin = QRectF(width - MARGIN_PX + 10, 8, MARGIN_PX - 20, height - 16)
+            painter.setPen(white)
+            painter.drawText(margin, Qt.TextFlag.TextWordWrap, self._title)
+            legend = self._colouring.legend
+            paint_legend(painter, QRectF(margin.left(), 76, margin.width(), 140), legend, white, phase)
+            painter.drawText(margin.adjusted(0, 216, 0, 0), Qt.TextFlag.TextWordWrap, legend.title)
+            if self._lap is None:
+                painter.drawText(
+                    margin,
+                    Qt.AlignmentFlag.AlignBottom,
+                    f"{frame / rate:.1f} s" if rate else f"Frame {frame}",
+                )
+        return pg.functions.ndarray_from_qimage(canvas)[..., :3].copy()
+
+
+def _from_above(image: np.ndarray) -> np.ndarray:
+    return image.max(axis=0) if image.ndim == 3 else image
+
+
+def _grey(image: np.ndarray, limits: tuple[float, ...]) -> np.ndarray:
+    flat = _from_above(np.nan_to_num(np.asarray(image, np.float32)))
+    return ((flat - limits[0]) / (limits[1] - limits[0])).clip(0, 1)
+
+
+def _draw_arrows(painter: QPainter, vectors: np.ndarray) -> None:
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+    painter.setPen(QPen(QColor(255, 255, 255, 190), 1.3))
+    for start, step in (vectors @ (1j, 1)).tolist():
+        tip = start + step
+        barb = -step / max(abs(step), 1e-9) * min(6, abs(step) / 2)
+        for end in (start, tip + barb * np.exp(0.45j), tip + barb * np.exp(-0.45j)):
+            painter.drawLine(QPointF(tip.real, tip.imag), QPointF(end.real, end.imag))

@@ -1,0 +1,1 @@
+"""The layers that show a session on the movie."""

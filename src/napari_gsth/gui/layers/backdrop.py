@@ -1,0 +1,167 @@
+"""The movie under the cells, its place in the world, and the link between its slider and the selection."""
+
+from typing import Any
+
+import numpy as np
+from napari.layers import Image
+from qtpy.QtCore import QObject, Signal
+
+from ...io.movies import Movie
+from ..selection import Seen
+from ..sources import layer_pixels
+from ..workbench import Workbench
+from .geometry import Geometry
+from .painted import PaintedMovie, disc_image, display_range
+from .shelf import ROLES, Shelf
+
+_PLACE_EVENTS = ("scale", "translate", "units", "rotate", "affine")
+
+
+class Backdrop(QObject):
+    moved = Signal()
+    """The movie's layer was given another scale or place."""
+
+    def __init__(self, bench: Workbench, shelf: Shelf) -> None:
+        super().__init__(bench)
+        self._bench, self._shelf, self._seen = bench, shelf, Seen()
+        self.geometry: Geometry | None = None
+        self.anchor: Image | None = None
+        """The layer that shows the recording, and that the others follow."""
+        bench.viewer.dims.events.point.connect(self._follow_slider)
+        bench.selection.frame_changed.connect(self._move_slider)
+
+    def refresh(self) -> None:
+        session = self._bench.session
+        outputs = session.outputs
+        if self._seen.changed("source", session.opened):
+            self._shelf.drop(*reversed(ROLES))
+            self._anchor_on(None)
+        if outputs.recording is None:
+            return
+        stand_in = None if session.has_movie else (outputs.cells, outputs.traces)
+        lost = self._seen.changed("result", session.result) and self.anchor not in self._bench.viewer.layers
+        if self._seen.changed("movie", outputs.recording, *(stand_in or (None, None))) or lost:
+            self._show_recording()
+        if self._seen.changed("steady", self.geometry, outputs.motion):
+            self._show_steady()
+        if self._seen.changed("mean", self.geometry, outputs.cells and outputs.cells.mean_image):
+            self._show_mean()
+
+    def _show_recording(self) -> None:
+        session = self._bench.session
+        recording, source = session.outputs.recording, session.source
+        assert recording is not None
+        assert source is not None
+        if not isinstance(recording, Movie):
+            self._show_stand_in()
+            return
+        geometry, layer = Geometry.of_recording(recording, recording.data.ndim), source.layer
+        if layer is not None:
+            roles = recording.data.roles
+            axes = [roles.index(axis) for axis in "TZYX" if axis in roles]
+            plain = recording.data.shape == tuple(layer_pixels(layer).shape) and axes == sorted(axes)
+            if plain and layer in self._bench.viewer.layers:
+                self._shelf.drop("movie")
+                layer.visible = True
+                self._anchor_on(layer)
+                return
+            geometry, layer.visible = Geometry.of_layer(layer, axes, recording.data.frames[0]), False
+        name = source.name if layer is None else f"{source.name} (as analysed)"
+        frames = len(recording.data)
+        limits = display_range(np.array([recording.data[frame] for frame in (0, frames // 2, frames - 1)]))
+        self._add_movie(recording.data, name, limits, geometry.place(geometry.ndim))
+
+    def _show_stand_in(self) -> None:
+        """Without a movie: the mean image in every frame, or else each cell's trace in a disc."""
+        session = self._bench.session
+        outputs, name = session.outputs, session.source.name if session.source else ""
+        cells, recording = outputs.cells, outputs.recording
+        assert recording is not None
+        if cells is None:
+            return
+        geometry = Geometry.of_recording(recording, 3 if cells.labels is None else cells.labels.ndim + 1)
+        place = geometry.place(geometry.ndim)
+        if cells.labels is not None:
+            image = np.zeros(cells.labels.shape, np.uint8) if cells.mean_image is None else cells.mean_image
+            still = np.broadcast_to(image, (outputs.n_frames, *image.shape))
+            self._add_movie(still, f"{name} (mean image)", display_range(image), place)
+        elif outputs.traces is not None:
+            discs, origin, step = disc_image(cells.positions)
+            place = geometry.place(3, np.array([0, *origin]), np.array([1, step, step]))
+            limits = 0, max(display_range(outputs.traces)[1], 1e-6)
+            self._add_movie(PaintedMovie(outputs.traces, discs), f"{name} (dF/F)", limits, place, geometry)
+
+    def _add_movie(
+        self,
+        data: Any,
+        name: str,
+        limits: tuple[float, float],
+        place: dict[str, Any],
+        geometry: Geometry | None = None,
+    ) -> None:
+        frame, self.geometry = self._bench.selection.frame, None
+        self._shelf.drop(*reversed(ROLES))  # they may be in other units, which napari warns of
+        layer = self._shelf.put("movie", Image(data, name=name, contrast_limits=limits, rgb=False, **place))
+        self._anchor_on(layer, geometry)
+        self._bench.selection.go_to(frame)
+        self._move_slider(self._bench.selection.frame)
+        self._bench.viewer.reset_view()
+
+    def _anchor_on(self, layer: Image | None, geometry: Geometry | None = None) -> None:
+        if layer is self.anchor and self.geometry is not None:
+            return
+        for name in _PLACE_EVENTS:
+            if self.anchor is not None:
+                getattr(self.anchor.events, name).disconnect(self._follow_anchor)
+            if layer is not None and geometry is None:
+                getattr(layer.events, name).connect(self._follow_anchor)
+        self.anchor = layer
+        self.geometry = geometry or (None if layer is None else _geometry_of(layer))
+        self._follow_slider()
+
+    def _follow_anchor(self) -> None:
+        assert self.anchor is not None
+        self.geometry = _geometry_of(self.anchor)
+        self.moved.emit()
+
+    def _show_steady(self) -> None:
+        outputs, geometry = self._bench.session.outputs, self.geometry
+        self._shelf.drop("steady")
+        if (
+            geometry
+            and isinstance(outputs.recording, Movie)
+            and outputs.motion
+            and not outputs.motion.is_still
+        ):
+            from ...imaging.motion import steady
+
+            assert self.anchor is not None
+            look = {"contrast_limits": self.anchor.contrast_limits, "colormap": self.anchor.colormap}
+            movie = steady(outputs.recording.data, outputs.motion)
+            place = geometry.place(geometry.ndim)
+            self._shelf.put("steady", Image(movie, name="Steady movie", rgb=False, **look, **place))
+
+    def _show_mean(self) -> None:
+        session = self._bench.session
+        image = session.outputs.cells.mean_image if session.outputs.cells else None
+        self._shelf.drop("mean")
+        if self.geometry and image is not None and session.has_movie:
+            options = {"contrast_limits": display_range(image), **self.geometry.place(image.ndim)}
+            self._shelf.put("mean", Image(image, name="Mean image", rgb=False, visible=False, **options))
+
+    def _follow_slider(self) -> None:
+        dims = self._bench.viewer.dims
+        if self.geometry is not None and len(dims.point) >= self.geometry.ndim:
+            self._bench.selection.go_to(self.geometry.frame_at(dims))
+
+    def _move_slider(self, frame: int) -> None:
+        dims, geometry = self._bench.viewer.dims, self.geometry
+        if geometry is None or dims.ndim < geometry.ndim:
+            return
+        # Another layer may be longer than the movie; its slider must not be pulled back.
+        if np.clip(round(geometry.frame_at(dims)), 0, self._bench.session.outputs.n_frames - 1) != frame:
+            geometry.show_frame(dims, frame)
+
+
+def _geometry_of(layer: Image) -> Geometry:
+    return Geometry.of_layer(layer, list(range(layer.ndim)), 0)

@@ -1,0 +1,159 @@
+"""The cells as a layer that napari's own tools can edit, and clicks on them."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from napari.layers import Labels, Points, Vectors
+from qtpy.QtCore import QObject, QTimer
+
+from ..outputs import rows_of
+from ..selection import Seen
+from ..workbench import Workbench
+from .backdrop import Backdrop
+from .painted import disc_width
+from .shelf import Shelf
+
+# napari sends no event for an undone stroke, only a redraw. The pixels are compared once redraws pause.
+SETTLE_MS = 150
+# A press and a release this close together, in screen pixels, are a click and not a drag.
+CLICK_PX = 4
+# Labels below this fit 16 bits, which napari draws without compiling, with room to paint more.
+_SMALL_LABEL = 50_000
+
+
+class CellLayers(QObject):
+    def __init__(self, bench: Workbench, shelf: Shelf, backdrop: Backdrop) -> None:
+        super().__init__(bench)
+        self._bench, self._shelf, self._backdrop, self._seen = bench, shelf, backdrop, Seen()
+        self._layer: Labels | None = None
+        self._known: np.ndarray | None = None
+        """The pixels as the session last had them."""
+        self._settling = QTimer(self, singleShot=True, interval=SETTLE_MS)  # type: ignore[call-overload]
+        self._settling.timeout.connect(self._hand_over_edits)
+        bench.about_to_read.connect(self._hand_over_edits)
+        bench.viewer.mouse_drag_callbacks.append(self._on_press)
+
+    @property
+    def places(self) -> np.ndarray:
+        """Where the cells are drawn. Those of a table are seen from above."""
+        cells = self._bench.session.outputs.cells
+        assert cells is not None
+        return cells.positions if cells.labels is not None else cells.positions[:, -2:]
+
+    def refresh(self) -> None:
+        session, geometry = self._bench.session, self._backdrop.geometry
+        cells = session.outputs.cells
+        if geometry is None or cells is None:
+            self._shelf.drop("marks", "graph", "cells")
+            self._layer, self._seen = None, Seen()
+            return
+        moved = self._seen.changed("geometry", geometry)
+        if self._seen.changed("cells", cells) or moved:
+            self.show_cells(anew=moved)
+        if self._seen.changed("graph", geometry, session.outputs.graph):
+            self._show_graph()
+        if self._seen.changed(
+            "marks", geometry, cells, session.annotations.rejected, self._bench.selection.cell
+        ):
+            self._show_marks(anew=moved)
+
+    def show_cells(self, anew: bool = False) -> Any:
+        """The Cells layer, made again if it was deleted. One that is up to date keeps its undo history."""
+        session, geometry = self._bench.session, self._backdrop.geometry
+        cells = session.outputs.cells
+        assert cells is not None
+        assert geometry is not None
+        name, place = cells.kind.capitalize(), geometry.place(self.places.shape[1])
+        if cells.labels is None:
+            style = {"size": disc_width(self.places), "face_color": "transparent", "border_color": "grey"}
+            features = {"cell": cells.numbers} | ({"name": cells.names} if cells.names else {})
+            return self._shelf.put(
+                "cells", _fixed(Points(self.places, name=name, features=features, **style, **place))
+            )
+        labels = cells.labels if session.labels is None else session.labels
+        if not anew and self._shelf.get("cells") is not None and np.array_equal(labels, self._known):
+            return self._layer
+        pixels = labels.astype(np.uint16 if labels.max() < _SMALL_LABEL else np.int32)
+        layer = Labels(pixels, name=name, opacity=0.9, **place)
+        layer.contour, layer.brush_size, layer.editable = 1, 3, session.has_movie
+        for event in (layer.events.paint, layer.events.set_data):
+            event.connect(self._soon)
+        self._layer, self._known = layer, labels
+        return self._shelf.put("cells", layer)
+
+    def _soon(self) -> None:
+        self._settling.start()
+
+    def _hand_over_edits(self) -> None:
+        if self._layer is not None and self._bench.session.has_movie:
+            pixels = np.asarray(self._layer.data)
+            if not np.array_equal(pixels, self._known):
+                self._known = pixels.copy()
+                self._bench.session.edit_labels(self._known)
+
+    def _show_graph(self) -> None:
+        outputs, geometry = self._bench.session.outputs, self._backdrop.geometry
+        self._shelf.drop("graph")
+        if outputs.graph is None or outputs.cells is None or geometry is None:
+            return
+        rows = rows_of(outputs.cells.numbers, np.array(list(outputs.graph), int).reshape(-1, 2))
+        ends = self.places[rows[(rows >= 0).all(axis=1)]]
+        ends[:, 1] -= ends[:, 0]
+        style = {"vector_style": "line", "edge_color": "#56b4e9", "edge_width": disc_width(self.places) / 16}
+        visible = self._bench.session.result is None
+        place = geometry.place(ends.shape[2])
+        self._shelf.put("graph", Vectors(ends, name="Cell graph", visible=visible, **style, **place))
+
+    def _show_marks(self, anew: bool) -> None:
+        """A cross on each rejected cell, and a ring round the one that was clicked."""
+        cells, geometry = self._bench.session.outputs.cells, self._backdrop.geometry
+        assert cells is not None
+        assert geometry is not None
+        rejected = np.flatnonzero(np.isin(cells.numbers, self._bench.session.annotations.rejected))
+        picked = np.flatnonzero(cells.numbers == self._bench.selection.cell)
+        places, counts = self.places[np.r_[rejected, picked]], [len(rejected), len(picked)]
+        if anew or not len(places):
+            self._shelf.drop("marks")
+        if not len(places):
+            return
+        layer = self._shelf.get("marks")
+        if layer is None:
+            layer = _fixed(Points(places, name="Marks", border_width=0.08, **geometry.place(places.shape[1])))
+            self._shelf.put("marks", layer)
+        layer.data = places
+        layer.symbol = np.repeat(["x", "disc"], counts)
+        layer.size = np.repeat([0.8, 1.7], counts) * disc_width(self.places)
+        layer.face_color = np.repeat([[1, 0.2, 0.2, 1], [0, 0, 0, 0]], counts, axis=0)
+        layer.border_color = np.repeat([[0, 0, 0, 1.0], [1, 1, 1, 1]], counts, axis=0)
+        layer.selected_data = set()
+
+    def _on_press(self, viewer: Any, event: Any) -> Iterator[None]:
+        start = np.array(event.pos)
+        active = viewer.layers.selection.active
+        if event.button != 1 or (active is not None and active.mode != "pan_zoom"):
+            return
+        yield
+        while event.type == "mouse_move":
+            yield
+        if np.abs(event.pos - start).max() <= CLICK_PX and self._bench.session.outputs.cells is not None:
+            self._bench.selection.choose_cell(self._cell_under(event))
+
+    def _cell_under(self, event: Any) -> int | None:
+        cells = self._bench.session.outputs.cells
+        assert cells is not None
+        for role in ("cells", "colours"):
+            if (layer := self._shelf.get(role)) is not None and layer.visible:
+                where = {"view_direction": event.view_direction, "dims_displayed": event.dims_displayed}
+                value = layer.get_value(event.position, world=True, **where)
+                if isinstance(layer, Points):
+                    return None if value is None else int(cells.numbers[value])
+                if not value:
+                    return None
+                return int(value if role == "cells" else cells.numbers[value - 1])
+        return None
+
+
+def _fixed(points: Points) -> Points:
+    points.editable = False
+    return points

@@ -1,0 +1,96 @@
+"""What the stages have given so far, in one form for a run in this window and for a reopened result."""
+
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from ..imaging.labels import centroids
+from ..pipeline import Pipeline
+from ..pipeline.extraction import Cells
+from ..pipeline.sources import Recording, n_frames
+from ..result import Result
+
+if TYPE_CHECKING:
+    from ..imaging.motion import Motion
+
+
+@dataclass(frozen=True, eq=False)
+class Outputs:
+    recording: Recording | None = None
+    motion: "Motion | None" = None
+    cells: Cells | None = None
+    traces: np.ndarray | None = None
+    trace_numbers: np.ndarray | None = None
+    """The label of the cell in each column of `traces`."""
+    graph: Any = None
+    """Has an (source, target) pair of labels for each edge."""
+
+    @property
+    def n_frames(self) -> int:
+        return 0 if self.recording is None else n_frames(self.recording)
+
+    @property
+    def frame_rate(self) -> float | None:
+        return None if self.recording is None else self.recording.frame_rate
+
+    @classmethod
+    def of_result(cls, result: Result, recording: Recording) -> "Outputs":
+        numbers = result.cells["label"].to_numpy(int)
+        # The label image also holds the cells that were left out.
+        every, positions = (numbers, result.positions) if result.labels is None else centroids(result.labels)
+        names = tuple(result.cells.get("name", ())) if result.labels is None else ()
+        cells = Cells(every, positions, result.summary.nodes, result.labels, result.mean_image, names)
+        edges = result.edges[["source", "target"]].to_numpy(int)
+        return cls(recording, _saved_motion(result), cells, result.traces, numbers, edges)
+
+    def updated(self, pipeline: Pipeline) -> "Outputs":
+        """With the stages that are current in the pipeline, and without what no longer fits them."""
+        outputs = self
+        if pipeline.is_current("input"):
+            recording = pipeline.run("input")
+            fits = self.recording is not None and _shape(recording) == _shape(self.recording)
+            outputs = replace(self, recording=recording) if fits else Outputs(recording)
+        if pipeline.is_current("motion"):
+            outputs = replace(outputs, motion=pipeline.run("motion"))
+        if pipeline.is_current("cells"):
+            outputs = replace(outputs, cells=pipeline.run("cells"))
+            if pipeline.labels is None and not outputs.has_cells_of(self):
+                outputs = outputs.without_measures()
+        if pipeline.is_current("traces") and outputs.cells is not None:
+            traces = pipeline.run("traces").delta_f
+            outputs = replace(outputs, traces=traces, trace_numbers=outputs.cells.numbers)
+        if pipeline.is_current("graph"):
+            outputs = replace(outputs, graph=pipeline.run("graph").graph.edges)
+        return outputs
+
+    def without_measures(self) -> "Outputs":
+        """Without what is listed by the cells' numbers."""
+        return replace(self, traces=None, trace_numbers=None, graph=None)
+
+    def has_cells_of(self, other: "Outputs") -> bool:
+        """Whether a number means the same cell in both."""
+        if self.cells is None or other.cells is None:
+            return False
+        return self.cells.labels is other.cells.labels or np.array_equal(
+            self.cells.labels, other.cells.labels
+        )
+
+
+def rows_of(numbers: np.ndarray, wanted: Any) -> np.ndarray:
+    """Where each wanted label stands among `numbers`, or -1."""
+    return pd.Index(numbers).get_indexer(np.ravel(wanted)).reshape(np.shape(wanted))
+
+
+def _shape(recording: Recording) -> tuple[int, ...]:
+    return tuple((recording.data if hasattr(recording, "data") else recording.traces).shape)
+
+
+def _saved_motion(result: Result) -> "Motion | None":
+    columns = [f"shift_{axis}" for axis in "zyx" if f"shift_{axis}" in result.frames]
+    if not columns:
+        return None
+    from ..imaging.motion import Motion
+
+    return Motion(result.frames[columns].to_numpy(np.float32), result.frames["bad"].to_numpy(bool))

@@ -1,0 +1,151 @@
+"""The Curate tab: napari's own tools on the Cells layer, rejection, and cells from other layers."""
+
+from napari.layers import Labels, Shapes
+from qtpy.QtWidgets import QLabel, QScrollArea
+
+from ...errors import InputError
+from .. import dialogs
+from ..controls import Choice, Message, button, page, row
+from ..layers.drawn import cells_in
+from ..layers.scene import Scene
+from ..workbench import Workbench
+
+
+class Curate(QScrollArea):
+    def __init__(self, bench: Workbench, scene: Scene) -> None:
+        super().__init__()
+        self._bench, self._scene = bench, scene
+        self.picked, self.hint, self.rejected = Message(), Message(), Message()
+        self.reject_button = button(
+            "Reject", "Leave the picked cell out of the analysis, or take it back in.", self.reject
+        )
+        self.merge_button = button(
+            "Merge into it", "Then click the cells that are part of the picked one.", self.merge
+        )
+        self.paint_button = button(
+            "Paint a new cell", "Takes napari's brush, with an unused number.", self.paint
+        )
+        self.erase_button = button(
+            "Erase cells", "Takes napari's bucket, with the background's number.", self.erase
+        )
+        self.done_button = button(
+            "Done", "Put the tool down, so that a click picks a cell again.", self.finish
+        )
+        self.layer = Choice("A Labels or Shapes layer in which you drew or loaded cells.")
+        self.use_button = button(
+            "Use", "Copy that layer's cells, in place of the present ones.", self.use_layer
+        )
+        page(
+            self.picked,
+            row(self.reject_button, self.merge_button),
+            row(self.paint_button, self.erase_button, self.done_button),
+            self.hint,
+            self.rejected,
+            row(QLabel("Cells from a layer"), self.layer, self.use_button),
+            parent=self,
+        )
+        bench.changed.connect(self.refresh)
+        for event in (
+            bench.viewer.layers.events.inserted,
+            bench.viewer.layers.events.removed,
+            bench.viewer.layers.events.renamed,
+        ):
+            event.connect(self._list_layers)
+        self.refresh()
+
+    def refresh(self) -> None:
+        session, cell = self._bench.session, self._bench.selection.cell
+        rejected, editable = (
+            session.annotations.rejected,
+            session.has_movie and session.outputs.cells is not None,
+        )
+        self.picked.say(self._describe(cell))
+        self.reject_button.setText("Restore" if cell in rejected else "Reject")
+        self.reject_button.setEnabled(cell is not None)
+        self.merge_button.setEnabled(editable and cell is not None)
+        for tool in (self.paint_button, self.erase_button, self.done_button):
+            tool.setEnabled(editable)
+        self.rejected.say(f"Rejected: {', '.join(map(str, rejected))}" if rejected else "")
+        self._list_layers()
+
+    def reject(self) -> None:
+        session, cell = self._bench.session, self._bench.selection.cell
+        assert cell is not None
+        session.annotate(rejected=tuple(sorted({*session.annotations.rejected} ^ {cell})))
+
+    def paint(self) -> None:
+        layer, annotations = self._editable_layer(), self._bench.session.annotations
+        cells = self._bench.session.outputs.cells
+        assert cells is not None
+        # The number of an erased cell may live on in a group or a rejection.
+        used = [layer.data.max(), cells.numbers.max(), *annotations.rejected]
+        used += [max(group.labels, default=0) for group in annotations.groups]
+        layer.preserve_labels = True
+        self._take_tool(
+            layer, "paint", int(max(used)) + 1, "Paint the cell. Press the button again for the next."
+        )
+
+    def erase(self) -> None:
+        layer = self._editable_layer()
+        layer.preserve_labels = False
+        self._take_tool(layer, "fill", 0, "Click each cell to erase.")
+
+    def merge(self) -> None:
+        layer, cell = self._editable_layer(), self._bench.selection.cell
+        assert cell is not None
+        layer.preserve_labels = False
+        self._take_tool(layer, "fill", cell, f"Click each cell that is part of cell {cell}.")
+
+    def finish(self) -> None:
+        self._editable_layer().mode = "pan_zoom"
+        self.hint.say("")
+        self._bench.about_to_read.emit()
+
+    def use_layer(self) -> None:
+        session, layer, movie = self._bench.session, self.layer.key, self._scene.backdrop.anchor
+        assert movie is not None
+        with self._bench.message.refusals():
+            if self._bench.worker.busy:
+                raise InputError("Wait for the present work, or cancel it.")
+            labels, notes = cells_in(layer, movie)
+            self._bench.about_to_read.emit()
+            question = "This discards the present cells, with your edits, rejections and groups."
+            if not session.has_work_on_cells or dialogs.ask(self, question, "Use the layer"):
+                session.replace_cells(labels)
+                layer.visible = False
+                self._bench.run("traces", then=lambda: self._bench.message.warn("\n".join(notes)))
+
+    def _editable_layer(self) -> Labels:
+        self._bench.about_to_read.emit()
+        layer = self._scene.cells.show_cells()
+        assert isinstance(layer, Labels)
+        return layer
+
+    def _take_tool(self, layer: Labels, mode: str, label: int, hint: str) -> None:
+        self._bench.selection.colour_cells("")  # the colours would hide the strokes
+        self._bench.viewer.layers.selection.active = layer
+        layer.visible, layer.n_edit_dimensions = True, layer.ndim if mode == "fill" else 2
+        layer.selected_label, layer.mode = label, mode
+        self.hint.say(f"{hint} Ctrl+Z on the movie takes a stroke back.")
+
+    def _describe(self, cell: int | None) -> str:
+        result = self._bench.session.result
+        if self._bench.session.outputs.cells is None:
+            return "There are no cells yet. Find them under Steps, or take them from a layer."
+        if cell is None:
+            return "Click a cell to pick it, and to see its trace."
+        known = [] if result is None else result.cells.loc[result.cells["label"] == cell].to_dict("records")
+        name = f" ({known[0]['name']})" if known and "name" in known[0] else ""
+        return f"Cell {cell}{name} is picked." + (
+            f" Its trace has quality {known[0]['quality']:.2f}." if known else ""
+        )
+
+    def _list_layers(self) -> None:
+        theirs = [
+            layer
+            for layer in self._bench.viewer.layers
+            if isinstance(layer, Labels | Shapes) and not self._scene.shelf.holds(layer)
+        ]
+        self.layer.offer({layer: layer.name for layer in theirs})
+        for control in (self.layer, self.use_button):
+            control.setEnabled(bool(theirs) and self._bench.session.has_movie)

@@ -1,0 +1,113 @@
+"""Named groups of cells, made by drawing round them."""
+
+import numpy as np
+from napari.layers import Shapes
+from qtpy.QtCore import QTimer
+from qtpy.QtWidgets import QLabel, QTableWidgetItem
+
+from ...annotations import CellGroup
+from ..controls import Fold, Table, button, line_edit, row
+from ..layers.drawn import outlines
+from ..layers.painted import disc_width
+from ..layers.scene import Scene
+from ..selection import Seen
+from ..workbench import Workbench
+
+
+class Groups(Fold):
+    def __init__(self, bench: Workbench, scene: Scene) -> None:
+        super().__init__(
+            "Groups of cells", "Named sets of cells, such as a nucleus or one side of the brain."
+        )
+        self._bench, self._scene, self._seen = bench, scene, Seen()
+        self.name = line_edit("such as left side", "The group's name. Drawing again under it adds cells.")
+        self.draw_button = button(
+            "Draw", "Draw round cells on the movie. In a volume, every plane counts.", self._draw
+        )
+        self.draw_button.setCheckable(True)
+        self.table = Table("Click to see the groups on the cells. Double-click to rename.")
+        self.table.itemChanged.connect(self._rename)
+        self.table.cellClicked.connect(lambda: bench.selection.colour_cells("groups"))
+        self.delete_button = button("Delete", "Delete the selected groups.", self.delete)
+        self.add(row(QLabel("Name"), self.name, self.draw_button), self.table, self.delete_button)
+        bench.changed.connect(self.refresh)
+        self.refresh()
+
+    @property
+    def _groups(self) -> tuple[CellGroup, ...]:
+        return self._bench.session.annotations.groups
+
+    def refresh(self) -> None:
+        self.draw_button.setEnabled(self._bench.session.outputs.cells is not None)
+        self.draw_button.setChecked(self._scene.shelf.get("lasso") is not None)
+        if self._seen.changed("groups", self._groups):
+            self._fill()
+
+    def delete(self) -> None:
+        rows = self.table.selected_rows()
+        self._bench.session.annotate(
+            groups=tuple(one for number, one in enumerate(self._groups) if number not in rows)
+        )
+
+    def _fill(self) -> None:
+        self.table.fill(("Name", "Cells"), [(group.name, len(group.labels)) for group in self._groups], [0])
+        self.delete_button.setVisible(bool(self._groups))
+        self.status.setText(str(len(self._groups) or ""))
+
+    def _rename(self, item: QTableWidgetItem) -> None:
+        groups, name = list(self._groups), item.text().strip()
+        if not name or name in [group.name for group in groups]:
+            self._bench.message.warn("Each group needs a name of its own.")
+            self._fill()
+            return
+        groups[item.row()] = groups[item.row()].model_copy(update={"name": name})
+        self._bench.session.annotate(groups=tuple(groups))
+
+    def _draw(self) -> None:
+        geometry, viewer = self._scene.backdrop.geometry, self._bench.viewer
+        if not self.draw_button.isChecked() or geometry is None:
+            self._scene.shelf.drop("lasso")
+            return
+        viewer.dims.ndisplay = 2
+        style = {
+            "edge_color": "white",
+            "face_color": [1, 1, 1, 0.15],
+            "edge_width": disc_width(self._scene.cells.places) / 10,
+        }
+        layer = self._scene.shelf.put(
+            "lasso", Shapes(name="Draw round cells", ndim=2, **style, **geometry.place(2))
+        )
+        viewer.layers.selection.active = layer
+        layer.mode = "add_polygon_lasso"
+        # napari is still at work on the layer when it sends this event.
+        layer.events.data.connect(
+            lambda event: event.action == "added" and QTimer.singleShot(0, self._enclose)
+        )
+        self._bench.message.say("Hold the mouse button down, and draw round the cells.")
+
+    def _enclose(self) -> None:
+        from skimage.measure import points_in_poly
+
+        layer, cells = self._scene.shelf.get("lasso"), self._bench.session.outputs.cells
+        if layer is None or cells is None or not layer.nshapes:
+            return
+        with self._bench.message.refusals():
+            inside = np.any(
+                [points_in_poly(cells.positions[:, -2:], outline) for outline in outlines(layer)], axis=0
+            )
+            self._scene.shelf.drop("lasso")
+            self.draw_button.setChecked(False)
+            self._add(cells.numbers[inside].tolist())
+
+    def _add(self, labels: list[int]) -> None:
+        if not labels:
+            self._bench.message.warn("No cell's centre lies inside that outline. Draw again.")
+            return
+        name = self.name.text().strip() or f"group {len(self._groups) + 1}"
+        groups = {group.name: group.labels for group in self._groups}
+        groups[name] = tuple(sorted({*groups.get(name, ()), *labels}))
+        self._bench.session.annotate(
+            groups=tuple(CellGroup(name=key, labels=some) for key, some in groups.items())
+        )
+        self._bench.selection.colour_cells("groups")
+        self._bench.message.say(f"The group “{name}” has {len(groups[name])} cells.")

@@ -1,0 +1,118 @@
+"""A fold for each stage: its settings, its state, and a button that runs it."""
+
+from functools import partial
+
+from qtpy.QtWidgets import QScrollArea
+
+from ...errors import InputError
+from ...io.movies import Movie
+from ...pipeline import STAGES
+from ...settings import Settings
+from ..controls import Fold, Message, button, in_window_words, page
+from ..forms import SettingsForm
+from ..selection import Seen
+from ..session import Session
+from ..workbench import Workbench
+
+_STEPS = {
+    "input": ("Read the recording", "How the file or layer is read: its frame rate, pixel size and channel."),
+    "motion": ("Correct motion", "Measures how far the tissue moves in each frame, and undoes it."),
+    "cells": (
+        "Find cells",
+        "Outlines the cells, or divides the tissue into regions where none are resolved.",
+    ),
+    "traces": ("Extract traces", "Measures each cell's brightness over time, as dF/F."),
+    "graph": ("Link the cells", "Links each cell to its neighbours."),
+    "scattering": (
+        "Compute features",
+        "Describes each frame's pattern of activity at several spatial scales.",
+    ),
+    "trajectory": (
+        "Draw the trajectory",
+        "Lays the frames out in three dimensions, like ones close together.",
+    ),
+    "loops": ("Find loops", "Seeks patterns that recur, and tests each against noise."),
+    "toolbox": ("Run the toolbox", "Further analyses, each off until you enable it."),
+}
+
+
+class Steps(QScrollArea):
+    def __init__(self, bench: Workbench) -> None:
+        super().__init__()
+        self._bench, self._seen = bench, Seen()
+        self.forms = {"general": SettingsForm("preset", "seed")} | {
+            stage: SettingsForm(stage) for stage in STAGES
+        }
+        self.buttons = {
+            stage: button(
+                text, f"{tooltip} Earlier steps run first, if they must.", partial(bench.run, stage)
+            )
+            for stage, (text, tooltip) in _STEPS.items()
+        }
+        self.notes = {stage: Message() for stage in STAGES}
+        self.folds = {
+            stage: Fold(
+                f"{number}  {Settings.model_fields[stage].title}",
+                _STEPS[stage][1],
+                *(self.forms[stage], self.buttons[stage], self.notes[stage]),
+            )
+            for number, stage in enumerate(STAGES, 1)
+        }
+        page(*self.folds.values(), self.forms["general"], parent=self)
+        for form in self.forms.values():
+            form.changed.connect(partial(self._take, form))
+            bench.form_readers.append(form.settings)
+        bench.session.changed.connect(self.refresh)
+        bench.worker.busy_changed.connect(self._enable)
+        self.refresh()
+
+    def show_step(self, stage: str) -> None:
+        self.folds[stage].set_open(True)
+        self.ensureWidgetVisible(self.folds[stage])
+
+    def refresh(self) -> None:
+        session = self._bench.session
+        if self._seen.changed("settings", session.settings):
+            for form in self.forms.values():
+                form.follow(session.settings)
+        for stage, fold in self.folds.items():
+            status = session.status(stage)
+            fold.status.setText(
+                f"{_outcome(session, stage)} ✓" if status == "done" else "out of date" * bool(status)
+            )
+        outputs = session.outputs
+        for stage, output in (("input", outputs.recording), ("cells", outputs.cells)):
+            self.notes[stage].say(in_window_words("\n".join(output.notes)) if output else "")
+        self._enable()
+
+    def _take(self, form: SettingsForm, settings: Settings) -> None:
+        try:
+            self._bench.session.set_settings(settings)
+        except InputError as error:
+            form.show_settings(self._bench.session.settings)
+            self._bench.message.refuse(error)
+
+    def _enable(self) -> None:
+        for run in self.buttons.values():
+            run.setEnabled(not self._bench.worker.busy and self._bench.session.source is not None)
+
+
+def _outcome(session: Session, stage: str) -> str:
+    """A few words on what a finished stage gave."""
+    outputs, result = session.outputs, session.result
+    if stage == "input":
+        return f"{outputs.n_frames:,} frames" + (
+            f", {outputs.frame_rate:.3g} Hz" if outputs.frame_rate else ""
+        )
+    if stage == "motion" and isinstance(outputs.recording, Movie) and outputs.motion is not None:
+        if not session.settings.motion.correct:
+            return "off"
+        return "still" if outputs.motion.is_still else f"up to {abs(outputs.motion.shifts).max():.1f} px"
+    if stage == "cells" and outputs.cells is not None:
+        return f"{len(outputs.cells.numbers):,} {outputs.cells.kind}"
+    if stage == "graph" and outputs.graph is not None:
+        return f"{len(outputs.graph):,} edges"
+    if stage == "loops" and result is not None and session.is_current:
+        found = sum(loop.significant for loop in result.loops)
+        return f"{found or 'none'} significant" if result.settings.loops.test else "untested"
+    return ""

@@ -1,0 +1,201 @@
+"""Points in three dimensions that can be turned, clicked and lassoed.
+
+It is painted without OpenGL, so it saves as vectors, and the points are kept as a picture that the
+marker moves over.
+"""
+
+import numpy as np
+import pyqtgraph as pg
+from qtpy.QtCore import QPointF, QRectF, Qt, Signal
+from qtpy.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen, QPixmap, QPolygonF, QWheelEvent
+from qtpy.QtWidgets import QWidget
+
+from ..colourings import Colouring
+from .legend import WHEEL_SIDE, paint_legend
+from .style import Ink, Plot, qcolour
+
+CLICK_PX = 4
+REACH_PX = 12
+RADIANS_A_PIXEL = 0.012
+# Points are drawn from back to front in this many slabs, each in batches of one colour.
+DEPTH_SLABS = 6
+COLOUR_LEVELS = 24
+# Above this many points, small squares draw ten times as fast as round dots, and look the same.
+MANY_POINTS = 4000
+
+
+class Cloud(QWidget, Plot):
+    picked = Signal(int)
+    lassoed = Signal(object)
+    """A mask of the points."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setMinimumSize(140, 100)
+        self.points = np.empty((0, 3))
+        self.colouring: Colouring | None = None
+        self.cycle = np.empty(0, int)
+        self.chosen: np.ndarray | None = None
+        self.caption = self.axis_name = ""
+        self.marked, self.lassoing = 0, False
+        self._turn, self._zoom = np.eye(3), 1.0
+        self._picture: QPixmap | None = None
+        self._stroke: list[QPointF] = []
+        self._drawing = False
+
+    def show_points(self, points: np.ndarray) -> None:
+        """NaN rows are not drawn."""
+        known = points[np.isfinite(points).all(axis=1)]
+        if len(known):
+            centre = (known.min(axis=0) + known.max(axis=0)) / 2
+            points = (points - centre) / (np.linalg.norm(known - centre, axis=1).max() or 1)
+        self.points, self._zoom = points, 1.0
+
+    def face(self, rows: np.ndarray | slice) -> None:
+        """Turn so that these points spread over the screen."""
+        points = self.points[rows]
+        points = points[np.isfinite(points).all(axis=1)]
+        if len(points) >= 3:
+            self._turn = np.linalg.eigh(np.cov(points.T))[1].T[::-1]
+
+    def redraw(self) -> None:
+        self._picture = None
+        self.update()
+
+    def mark(self, row: int) -> None:
+        self.marked = row
+        self.update()
+
+    def set_ink(self, ink: Ink) -> None:
+        self.ink = ink
+        self.redraw()
+
+    def on_screen(self, rows: np.ndarray | slice | int = slice(None)) -> np.ndarray:
+        """The x, y and depth of points, in pixels."""
+        width = self.width() - 0.6 * WHEEL_SIDE
+        reach = 0.46 * min(width, self.height()) * self._zoom
+        return self.points[rows] @ self._turn.T * reach + (width / 2, self.height() / 2 + 4, 0)
+
+    # Painting
+
+    def paintEvent(self, event: QPaintEvent | None) -> None:
+        size = self.size() * self.devicePixelRatioF()
+        if self._picture is None or self._picture.size() != size:
+            self._picture = QPixmap(size)
+            self._picture.setDevicePixelRatio(self.devicePixelRatioF())
+            with QPainter(self._picture) as painter:
+                self.draw(painter)
+        with QPainter(self) as painter:
+            painter.drawPixmap(0, 0, self._picture)
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            if self.marked < len(self.points) and np.isfinite(place := self.on_screen(self.marked)).all():
+                painter.setPen(QPen(QColor(self.ink.text), 1.5))
+                painter.setBrush(QColor(self.ink.marker))
+                painter.drawEllipse(QPointF(*place[:2]), 5, 5)
+            if self._drawing:
+                painter.setPen(QPen(QColor(self.ink.accent), 1.5, Qt.PenStyle.DashLine))
+                painter.setBrush(Qt.BrushStyle.NoBrush)
+                painter.drawPolygon(QPolygonF(self._stroke))
+
+    def draw(self, painter: QPainter) -> None:
+        area, text = QRectF(self.rect()), QColor(self.ink.text)
+        painter.fillRect(area, QColor(self.ink.paper))
+        painter.setFont(self.font())
+        if self.colouring is not None:
+            places = self.on_screen()
+            self._draw_points(painter, places, self.colouring.rgba)
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            if len(self.cycle):
+                painter.setPen(QPen(text, 1.6))
+                painter.drawPolyline(_polygon(places[np.r_[self.cycle, self.cycle[0]]]))
+            self._draw_axes(painter)
+            self._draw_legend(painter, self.colouring)
+        painter.setPen(text)
+        place = Qt.AlignmentFlag.AlignLeft if self.colouring else Qt.AlignmentFlag.AlignCenter
+        painter.drawText(area.adjusted(4, 2, -4, 0), place | Qt.TextFlag.TextWordWrap, self.caption)
+
+    def _draw_points(self, painter: QPainter, places: np.ndarray, rgba: np.ndarray) -> None:
+        rows = np.flatnonzero(np.isfinite(places).all(axis=1))
+        many = len(rows) > MANY_POINTS
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing, not many)
+        pen = QPen(
+            QColor(), 2 if many else 3.5, cap=Qt.PenCapStyle.SquareCap if many else Qt.PenCapStyle.RoundCap
+        )
+        levels = np.round(rgba[rows] * COLOUR_LEVELS).astype(int)
+        if self.chosen is not None:
+            levels[~self.chosen[rows], 3] = 1
+        slab = np.argsort(np.argsort(places[rows, 2])) * DEPTH_SLABS // max(len(rows), 1)
+        batch = np.ravel_multi_index((slab, *levels.T), (DEPTH_SLABS, *[COLOUR_LEVELS + 1] * 4))
+        order = np.argsort(batch, kind="stable")
+        for part in np.split(order, np.flatnonzero(np.diff(batch[order])) + 1) if len(rows) else ():
+            pen.setColor(qcolour(levels[part[0]] / COLOUR_LEVELS))
+            painter.setPen(pen)
+            painter.drawPoints(_polygon(places[rows[part]]))
+
+    def _draw_axes(self, painter: QPainter) -> None:
+        corner = QPointF(self.width() - 36, 40)
+        painter.setPen(QColor(self.ink.faint))
+        for number, (x, y, _) in enumerate(self._turn.T, 1):
+            painter.drawLine(corner, corner + QPointF(x, y) * 14)
+            painter.drawText(corner + QPointF(x, y) * 20 + QPointF(-3, 4), str(number))
+        painter.drawText(QRectF(self.width() - 76, 64, 80, 16), Qt.AlignmentFlag.AlignCenter, self.axis_name)
+
+    def _draw_legend(self, painter: QPainter, colouring: Colouring) -> None:
+        legend, line = colouring.legend, painter.fontMetrics().height()
+        height = {"wheel": WHEEL_SIDE - 8, "bar": line + 10, "swatches": min(len(legend.labels), 4) * line}[
+            legend.kind
+        ]
+        area = QRectF(self.width() - WHEEL_SIDE, self.height() - height - 2, WHEEL_SIDE - 6, height)
+        paint_legend(painter, area, legend, QColor(self.ink.text))
+        if legend.kind == "bar":
+            painter.setPen(QColor(self.ink.text))
+            painter.drawText(area.translated(0, -line), Qt.AlignmentFlag.AlignHCenter, legend.title)
+
+    # The mouse
+
+    def mousePressEvent(self, event: QMouseEvent | None) -> None:
+        if event is not None:
+            self._stroke = [event.position()]
+            self._drawing = self.lassoing or bool(event.modifiers() & Qt.KeyboardModifier.ShiftModifier)
+
+    def mouseMoveEvent(self, event: QMouseEvent | None) -> None:
+        if event is None or not self._stroke:
+            return
+        step = (event.position() - self._stroke[-1]) * RADIANS_A_PIXEL
+        self._stroke.append(event.position())
+        if self._drawing:
+            self.update()
+        else:
+            from scipy.spatial.transform import Rotation
+
+            self._turn = Rotation.from_rotvec([-step.y(), step.x(), 0]).as_matrix() @ self._turn
+            self.redraw()
+
+    def mouseReleaseEvent(self, event: QMouseEvent | None) -> None:
+        stroke = np.array([(point.x(), point.y()) for point in self._stroke])
+        drawing, self._drawing, self._stroke = self._drawing, False, []
+        self.update()
+        if not len(stroke) or not len(self.points):
+            return
+        places = np.nan_to_num(self.on_screen()[:, :2], nan=-1e6)
+        if np.ptp(stroke, axis=0).max() <= CLICK_PX:
+            distances = np.linalg.norm(places - stroke[0], axis=1)
+            if distances.min() <= REACH_PX:
+                self.picked.emit(int(distances.argmin()))
+            elif drawing or self.chosen is not None:
+                self.lassoed.emit(np.zeros(len(places), bool))
+        elif drawing:
+            from skimage.measure import points_in_poly
+
+            self.lassoed.emit(points_in_poly(places, stroke))
+
+    def wheelEvent(self, event: QWheelEvent | None) -> None:
+        if event is not None:
+            self._zoom = float(np.clip(self._zoom * 1.001 ** event.angleDelta().y(), 0.5, 20))
+            self.redraw()
+
+
+def _polygon(places: np.ndarray) -> QPolygonF:
+    polygon = pg.functions.create_qpolygonf(len(places))
+    pg.functions.ndarray_from_qpolygonf(polygon)[:] = places[:, :2]
+    return polygon

@@ -1,0 +1,57 @@
+"""How far the tissue moved in each frame, and which frames are bad."""
+
+import numpy as np
+import pyqtgraph as pg
+
+from ...io.movies import Movie
+from ...pipeline.sources import spacing
+from ..colourings import distinct_colour
+from ..controls import tip
+from ..workbench import Workbench
+from .style import ClickableView, qcolour
+from .time_axis import TimePlot, thinned_curve
+
+
+class Shifts(TimePlot):
+    def __init__(self, bench: Workbench) -> None:
+        super().__init__(bench)
+        pane = self.add_time_pane(ClickableView())
+        self.key = pane.addLegend(offset=(4, 1), colCount=4)
+        self.curves = {axis: thinned_curve(pane) for axis in "xyz"}
+        for index, curve in enumerate(self.curves.values()):
+            curve.setPen(qcolour(distinct_colour(index)))
+        self.bad = pg.ScatterPlotItem(symbol="x", size=8, pen=None, brush=self.ink.marker)
+        pane.addItem(self.bad)
+        pane.setLimits(minYRange=1)
+        self.setToolTip(
+            tip("The shift that was undone in each frame. Flat lines mean that the movie is still.")
+        )
+        bench.changed.connect(self.refresh)
+
+    def recolour(self) -> None:
+        self.key.setLabelTextColor(self.ink.text)
+        self._show_shifts()
+
+    def refresh(self) -> None:
+        outputs = self.bench.session.outputs
+        self.refresh_axis()
+        if self.seen.changed("shifts", outputs.motion, outputs.recording):
+            self._show_shifts()
+
+    def _show_shifts(self) -> None:
+        motion, recording = self.bench.session.outputs.motion, self.bench.session.outputs.recording
+        self.key.clear()
+        for item in (*self.curves.values(), self.bad):
+            item.setData([], [])
+        if motion is None or recording is None:
+            return
+        shifts, unit = motion.shifts, "px"
+        if isinstance(recording, Movie) and recording.pixel_size_um:
+            shifts, unit = shifts * spacing(recording, shifts.shape[1]), "µm"
+        self.panes[0].setLabel("left", f"Shift ({unit})")
+        for axis, along in zip("xyz", shifts.T[::-1], strict=False):
+            self.curves[axis].setData(along)
+            self.key.addItem(self.curves[axis], axis)
+        if len(bad := np.flatnonzero(motion.bad_frames)):
+            self.bad.setData(bad, np.zeros(len(bad)))
+            self.key.addItem(self.bad, "bad frame")

@@ -1,0 +1,54 @@
+"""Plots against time. Their x is the frame, and their axis reads in seconds where the rate is known."""
+
+import pyqtgraph as pg
+
+from ..selection import Seen
+from ..workbench import Workbench
+from .style import ClickableView, Graph
+
+LEFT_AXIS_PX = 62
+
+
+class TimePlot(Graph):
+    def __init__(self, bench: Workbench) -> None:
+        super().__init__()
+        self.bench, self.seen = bench, Seen()
+        bench.selection.frame_changed.connect(self._move_markers)
+
+    def add_time_pane(self, view: ClickableView) -> pg.PlotItem:
+        """A pane below the others, which zooms with them. A click goes to its frame."""
+        for above in self.panes:
+            above.hideAxis("bottom")
+        pane = self.add_pane(view)
+        pane.getAxis("left").setWidth(LEFT_AXIS_PX)
+        view.setMouseEnabled(y=False)
+        if len(self.panes) > 1:
+            view.setXLink(self.panes[0])
+        view.clicked.connect(lambda frame, _: self.bench.selection.go_to(frame))
+        self.markers.append(pg.InfiniteLine(0))
+        self.markers[-1].setZValue(10)
+        pane.addItem(self.markers[-1], ignoreBounds=True)
+        return pane
+
+    def refresh_axis(self) -> None:
+        outputs = self.bench.session.outputs
+        if self.seen.changed("axis", outputs.n_frames, outputs.frame_rate):
+            axis, frames = self.panes[-1].getAxis("bottom"), max(outputs.n_frames, 8)
+            axis.setScale(1 / (outputs.frame_rate or 1))
+            axis.setLabel("Time (s)" if outputs.frame_rate else "Frame")
+            for pane in self.panes:
+                pane.setLimits(xMin=-0.5, xMax=frames - 0.5, minXRange=4)
+            self.panes[0].setXRange(-0.5, frames - 0.5, padding=0)
+            self._move_markers(self.bench.selection.frame)
+
+    def _move_markers(self, frame: int) -> None:
+        for marker in self.markers:
+            marker.setValue(frame)
+
+
+def thinned_curve(pane: pg.PlotItem, name: str | None = None) -> pg.PlotDataItem:
+    """A curve that draws only about as many points as the screen shows, and keeps the peaks."""
+    curve = pane.plot(connect="finite", name=name)
+    curve.setDownsampling(auto=True, method="peak")
+    curve.setClipToView(True)
+    return curve

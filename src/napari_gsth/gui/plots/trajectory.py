@@ -1,0 +1,63 @@
+"""The trajectory: one point a frame, with the chosen loop's cycle."""
+
+import numpy as np
+
+from ..colourings import frame_colouring, loop_title
+from ..controls import Choice, button, row, tip
+from ..selection import Seen
+from ..workbench import Workbench
+from .cloud import Cloud
+
+
+class Trajectory(Cloud):
+    def __init__(self, bench: Workbench) -> None:
+        super().__init__()
+        self._bench, self._seen = bench, Seen()
+        self.setToolTip(
+            tip(
+                "Each point is a frame; frames with like activity lie close, on axes that have no unit. "
+                "The line is the loop's cycle. Click to go to a frame, drag to turn, scroll to zoom, "
+                "and drag with Shift to lasso."
+            )
+        )
+        self.colour_by = Choice("What the colours of the frames show.", self.refresh, narrow=True)
+        self.lasso_button = button(
+            "Lasso", "Draw round frames to see their mean activity on the cells.", self._switch_lasso
+        )
+        self.lasso_button.setCheckable(True)
+        self.controls = row(self.colour_by, self.lasso_button)
+        self.picked.connect(bench.selection.go_to)
+        self.lassoed.connect(self._choose)
+        bench.selection.frame_changed.connect(self.mark)
+        bench.changed.connect(self.refresh)
+
+    def refresh(self) -> None:
+        session, selection = self._bench.session, self._bench.selection
+        result, loop = session.result, selection.loop
+        ways = ["time", *["phase"] * (loop is not None), "state", "annotation"]
+        self.colour_by.offer({way: f"by {way}" for way in ways})
+        self.controls.setEnabled(result is not None)
+        if self._seen.changed("points", result):
+            self.show_points(np.empty((0, 3)) if result is None else result.trajectory)
+            self.face(slice(None))
+        if self._seen.changed("loop", result, loop, selection.state):
+            self.cycle = result.cycle(loop) if result and loop else np.empty(0, int)
+            self.face(self.cycle)
+            if loop is not None or selection.state is not None:
+                self.colour_by.key = "phase" if loop else "state"
+        caption = loop_title(session, loop) if loop else "Out of date" * session.is_stale
+        intervals = session.annotations.intervals if self.colour_by.key == "annotation" else ()
+        if self._seen.changed("look", result, loop, selection.frames, self.colour_by.key, intervals, caption):
+            self.colouring = result and frame_colouring(self.colour_by.key, result, session.annotations, loop)
+            self.chosen, self.marked = selection.frames, selection.frame
+            self.caption = caption if result else "The trajectory appears after Run all."
+            self.axis_name = result.settings.trajectory.method.upper() if result else ""
+            self.redraw()
+
+    def _switch_lasso(self) -> None:
+        self.lassoing = self.lasso_button.isChecked()
+
+    def _choose(self, frames: np.ndarray) -> None:
+        self.lasso_button.setChecked(False)
+        self._switch_lasso()
+        self._bench.selection.choose_frames(frames)

@@ -1,0 +1,248 @@
+"""One recording being worked on: what the user gave, and what has been computed from it. No widgets."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+from qtpy.QtCore import QObject, Signal
+
+from ..annotations import Annotations
+from ..errors import InputError
+from ..io.movies import Movie
+from ..pipeline import STAGES, Pipeline
+from ..result import Result
+from ..settings import Settings
+from .notes import same_loops, with_notes_carried
+from .outputs import Outputs
+from .sources import Source, layer_source
+
+Status = Literal["", "done", "stale"]
+
+
+class Session(QObject):
+    """Views read its attributes, change it through its methods, and redraw on `changed`."""
+
+    changed = Signal()
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.settings = Settings()
+        self.source: Source | None = None
+        self._begin(None)
+
+    def _begin(self, source: Source | None) -> None:
+        for name in ("data", "scale", "units", "axis_labels"):
+            if self.source is not None and self.source.layer is not None:
+                getattr(self.source.layer.events, name).disconnect(self._follow_layer)
+            if source is not None and source.layer is not None:
+                getattr(source.layer.events, name).connect(self._follow_layer)
+        self.source = source
+        self.opened = object()
+        """Another object each time that a recording is opened."""
+        self.labels: np.ndarray | None = None
+        """Cells that were edited, imported or reopened. While there are any, nothing is segmented."""
+        self.outputs = Outputs()
+        self.result: Result | None = None
+        self.folder: Path | None = None
+        self.pipeline = Pipeline(None)
+        self._history, self._now = [Annotations()], 0
+        self._nodes = "cells"
+        self._found: np.ndarray | None = None
+        self._cell_settings = self.settings.cells
+        self._noted: Result | None = None
+        self._result_fingerprint = ""
+        self._ran: set[str] = set()
+        self._saved: tuple[Any, Any, Annotations] = (None, None, self.annotations)
+
+    def start(self, source: Source) -> None:
+        """Turn to another recording. Settings that described the last one do not carry over."""
+        if self.source is not None:
+            fresh = Settings().model_dump(include={"input", "selection"})
+            self.settings = self.settings.updated(
+                fresh | {"cells": {"labels": None}, "graph": {"edges": None}}
+            )
+        self._begin(source)
+        self._rebuild()
+
+    def resume(self, folder: Path, result: Result, source: Source, pipeline: Pipeline) -> None:
+        self.settings = result.settings
+        self._begin(source)
+        self.pipeline, self.labels, self._nodes = pipeline, pipeline.labels, result.summary.nodes
+        self.outputs = Outputs.of_result(result, pipeline.run("input"))
+        self.result = self._noted = result
+        self._history, self._ran = [result.annotations], set(STAGES)
+        self._result_fingerprint = self._built().fingerprint
+        self.folder, self._saved = folder, (result, self.labels, result.annotations)
+        self._rebuild()
+
+    def _follow_layer(self) -> None:
+        """New pixels or a new calibration on the layer make the result out of date."""
+        assert self.source is not None
+        assert self.source.layer is not None
+        fresh = layer_source(self.source.layer)
+        self.source = replace(fresh, path=self.source.path if fresh.data is self.source.data else None)
+        self._rebuild()
+
+    # What is current
+
+    @property
+    def is_current(self) -> bool:
+        """Whether there is a result, and it follows from the present inputs."""
+        return self.result is not None and self._result_fingerprint == self.pipeline.fingerprint
+
+    @property
+    def is_stale(self) -> bool:
+        return self.result is not None and not self.is_current
+
+    def status(self, stage: str) -> Status:
+        if self.source is not None and (self.is_current or self.pipeline.is_current(stage)):
+            return "done"
+        return "stale" if stage in self._ran else ""
+
+    @property
+    def unsaved(self) -> bool:
+        result, labels, annotations = self._saved
+        return self.result is not result or self.labels is not labels or self.annotations != annotations
+
+    def current_result(self) -> Result:
+        """The result with the latest annotations, to save or export."""
+        if self.result is None or self.source is None or not self.is_current:
+            cause = "There is no result yet" if self.result is None else "The result is out of date"
+            raise InputError(f"{cause}. Press Run all first.")
+        path = self.source.path
+        summary = self.result.summary.model_copy(update={"source": None if path is None else str(path)})
+        return replace(self.result, summary=summary, annotations=self.annotations)
+
+    def saver(self, folder: Path) -> Callable[[], None]:
+        """A function to call once the work as it stands now has been written to the folder."""
+        state = self.result, self.labels, self.annotations
+
+        def mark_saved() -> None:
+            self.folder, self._saved = folder, state
+            self.changed.emit()
+
+        return mark_saved
+
+    # Settings
+
+    def set_settings(self, settings: Settings) -> None:
+        if shift := self.settings.input.start_frame - settings.input.start_frame:
+            self._shift_intervals(shift)
+        self.settings = settings
+        self._rebuild()
+
+    def _shift_intervals(self, frames: int) -> None:
+        """Frames count from the first that is read, so intervals must follow when that changes."""
+        if early := [one for one in self.annotations.intervals if one.start + frames < 0]:
+            raise InputError(
+                f"The interval '{early[0].name}' begins before that frame. Delete it first, or start earlier."
+            )
+        moved = [
+            one.model_copy(update={"start": one.start + frames, "stop": one.stop + frames})
+            for one in self.annotations.intervals
+        ]
+        self._history, self._now = [self.annotations.model_copy(update={"intervals": tuple(moved)})], 0
+
+    # Annotations
+
+    @property
+    def annotations(self) -> Annotations:
+        return self._history[self._now]
+
+    def annotate(self, **changes: Any) -> None:
+        """Replace fields of the annotations, as one step to undo."""
+        if (annotations := self.annotations.model_copy(update=changes)) != self.annotations:
+            self._history[self._now + 1 :] = [annotations]
+            self._now += 1
+            self._rebuild()
+
+    def can_step(self, steps: int) -> bool:
+        return 0 <= self._now + steps < len(self._history)
+
+    def step(self, steps: int) -> None:
+        """Undo (-1) or redo (+1) a change to the annotations."""
+        if self.can_step(steps):
+            self._now += steps
+            self._rebuild()
+
+    # Cells
+
+    @property
+    def has_movie(self) -> bool:
+        """False for traces, whose cells can be neither found again nor painted."""
+        return isinstance(self.outputs.recording, Movie)
+
+    @property
+    def has_work_on_cells(self) -> bool:
+        """Whether finding the cells again would lose something."""
+        return self.labels is not None or bool(self.annotations.groups or self.annotations.rejected)
+
+    @property
+    def cell_settings_changed(self) -> bool:
+        return self.settings.cells != self._cell_settings
+
+    def edit_labels(self, labels: np.ndarray) -> None:
+        """Take the cells as painted. Their numbers keep their meaning."""
+        self.labels = None if np.array_equal(labels, self._found) else labels.astype(np.int32)
+        self._rebuild()
+
+    def keep_cells(self) -> None:
+        """Hold on to the present cells through the next run."""
+        self._cell_settings = self.settings.cells
+        if self.labels is None and self.outputs.cells and not self.pipeline.is_current("cells"):
+            self.labels = self.outputs.cells.labels
+        self._rebuild()
+
+    def replace_cells(self, labels: np.ndarray | None) -> None:
+        """Use other cells, or with None find them anew. Whatever names a cell by its number is dropped."""
+        self.labels, self._nodes, self._found = labels, "cells", None
+        self._history = [old.model_copy(update={"groups": (), "rejected": ()}) for old in self._history]
+        self.settings = self.settings.updated({"selection": {"groups": ()}})
+        self._cell_settings = self.settings.cells
+        self.outputs, self.result = replace(self.outputs.without_measures(), cells=None), None
+        self._rebuild()
+
+    # Runs
+
+    def collect(self, pipeline: Pipeline, result: Result | None = None) -> None:
+        """Take in what a run has finished. It may have begun before the latest changes."""
+        before, self.outputs = self.outputs, self.outputs.updated(pipeline)
+        self._ran |= {stage for stage in STAGES if pipeline.is_current(stage)}
+        cells = self.outputs.cells
+        if pipeline.labels is None and cells is not None and pipeline.is_current("cells"):
+            if self.has_work_on_cells and before.cells and not self.outputs.has_cells_of(before):
+                # The user worked on the old cells while new ones were being found. That work comes first.
+                self.outputs = before
+                self.keep_cells()
+                return
+            self._found, self._nodes, self._cell_settings = cells.labels, cells.kind, pipeline.settings.cells
+        if self.outputs.traces is None:
+            self.result = None
+        if result is not None:
+            ids = {} if self._noted is None else same_loops(self._noted, result)
+            self._history = [with_notes_carried(old, ids) for old in self._history]
+            self.result = self._noted = result
+            self._result_fingerprint = pipeline.fingerprint
+        self._rebuild()
+
+    def _rebuild(self) -> None:
+        if self.source is not None:
+            self.pipeline = self._built()
+        self.changed.emit()
+
+    def _built(self) -> Pipeline:
+        assert self.source is not None
+        typed = self.settings.input.model_dump(exclude_none=True)
+        changes = {"input": self.source.stated | typed}
+        if self.labels is not None and self._nodes == "regions":
+            changes["cells"] = {"method": "regions"}  # or neuropil would be taken off edited regions
+        return replace(
+            self.pipeline,
+            source=self.source.data,
+            name=self.source.name,
+            settings=self.settings.updated(changes),
+            labels=self.labels,
+            annotations=self.annotations,
+        )

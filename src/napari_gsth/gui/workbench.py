@@ -1,0 +1,244 @@
+"""The actions of the Analysis dock: open, run and save, with the questions that guard the user's work."""
+
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from napari import Viewer
+from napari.layers import Image
+from qtpy.QtCore import QEvent, QObject, Signal
+from qtpy.QtWidgets import QWidget
+
+from ..errors import InputError
+from ..io.results import check_destination, is_result
+from ..pipeline import STAGES, Pipeline
+from ..progress import checkpoint
+from ..report.saving import save_result
+from ..result import Result
+from ..settings import Settings
+from . import dialogs
+from .selection import Selection
+from .session import Session
+from .sources import Source, file_source, layer_source, reopen
+from .worker import Worker
+
+# These stages show nothing short of a whole result.
+_LAST_STAGES = ("trajectory", "loops", "toolbox")
+
+
+class Workbench(QObject):
+    """What all panels, plots and layers of one viewer share. It lives as long as the window."""
+
+    about_to_read = Signal()
+    """Asks the views to hand over edits that they still hold."""
+    result_arrived = Signal()
+
+    def __init__(self, viewer: Viewer, window: QWidget) -> None:
+        super().__init__(window)
+        self.viewer, self.window = viewer, window
+        self.session = Session()
+        self.selection = Selection(self.session)
+        self.changed = self.selection.changed
+        self.worker = Worker()
+        self.message = self.worker.message
+        self.form_readers: list[Callable[[], object]] = []
+        """Each takes in what is typed in a form, or raises InputError."""
+        self.interval_name = "interval"
+        """What the next interval that is marked will be called."""
+        self.shell: Any = None
+        """The latest Analysis widget, held so that its panel outlives a closed dock."""
+        self._running: Pipeline | None = None
+        self.worker.stopped.connect(self._collect_finished_stages)
+        window.installEventFilter(self)
+
+    def settings(self) -> Settings:
+        """The settings as typed. Raises InputError where one is wrong."""
+        for read in self.form_readers:
+            read()
+        return self.session.settings
+
+    def suggested_path(self, ending: str) -> Path:
+        """A name for something to be written, beside the result or the recording."""
+        source = self.session.source
+        beside = self.session.folder or (source.path if source else None)
+        stem = re.sub(r"[^\w .-]", "_", Path(source.name).stem if source else "recording")
+        return (beside.parent if beside else Path.cwd()) / f"{stem}{ending}"
+
+    # Opening
+
+    def open(self, path: Path) -> None:
+        """Open a movie, a table of traces or a result."""
+        folder = path.parent if path.name == "summary.json" else path
+        if folder.is_dir() and (folder / "summary.json").exists():
+            self._leaving(lambda: self._resume(folder))
+        else:
+            self._leaving(lambda: self._start(file_source(path)))
+
+    def open_layer(self, layer: Image) -> None:
+        self._leaving(lambda: self._start(layer_source(layer)))
+
+    def _start(self, source: Source) -> None:
+        self.session.start(source)
+        if source.layer is None:
+            self.run("input", then=self._show_table)
+            return
+        # A layer opens at once, so that a click on Run all right afterwards is not lost.
+        try:
+            self.session.pipeline.run("input")
+        except InputError as error:
+            self.message.refuse(error)
+            self.worker.stopped.emit()
+        else:
+            self.message.say("")
+            self.session.collect(self.session.pipeline)
+
+    def _show_table(self) -> None:
+        """A table has nothing to look at until its cells and traces are set out."""
+        if not self.session.has_movie:
+            self.run("traces")
+
+    def _resume(self, folder: Path) -> None:
+        def read() -> tuple[Result, Source, Pipeline]:
+            checkpoint("Opening the result")
+            return reopen(folder)
+
+        def show(found: tuple[Result, Source, Pipeline]) -> None:
+            self.session.resume(folder.absolute(), *found)
+            self.message.warn(found[1].note)
+            self.result_arrived.emit()
+
+        self.worker.start(read, show)
+
+    def _leaving(self, then: Callable[[], object]) -> None:
+        """Go on with something that ends the present session, if the user agrees."""
+
+        def leave() -> None:
+            self.worker.cancel()
+            then()
+
+        if self._may_leave(leave):
+            leave()
+        else:
+            self.session.changed.emit()  # a control that was used to ask must go back
+
+    def _may_leave(self, after_saving: Callable[[], object]) -> bool:
+        self.about_to_read.emit()
+        if not self.session.unsaved or self.session.source is None:
+            return True
+        question = f"Your work on {self.session.source.name} is not saved."
+        answer = dialogs.ask(self.window, question, "Save", "Discard")
+        if answer == "Save":
+            self.worker.cancel()
+            self.save(then=after_saving)
+        return answer == "Discard"
+
+    def eventFilter(self, watched: QObject | None, event: QEvent | None) -> bool:
+        if event is None or event.type() != QEvent.Type.Close:
+            return False
+        # A script's viewer.close() has cleared the layers by now, and must not wait for a click.
+        by_user = event.spontaneous() or len(self.viewer.layers) > 0
+        if by_user and not self._may_leave(self.window.close):
+            event.ignore()
+            return True
+        self._running = None
+        self.worker.cancel()
+        return False
+
+    # Running
+
+    def run(self, stage: str = STAGES[-1], then: Callable[[], object] = lambda: None) -> None:
+        """Bring this stage, and those before it, up to date."""
+        if self.worker.busy:
+            return
+        with self.message.refusals():
+            self.about_to_read.emit()
+            self.settings()
+            if self.session.source is None:
+                raise InputError("Open a movie, a table of traces or a result first.")
+            if stage in _LAST_STAGES and self.session.is_current:
+                self.message.say("Everything is up to date.")
+                then()
+            elif STAGES.index(stage) < STAGES.index("cells") or self._settle_cells(stage == "cells"):
+                self._run(self.session.pipeline, stage, then)
+
+    def _run(self, pipeline: Pipeline, last: str, then: Callable[[], object]) -> None:
+        def work() -> Result | None:
+            for stage in STAGES[: STAGES.index(last) + 1]:
+                checkpoint(Settings.model_fields[stage].title)
+                pipeline.run(stage)
+            return pipeline.result() if last in _LAST_STAGES else None
+
+        def done(result: Result | None) -> None:
+            self._running = None
+            self.about_to_read.emit()
+            self.session.collect(pipeline, result)
+            if result is not None:
+                self.result_arrived.emit()
+            then()
+
+        self._running = pipeline
+        self.worker.start(work, done)
+
+    def _collect_finished_stages(self) -> None:
+        pipeline, self._running = self._running, None
+        if pipeline is not None:
+            self.about_to_read.emit()
+            self.session.collect(pipeline)
+
+    def _settle_cells(self, asked_for: bool) -> bool:
+        """Keep the user's cells, or ask before finding them again. False if the user cancels."""
+        session = self.session
+        if not session.has_work_on_cells or not session.has_movie:
+            return True
+        answer: str | None = "Keep my cells"
+        if session.cell_settings_changed or (asked_for and session.labels is not None):
+            answer = dialogs.ask(
+                self.window,
+                "Finding the cells again discards the present ones, with your edits, rejections and groups.",
+                "Keep my cells",
+                "Find them again",
+            )
+        if answer == "Keep my cells":
+            session.keep_cells()
+        elif answer == "Find them again":
+            session.replace_cells(None)
+        return answer is not None
+
+    # Saving
+
+    def save(self, elsewhere: bool = False, then: Callable[[], object] = lambda: None) -> None:
+        """Write the result folder, after running whatever is out of date."""
+        if self.worker.busy or self.session.source is None:
+            return
+        folder = None if elsewhere else self.session.folder
+        folder = folder or dialogs.save_path(
+            self.window, "Name the result folder", self.suggested_path("-gsth")
+        )
+        if folder is None:
+            return
+        with self.message.refusals():
+            check_destination(folder)
+            another = folder != self.session.folder and is_result(folder)
+            if not another or dialogs.ask(self.window, f"{folder} holds another result.", "Replace it"):
+                self.run(then=lambda: self._write(folder, then))
+
+    def _write(self, folder: Path, then: Callable[[], object]) -> None:
+        result, mark_saved = self.session.current_result(), self.session.saver(folder)
+
+        def done(_: Any) -> None:
+            mark_saved()
+            self.message.say(f"Saved in {folder}")
+            then()
+
+        self.worker.start(lambda: save_result(result, folder), done)
+
+    def export(self, path: Path | None, write: Callable[[Path], object]) -> None:
+        """Write a file off the window's thread, unless the user chose none."""
+
+        def work() -> None:
+            checkpoint(f"Writing {path.name}")
+            write(path)
+
+        if path is not None:
+            self.worker.start(work, lambda _: self.message.say(f"Wrote {path}"))
