@@ -106,9 +106,12 @@ def main() -> None:
     parser.add_argument("--large", action="store_true", help="a 2.6 GB movie and a 2 GB table")
     large = parser.parse_args().large
     with tempfile.TemporaryDirectory() as name:
-        cases = [*movie_cases(Path(name), 20_000 if large else 3000), *table_cases(Path(name), 100_000 if large else 10_000)]
+        cases = [
+            *movie_cases(Path(name), 20_000 if large else 3000),
+            *table_cases(Path(name), 100_000 if large else 10_000),
+        ]
         rows = [[title, *measure(ours, path), *measure(theirs, path)] for title, path, ours, theirs in cases]
-    print(f"Frames are {FRAME[0]} x {FRAME[1]}. The library is tifffile, h5py, pandas or numpy, reading all at once.\n")
+    print(f"Frames are {FRAME[0]} x {FRAME[1]}. tifffile, h5py, pandas and numpy read all at once.\n")
     print_table(["Input", "Seconds", "Peak MB", "Library: seconds", "Library: peak MB"], rows)
 
 

@@ -7,6 +7,7 @@ from roifile import ROI_TYPE, ImagejRoi, roiwrite
 
 from napari_gsth.errors import InputError
 from napari_gsth.io.cells import check_labels, labels_from_polygons, read_labels
+from napari_gsth.io.exports.rois import write_rois
 
 CELLS = np.zeros((12, 20), np.uint8)
 CELLS[1:4, 2:5], CELLS[6:9, 8:11], CELLS[8:11, 15:18] = 3, 7, 200
@@ -77,6 +78,14 @@ def test_rois_that_overlap_or_leave_the_image_are_clipped_and_named(tmp_path):
     assert "(edge)" in clipped
     assert "2 (left), 3 (right)" in overlapping
     assert "4 (outside), 5 (line)" in lost
+
+
+@pytest.mark.parametrize("cells", [CELLS, np.stack([CELLS, CELLS * 0, np.roll(CELLS, 1, 0)])])
+def test_exported_rois_come_back_as_the_same_numbered_cells(tmp_path, cells):
+    cells = cells.copy()
+    cells[..., 7, 9] = 0  # a hole
+    write_rois(cells, tmp_path / "a.zip")
+    assert np.array_equal(read_labels(tmp_path / "a.zip", cells.shape)[0], cells)
 
 
 def test_a_small_roi_inside_a_large_one_survives():

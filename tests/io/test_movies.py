@@ -32,7 +32,7 @@ def test_any_order_of_axes_gives_the_same_movie(order, channel, position):
     movie = movie_from_array(stored, "".join(order), channel, position=position)
     assert np.array_equal(movie.data, FULL[:, :, channel, :, :, position])
     assert f"channel {channel} was used" in said(movie)
-    assert "--position" in said(movie)
+    assert "input.position" in said(movie)
 
 
 @given(st.one_of(st.integers(-5, 4), st.slices(5)), st.one_of(st.integers(-3, 2), st.slices(3)), st.slices(4))

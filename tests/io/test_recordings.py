@@ -99,7 +99,7 @@ def test_inscopix_status_is_honoured(tmp_path):
 
 
 def test_cells_in_rows_are_settled_by_names_positions_or_axes_and_else_refused(opened):
-    with pytest.raises(InputError, match="5 rows and 40 columns.*--axes NT"):
+    with pytest.raises(InputError, match=r"5 rows and 40 columns.*--axes NT"):
         opened(TABLE.T, header=False)
     assert np.array_equal(opened(TABLE.T, header=False, axes="NT").traces, TRACES)
     assert opened(TABLE.T, index=True).names == NAMES

@@ -77,6 +77,11 @@ def test_units_and_totals_around_named_rows_are_no_rows(tmp_path):
     assert table.to_numpy().tolist() == [["a", 1, 2], ["b", 3, 4], ["c", 5, 6]]
 
 
+def test_a_title_with_a_comma_is_no_header_of_a_sheet_of_text(tmp_path):
+    table = read(tmp_path, "Study 4, cohort B\nrecording,group,animal\na,wt,m1\nb,ko,m2\nc,ko,m3\n")
+    assert list(table["group"]) == ["wt", "ko", "ko"]
+
+
 def test_a_sheet_with_few_filled_cells_keeps_its_header_and_rows(tmp_path):
     table = read(
         tmp_path, "recording,group,age,note\nr1,control,unknown\nr2,,5\nr3,drug,6\nr4,drug,7\n", text=True

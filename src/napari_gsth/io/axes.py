@@ -9,7 +9,8 @@ from ..errors import InputError
 from .formats.stack import Stack
 
 _LETTERS = "T (time), Z, Y, X, C (channel) and P (position)"
-# A few samples across a block of several cells show along which axis an array is steady, and are quick to read.
+_OPTIONS = {"channel": "--channel N", "position": "--set input.position=N"}
+# A few samples across a block of several cells show along which axis an array is steady.
 _SAMPLE_EDGE = 48
 _SAMPLES = 12
 
@@ -122,12 +123,13 @@ def _not_a_time_lapse(source: str, letters: str, shape: tuple[int, ...]) -> Inpu
 
 
 def _pick(source: str, what: str, index: int, count: int, notes: list[str]) -> int:
+    option = _OPTIONS[what]
     if not 0 <= index < count:
-        choices = "0" if count == 1 else f"a number from 0 to {count - 1}"
-        raise InputError(f"{source} has no {what} {index}: it has {count}. Give --{what} {choices}.")
+        choices = "0" if count == 1 else f"from 0 to {count - 1}"
+        raise InputError(f"{source} has no {what} {index}: it has {count}. Give {option} with N {choices}.")
     if count > 1:
         notes.append(
-            f"Of {count} {what}s, {what} {index} was used (they count from 0). Pick another with --{what}."
+            f"Of {count} {what}s, {what} {index} was used (they count from 0). Pick another with {option}."
         )
     return index
 

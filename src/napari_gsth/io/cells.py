@@ -33,6 +33,8 @@ def read_labels(path: str | PathLike[str], shape: tuple[int, ...]) -> tuple[np.n
             f"{path} has no ROI that encloses a pixel of the movie's frames, of shape {shape}. "
             "Give outlines, not points or lines, that were drawn on this movie."
         )
+    if drawing.numbers is not None:
+        labels = check_labels(np.append(0, drawing.numbers)[labels], shape, str(path))
     return labels, drawing.notes + notes
 
 

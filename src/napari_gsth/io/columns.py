@@ -94,7 +94,7 @@ def _row_names(table: pd.DataFrame) -> tuple[str, ...] | None:
 
 
 def _without_clocks(table: pd.DataFrame, path: Path, found: Columns) -> list[Any]:
-    """The columns that count neither rows nor time. One that does, and states its unit, gives the frame rate."""
+    """The columns that count neither rows nor time. A clock with a unit gives the frame rate."""
     others: list[Any] = []
     for place, column in enumerate(table.columns):
         name = plain_name(column)
@@ -111,7 +111,7 @@ def _without_clocks(table: pd.DataFrame, path: Path, found: Columns) -> list[Any
         unit = next((word for word in "_".join(words).split("_") if seconds(1, word)), None)
         found.has_clock |= bool(timed) or name.startswith("frame")
         found.notes.append(
-            f"Column {_label(column) if name else place + 1} counts time or rows, and was not taken for a cell."
+            f"Column {_label(column) if name else place + 1} counts time or rows, so it is no cell."
         )
         is_text = table[column].dtype.kind not in "if" and _is_text(table[column])
         if not is_text:
@@ -141,8 +141,8 @@ def _check_clock(times: np.ndarray, label: str, path: Path) -> list[str]:
     usual = np.nanmedian(steps)
     if np.any(wrong := (steps < 0) if usual > 0 else (steps <= 0)):
         raise InputError(
-            f"{path} does not run forwards in time: column {label} falls or repeats at row {wrong.argmax() + 2} "
-            "of the data. Give one recording, with one row a frame in order and one column a cell."
+            f"{path} does not run forwards in time: column {label} falls or repeats at row "
+            f"{wrong.argmax() + 2} of the data. Give one row a frame, in order, and one column a cell."
         )
     gaps = np.flatnonzero(steps > 1.8 * usual)
     return [

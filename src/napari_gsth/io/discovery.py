@@ -48,7 +48,7 @@ _FEWEST_FRAMES = 30
 
 
 def find_recordings(paths: Iterable[str | PathLike[str]]) -> list[Path]:
-    """The recordings that the paths are or hold, each once. Folders are searched to any depth, in natural order."""
+    """The recordings that the paths are or hold, each once. Folders are searched to any depth."""
     found: dict[Path, Path] = {}
     visited: set[Path] = set()
     for path in track([Path(path) for path in paths], "Finding recordings"):
@@ -84,7 +84,7 @@ def _in_folder(folder: Path, visited: set[Path]) -> list[Path]:
 
 
 def _is_split_movie(name: str, series: FileSeries, alone: bool) -> bool:
-    """Whether the files are numbered as the Miniscope software or ScanImage numbers the parts of one movie."""
+    """Whether the files are numbered as a Miniscope or ScanImage numbers the parts of one movie."""
     if name == "msCam#.avi" or (name == "#.avi" and series.files[0].stem == "0"):
         return True
     acquisitions = {re.sub(r"(?<=_\d{5})_\d{5}$", "", file.stem) for file in series.files}

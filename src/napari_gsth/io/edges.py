@@ -1,5 +1,6 @@
 """The user's own cell graph, as an edge list or an adjacency matrix."""
 
+import re
 from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
@@ -11,7 +12,6 @@ import pandas as pd
 from ..errors import InputError
 from .formats.npy import read_array
 from .refusals import existing, reading, some
-from .spelling import is_number
 from .tables import find_column, numbers_in, read_table
 
 _ENDS = (
@@ -39,11 +39,7 @@ def read_edges(path: str | PathLike[str], labels: Any, names: Sequence[str] | No
         is_array = path.suffix.lower() == ".npy"
         table = pd.DataFrame(read_array(path).astype(float)) if is_array else read_table(path)
     cells = _Cells(path, labels, names)
-    if (
-        table.shape[1] == 2
-        and cells.lookup([*table.columns, *table.iloc[:, 0]]) is not None
-        and table.dtypes.iloc[0].kind == "O"
-    ):
+    if [dtype.kind for dtype in table.dtypes] == ["O", "O"] and cells.lookup(list(table.columns)) is not None:
         table = pd.DataFrame([list(table.columns), *table.to_numpy()])  # a first edge, not a header
     if (matrix := _as_matrix(table, cells)) is not None:
         order, weights = matrix
@@ -92,16 +88,18 @@ def _as_matrix(table: pd.DataFrame, cells: _Cells) -> tuple[np.ndarray, np.ndarr
     headed = not isinstance(table.columns, pd.RangeIndex)
     order = cells.lookup(columns) if headed else None
     if order is None:
-        listed = headed and _named_ends(table) is not None
+        listed = headed and _named_ends(table) is not None and (count != len(cells.labels) or count <= 4)
         # Two or three edges make a square table too, but only a matrix holds zeros.
         if listed or (table.shape[1] <= 3 and not (table[columns] == 0).any(axis=None)):
             return None
         if count != len(cells.labels):
             raise InputError(
-                f"{cells.path} is a {count} x {count} matrix, but the recording has {len(cells.labels)} cells. "
+                f"{cells.path} is a {count} x {count} matrix, but there are {len(cells.labels)} cells. "
                 "Give it a row and a column for each cell."
             )
-        worded = headed and not all(is_number(column) or column[1:].isdecimal() for column in columns)
+        # Columns that are merely numbered, as 0, 1 or V1, V2 or cell1, cell2, go by their order.
+        numbers = [re.sub(r"^\D*", "", str(column)) for column in columns]
+        worded = not any(numbers == [str(n + first) for n in range(count)] for first in (0, 1))
         order = cells.labels_of(columns) if worded else cells.labels
     weights = np.nan_to_num(
         np.column_stack([numbers_in(table, column, cells.path, complete=False) for column in columns]),
@@ -141,8 +139,8 @@ def _undirected(path: Path, sources: np.ndarray, targets: np.ndarray, weights: n
     if len(wrong := edges[(edges.weight < 0) | np.isinf(edges.weight)]):
         low, high, weight = wrong.iloc[0]
         raise InputError(
-            f"{path} gives the cells {low:.0f} and {high:.0f} the weight {weight:g}. Weights must be positive "
-            "and finite: set the others to 0, or take their absolute values."
+            f"{path} gives the cells {low:.0f} and {high:.0f} the weight {weight:g}. Weights must be "
+            "positive and finite: set the others to 0, or take their absolute values."
         )
     if edges.empty:
         raise InputError(f"{path} holds no edge between two cells. Check that it is the right file.")

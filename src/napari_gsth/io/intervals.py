@@ -112,7 +112,8 @@ def _in_frames(
         values = numbers_in(table, column, path)
     if unit is None:
         raise InputError(
-            f"{path} does not say whether its column '{column}' is in frames or seconds. Name the columns {_HEADERS}."
+            f"{path} does not say whether its column '{column}' is in frames or seconds. "
+            f"Name the columns {_HEADERS}."
         )
     if unit == "frames":
         if len(broken := values[values % 1 != 0]):

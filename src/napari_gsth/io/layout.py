@@ -28,7 +28,7 @@ _TICK_JITTER = 0.4
 
 @dataclass(frozen=True)
 class Layout:
-    """`start` is the first row of data, `header` is None where there is none, and `subheaders` lie between."""
+    """`start` is the first row of data, and `subheaders` lie between it and the `header`, if any."""
 
     start: int
     header: Row | None
@@ -108,7 +108,8 @@ def _is_title(row: Row, below: Row, used: int, number_columns: list[int]) -> boo
     filled = _filled(row)
     if filled + (not row[0] and used > 2) >= used or not is_word(next(filter(None, row), "")):
         return False
-    above_names = _words_and_numbers(below, number_columns)[0] > 0 and _filled(below) > filled
+    wider = _words_and_numbers(below, number_columns)[0] > 0 if number_columns else len(below) > len(row)
+    above_names = wider and _filled(below) > filled
     if above_names and _filled(below) >= used - 1 and not any(map(is_number, below)):
         return True
     sparse = filled == 1 or 2 * filled < used + (not number_columns)
@@ -121,7 +122,7 @@ def _words_and_numbers(row: Row, columns: list[int]) -> tuple[int, int]:
 
 
 def _headings(rows: list[Row], top: int, number_columns: list[int]) -> range:
-    """The rows from `top` to the last row of names above the numbers. Lines such as 'Rate, 10' may intervene."""
+    """The rows from `top` to the last row of names above the numbers. 'Rate, 10' may lie between."""
     end = top
     for place in range(top, len(rows) - 1):
         words, numbers = _words_and_numbers(rows[place], number_columns)
@@ -147,7 +148,7 @@ def _is_like_data(row: Row, number_columns: list[int]) -> bool:
 
 
 def _counts_columns(row: Row, below: list[Row]) -> bool:
-    """Whether a first row of numbers is a header: pandas' 0, 1, 2, the cells' numbers, or the frames' times."""
+    """Whether a first row of numbers is a header: pandas' 0, 1, 2, cell numbers, or frame times."""
     texts = [text.strip() for text in row]
     corner = not is_number(texts[0])
     values = np.array([to_number(text.replace(",", "."), ".") for text in texts[corner:] if text], float)

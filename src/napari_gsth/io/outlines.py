@@ -14,7 +14,7 @@ _BODY_SHARE = 0.2
 
 @dataclass(frozen=True, eq=False)
 class Region:
-    """`pixels` is n x (z,) y, x, and may lie outside the image. `clipped` is set if some were cut off before."""
+    """`pixels` is n x (z,) y, x, and may lie outside the image. `clipped` says that some are gone."""
 
     name: str
     pixels: np.ndarray
@@ -28,6 +28,8 @@ class Drawing:
     regions: list[Region]
     shape: tuple[int, ...] | None = None
     notes: tuple[str, ...] = ()
+    numbers: Sequence[int] | None = None
+    """Each region's label, where the file gives its cells numbers from 1. Regions may share one."""
 
 
 def footprint(weights: np.ndarray) -> np.ndarray:

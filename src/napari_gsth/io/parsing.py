@@ -160,13 +160,13 @@ def _checked_width(path: Path, body: list[Row], places: list[int], layout: Layou
     for place, row in zip(places, body, strict=True):
         if has_text(row[width:]) or len(row) < least:
             raise InputError(
-                f"{path} has {len(row)} values on line {place + 1}, but {width} columns. The file is cut short, "
-                "or a value holds the separator. Correct that line, or export the table again."
+                f"{path} has {len(row)} values on line {place + 1}, but {width} columns. The file is "
+                "cut short, or a value holds the separator. Correct that line, or export the table again."
             )
     if layout.numeric and header and usual > len(header) + 1 and has_text(body[0][len(header) + 1 :]):
         raise InputError(
-            f"{path} names {len(header)} columns, but its rows have {usual} values. If commas mark its decimals, "
-            "save it with semicolons between the values; otherwise give each column a name."
+            f"{path} names {len(header)} columns, but its rows have {usual} values. If commas mark "
+            "its decimals, save it with semicolons between the values; otherwise name each column."
         )
     return width
 

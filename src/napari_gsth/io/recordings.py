@@ -32,7 +32,7 @@ def open_recording(
     """Open a movie as `open_movie` does, or read traces.
 
     `positions` is a table with the columns x, y (z); by default, NAME.positions.csv beside the traces.
-    For a table, `axes` is "TN" (one row a frame) or "NT" (one row a cell), and `dataset` names an Excel sheet.
+    For a table, `axes` is "TN" (one row a frame) or "NT" (one row a cell), and `dataset` is a sheet.
     """
     path = existing(path)
     with reading(path):
@@ -57,7 +57,7 @@ def _read_traces(
         return read_trace_table(path, _read_positions(path, positions), axes, dataset)
     if path.is_file() and suffix_of(path) not in MOVIE_FORMATS | PICTURE_FORMATS:
         raise InputError(
-            f"{path} is not a kind of movie or table that can be read. Export it as one of: {', '.join(SUFFIXES)}."
+            f"{path} is no movie or table that can be read. Export it as one of: {', '.join(SUFFIXES)}."
         )
     return None
 

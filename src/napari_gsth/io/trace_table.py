@@ -14,7 +14,7 @@ from .outlines import Region, paint_regions
 class TraceTable:
     """`traces` and `neuropil` are frames x cells, float32, and NaN where a value is missing.
 
-    `positions` is cells x (z,) y, x in pixels. In the image `labels`, the cell of column k has the label k + 1.
+    `positions` is cells x (z,) y, x in pixels. In the image `labels`, column k has the label k + 1.
     """
 
     traces: np.ndarray

@@ -116,7 +116,7 @@ def _cells_in_rows(
     order = given or (hint if hint in fitting else (fitting or [hint or "TN"])[0])
     if order not in fitting:
         raise InputError(
-            f"{path} has {columns if order == 'TN' else rows} cells ({rows} rows and {columns} columns of traces), "
+            f"{path} has {columns if order == 'TN' else rows} cells ({rows} rows, {columns} columns), "
             f"but there are {n_positions} positions. Give one position for each cell, in the same order."
         )
     if (

@@ -129,13 +129,16 @@ def test_ome_images_of_one_shape_are_positions(tmp_path, pixels):
 def write_ome_parts(folder, frames, count):
     each = len(frames) // count
     parts = "".join(
-        f'<TiffData FirstT="{n * each}" IFD="0" PlaneCount="{each}"><UUID FileName="p{n}.ome.tif">urn:uuid:{n}</UUID></TiffData>'
+        f'<TiffData FirstT="{n * each}" IFD="0" PlaneCount="{each}">'
+        f'<UUID FileName="p{n}.ome.tif">urn:uuid:{n}</UUID></TiffData>'
         for n in range(count)
     )
     for n, part in enumerate(np.split(frames, count)):
         xml = (
-            f'<?xml version="1.0"?><OME xmlns="http://www.openmicroscopy.org/Schemas/OME/2016-06" UUID="urn:uuid:{n}">'
-            f'<Image ID="Image:0"><Pixels DimensionOrder="XYZCT" Type="uint16" SizeX="10" SizeY="8" SizeZ="1" SizeC="1" '
+            f'<?xml version="1.0"?><OME xmlns="http://www.openmicroscopy.org/Schemas/OME/2016-06" '
+            f'UUID="urn:uuid:{n}">'
+            f'<Image ID="Image:0"><Pixels DimensionOrder="XYZCT" Type="uint16" '
+            f'SizeX="10" SizeY="8" SizeZ="1" SizeC="1" '
             f'SizeT="{len(frames)}"><Channel SamplesPerPixel="1"/>{parts}</Pixels></Image></OME>'
         )
         tifffile.imwrite(folder / f"p{n}.ome.tif", part, description=xml, metadata=None)

@@ -84,5 +84,5 @@ def _drawing(file: Any, path: Path) -> Drawing:
         regions.append(
             Region(f"component{index}", np.column_stack(np.unravel_index(body, dims, order="F"))[:, order])
         )
-    note = f"CaImAn accepts {len(regions)} of its {footprints.shape[1]} components. Those were used, and numbered from 1."
+    note = f"CaImAn accepts {len(regions)} of its {footprints.shape[1]} components, numbered here from 1."
     return Drawing(regions, tuple(map(int, dims[order])), (note,))

@@ -37,7 +37,7 @@ def open_stack(path: Path, dataset: str | None = None, axes: str | None = None) 
     name = "ome_zarr" if path.is_dir() else (MOVIE_FORMATS | PICTURE_FORMATS).get(suffix_of(path))
     if name is None:
         raise InputError(
-            f"{path} is not a kind of movie that can be read. Export it as one of: {', '.join(MOVIE_FORMATS)}."
+            f"{path} is no movie that can be read. Export it as one of: {', '.join(MOVIE_FORMATS)}."
         )
     return format_module(name).open_stack(path, dataset)
 

@@ -34,7 +34,7 @@ _KNOWN_NAMES = (
 class FileSeries:
     """Files whose names differ only in numbers. `counters` has a column for each number that varies.
 
-    `roles` gives each column's axis, or "run" for one that restarts the next, or "" where the name says nothing.
+    `roles` gives each column's axis, "run" for trials and cycles, or "" where the name says nothing.
     """
 
     files: list[Path]

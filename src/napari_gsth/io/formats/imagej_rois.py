@@ -1,5 +1,6 @@
 """ImageJ's ROIs: one in a .roi file, or the ROI Manager's set in a .zip."""
 
+import re
 import zipfile
 from pathlib import Path
 from typing import Any
@@ -15,19 +16,24 @@ from ..outlines import Drawing, on_planes, polygon_region
 MAX_UNPACKED_BYTES = 500 * 10**6
 _AREAS = (ROI_TYPE.POLYGON, ROI_TYPE.RECT, ROI_TYPE.OVAL, ROI_TYPE.FREEHAND, ROI_TYPE.TRACED)
 _OVAL_VERTICES = 128
+# How exported cells are named: by their label, and in a volume by their plane too.
+_NUMBERED = re.compile(r"cell([1-9]\d{0,8})(?:-z\d+)?")
 
 
 def read_drawing(path: Path, shape: tuple[int, ...]) -> Drawing:
     """ROIs in the order of the ROI Manager. In a volume, each lies on its slice, or with none on all."""
-    regions = []
+    regions, names = [], []
     for number, (name, stored) in enumerate(track(_stored_rois(path), "Reading cells"), 1):
         roi = ImagejRoi.frombytes(stored)
         # ImageJ counts from a pixel's corner, and x before y.
         rings = [ring[:, ::-1] - 0.5 for ring in _outlines(roi)]
         plane = roi.z_position or roi.position
-        region = polygon_region(f"{number} ({roi.name or name})", rings, shape)
+        names.append(roi.name or name)
+        region = polygon_region(f"{number} ({names[-1]})", rings, shape)
         regions.append(on_planes(region, plane - 1 if plane else None, shape))
-    return Drawing(regions)
+    if len(set(names)) < len(names) or not all(map(_NUMBERED.fullmatch, names)):
+        return Drawing(regions)
+    return Drawing(regions, numbers=[int(_NUMBERED.sub(r"\1", name)) for name in names])
 
 
 def _stored_rois(path: Path) -> list[tuple[str, bytes]]:

@@ -1,6 +1,6 @@
 """Movies in NWB files.
 
-They are read with h5py, by the NWB schema: pynwb takes seconds to import, and refuses files of early versions.
+They are read with h5py, by the NWB schema: pynwb is slow to import, and is not needed to find a series.
 """
 
 from pathlib import Path
@@ -66,6 +66,6 @@ def open_stack(path: Path, dataset: str | None = None) -> Stack:
         coloured = text(series.attrs["neurodata_type"]) == "ImageSeries" and data.shape[-1] == 3
         axes = "TXY" + ("S" if coloured else "Z") * (data.ndim - 3)
         notes += (
-            f"NWB stores x before y, so each frame was transposed. To keep it as stored, give --axes TYX{axes[3:]}.",
+            f"NWB stores x before y, so frames were transposed. To undo that, give --axes TYX{axes[3:]}.",
         )
         return Stack(StoredDataset.of(path, data), axes, frame_rate_of(series), *spacing_of(series), notes)

@@ -34,7 +34,8 @@ def read_drawing(path: Path, shape: tuple[int, ...]) -> Drawing:
         notes += (f"Of the file's {len(names)} segmentations, '{names[0]}' was used.",)
     if drawing.shape != shape and drawing.shape == shape[::-1]:
         regions = [replace(region, pixels=region.pixels[:, ::-1]) for region in drawing.regions]
-        return Drawing(regions, shape, (*notes, "The masks are stored with y before x, and were read so."))
+        notes += ("The masks are stored with y before x, and were read so.",)
+        return replace(drawing, regions=regions, shape=shape, notes=notes)
     return replace(drawing, notes=notes + drawing.notes)
 
 
@@ -99,7 +100,8 @@ def _accepted(table: Any, rows: np.ndarray, path: Path) -> tuple[np.ndarray, tup
 
 def _drawing(table: Any, rows: np.ndarray) -> Drawing | None:
     """Masks run x, y (z), as the frames of an NWB movie do."""
-    names = [f"roi{number}" for number in table["id"][()][rows]]
+    ids = table["id"][()]
+    names = [f"roi{number}" for number in ids[rows]]
     if (listed := next((name for name in ("pixel_mask", "voxel_mask") if name in table), None)) is not None:
         entries, ends = table[listed][()], np.append(0, table[f"{listed}_index"][()]).astype(int)
         points = np.column_stack([entries[field] for field in entries.dtype.names[:-1]]).astype(np.intp)
@@ -113,4 +115,5 @@ def _drawing(table: Any, rows: np.ndarray) -> Drawing | None:
         return None
     shape = table["image_mask"].shape[:0:-1] if "image_mask" in table else None
     note = "NWB stores x before y, and the masks were read so. Check that they lie on the cells."
-    return Drawing([Region(name, found) for name, found in zip(names, pixels, strict=True)], shape, (note,))
+    regions = [Region(name, found) for name, found in zip(names, pixels, strict=True)]
+    return Drawing(regions, shape, (note,), ids[rows] if np.all(ids > 0) else None)

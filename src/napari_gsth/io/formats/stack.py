@@ -18,6 +18,7 @@ MAX_PLANES = 20_000_000
 # How much of a file is mapped at once, which matters where time is not its outer axis.
 _MAPPED_BYTES = 2**25
 MISSING = -1
+_DATASET = "--set input.dataset=NAME"
 _AXIS_WORDS = {
     **dict.fromkeys(["time", "frame", "frames"], "T"),
     **dict.fromkeys(["plane", "planes", "depth"], "Z"),
@@ -114,9 +115,9 @@ def whole_frames(numbers: np.ndarray, axes: str, path: Path) -> tuple[np.ndarray
         )
     count = int(whole.sum())
     note = (
-        f"The recording ends early: {count} of the {len(whole)} frames that it lists are whole, and were used."
+        f"The recording ends early: {count} of the {len(whole)} frames that it lists are whole."
         if whole[:count].all()
-        else f"There is a gap: frames {some(np.flatnonzero(~whole))} are missing or incomplete, and were skipped."
+        else f"There is a gap: frames {some(np.flatnonzero(~whole))} lack images, and were skipped."
     )
     return numbers.compress(whole, time), (note,)
 
@@ -171,12 +172,12 @@ def pick_dataset(
     if not names:
         raise InputError(f"{path} holds no {what}. Check that it is the right file.")
     if dataset is None:
-        note = f"The file holds {some(names)}. '{names[0]}' was used; pick another with --dataset."
+        note = f"The file holds {some(names)}. '{names[0]}' was used; pick another with {_DATASET}."
         return names[0], (note,) if len(names) > 1 else ()
     wanted = dataset.strip("/")
     for fits in (wanted.__eq__, lambda name: name.endswith(f"/{wanted}"), lambda name: wanted in name):
         if len(fitting := list(filter(fits, names))) == 1:
             return fitting[0], ()
     raise InputError(
-        f"{path} holds no single {what} named '{dataset}'. Give --dataset one of: {some(names, 20)}."
+        f"{path} holds no single {what} named '{dataset}'. Give {_DATASET} with one of: {some(names, 20)}."
     )

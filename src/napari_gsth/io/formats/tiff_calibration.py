@@ -14,7 +14,7 @@ Calibration = tuple[float | None, float | None, float | None]
 
 # Coarser than this, a resolution is a screen's or a printer's (300 dots an inch are 85 µm).
 _COARSEST_PIXEL_UM = 40
-# Timestamps jitter. Further than this from the stated interval, they show that the microscope did not keep it.
+# Timestamps jitter. Further than this from the stated interval, they show that it was not kept.
 _STAMP_JITTER = 0.05
 _RESOLUTION_UNITS = {RESUNIT.CENTIMETER: "cm", RESUNIT.MILLIMETER: "mm", RESUNIT.MICROMETER: "um"}
 

@@ -1,5 +1,6 @@
 """Where a TIFF's planes lie, and how to read them without holding the file open."""
 
+import math
 import struct
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -11,8 +12,9 @@ from typing import Any, NamedTuple
 import numpy as np
 import tifffile
 
+from ...errors import InputError
 from ...progress import checkpoint
-from ..refusals import reading
+from ..refusals import cut_short, reading
 from .stack import Planes
 
 _quiet: ContextVar[bool] = ContextVar("quiet", default=False)
@@ -123,3 +125,27 @@ def _decode(path: Path, slots: Iterator[tuple[Page, np.ndarray]]) -> None:
 
 def stored_dtype(page: Any) -> np.dtype:
     return np.dtype(page.dtype).newbyteorder(page.parent.byteorder)
+
+
+def refuse_cut(first: Any, pages: list[Page], planes_a_frame: int, stated: int | None = None) -> InputError:
+    """The refusal of a cut file. Some writers put every directory but the first after all the pixels."""
+    file = first.parent.filehandle
+    if len(pages) == 1 and first.is_final:
+        pages = contiguous(Path(file.path), first, file.size)
+    frames = stated // planes_a_frame if stated and stated > len(pages) else None
+    return cut_short(Path(file.path), len(pages) // planes_a_frame, frames)
+
+
+def recounted(path: Path, stated: int, held: int, planes_a_frame: int) -> tuple[str, ...]:
+    """A note that the file's pages overrule its header, if they make whole frames."""
+    if held > 1 and held % planes_a_frame:
+        raise InputError(
+            f"{path} holds {held} images, which do not make whole frames of {planes_a_frame} channels and "
+            f"planes: only {held // planes_a_frame} frames are readable. Copy or export it again."
+        )
+    return (f"The header counts {stated} images, but the file holds {held}. All were read.",) * (stated > 1)
+
+
+def leading_axes(shape: tuple[int, ...], page_size: int) -> int:
+    """How many of the axes run across pages."""
+    return max(lead for lead in range(len(shape) - 1) if math.prod(shape[lead:]) == page_size)

@@ -20,9 +20,8 @@ def open_stack(path: Path, dataset: str | None = None) -> Stack:
         if max(file.header.directory_position, file.header.metadata_position) >= path.stat().st_size:
             raise EOFError("its directory lies beyond its end")
         blocks = [block for block in file.subblock_directory if block.stored_shape == block.shape]
-        stamps = [
-            item.data_segment().data() for item in file.attachment_directory if item.name == "TimeStamps"
-        ]
+        attached = file.attachment_directory if file.header.attachment_directory_position else []
+        stamps = [item.data_segment().data() for item in attached if item.name == "TimeStamps"]
         metadata = ElementTree.fromstring(file.metadata() or "<none/>")
     first = blocks[0]
     names = first.axes[: first.axes.index("Y")]

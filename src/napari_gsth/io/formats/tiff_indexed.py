@@ -1,0 +1,94 @@
+"""TIFFs whose own index says where each plane belongs: OME, Micro-Manager, LSM, STK and FluoView."""
+
+import math
+import re
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ...errors import InputError
+from ..refusals import cut_short, some
+from .stack import MISSING, Stack, axis_letters, pick_dataset, whole_frames
+from .tiff_calibration import calibrated
+from .tiff_pages import (
+    Page,
+    as_planes,
+    chained,
+    contiguous,
+    leading_axes,
+    locate,
+    recounted,
+    refuse_cut,
+    stored_dtype,
+)
+
+
+def open_indexed(tiff: Any, path: Path, dataset: str | None) -> Stack:
+    linked, intact = chained(tiff)
+    if not intact and not tiff.is_micromanager and not tiff.is_lsm:
+        raise refuse_cut(tiff.pages.first, linked, _planes_a_frame(tiff))
+    positions, notes = _chosen_series(tiff, path, dataset)
+    series = positions[0]
+    lead = leading_axes(series.shape, series.keyframe.size)
+    pages: list[Any] = [
+        page for each in positions for page in _series_pages(each, path, math.prod(series.shape[:lead]))
+    ]
+    axes, sizes = axis_letters(series.axes, "RMP"), series.shape[:lead]
+    if series.kind in ("stk", "imagej") and "T" not in axes:
+        axes = axes.replace("Z", "Q")
+    if len(positions) > 1:
+        axes, sizes = "P" + axes, (len(positions), *sizes)
+    elif len(tiff.series) == 1 and series.kind == "ome" and axes[0] == "T" and len(linked) > len(pages):
+        notes += recounted(path, len(pages), len(linked), math.prod(sizes[1:]))
+        pages, sizes = linked, (-1, *sizes[1:])
+    numbers = np.array([MISSING if page is None else n for n, page in enumerate(pages)]).reshape(sizes)
+    numbers, gaps = whole_frames(numbers, axes, path)
+    if gaps:
+        _refuse_lost_planes(tiff, path, intact, numbers.shape[axes.replace("Q", "T").index("T")])
+    files = frozenset(page.path for page in pages if page is not None)
+    if len(files) > 1:
+        notes += (f"The movie spans {len(files)} files.",)
+    planes = as_planes(pages, numbers, series.shape[lead:], stored_dtype(series.keyframe))
+    return calibrated(Stack(planes, axes, notes=notes + gaps, files=files), tiff, series.name)
+
+
+def _chosen_series(tiff: Any, path: Path, dataset: str | None) -> tuple[list[Any], tuple[str, ...]]:
+    """The series that the user named; or the first time-lapse, with its like as other stage positions."""
+    named: dict[str, Any] = {}
+    for index, series in enumerate(tiff.series[:1] if tiff.is_lsm else tiff.series):  # LSM adds thumbnails
+        named[f"series {index}" if series.name in ("", *named) else series.name] = series
+    names = sorted(named, key=lambda name: "T" not in named[name].axes)
+    name, notes = pick_dataset(path, names, dataset, "image series")
+    chosen = named[name]
+    alike = [each for each in named.values() if (each.shape, each.dtype) == (chosen.shape, chosen.dtype)]
+    return [chosen] if dataset else alike, notes if len(alike) < len(named) else ()
+
+
+def _planes_a_frame(tiff: Any) -> int:
+    sizes = dict(re.findall(r'Size([CZ])="(\d+)"', tiff.pages.first.description))
+    return max(math.prod(map(int, sizes.values())), 1)
+
+
+def _series_pages(series: Any, path: Path, count: int) -> list[Page | None]:
+    if series.is_truncated:
+        pages: list[Page | None] = [*contiguous(path, series.keyframe, count)]
+    else:
+        pages = [None if page is None else locate(page) for page in series]
+    held = sum(page is not None for page in pages)
+    if held < (count if series.is_truncated else sum(page is not None for page in series)):
+        frames = series.sizes.get("T", count)
+        raise cut_short(path, held * frames // count, frames)
+    return pages[:count] + [None] * (count - len(pages))
+
+
+def _refuse_lost_planes(tiff: Any, path: Path, intact: bool, readable: int) -> None:
+    """An acquisition that was stopped early leaves whole files. Anything else has lost frames since."""
+    listed = set(re.findall(r'FileName="([^"/\\]+)"', tiff.pages.first.description))
+    if len(listed) > 1 and (lost := sorted(name for name in listed if not path.with_name(name).exists())):
+        raise InputError(
+            f"{path} is part of a movie whose other files are missing: {some(lost)}. Only {readable} frames "
+            "are readable. Put all its files in one folder, under their original names."
+        )
+    if not intact or (len(listed) > 1 and not tiff.is_micromanager):
+        raise cut_short(path, readable)
