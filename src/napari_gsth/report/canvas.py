@@ -29,6 +29,9 @@ FONT_SIZE = 9
 # Of the parts of a figure that are pixels: points and lines too many to write one by one.
 RASTER_DPI = 130
 
+Box = tuple[float, float, float, float]
+"""Left, bottom, width and height, in inches."""
+
 
 def new_figure(height: float, width: float = PAGE_WIDTH) -> Figure:
     """An empty white figure, with its size in inches."""
@@ -37,12 +40,12 @@ def new_figure(height: float, width: float = PAGE_WIDTH) -> Figure:
 
 def panel(
     figure: Figure,
-    box: tuple[float, float, float, float],
+    box: Box,
     x_label: str = "",
     y_label: str = "",
     title: str = "",
 ) -> Axes:
-    """Styled axes at (left, bottom, width, height) in inches. Labels may hold users' text."""
+    """Styled axes. Labels may hold users' text."""
     width, height = figure.get_size_inches()
     axes = figure.add_axes((box[0] / width, box[1] / height, box[2] / width, box[3] / height))
     axes.spines[["top", "right"]].set_visible(False)

@@ -5,7 +5,7 @@ from .shapes import EMBEDDINGS
 
 NORMALISATIONS = {
     "z-score": "Each trace was detrended and z-scored over time.",
-    "compressed": "Each trace was detrended, compressed to limit rare large transients, and z-scored over time.",
+    "compressed": "Each trace was detrended, compressed to limit large transients, and z-scored over time.",
     "across cells": "Each trace was taken relative to its minimum, and each frame was z-scored across cells.",
 }
 FEATURES = {
@@ -80,9 +80,10 @@ def _graph(result: Result) -> str:
         "nearest": f"each to its {graph.neighbours} nearest",
         "radius": "those within " + (f"{graph.radius:g} {unit}" if graph.radius else "an estimated radius"),
     }
+    size = f"{len(result.edges):,} edges"
     if graph.edges:
-        return f"A graph of {len(result.edges):,} edges was supplied."
-    return f"The {result.summary.nodes} formed a graph of {len(result.edges):,} edges, joining {rules[graph.method]}."
+        return f"A graph of {size} was supplied."
+    return f"The {result.summary.nodes} formed a graph of {size}, joining {rules[graph.method]}."
 
 
 def _loops(result: Result) -> list[str]:
@@ -98,8 +99,8 @@ def _loops(result: Result) -> list[str]:
         f"Loops were sought in delay windows ({windows}) of the principal components, by Vietoris-Rips "
         "persistent homology (H1, mod 2) of landmark windows, and each frame took its phase from the bar's "
         "cocycle.",
-        f"Each loop was tested against up to {loops.surrogates} surrogates that keep the recording's covariance, "
+        f"Each loop was tested against up to {loops.surrogates} surrogates that keep the covariance, "
         f"transients and broad spectrum but have no rhythm or order{corrected}.",
-        f"A loop was called significant at p ≤ {loops.alpha:g}, unless it was judged an artefact of motion or "
+        f"A loop was called significant at p ≤ {loops.alpha:g}, unless judged an artefact of motion or "
         "brightness.",
     ]

@@ -1,5 +1,8 @@
 """The cyclic colours of phase, and their wheel."""
 
+from functools import cache
+from importlib.metadata import distribution
+
 import numpy as np
 from matplotlib.figure import Figure
 
@@ -9,13 +12,18 @@ WHEEL_PIXELS = 96
 
 
 def phase_colours(phase: np.ndarray, opacity: np.ndarray | float = 1.0) -> np.ndarray:
-    """RGBA for phases in radians; clear for NaN.
-
-    Three shifted cosines keep every hue about as bright, so that only participation fades a colour.
-    """
-    turned = np.nan_to_num(phase)[..., None] - np.arange(3) * 2 * np.pi / 3
+    """RGBA for phases in radians; clear for NaN."""
+    table = _colour_table()
+    colours = table[(np.nan_to_num(phase) / (2 * np.pi) * len(table)).round().astype(int) % len(table)]
     alpha = np.where(np.isnan(phase), 0, np.clip(np.nan_to_num(opacity), 0, 1))
-    return np.concatenate([0.56 + 0.42 * np.cos(turned), alpha[..., None]], axis=-1)
+    return np.concatenate([colours, alpha[..., None]], axis=-1)
+
+
+@cache
+def _colour_table() -> np.ndarray:
+    """Kovesi's cyclic map C6, as in the window. It is read as a file, since importing pyqtgraph loads Qt."""
+    path = distribution("pyqtgraph").locate_file("pyqtgraph/colors/maps/CET-C6.csv")
+    return np.loadtxt(str(path), delimiter=",", comments=";", encoding="utf-8")
 
 
 def draw_wheel(figure: Figure, left: float, bottom: float, side: float) -> None:

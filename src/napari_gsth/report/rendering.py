@@ -10,11 +10,12 @@ from .canvas import embedded
 
 def render_page(template: str, **values: Any) -> str:
     """A page from `templates/`. In it, `picture` of `parts.html` shows a matplotlib figure."""
-    return _environment().get_template(template).render(values)
+    return page_environment().get_template(template).render(values)
 
 
 @cache
-def _environment() -> Environment:
+def page_environment() -> Environment:
+    """The templates and their filters, for other packages to overlay."""
     environment = Environment(
         loader=PackageLoader("napari_gsth.report"),
         autoescape=True,

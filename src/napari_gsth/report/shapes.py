@@ -9,7 +9,7 @@ from matplotlib.colors import to_rgba
 from matplotlib.figure import Figure
 
 from ..result import LoopSummary, Result
-from .canvas import ACCENT, FAINT, FONT_SIZE, INK, MUTED, new_figure, panel
+from .canvas import ACCENT, FAINT, FONT_SIZE, INK, MUTED, Box, new_figure, panel
 from .phase import draw_wheel, phase_colours
 from .tissue import draw_cells, draw_flow, tissue_panel
 
@@ -48,7 +48,7 @@ def loop_map(result: Result, loop: LoopSummary) -> Figure:
 
 def trajectory_panel(
     figure: Figure,
-    box: tuple[float, float, float, float],
+    box: Box,
     result: Result,
     colours: np.ndarray,
     title: str,
@@ -94,7 +94,7 @@ def diagram_figure(result: Result) -> Figure:
     return figure
 
 
-def diagram_panel(figure: Figure, box: tuple[float, float, float, float], rows: np.ndarray) -> Axes:
+def diagram_panel(figure: Figure, box: Box, rows: np.ndarray) -> Axes:
     """Rows of dimension, birth, death. What never dies is drawn on the top edge."""
     axes = panel(figure, box, "Birth (arbitrary units)", "Death (arbitrary units)", "Persistence diagram")
     top = _beyond(rows)

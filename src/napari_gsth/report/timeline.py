@@ -4,16 +4,29 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.colors import to_rgba_array
+from matplotlib.colors import to_rgba, to_rgba_array
 from matplotlib.figure import Figure
 
 from ..result import LoopSummary, Result
-from .canvas import FAINT, FONT_SIZE, GROUP_COLOURS, INK, MUTED, group_colour, literal, new_figure, panel
+from .canvas import (
+    FAINT,
+    FONT_SIZE,
+    GROUP_COLOURS,
+    INK,
+    MUTED,
+    PAGE_WIDTH,
+    Box,
+    group_colour,
+    literal,
+    new_figure,
+    panel,
+)
 from .phase import phase_colours
 
 LEFT, WIDTH, BOTTOM = 1.35, 7.9, 0.5
 """Inches. All time axes of a page line up."""
 BAND_HEIGHT = 0.19
+EMPTY = "#f2f4f7"
 # About the pixels that a raster takes on the page.
 MOST_COLUMNS, MOST_ROWS = 1000, 240
 MOST_INTERVAL_NAMES = 8
@@ -36,21 +49,36 @@ def time_scale(result: Result) -> tuple[float, str]:
 
 
 def time_panel(
-    figure: Figure, result: Result, height: float, y_label: str = "", frames: range | None = None
+    figure: Figure,
+    result: Result,
+    height: float,
+    y_label: str = "",
+    frames: range | None = None,
+    raised: float = 0,
 ) -> Axes:
-    """Axes along the foot of a figure that span `frames`, or the whole recording."""
+    """Axes that span `frames`, or the whole recording: along a figure's foot, or `raised` above another."""
     scale, unit = time_scale(result)
     frames = frames or range(result.summary.n_frames)
-    axes = panel(figure, (LEFT, BOTTOM, WIDTH, height), f"Time ({unit})", y_label)
+    axes = panel(figure, (LEFT, BOTTOM + raised, WIDTH, height), "" if raised else f"Time ({unit})", y_label)
     axes.set_xlim(frames.start * scale, frames.stop * scale)
+    axes.tick_params(labelbottom=not raised)
     return axes
+
+
+def upper_row(foot: float, count: int) -> tuple[Figure, list[Box]]:
+    """A figure with `foot` inches for time panels, and the places of `count` panels above them."""
+    pitch, bottom = (PAGE_WIDTH - 0.1) / count, BOTTOM + foot + 0.65
+    height = min(pitch - 0.5, 2.8)
+    return new_figure(bottom + height + 0.3), [
+        (0.7 + pitch * n, bottom, pitch - 0.75, height) for n in range(count)
+    ]
 
 
 def interval_bands(result: Result) -> Bands:
     """A band for each name of an interval."""
     notes = result.annotations
     names = list(dict.fromkeys(interval.name for interval in notes.intervals))[:MOST_INTERVAL_NAMES]
-    colours = to_rgba_array(["#f2f4f7", "#475467"])
+    colours = to_rgba_array([EMPTY, "#475467"])
     # The space keeps an interval apart from a band of the same name.
     return {f" {name}": colours[notes.frames_of([name], len(result.frames)).astype(int)] for name in names}
 
@@ -95,10 +123,10 @@ def draw_series(axes: Axes, result: Result, series: Mapping[str, np.ndarray]) ->
         axes.legend(loc="upper right", ncols=len(series), fontsize=FONT_SIZE - 1, edgecolor="none")
 
 
-def series_figure(result: Result, series: Mapping[str, np.ndarray], y_label: str, above: float = 0) -> Figure:
-    """Series beneath the user's intervals, with `above` inches left free for other panels."""
+def series_figure(result: Result, series: Mapping[str, np.ndarray], y_label: str) -> Figure:
+    """Series beneath the user's intervals."""
     bands = interval_bands(result)
-    figure = new_figure(BOTTOM + 1.6 + BAND_HEIGHT * len(bands) + above)
+    figure = new_figure(BOTTOM + 1.6 + BAND_HEIGHT * len(bands))
     axes = time_panel(figure, result, 1.5, y_label)
     draw_series(axes, result, series)
     draw_bands(axes, bands)
@@ -108,10 +136,18 @@ def series_figure(result: Result, series: Mapping[str, np.ndarray], y_label: str
 def raster_figure(
     result: Result, cells: np.ndarray, order: str, bands: Bands, frames: range | None = None
 ) -> Figure:
-    """The activity of these rows of `result.cells`, top to bottom, beneath bands and the user's intervals."""
+    """A raster alone, beneath these bands and the user's intervals."""
     bands = bands | interval_bands(result)
-    frames = frames or range(result.summary.n_frames)
     figure = new_figure(BOTTOM + 2.45 + BAND_HEIGHT * len(bands))
+    draw_raster(figure, result, cells, order, bands, frames)
+    return figure
+
+
+def draw_raster(
+    figure: Figure, result: Result, cells: np.ndarray, order: str, bands: Bands, frames: range | None = None
+) -> Axes:
+    """The activity of these rows of `result.cells`, from top to bottom, along a figure's foot."""
+    frames = frames or range(result.summary.n_frames)
     shown = cells[np.linspace(0, len(cells) - 1, min(len(cells), MOST_ROWS)).astype(int)]
     thinned = "" if len(shown) == len(cells) else f"\n({len(shown)} shown, evenly spread)"
     axes = time_panel(figure, result, 2.3, frames=frames)
@@ -122,10 +158,10 @@ def raster_figure(
     extent = (*axes.get_xlim(), len(cells) + 0.5, 0.5)
     low, high = RASTER_RANGE
     axes.imshow(activity, "gray_r", aspect="auto", interpolation="none", vmin=low, vmax=high, extent=extent)
-    key = f"ΔF/F, z-scored: white {low:g} SD, black {high:g} SD".replace(": ", "\n")
-    axes.text(1.015, 0.5, key, transform=axes.transAxes, rotation=90, va="center", size=8, color=MUTED)
+    key = f"ΔF/F, z-scored\nwhite {low:g} SD, black {high:g} SD"
+    axes.text(1.02, 0.5, key, transform=axes.transAxes, rotation=90, va="center", size=8, color=MUTED)
     draw_bands(axes, bands, frames)
-    return figure
+    return axes
 
 
 def loop_raster(result: Result, loop: LoopSummary, frames: range | None = None) -> Figure:
@@ -134,14 +170,12 @@ def loop_raster(result: Result, loop: LoopSummary, frames: range | None = None) 
     cells = members if len(members) else np.arange(len(result.cells))
     cells = cells[np.argsort(result.cells[loop.phase_column].to_numpy()[cells])]
     colours = phase_colours(result.frames[loop.phase_column].to_numpy(float))
-    colours[colours[:, 3] == 0] = 0.95, 0.95, 0.95, 1
-    figure = raster_figure(result, cells, "phase", {f"Loop {loop.id}": colours}, frames)
-    axes = figure.axes[0]
-    times = (result.cycle(loop) + 0.5) * time_scale(result)[0]
-    times = times[(times >= axes.get_xlim()[0]) & (times <= axes.get_xlim()[1])]
-    ticks = {"transform": axes.get_xaxis_transform(), "clip_on": False, "markeredgewidth": 0.7}
-    axes.plot(times, np.full(len(times), 1.045), "|", color=INK, markersize=5, scaley=False, **ticks)  # type: ignore[arg-type]
-    return figure
+    colours[colours[:, 3] == 0] = to_rgba(EMPTY)
+    cycle = np.tile(to_rgba(EMPTY), (len(colours), 1))
+    # A tick is as wide as a column of the picture, or it would be averaged away.
+    reach = np.arange(-(-len(frames or colours) // MOST_COLUMNS))
+    cycle[np.minimum(result.cycle(loop)[:, None] + reach, len(colours) - 1)] = to_rgba(INK)
+    return raster_figure(result, cells, "phase", {f"Loop {loop.id}": colours, "Its cycle": cycle}, frames)
 
 
 def close_up(result: Result, loop: LoopSummary) -> Figure | None:

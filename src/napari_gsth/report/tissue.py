@@ -7,7 +7,7 @@ from matplotlib.colors import to_rgba
 from matplotlib.figure import Figure
 
 from ..result import Result
-from .canvas import new_figure, panel
+from .canvas import Box, new_figure, panel
 
 BACKGROUND = "#10141a"
 # The mean image is kept dim, so that colours stand out on it.
@@ -16,7 +16,7 @@ BRIGHTEST_GREY = 0.62
 MOST_PIXELS = 800
 # More links than this merge into one tone; only the cells are then drawn.
 MOST_LINKS = 30_000
-ARROWS_ACROSS = 13
+ARROWS_ACROSS = 9
 # An arrow is drawn where the links round it mostly agree: the length of their mean direction.
 AGREEMENT = 0.3
 
@@ -34,9 +34,7 @@ def cells_figure(result: Result) -> Figure:
     return figure
 
 
-def tissue_panel(
-    figure: Figure, box: tuple[float, float, float, float], result: Result, title: str = ""
-) -> Axes:
+def tissue_panel(figure: Figure, box: Box, result: Result, title: str = "") -> Axes:
     """Dark axes that span the tissue, in µm where the pixel size is known."""
     unit = "µm" if result.summary.pixel_size_um else "px"
     axes = panel(figure, box, f"x ({unit})", f"y ({unit})", title)
@@ -60,6 +58,13 @@ def draw_cells(axes: Axes, result: Result, colours: np.ndarray) -> None:
         picture = paint[..., :3] * paint[..., 3:] + beneath * (1 - paint[..., 3:])
     if picture is not None:
         axes.imshow((picture * 255).astype(np.uint8), extent=_extent(result), interpolation="none")
+
+
+def draw_marks(axes: Axes, result: Result, pixels: np.ndarray) -> None:
+    """Dots at these (x, y) pixels, over the mean image."""
+    draw_cells(axes, result, np.zeros((len(result.cells), 4)))
+    x, y = pixels.T * (result.summary.pixel_size_um or 1)
+    axes.plot(x, y, ".", color="#ffd633", markersize=3, markeredgewidth=0, alpha=0.5, rasterized=True)
 
 
 def draw_flow(axes: Axes, result: Result, flow: pd.DataFrame) -> None:
@@ -87,11 +92,10 @@ def draw_flow(axes: Axes, result: Result, flow: pd.DataFrame) -> None:
         scale=1,
         pivot="middle",
         units="inches",
-        width=0.018,
+        width=0.028,
         color="white",
         edgecolor=BACKGROUND,
-        linewidth=0.4,
-        rasterized=True,
+        linewidth=0.6,
     )
 
 

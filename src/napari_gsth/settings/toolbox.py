@@ -9,9 +9,7 @@ from .section import Section, setting
 
 Clustering = Literal["kmeans", "hierarchical", "dbscan", "louvain"]
 
-_METHOD = (
-    "K-means and hierarchical take a count. DBSCAN and Louvain find their own; DBSCAN may leave some out."
-)
+_METHOD = "DBSCAN may leave some out. It and Louvain only come as near to a given number as they can."
 
 
 class StateSettings(Section):
@@ -67,7 +65,7 @@ class PeriodicitySettings(Section):
     )
 
 
-class _FrameSettings(Section):
+class FrameSettings(Section):
     """How frames are prepared for the analyses that need no cells."""
 
     enabled: bool
@@ -82,7 +80,7 @@ class _FrameSettings(Section):
     )
 
 
-class CubicalSettings(_FrameSettings):
+class CubicalSettings(FrameSettings):
     enabled: bool = setting(
         False, "Follow each frame's shape", "Cubical persistence of every frame: its spots, rings and shells."
     )
@@ -99,7 +97,7 @@ class CubicalSettings(_FrameSettings):
     )
 
 
-class SweepSettings(_FrameSettings):
+class SweepSettings(FrameSettings):
     enabled: bool = setting(
         False,
         "Sweep lines",
@@ -117,7 +115,7 @@ class DecodingSettings(Section):
     target: str | None = setting(
         None,
         "What to predict",
-        "An interval's name, or a column of the file of values. Where not given, which interval a frame is in.",
+        "An interval's name, or a column of the file of values. Where not given, all the intervals.",
     )
     values: Path | None = setting(
         None,

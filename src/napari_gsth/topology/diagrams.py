@@ -55,7 +55,9 @@ def rips_with_voids(points: np.ndarray, field: int) -> np.ndarray:
     """Rips H0, H1 and H2 with coefficients modulo the prime `field`."""
     from gudhi.sklearn.rips_persistence import RipsPersistence
 
-    return stacked(RipsPersistence([0, 1, 2], homology_coeff_field=field).fit_transform([points])[0])
+    # On circles, spheres and tori, collapsing edges first takes longer than it saves.
+    persistence = RipsPersistence([0, 1, 2], num_collapses=0, homology_coeff_field=field)
+    return stacked(persistence.fit_transform([points])[0])
 
 
 def stacked(bars_by_dimension: Sequence[np.ndarray]) -> np.ndarray:

@@ -1,0 +1,106 @@
+"""Predicts a label or a value of each frame from its features, and says what chance would give."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.linear_model import Ridge
+from sklearn.metrics import r2_score
+
+from ..errors import InputError
+from ..progress import parallel_map
+
+CHANCE_DRAWS = 99
+FEWEST_PER_BLOCK = 5
+MOST_CLASSES = 50
+# Frames beside a block resemble those in it, so this share of its length on each side is not trained on.
+GUARD = 0.1
+# The share by which the features' covariance is drawn towards a sphere.
+SHRINKAGE = 0.05
+# A plain shift of a regular stimulus is as predictable as the stimulus, so chance targets also run
+# faster or slower, by a factor whose logarithm lies in this range.
+STRETCH = (0.1, 0.3)
+
+
+@dataclass(frozen=True, eq=False)
+class Decoding:
+    predicted: np.ndarray
+    """For each frame, by a model that saw nothing of that frame's block."""
+    score: float
+    """Balanced accuracy for labels, R squared for values."""
+    chance: np.ndarray
+    """The scores of copies of the target that were shifted and stretched in time."""
+
+    @property
+    def p_value(self) -> float:
+        return float((1 + np.count_nonzero(self.chance >= self.score)) / (1 + len(self.chance)))
+
+
+def decode(features: np.ndarray, target: np.ndarray, blocks: int = 5, seed: int = 0) -> Decoding:
+    """Cross-validate a linear model in blocks of time, on frames x features.
+
+    A target of floats is a measured value. Text, integers and booleans are labels.
+    """
+    features, target = np.asarray(features, float), np.asarray(target)
+    _check(features, target, blocks)
+    measured = target.dtype.kind == "f"
+    names, codes = np.unique(target, return_inverse=True)
+    if not 2 <= len(names) <= (len(target) if measured else MOST_CLASSES):
+        raise InputError(
+            f"What is to be predicted takes {len(names)} different values. "
+            f"Give a value that varies, or 2 to {MOST_CLASSES} labels."
+        )
+    truth, score = (target, r2_score) if measured else (codes, _balanced_accuracy)
+    # One scale for all features leaves the weak principal components, which are mostly noise, weak.
+    features = (features - features.mean(0)) / (np.sqrt(features.var(0).mean()) or 1)
+
+    def by_chance(draw: int) -> float:
+        rng = np.random.default_rng([seed, draw])
+        speed = np.exp(rng.choice((-1, 1)) * rng.uniform(*STRETCH))
+        moved = truth[(rng.uniform(0, len(truth)) + speed * np.arange(len(truth))).astype(int) % len(truth)]
+        return float(score(moved, _held_out(features, moved, blocks)))
+
+    predicted = _held_out(features, truth, blocks)
+    chance = np.array(list(parallel_map(by_chance, range(CHANCE_DRAWS), "Decoding")))
+    return Decoding(predicted if measured else names[predicted], float(score(truth, predicted)), chance)
+
+
+def _check(features: np.ndarray, target: np.ndarray, blocks: int) -> None:
+    if features.ndim != 2 or target.shape != features.shape[:1]:
+        raise InputError(
+            f"The features have shape {features.shape} and the target {target.shape}. Give one row a frame."
+        )
+    if not np.isfinite(features).all() or (target.dtype.kind == "f" and not np.isfinite(target).all()):
+        raise InputError("The features or the target hold NaN or infinity. Leave those frames out.")
+    if not 2 <= blocks <= len(target) / FEWEST_PER_BLOCK:
+        raise InputError(
+            f"{len(target)} frames cannot be decoded in {blocks} blocks. "
+            f"Give 2 blocks or more, of at least {FEWEST_PER_BLOCK} frames each."
+        )
+
+
+def _held_out(features: np.ndarray, target: np.ndarray, blocks: int) -> np.ndarray:
+    predicted = np.empty_like(target)
+    for block in np.array_split(np.arange(len(target)), blocks):
+        guard = int(np.ceil(GUARD * len(block)))
+        known = np.r_[: max(block[0] - guard, 0), block[-1] + 1 + guard : len(target)]
+        predicted[block] = _predict(features[known], target[known], features[block])
+    return predicted
+
+
+def _predict(features: np.ndarray, target: np.ndarray, unseen: np.ndarray) -> np.ndarray:
+    if target.dtype.kind == "f":
+        return Ridge(SHRINKAGE * len(target)).fit(features, target).predict(unseen)
+    sizes = np.bincount(target)
+    learnable = sizes[target] > 1
+    classes = np.count_nonzero(sizes > 1)
+    if classes < 2:
+        return np.full(len(unseen), sizes.argmax())
+    model = LinearDiscriminantAnalysis("lsqr", SHRINKAGE, priors=np.full(classes, 1 / classes))
+    return model.fit(features[learnable], target[learnable]).predict(unseen)
+
+
+def _balanced_accuracy(truth: np.ndarray, predicted: np.ndarray) -> float:
+    """The mean over the labels that occur of the share of their frames that were predicted rightly."""
+    sizes = np.bincount(truth)
+    return float((np.bincount(truth, truth == predicted)[sizes > 0] / sizes[sizes > 0]).mean())

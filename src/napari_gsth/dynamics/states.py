@@ -1,0 +1,69 @@
+"""States of the tissue, ensembles of cells, and how the tissue moves between states."""
+
+import numpy as np
+import pandas as pd
+from sklearn.utils.extmath import randomized_svd
+
+from ..errors import InputError
+from ..settings.toolbox import Clustering
+from .clustering import MOST_GROUPS, Clusters, cluster
+
+
+def find_states(
+    features: np.ndarray, method: Clustering = "kmeans", count: int | None = None, seed: int = 0
+) -> Clusters:
+    """Group the frames of a frames x features array into states."""
+    return cluster(_informative(_table(features), count), method, count, seed)
+
+
+def find_ensembles(
+    traces: np.ndarray, method: Clustering = "louvain", count: int | None = None, seed: int = 0
+) -> Clusters:
+    """Group the cells of a frames x cells array into ensembles, by the correlation of their traces."""
+    table = _table(traces)
+    spread = table.std(0)
+    standard = (table - table.mean(0)) / np.where(spread > 0, spread, 1)
+    return cluster(_informative(standard.T, count), method, count, seed)
+
+
+def visits(states: np.ndarray, frames: np.ndarray) -> pd.DataFrame:
+    """`state, start, stop` of each unbroken stay. `frames` numbers the entries of `states`, and may skip."""
+    firsts = np.flatnonzero(np.append(True, (np.diff(states) != 0) | (np.diff(frames) != 1)))
+    lasts = np.append(firsts[1:], len(states)) - 1
+    stays = pd.DataFrame({"state": states[firsts], "start": frames[firsts], "stop": frames[lasts] + 1})
+    return stays[stays["state"] >= 0].reset_index(drop=True)
+
+
+def transitions(states: np.ndarray, frames: np.ndarray) -> pd.DataFrame:
+    """`source, target, count, probability` of the changes of state.
+
+    Frames of no state are passed through, but nothing is inferred across frames that were skipped.
+    """
+    stretch = np.cumsum(np.diff(frames, prepend=frames[0]) > 1)[states >= 0]
+    known = states[states >= 0]
+    changes = (np.diff(known) != 0) & (np.diff(stretch) == 0)
+    steps = pd.DataFrame({"source": known[:-1][changes], "target": known[1:][changes]})
+    table = steps.groupby(["source", "target"]).size().reset_index(name="count")
+    return table.assign(probability=table["count"] / table.groupby("source")["count"].transform("sum"))
+
+
+def _table(values: np.ndarray) -> np.ndarray:
+    table = np.asarray(values)
+    if table.ndim != 2 or not table.size or table.dtype.kind not in "buif" or not np.isfinite(table).all():
+        raise InputError(
+            f"The array has shape {table.shape} or holds NaN. Give numbers, with one row a frame."
+        )
+    return table.astype(np.result_type(table, np.float32), copy=False)
+
+
+def _informative(points: np.ndarray, count: int | None) -> np.ndarray:
+    """As many components as groups are sought: their centres span no more, and the rest is noise."""
+    return leading_components(points, max(count or 0, MOST_GROUPS))
+
+
+def leading_components(points: np.ndarray, count: int) -> np.ndarray:
+    """Each row's first `count` principal components, or as many as there are."""
+    axes, sizes, _ = randomized_svd(
+        points - points.mean(0), min(count, *points.shape), n_iter=4, random_state=0
+    )
+    return axes * sizes

@@ -1,0 +1,92 @@
+"""The cubical persistence of every frame of a movie."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from ..imaging.frames import Frames
+from ..settings.toolbox import CubicalSettings
+from ..topology.cubical import placed_bars
+from .coordinates import coordinates
+from .findings import Findings, Material
+from .pictures import Pictures, movie_of, prepare
+
+# A frame's diagram is described by the lengths of its longest bars in each dimension.
+DESCRIBED_BARS = 32
+# gudhi takes about a second for a volume of this size, and cannot be stopped meanwhile.
+MOST_VOXELS = 300_000
+
+
+class _FrameShape(NamedTuple):
+    total: float
+    longest: np.ndarray
+    """Dimensions x DESCRIBED_BARS."""
+    listed: np.ndarray
+    """Rows of frame, dimension, birth, death, and the pixels of birth and death."""
+
+
+def cubical_findings(material: Material, settings: CubicalSettings) -> Findings:
+    return cubical_series(movie_of(material, "The shape of each frame"), settings, material.frames)
+
+
+def cubical_series(
+    movie: Frames, settings: CubicalSettings | None = None, frames: np.ndarray | None = None
+) -> Findings:
+    """Stream a T[Z]YX movie, or these rising frames of it, through cubical persistence on every core.
+
+    Gives `frame_columns` (`cubical_total`, `cubical_largest`, and the trajectory `cubical_1` to `cubical_3`),
+    the table `cubical_features`, and `features["cubical"]`, a row of bar lengths for each frame.
+    """
+    settings = settings or CubicalSettings()
+    pictures = prepare(movie, np.arange(movie.shape[0]) if frames is None else frames, settings)
+    sign, size = -1 if settings.features == "bright" else 1, pictures.background.size
+    step = math.ceil(math.sqrt(size / MOST_VOXELS)) if pictures.background.ndim == 3 else 1
+
+    def shape_of(frame: int, picture: np.ndarray) -> _FrameShape:
+        return _frame_shape(frame, picture[..., ::step, ::step], sign, settings.points_per_frame)
+
+    totals, longest, listed = zip(*pictures.map(shape_of, "Following each frame's shape"), strict=True)
+    described = np.reshape(longest, (len(longest), -1))
+    series = {"cubical_total": np.array(totals), "cubical_largest": described.max(1)}
+    scores = {f"{name}_mean": values.mean() for name, values in series.items()}
+    scores["cubical_total_variation"] = np.std(totals) / (np.mean(totals) or 1)
+    thinned = f"The volumes are large, so their shape was taken from one row and column in {step}."
+    return Findings(
+        frame_columns=series | coordinates(described, "cubical", 3),
+        tables={"cubical_features": _feature_table(np.vstack(listed), pictures, step)},
+        scores={name: float(score) for name, score in scores.items()},
+        notes=(thinned,) if step > 1 else (),
+        features={"cubical": described},
+    )
+
+
+def _frame_shape(frame: int, picture: np.ndarray, sign: int, most_listed: int) -> _FrameShape:
+    bars = placed_bars(sign * picture)
+    longest = np.zeros((picture.ndim, DESCRIBED_BARS), np.float32)
+    for dimension, row in enumerate(longest):
+        lengths = bars.lengths[bars.dimensions == dimension]
+        lengths = lengths[_longest(lengths, DESCRIBED_BARS)]
+        row[: len(lengths)] = lengths
+    chosen = _longest(bars.lengths, most_listed)
+    pixels = bars.pixels[chosen]
+    listed = np.column_stack(
+        [np.full(len(chosen), frame), bars.dimensions[chosen], picture.take(pixels), pixels]
+    )
+    return _FrameShape(float(bars.lengths.sum(dtype=float)), longest, listed)
+
+
+def _longest(lengths: np.ndarray, count: int) -> np.ndarray:
+    chosen = np.argpartition(-lengths, count)[:count] if len(lengths) > count else np.arange(len(lengths))
+    return chosen[np.argsort(-lengths[chosen])]
+
+
+def _feature_table(listed: np.ndarray, pictures: Pictures, step: int) -> pd.DataFrame:
+    table = pd.DataFrame(listed[:, :4], columns=["frame", "dimension", "birth", "death"])
+    shape = pictures.background[..., ::step, ::step].shape
+    for end, pixels in zip(("birth", "death"), listed[:, 4:].astype(int).T, strict=True):
+        places = np.unravel_index(pixels, shape)
+        for axis, place, crop in zip("zyx"[-len(shape) :], places, pictures.box, strict=True):
+            table[f"{end}_{axis}"] = crop.start + place * (1 if axis == "z" else step)
+    return table.astype({"frame": int, "dimension": int, "birth": np.float32, "death": np.float32})

@@ -1,0 +1,63 @@
+"""The periodicity of the traces, of one trace, or of the movie itself."""
+
+import math
+
+import numpy as np
+import pandas as pd
+
+from ..errors import InputError
+from ..progress import parallel_map
+from ..settings.toolbox import PeriodicitySettings
+from ..topology.periodicity import sliding_windows
+from .coordinates import coordinates
+from .findings import Findings, Material
+from .pictures import frame_chunks, movie_of
+
+# A movie is averaged into about so many blocks of pixels, which keeps its rhythms and sheds its noise.
+MOVIE_BLOCKS = 1024
+SAVED_WINDOWS = 1000
+
+
+def periodicity_findings(material: Material, settings: PeriodicitySettings) -> Findings:
+    stretches = np.split(np.arange(len(material.frames)), np.flatnonzero(np.diff(material.frames) > 1) + 1)
+    rows = max(stretches, key=len)
+    windows = sliding_windows(_signal(material, settings, rows), settings.window_frames)
+    first, last = material.frames[rows[[0, -1]]]
+    note = f"Periodicity was scored on frames {first} to {last}, the longest unbroken stretch."
+    saved = windows.points[:: max(len(windows.points) // SAVED_WINDOWS, 1)]
+    return Findings(
+        tables={
+            "periodicity": pd.DataFrame(windows.diagram, columns=["dimension", "birth", "death"]),
+            "periodicity_windows": pd.DataFrame(coordinates(saved, "window", 3)).assign(
+                window_frames=windows.window_frames
+            ),
+        },
+        scores={"periodicity": windows.periodic, "quasi_periodicity": windows.quasi_periodic},
+        notes=(note,) if len(stretches) > 1 else (),
+    )
+
+
+def _signal(material: Material, settings: PeriodicitySettings, rows: np.ndarray) -> np.ndarray:
+    signals = material.signals[rows[0] : rows[-1] + 1]
+    if settings.cell is not None:
+        if settings.cell not in material.graph:
+            raise InputError(
+                f"No analysed cell has the label {settings.cell}. Choose another to score for periodicity."
+            )
+        return signals[:, list(material.graph).index(settings.cell)]
+    if settings.source == "movie":
+        return _binned_movie(material, material.frames[rows])
+    return signals.mean(1) if settings.source == "mean" else signals
+
+
+def _binned_movie(material: Material, frames: np.ndarray) -> np.ndarray:
+    movie = movie_of(material, "The periodicity of the pixels")
+    side = math.ceil(math.sqrt(math.prod(movie.shape[1:]) / MOVIE_BLOCKS))
+
+    def binned(chunk: np.ndarray) -> np.ndarray:
+        values = np.nan_to_num(np.asarray(movie[int(chunk[0]) : int(chunk[-1]) + 1], np.float32))
+        for axis in (-2, -1):
+            values = np.add.reduceat(values, range(0, values.shape[axis], side), axis=axis)
+        return values
+
+    return np.concatenate(list(parallel_map(binned, frame_chunks(movie, frames), "Binning the movie")))

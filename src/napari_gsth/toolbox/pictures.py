@@ -1,0 +1,103 @@
+"""A movie's frames made ready for the analyses that need no cells, a few at a time."""
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import TypeVar
+
+import numpy as np
+from scipy.ndimage import find_objects, gaussian_filter
+
+from ..errors import InputError
+from ..imaging.frames import Frames, check_movie
+from ..progress import checkpoint, parallel_map
+from ..settings.toolbox import FrameSettings
+from .findings import Material
+
+Value = TypeVar("Value")
+
+# Chunks are small, so that every core has work until the end.
+CHUNK_PIXELS = 2**20
+MOST_CHUNK_FRAMES = 64
+
+
+@dataclass(frozen=True, eq=False)
+class Pictures:
+    """Chosen frames, cropped to the mask, less the mean image, and smoothed. NaN lies outside the mask."""
+
+    movie: Frames
+    frames: np.ndarray
+    box: tuple[slice, ...]
+    background: np.ndarray
+    smoothing_px: float
+
+    def read(self, frames: np.ndarray) -> np.ndarray:
+        """These frames, which must be consecutive."""
+        values = _cropped(self.movie, frames, self.box) - self.background
+        if not self.smoothing_px:
+            return values
+        inside = np.isfinite(values)
+        if inside.all():
+            return self._smoothed(values)
+        # Dividing by the smoothed mask keeps what lies outside it from leaking in.
+        weights = np.where(inside, self._smoothed(inside.astype(np.float32)), np.nan)
+        return self._smoothed(np.where(inside, values, 0)) / weights
+
+    def map(self, function: Callable[[int, np.ndarray], Value], doing: str) -> Iterator[Value]:
+        """`function(frame, picture)` for each frame in order, on every core."""
+
+        def work(frames: np.ndarray) -> list[Value]:
+            values = []
+            for frame, picture in zip(frames.tolist(), self.read(frames), strict=True):
+                checkpoint()
+                values.append(function(frame, picture))
+            return values
+
+        for values in parallel_map(work, frame_chunks(self.movie, self.frames), doing):
+            yield from values
+
+    def _smoothed(self, values: np.ndarray) -> np.ndarray:
+        return gaussian_filter(values, self.smoothing_px, axes=(-2, -1), truncate=3)
+
+
+def prepare(movie: Frames, frames: np.ndarray, settings: FrameSettings) -> Pictures:
+    check_movie(movie)
+    mask = np.ones(movie.shape[1:], bool)
+    if settings.mask is not None:
+        from ..io.cells import read_labels
+
+        mask = read_labels(settings.mask, mask.shape)[0] > 0
+        if not mask.any():
+            raise InputError(f"{settings.mask} marks no pixel. Give a mask that is above 0 in the tissue.")
+    box = find_objects(mask.view(np.uint8))[0]
+    background = np.where(mask[box], 0, np.nan)
+    if settings.image == "change":
+        background += _mean_image(movie, frames, box)
+    return Pictures(movie, frames, box, background.astype(np.float32), settings.smoothing_px)
+
+
+def movie_of(material: Material, analysis: str) -> Frames:
+    if material.movie is None:
+        raise InputError(f"{analysis} needs a movie, and these are traces. Give the movie, or switch it off.")
+    return material.movie
+
+
+def frame_chunks(movie: Frames, frames: np.ndarray) -> list[np.ndarray]:
+    """The frames in short consecutive runs."""
+    step = min(max(CHUNK_PIXELS // math.prod(movie.shape[1:]), 1), MOST_CHUNK_FRAMES)
+    stretches = np.split(frames, np.flatnonzero(np.diff(frames) > 1) + 1)
+    return [stretch[start : start + step] for stretch in stretches for start in range(0, len(stretch), step)]
+
+
+def _cropped(movie: Frames, frames: np.ndarray, box: tuple[slice, ...]) -> np.ndarray:
+    return np.asarray(movie[int(frames[0]) : int(frames[-1]) + 1])[:, *box].astype(np.float32)
+
+
+def _mean_image(movie: Frames, frames: np.ndarray, box: tuple[slice, ...]) -> np.ndarray:
+    def totals(chunk: np.ndarray) -> np.ndarray:
+        values = _cropped(movie, chunk, box)
+        known = np.isfinite(values)
+        return np.stack([np.where(known, values, 0).sum(0, float), known.sum(0)])
+
+    total, count = np.asarray(sum(parallel_map(totals, frame_chunks(movie, frames), "Averaging the frames")))
+    return total / count.clip(1)

@@ -1,0 +1,76 @@
+"""Line-sweep features of every frame, and of every cell's outline."""
+
+import numpy as np
+import pandas as pd
+from scipy.ndimage import find_objects
+
+from ..progress import track
+from ..settings.toolbox import SweepSettings
+from ..topology.sweep import SweepFeatures, line_counts
+from .coordinates import coordinates
+from .findings import Findings, Material
+from .pictures import Pictures, movie_of, prepare
+
+# Thresholds lie between these percentiles of the pixels: above the background, and below stray hot pixels.
+LEVEL_RANGE = (50, 99.95)
+LEVEL_FRAMES = 64
+LEVEL_PIXELS = 100_000
+FRAME_BANDS = 16
+OUTLINE_PIXELS = 24
+
+
+def sweep_findings(material: Material, settings: SweepSettings) -> Findings:
+    pictures = prepare(movie_of(material, "The line sweep"), material.frames, settings)
+    levels = _levels(pictures, settings.thresholds)
+    sweep = SweepFeatures(levels, FRAME_BANDS).fit(_flat(pictures.background))
+    described = np.vstack(
+        list(pictures.map(lambda _, picture: sweep.transform(_flat(picture)), "Sweeping lines"))
+    )
+    counts = described.reshape(len(described), len(levels), 3, -1)[:, :, 0]
+    pieces = counts.mean(axis=(1, 2))
+    outlines = _outline_columns(material)
+    return Findings(
+        frame_columns={"sweep_pieces": pieces} | coordinates(described, "sweep", 3),
+        cell_columns=outlines,
+        tables={"sweep_levels": pd.DataFrame({"level": levels, "pieces": counts.mean(axis=(0, 2))})},
+        scores={
+            "sweep_pieces_mean": float(pieces.mean()),
+            "outline_pieces_mean": float(outlines["outline_pieces"].mean()),
+        },
+        features={"sweep": described},
+    )
+
+
+def _flat(picture: np.ndarray) -> np.ndarray:
+    """A stack of one image: the picture, or a volume's brightest values along z."""
+    return np.fmax.reduce(picture.reshape(-1, *picture.shape[-2:]), keepdims=True)
+
+
+def _levels(pictures: Pictures, count: int) -> np.ndarray:
+    rng = np.random.default_rng(0)
+    sampled = track(rng.permutation(pictures.frames)[:LEVEL_FRAMES, None], None)
+    images = (_flat(pictures.read(frame)).ravel() for frame in sampled)
+    values = np.concatenate([rng.choice(image, min(image.size, LEVEL_PIXELS)) for image in images])
+    return np.linspace(*np.nanpercentile(values, LEVEL_RANGE), count + 2)[1:-1]
+
+
+def _outline_columns(material: Material) -> dict[str, np.ndarray]:
+    """`outline_pieces` is 1 for a convex cell, and more for a branched or hollow one."""
+    assert material.labels is not None
+    labels, numbers = material.labels, np.array(material.graph.nodes)
+    # Labels may be far larger than their count, so they are renumbered before their boxes are listed.
+    rows = pd.Index(numbers).get_indexer(labels.ravel()).reshape(labels.shape) + 1
+    masks = [_flat(rows[box] == row)[0] for row, box in enumerate(find_objects(rows), 1)]
+    crossed = [np.concatenate(line_counts(mask[None]), axis=1) for mask in track(masks, "Sweeping outlines")]
+    outlines = np.array([_in_square(mask) for mask in masks])
+    described = SweepFeatures([0.5]).fit_transform(outlines)
+    pieces = np.array([counts[counts > 0].mean() for counts in crossed])
+    return {"outline_pieces": pieces} | coordinates(described, "outline", 2)
+
+
+def _in_square(mask: np.ndarray) -> np.ndarray:
+    """The outline centred in a square that it just fills, so that its shape counts and its size does not."""
+    side = max(mask.shape)
+    square = np.pad(mask, [((side - length) // 2, (side - length + 1) // 2) for length in mask.shape])
+    lines = ((np.arange(OUTLINE_PIXELS) + 0.5) * side / OUTLINE_PIXELS).astype(int)
+    return square[np.ix_(lines, lines)]

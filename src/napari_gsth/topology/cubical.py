@@ -1,0 +1,78 @@
+"""Cubical persistence of an image or a volume. Pixels are closed squares, so they touch at their corners."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from gudhi.sklearn.cubical_persistence import CubicalPersistence
+from numpy.typing import ArrayLike
+
+from ..errors import InputError
+from .diagrams import stacked
+
+# The bits of a float64 that a float32 leaves empty.
+PLACE_BITS = np.int64(2**29 - 1)
+# By dimensions. A volume takes gudhi about 400 bytes a voxel, and an image about 30 a pixel.
+MOST_PIXELS = {2: 2**28, 3: 2**24}
+OUTSIDE = np.finfo(np.float32).max
+
+
+@dataclass(frozen=True, eq=False)
+class PlacedBars:
+    """Finite bars in no order. Pixels are indices into the flattened image."""
+
+    dimensions: np.ndarray
+    pixels: np.ndarray
+    """Where each bar is born, and where it dies."""
+    lengths: np.ndarray
+
+
+def cubical_diagram(image: ArrayLike) -> np.ndarray:
+    """Rows of dimension, birth, death for the sublevel sets of a 2-D or 3-D image.
+
+    Dark features are born first: negate the image to follow bright ones. One component never dies.
+    A pixel of infinity never enters, which masks it. Rows go by dimension, then longest first.
+    """
+    try:
+        values = np.asarray(image).astype(np.float64, order="C", casting="same_kind")
+    except (TypeError, ValueError) as error:
+        raise InputError("The image is not an array of real numbers. Give one value a pixel.") from error
+    _check_shape(values.shape)
+    if np.isnan(values).any():
+        raise InputError("The image holds NaN. Fill those pixels in, or set them to infinity to mask them.")
+    return stacked(_bars(values))
+
+
+def placed_bars(image: np.ndarray) -> PlacedBars:
+    """The bars of an image in single precision, with their pixels. Pixels that are not finite are left out.
+
+    A component that never merges ends at the highest pixel. Holes round what is left out are not listed.
+    """
+    _check_shape(image.shape)
+    values = np.asarray(image, np.float32).ravel()
+    inside = np.isfinite(values)
+    # gudhi's fast method gives values without their pixels, so each value carries its pixel in its last bits.
+    keys = np.where(inside, values, OUTSIDE).astype(np.float64).view(np.int64) | np.arange(values.size)
+    by_dimension = _bars(keys.view(np.float64).reshape(image.shape))
+    bars = np.concatenate(by_dimension)
+    dimensions = np.repeat(np.arange(image.ndim), [len(part) for part in by_dimension])
+    pixels = bars.view(np.int64) & PLACE_BITS
+    endless = bars[:, 1] >= OUTSIDE
+    pixels[endless, 1] = np.where(inside, values, -OUTSIDE).argmax()
+    ends = np.where(inside, values, 0).take(pixels)
+    lengths = ends[:, 1] - ends[:, 0]
+    kept = np.flatnonzero((lengths > 0) & (bars[:, 0] < OUTSIDE) & ~(endless & (dimensions > 0)))
+    return PlacedBars(dimensions[kept], pixels.take(kept, axis=0), lengths[kept])
+
+
+def _bars(values: np.ndarray) -> list[np.ndarray]:
+    persistence = CubicalPersistence(list(range(values.ndim)), homology_coeff_field=2)
+    return [np.reshape(bars, (-1, 2)) for bars in persistence.fit([]).transform([values])[0]]
+
+
+def _check_shape(shape: tuple[int, ...]) -> None:
+    if len(shape) not in MOST_PIXELS or 0 in shape:
+        raise InputError(f"The image has shape {shape}. Give rows x columns, or planes x rows x columns.")
+    if np.prod(shape) > MOST_PIXELS[len(shape)]:
+        raise InputError(
+            f"The image has shape {shape}; the limit is {MOST_PIXELS[len(shape)]:,} pixels. Crop or bin it."
+        )

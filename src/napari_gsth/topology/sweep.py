@@ -1,0 +1,86 @@
+"""Line-sweep features: how many pieces of an image each row and each column crosses."""
+
+import math
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils.validation import check_is_fitted
+
+from ..errors import InputError
+
+
+class SweepFeatures(TransformerMixin, BaseEstimator):
+    """Describes images by sweeping a line down the rows, and another across the columns.
+
+    At each threshold, a line's *count* is the number of runs of pixels above it. Its *births* are how
+    far the count rose since the line before, and its *deaths* how far it falls at the line after.
+
+    Parameters
+    ----------
+    thresholds : the levels, or how many to spread evenly between the least and greatest value in `fit`.
+    bands : lines are averaged into at most this many bands along each axis.
+
+    Images come as an (n, rows, columns) array, or as (n, pixels) where they are square. The features
+    are ordered by threshold; then count, births, deaths; then the bands of rows and those of columns.
+    """
+
+    def __init__(self, thresholds: int | ArrayLike = 3, bands: int = 32) -> None:
+        self.thresholds = thresholds
+        self.bands = bands
+
+    def fit(self, X: ArrayLike, y: Any = None) -> "SweepFeatures":
+        images = _images(X)
+        if self.bands < 1 or np.size(self.thresholds) == 0:
+            raise InputError("A sweep needs at least one band and one threshold. Give more.")
+        if isinstance(self.thresholds, int | np.integer):
+            if self.thresholds < 1:
+                raise InputError(f"thresholds is {self.thresholds}. Give 1 or more, or a list of levels.")
+            low, high = float(np.nanmin(images)), float(np.nanmax(images))
+            self.levels_ = np.linspace(low, high, int(self.thresholds) + 2)[1:-1]
+        else:
+            self.levels_ = np.ravel(self.thresholds).astype(float)
+        self.image_shape_ = images.shape[1:]
+        return self
+
+    def transform(self, X: ArrayLike) -> np.ndarray:
+        check_is_fitted(self)
+        images = _images(X)
+        if images.shape[1:] != self.image_shape_:
+            raise InputError(
+                f"These images are {images.shape[1:]}, but those fitted were {self.image_shape_}. "
+                "Crop or resize them to match."
+            )
+        features = []
+        for level in self.levels_:
+            counts = line_counts(images > level)
+            births = [np.diff(count, prepend=0).clip(0) for count in counts]
+            deaths = [(-np.diff(count, append=0)).clip(0) for count in counts]
+            features += [_banded(lines, self.bands) for lines in (*counts, *births, *deaths)]
+        return np.hstack(features)
+
+
+def line_counts(shapes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For (n, rows, columns) booleans, the runs of true values in each row, and in each column."""
+    in_rows = shapes[:, :, 0] + np.count_nonzero(shapes[:, :, 1:] > shapes[:, :, :-1], axis=2)
+    in_columns = shapes[:, 0] + np.count_nonzero(shapes[:, 1:] > shapes[:, :-1], axis=1)
+    return in_rows, in_columns
+
+
+def _banded(lines: np.ndarray, bands: int) -> np.ndarray:
+    count = lines.shape[1]
+    starts = np.linspace(0, count, min(bands, count), endpoint=False).astype(int)
+    return (np.add.reduceat(lines, starts, axis=1) / np.diff(starts, append=count)).astype(np.float32)
+
+
+def _images(values: ArrayLike) -> np.ndarray:
+    images = np.asarray(values)
+    if images.ndim == 2 and (side := math.isqrt(images.shape[1])) ** 2 == images.shape[1]:
+        images = images.reshape(len(images), side, side)
+    if images.ndim != 3 or images.dtype.kind not in "buif" or not images.size:
+        raise InputError(
+            f"The images have shape {images.shape} and type {images.dtype}. "
+            "Give numbers as images x rows x columns; a single image as image[None]."
+        )
+    return images
