@@ -34,7 +34,7 @@ def read_labels(path: str | PathLike[str], shape: tuple[int, ...]) -> tuple[np.n
             "Give outlines, not points or lines, that were drawn on this movie."
         )
     if drawing.numbers is not None:
-        labels = check_labels(np.append(0, drawing.numbers)[labels], shape, str(path))
+        labels = check_labels(np.array([0, *map(int, drawing.numbers)])[labels], shape, str(path))
     return labels, drawing.notes + notes
 
 

@@ -23,8 +23,9 @@ DRIFTING = np.stack(
 def write(path, frames, codec, stored_as, options=None):
     with av.open(str(path), "w") as video:
         stream = video.add_stream(codec, rate=20, options=options)
-        stream.height, stream.width = frames.shape[1:3]
-        stream.pix_fmt = stored_as
+        encoder = stream.codec_context
+        encoder.height, encoder.width = frames.shape[1:3]
+        encoder.pix_fmt = stored_as
         for frame in frames:
             video.mux(
                 stream.encode(av.VideoFrame.from_ndarray(frame, "gray" if frame.ndim == 2 else "rgb24"))

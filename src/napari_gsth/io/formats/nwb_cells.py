@@ -103,7 +103,7 @@ def _drawing(table: Any, rows: np.ndarray) -> Drawing | None:
     ids = table["id"][()]
     names = [f"roi{number}" for number in ids[rows]]
     if (listed := next((name for name in ("pixel_mask", "voxel_mask") if name in table), None)) is not None:
-        entries, ends = table[listed][()], np.append(0, table[f"{listed}_index"][()]).astype(int)
+        entries, ends = table[listed][()], [0, *table[f"{listed}_index"][()].tolist()]
         points = np.column_stack([entries[field] for field in entries.dtype.names[:-1]]).astype(np.intp)
         # suite2p writes the row into the field named x.
         if "suite2p" in text(table.attrs.get("description")).lower():

@@ -31,20 +31,21 @@ def open_stack(path: Path, dataset: str | None = None) -> Stack:
 
     def container() -> Any:
         # Only these demuxers: FFmpeg would also follow a playlist to other files, whatever its name.
-        return av.open(str(path), options={"format_whitelist": "avi,mov,matroska"}, metadata_errors="ignore")
+        return av.open(str(path), options={"format_whitelist": "avi,mov,matroska"})
 
     with container() as video:
         if not video.streams.video:
             raise InputError(f"{path} holds no video. Check that it is the right file.")
         stream = video.streams.video[0]
         packets = _packets(video, path)
-        pixel_format, dtype, colours = _decoding(stream.format)
-        shape = (stream.height, stream.width, *colours)
+        decoder = stream.codec_context
+        pixel_format, dtype, colours = _decoding(decoder.format)
+        shape = (decoder.height, decoder.width, *colours)
         header_rate = positive(stream.average_rate or stream.guessed_rate)
         notes: tuple[str, ...] = (
             ()
-            if not stream.codec.lossy
-            else (f"The video's {stream.codec.name} compression has changed its values.",)
+            if not decoder.codec.lossy
+            else (f"The video's {decoder.codec.name} compression has changed its values.",)
         )
     keys = _key_frames(packets)
     starts = sorted(keys)
