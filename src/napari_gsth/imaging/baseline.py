@@ -16,7 +16,7 @@ MAX_WINDOW_FRAMES = 2000
 # The baseline is drawn through means of short runs of frames, so that noise does not pull it down.
 STEPS_IN_WINDOW = 25
 # No indicator brightens more than this. A trace that seems to has lost its baseline to an offset.
-MAX_DELTA_F = 30.0
+MAX_DELTA_F = 20.0
 # A table is fluorescence where at least this share of its cells stay well above zero.
 MIN_BRIGHT_SHARE = 0.9
 
@@ -99,31 +99,17 @@ def _follow_to_edge(resting: np.ndarray, coarse: np.ndarray, reach: int) -> None
 
 
 def is_fluorescence(traces: np.ndarray) -> bool:
-    """Whether traces stay so far above zero that `delta_f` divides by their baseline, and not only subtracts."""
-    return _mostly_bright(*_extremes(traces))
+    """Whether gap-free traces stay so far above zero that `delta_f` divides by their baseline."""
+    return _levels(traces) is not None
 
 
-def _extremes(traces: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each cell's lowest and highest level, in means of a few frames so that shot noise does not count."""
-    step = int(np.clip(len(traces) // MIN_WINDOW_FRAMES, 1, 8))
-    low, high = np.empty((2, traces.shape[1]), np.float32)
-
-    def measure(cells: slice) -> None:
-        block = traces[: len(traces) // step * step, cells]
-        coarse = block.reshape(len(block) // step, step, -1).mean(axis=1, dtype=np.float32)
-        low[cells], high[cells] = np.fmin.reduce(coarse), np.fmax.reduce(coarse)
-
-    for_column_blocks(measure, traces, None)
-    return low, high
-
-
-def _is_bright(low: np.ndarray, high: np.ndarray) -> np.ndarray:
-    return low * MAX_DELTA_F > high - low
-
-
-def _mostly_bright(low: np.ndarray, high: np.ndarray) -> bool:
-    varies = high > low
-    return bool(varies.any() and _is_bright(low, high)[varies].mean() >= MIN_BRIGHT_SHARE)
+def _levels(traces: np.ndarray) -> np.ndarray | None:
+    """Each cell's lowest level, NaN where that is near zero; None if the table is not fluorescence."""
+    low, high = traces.min(axis=0), traces.max(axis=0)
+    bright, varies = low * MAX_DELTA_F > high - low, high > low
+    if not varies.any() or bright[varies].mean() < MIN_BRIGHT_SHARE:
+        return None
+    return np.where(bright, low, np.nan)
 
 
 def delta_f(traces: np.ndarray, *, window_frames: int | None = None) -> np.ndarray:
@@ -133,18 +119,17 @@ def delta_f(traces: np.ndarray, *, window_frames: int | None = None) -> np.ndarr
     in a table of fluorescence is divided by the typical cell's level.
     """
     traces = fill_gaps(traces)
-    low, high = _extremes(traces)
-    divide, bright = _mostly_bright(low, high), _is_bright(low, high)
-    typical = np.median(low[bright]) if divide else 1.0
+    levels = _levels(traces)
+    typical = None if levels is None else np.nanmedian(levels)
     change = np.empty(traces.shape, np.float32)
 
     def convert(cells: slice) -> None:
         block = np.ascontiguousarray(traces[:, cells])
         resting = running_baseline(block, window_frames)
         np.subtract(block, resting, out=change[:, cells])
-        if divide:
-            resting[:, ~bright[cells]] = typical
-            change[:, cells] /= np.maximum(resting, low[cells], out=resting)
+        if levels is not None:
+            resting[:, np.isnan(levels[cells])] = typical
+            change[:, cells] /= resting
 
     for_column_blocks(convert, traces, "Finding baselines")
     return change

@@ -1,12 +1,15 @@
 """Cells from Cellpose, an optional dependency."""
 
+import pickle
 from pathlib import Path
 from types import ModuleType
+from typing import Any
 
 import numpy as np
 
 from napari_gsth.errors import InputError, import_extra
-from napari_gsth.progress import checkpoint
+from napari_gsth.imaging.stitching import stitch_planes
+from napari_gsth.progress import checkpoint, track
 
 DEFAULT_MODEL = "cpsam"
 
@@ -15,20 +18,54 @@ def cellpose_labels(
     image: np.ndarray, *, model: str = DEFAULT_MODEL, diameter_px: float | None = None, gpu: bool = False
 ) -> tuple[np.ndarray, tuple[str, ...]]:
     """Labels of a [Z]YX image from a named Cellpose model or a model file, and notes for the user."""
+    checkpoint("Loading Cellpose")
     models = import_extra("cellpose.models", "cellpose", "Finding cells with Cellpose")
-    _check_model(models, model)
-    network = models.CellposeModel(gpu=gpu, pretrained_model=model)
-    checkpoint("Running Cellpose")
-    volume = {"z_axis": 0, "stitch_threshold": 0.25} if image.ndim == 3 else {}
-    labels, _, _ = network.eval(image, diameter=diameter_px, **volume)
-    return np.asarray(labels, np.int32).reshape(image.shape), ()
+    path, notes = _model_file(models, model)
+    network = _load(models, path, gpu)
+    if gpu and not network.gpu:
+        notes += ("Cellpose found no GPU that PyTorch can use, so it ran on the CPU.",)
+    planes = image.reshape(-1, *image.shape[-2:])
+    sections, count = np.zeros(planes.shape, np.int32), 0
+    for plane in track(range(len(planes)), "Running Cellpose"):
+        # On a CPU, larger batches are no faster and only delay Cancel.
+        found, _, _ = network.eval(planes[plane], diameter=diameter_px, batch_size=8 if network.gpu else 1)
+        sections[plane] = np.where(found > 0, found.astype(np.int32) + count, 0)
+        count += int(found.max())
+    return stitch_planes(sections).reshape(image.shape), notes
 
 
-def _check_model(models: ModuleType, model: str) -> None:
-    """Cellpose would fall back to its default model without a word."""
-    names = [*models.MODEL_NAMES, *models.get_user_models()]
-    if model not in names and not Path(model).is_file():
+def _model_file(models: ModuleType, model: str) -> tuple[Path, tuple[str, ...]]:
+    """Cellpose itself would swap an unknown model for its default, and download 1.2 GB, without a word."""
+    if Path(model).expanduser().is_file():
+        return Path(model).expanduser(), ()
+    path = Path(models.MODEL_DIR) / model
+    if path.is_file():
+        return path, ()
+    if model not in models.MODEL_NAMES:
         raise InputError(
-            f"The Cellpose model '{model}' is neither a file nor a known name. "
-            f"Give the path of a model file, or one of: {', '.join(names)}."
+            f"The Cellpose model '{model}' is neither a file nor a known name. Give a model file's path, "
+            f"or one of: {', '.join([*models.MODEL_NAMES, *models.get_user_models()])}."
         )
+    checkpoint(f"Downloading the Cellpose model {model} (up to 1.2 GB, once)")
+    try:
+        models.cache_model_path(model)
+    except OSError as error:
+        raise InputError(
+            f"The Cellpose model '{model}' could not be downloaded to {path} ({error}). "
+            "Connect to the internet, or copy the model's file there, or use the built-in segmenter."
+        ) from error
+    return path, (f"The Cellpose model '{model}' was downloaded to {path}.",)
+
+
+def _load(models: ModuleType, path: Path, gpu: bool) -> Any:
+    try:
+        network = models.CellposeModel(gpu=gpu, pretrained_model=str(path))
+    except (ValueError, RuntimeError, TypeError, NameError, EOFError, pickle.UnpicklingError) as error:
+        raise InputError(
+            f"Cellpose cannot load the model {path}: {str(error).partition(chr(10))[0]} "
+            "Use a model that was trained with Cellpose 4."
+        ) from error
+    # One tile takes seconds on a CPU, so Cancel is looked for between the network's layers.
+    for layer in network.net.modules():
+        layer.register_forward_pre_hook(lambda *_: checkpoint())
+    return network

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from napari_gsth.imaging.cell_size import RADIUS_STEP, estimate_radius
-from napari_gsth.imaging.outlines import Outlined, outline, paint
+from napari_gsth.imaging.outlines import Outlined, outline, paint, without_gaps
 from napari_gsth.imaging.spots import (
     ACTIVITY,
     ANATOMY,
@@ -25,6 +25,8 @@ from napari_gsth.imaging.views import View, search, views_of
 # score, times the squared logarithm of the ratio.
 SIZES = RADIUS_STEP ** np.arange(-3, 4)
 ODD_SIZE_COST = 1.0
+# Anything smaller has too few pixels to have a shape.
+MIN_RADIUS = 1.8
 # Texture is round here and there too, but has less than this share of the typical cell's contrast.
 MIN_CONTRAST = 0.15
 # In one-photon movies the mean shows vessels and haze. That is so where it shows less than this share
@@ -34,6 +36,8 @@ ENOUGH_CELLS = 10
 # Cells that are found are taken out of the image this far past their outline, to uncover their neighbours.
 ERASED_SIZE = 1.15
 MIN_UNCOVERED_CONTRAST = 0.3
+# Faint rings are only sought where this share of the clear cells are rings, as with a cytosolic indicator.
+MIN_RING_SHARE = 0.04
 # A nucleus keeps the indicator out, so its ring is brighter by at least this share.
 MIN_NUCLEUS_DEPTH = 0.2
 
@@ -49,23 +53,27 @@ class Detection:
 def detect_cells(summary: Summary, diameter_px: float | None = None) -> Detection:
     """Find and outline cells, plane by plane, and join the planes of a volume."""
     views = views_of(summary)
-    radius = diameter_px / 2 if diameter_px else estimate_radius(views)
+    radius = max(diameter_px / 2, MIN_RADIUS) if diameter_px else estimate_radius(views)
     if radius is None:
         return Detection(np.zeros(summary.mean.shape, np.int32), 0.0)
-    spots = search(views, (radius * SIZES).tolist(), "Finding cells")
+    shape = views[ANATOMY].image.shape
+    radii = np.unique(np.maximum(radius * SIZES, MIN_RADIUS))
+    spots = search(views, radii.tolist(), "Finding cells")
     spots["score"] -= ODD_SIZE_COST * np.log(spots["radius"] / radius) ** 2
     likely, contrasts = _likely_cells(views, spots)
-    cells = outline(views, likely)
+    cells = without_gaps(shape, outline(views, likely))
     cells = cells + _hidden_neighbours(views, cells, radius, contrasts)
-    sections = paint(views[0].image.shape, cells)
+    sections = paint(shape, cells)
     return Detection(stitch_planes(sections).reshape(summary.mean.shape), _clarity(views, cells.spots))
 
 
 def _likely_cells(views: Sequence[View], spots: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The spots that are taken for cells, and a typical cell's contrast in each view (infinite if it has none)."""
+    """The spots taken for cells, and a typical cell's contrast in each view (infinite if it has none)."""
     likely = credible(spots)
     contrasts = np.array([_typical_contrast(likely[likely["view"] == view]) for view in range(len(views))])
-    likely = np.concatenate([likely, _dark_nuclei(views[ANATOMY].image, spots[spots["view"] == ANATOMY])])
+    rings = likely["ring"][likely["view"] == ANATOMY]
+    if rings.sum() > MIN_RING_SHARE * len(rings):
+        likely = np.concatenate([likely, _dark_nuclei(views[ANATOMY].image, spots[spots["view"] == ANATOMY])])
     seen, active = (distinct(likely[likely["view"] == view]) for view in (ANATOMY, ACTIVITY))
     if len(active) >= ENOUGH_CELLS and share_near(active, seen) < MIN_VISIBLE:
         likely = likely[(likely["view"] == ACTIVITY) | is_sure(likely)]
@@ -113,4 +121,6 @@ def _hidden_neighbours(
 def _clarity(views: Sequence[View], spots: np.ndarray) -> float:
     spreads = np.array([view.image.std() or np.inf for view in views])
     weights = np.square(spots["radius"] * spots["contrast"] / spreads[spots["view"]])
-    return float(weights @ spots["score"] / (weights.sum() or 1))
+    # Noise lowers a score without making the shape any less that of a cell.
+    scores = np.minimum(spots["score"] * np.hypot(1, spots["noise"] / spots["contrast"]), 1)
+    return float(weights @ scores / (weights.sum() or 1))

@@ -11,6 +11,8 @@ from napari_gsth.errors import InputError
 CHUNK_PIXELS = 2**23
 # Small frames are still cut into chunks, so that threads share them and Cancel is heard.
 MAX_CHUNK_FRAMES = 128
+# 64 planes of 2048 x 2048. The summary images take about 100 bytes for each pixel of one frame.
+MAX_FRAME_PIXELS = 2**28
 
 
 class Frames(Protocol):
@@ -23,11 +25,16 @@ class Frames(Protocol):
 
 
 def check_movie(movie: Frames) -> None:
-    """Refuse an array that is not T[Z]YX."""
+    """Refuse an array that is not T[Z]YX, or whose frames are too large."""
     if len(movie.shape) not in (3, 4) or 0 in movie.shape:
         raise InputError(
             f"The movie has the shape {tuple(movie.shape)}, but it must be frames x rows x columns or "
             "frames x planes x rows x columns. Pick one channel, and give a single image as image[None]."
+        )
+    if math.prod(movie.shape[1:]) > MAX_FRAME_PIXELS:
+        raise InputError(
+            f"One frame of the movie has the shape {tuple(movie.shape[1:])}, and the limit is "
+            f"{MAX_FRAME_PIXELS:,} pixels. Crop or bin the movie."
         )
 
 

@@ -29,7 +29,7 @@ STRONG_SIGMAS = 8.0
 MAX_WEAK_JUMP_PX = 2.0
 # A frame that matches nothing is lost if that is rare. If it is common, the tissue is just dim at rest.
 MAX_LOST_SHARE = 0.05
-# A frame with less than this share of the usual contrast is blank.
+# A frame with less than this share of the contrast of the quieter frames is blank.
 BLANK_CONTRAST = 0.1
 
 
@@ -57,7 +57,9 @@ class Motion:
 def blank_frames(spread: np.ndarray) -> np.ndarray:
     """A mask of the black, saturated or missing frames, from each frame's standard deviation."""
     lit = spread > 0
-    return ~(spread > BLANK_CONTRAST * np.median(spread[lit])) if lit.any() else ~lit
+    if not lit.any():
+        return np.isnan(spread)
+    return ~(spread > BLANK_CONTRAST * np.quantile(spread[lit], 0.25))
 
 
 def estimate_motion(movie: Frames, *, max_shift_px: float | None = None) -> Motion:
@@ -105,7 +107,7 @@ def _settled(matches: list[Match], blank: np.ndarray) -> tuple[np.ndarray, np.nd
     """The shifts worth applying, relative to the usual position, and a mask of the frames that are lost."""
     shifts, errors = np.array([m.shift for m in matches]), np.array([m.error for m in matches])
     sigmas = np.array([m.sigmas for m in matches])
-    matched = np.flatnonzero(np.isfinite(errors[:, 0]) & ~blank)
+    matched = np.flatnonzero(np.array([m.found for m in matches]) & ~blank)
     jumps = np.abs(shifts[matched] - ndimage.median_filter(shifts[matched], (5, 1), mode="mirror"))
     matched = matched[(sigmas[matched] >= STRONG_SIGMAS) | (jumps.max(axis=1) < MAX_WEAK_JUMP_PX)]
     if matched.size < 2:

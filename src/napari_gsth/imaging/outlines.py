@@ -20,6 +20,13 @@ MIN_OUTLINE_RADII = 0.6
 MAX_RING_RADII = 1.0
 # The outline lies this share of the way from the surroundings up to the cell's brightness.
 EDGE_LEVEL = 0.45
+# A ring is no cell if, at this many radii, better cells own this share of it.
+RIM_RADII = 0.85
+MAX_RIM_TAKEN = 0.25
+# A ray meets an edge if the light falls by this share of what it does along the clearer rays.
+MIN_FALL = 0.2
+# A disc with no edge along this share of its rays is a piece of the border of something larger.
+MAX_OPEN = 0.3
 _ANGLES = 2 * np.pi * np.arange(RAYS) / RAYS
 
 
@@ -39,25 +46,43 @@ class Outlined:
         )
 
 
+def without_gaps(shape: tuple[int, ...], cells: Outlined) -> Outlined:
+    """Without the rings that are only the dark gap between other cells, to which their rim belongs."""
+    spots = cells.spots
+    y, x = _along_rays(spots, RIM_RADII * spots["radius"][:, None, None])[..., 0].round().astype(int)
+    owners = (
+        paint(shape, cells)[spots["plane"][:, None], y.clip(0, shape[1] - 1), x.clip(0, shape[2] - 1)] - 1
+    )
+    taken = (owners >= 0) & (spots["score"][owners] > spots["score"][:, None])
+    kept = ~spots["ring"] | (taken.mean(axis=1) < MAX_RIM_TAKEN)
+    return Outlined(spots[kept], cells.radii[kept], cells.surroundings[kept])
+
+
+def _along_rays(spots: np.ndarray, distances: np.ndarray) -> np.ndarray:
+    """(y, x) x spots x rays x distances."""
+    centres = np.array([spots["y"], spots["x"]])[..., None, None]
+    return centres + distances * np.array([np.sin(_ANGLES), np.cos(_ANGLES)])[:, None, :, None]
+
+
 def outline(views: Sequence[View], spots: np.ndarray) -> Outlined:
-    """Outline each spot in the view that showed it."""
+    """Outline each spot in the view that showed it. Discs that are open to one side are dropped."""
     radii = np.empty((len(spots), len(views), RAYS))
-    surroundings = np.empty((len(spots), len(views)), np.float32)
-    for plane in track(np.unique(spots["plane"]), None):
+    surroundings, open_share = np.empty((2, len(spots), len(views)), np.float32)
+    for plane in track(np.unique(spots["plane"]).tolist(), None):
         here = spots["plane"] == plane
         for index, view in enumerate(views):
-            radii[here, index], surroundings[here, index] = _trace(view.image[plane], spots[here])
-    return Outlined(spots, radii[np.arange(len(spots)), spots["view"]], surroundings)
+            radii[here, index], surroundings[here, index], open_share[here, index] = _trace(
+                view.image[plane], spots[here]
+            )
+    own = np.arange(len(spots)), spots["view"]
+    kept = spots["ring"] | (open_share[own] <= MAX_OPEN)
+    return Outlined(spots[kept], radii[own][kept], surroundings[kept])
 
 
-def _trace(image: np.ndarray, spots: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """For spots in a 2-D image: the distance to the outline along each ray, and the level of the surroundings."""
+def _trace(image: np.ndarray, spots: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """For spots in a 2-D image: outline radii, surrounding level, and the share of rays with no edge."""
     smooth = ndimage.gaussian_filter(image, max(0.1 * np.median(spots["radius"]), 0.5))
-    distance = spots["radius"][:, None, None] * _ALONG
-    places = [
-        spots[axis][:, None, None] + distance * turn(_ANGLES)[:, None]
-        for axis, turn in (("y", np.sin), ("x", np.cos))
-    ]
+    places = _along_rays(spots, spots["radius"][:, None, None] * _ALONG)
     profiles = ndimage.map_coordinates(smooth, places, order=1, mode="mirror")
     # A ring is brightest on its rim; a disc's rim may already be a brighter neighbour.
     body = np.where(spots["ring"], BODY_RADII, MIN_OUTLINE_RADII)[:, None, None] >= _ALONG
@@ -71,14 +96,15 @@ def _trace(image: np.ndarray, spots: np.ndarray) -> tuple[np.ndarray, np.ndarray
     # Where nothing is darker than the cell, a neighbour touches it: the other rays give its size.
     fall = (high - low)[..., 0]
     usual = np.median(radii, axis=1, keepdims=True)
-    radii = np.where(fall > 0.25 * np.median(fall, axis=1, keepdims=True), radii, usual)
+    edged = fall > MIN_FALL * np.quantile(fall, 0.75, axis=1, keepdims=True)
+    radii = np.where(edged, radii, usual)
     radii = ndimage.median_filter(radii.clip(0.7 * usual, 1.4 * usual), (1, 7), mode="wrap")
     radii = ndimage.uniform_filter1d(radii.clip(MIN_OUTLINE_RADII), 3, axis=1, mode="wrap")
-    return radii * spots["radius"][:, None], np.quantile(low[..., 0], 0.25, axis=1)
+    return radii * spots["radius"][:, None], np.quantile(low[..., 0], 0.25, axis=1), 1 - edged.mean(axis=1)
 
 
 def paint(shape: tuple[int, ...], cells: Outlined, size: float = 1.0) -> np.ndarray:
-    """ZYX labels of the cells at `size` times their outlines. A pixel inside two goes to the one it is deeper in."""
+    """ZYX labels at `size` times the outlines. A pixel inside two goes to the one it is deeper in."""
     labels = np.zeros(shape, np.int32)
     _paint(labels, np.column_stack([cells.spots[axis] for axis in ("plane", "y", "x")]), size * cells.radii)
     return labels

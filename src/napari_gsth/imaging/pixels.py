@@ -7,13 +7,19 @@ from numba import njit
 FAST = {"reassoc", "contract", "nsz", "arcp"}
 
 
+@njit(cache=True, inline="always")
+def is_finite(value: float) -> bool:
+    """numba's own test subtracts a value from itself, which reordered sums would cancel."""
+    return abs(value) < np.inf
+
+
 @njit(cache=True, nogil=True, fastmath=FAST)
 def level_and_spread(volume: np.ndarray) -> tuple[float, float]:
     """Mean and standard deviation of the finite pixels, or NaN where there are none."""
     values = volume.ravel()
     count, total, squares = 0, 0.0, 0.0
     for index in range(values.size):
-        finite = np.isfinite(values[index])
+        finite = is_finite(values[index])
         value = np.float64(values[index]) if finite else 0.0
         count += finite
         total += value
@@ -39,7 +45,7 @@ def shrink(volume: np.ndarray, factor: int, fill: float) -> np.ndarray:
                 total = np.float32(0)
                 for step in range(factor):
                     total += line[x * factor + step]
-                small[z, y, x] = total / (factor * factor) if np.isfinite(total) else fill
+                small[z, y, x] = total / (factor * factor) if is_finite(total) else fill
     return small
 
 

@@ -35,7 +35,7 @@ def tile_tissue(summary: Summary, region_px: float | None = None) -> tuple[np.nd
     tiles = np.ravel_multi_index((*where[:-2], where[-2] // side, where[-1] // side), tissue.shape)
     _, tile, sizes = np.unique(tiles, return_inverse=True, return_counts=True)
     # Slivers at the tissue's edge would be much noisier than the other regions.
-    kept = sizes >= sizes.max() / 3
+    kept = sizes >= sizes.max(initial=0) / 3
     labels = np.zeros(tissue.shape, np.int32)
     labels[where] = (np.cumsum(kept) * kept)[tile]
     return labels, float(side)

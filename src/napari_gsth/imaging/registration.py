@@ -20,6 +20,8 @@ WORKING_SIDE = 256
 DETAIL_REACH = 6
 # A blur of this width keeps a camera's fixed pattern of pixels from anchoring a moving frame.
 BLUR_PX = 0.8
+# Likewise in depth, where the finest detail is mostly the ends of the stack.
+BLUR_PLANES = 2.0
 # Fewer planes than this are too far apart, or too few, to show motion in depth.
 MIN_PLANES_FOR_DEPTH = 8
 # The highest of thousands of chance correlations is about four standard deviations.
@@ -35,11 +37,18 @@ BANDS = 6
 
 @dataclass(frozen=True)
 class Match:
-    """A ZYX `shift` with its standard `error` (infinite where nothing matched), in pixels of the movie."""
+    """A ZYX `shift` with its standard `error` (infinite where nothing matched), in pixels of the movie.
+
+    `sigmas` is the height of the correlation's peak, in standard deviations of a chance correlation.
+    """
 
     shift: np.ndarray
     error: np.ndarray
     sigmas: float
+
+    @property
+    def found(self) -> bool:
+        return bool(np.isfinite(self.error[0]))
 
 
 class Registration:
@@ -54,7 +63,9 @@ class Registration:
         reach = np.minimum(np.ceil(max_shift_px / self._scale), small // 3).astype(int) * [deep, 1, 1]
         self._offsets = [np.arange(-steps, steps + 1) for steps in reach]
         self._free = reach > 0
-        z, y, x = np.ix_(*(_taper(side) for side in small))
+        z, y, x = np.ix_(
+            _taper(small[0], min(small[0] / 3, 8)), *(_taper(side, min(side / 8, 16)) for side in small[1:])
+        )
         self._taper = ((z if deep else 1) * y * x).astype(np.float32)
         self._waves = (
             2 * np.pi * fft.fftfreq(self._size[0]),
@@ -76,12 +87,16 @@ class Registration:
         """Align the sample to its own mean a few times, and keep that mean as the reference."""
         shifts = np.zeros((len(spectra), 3))
         for _ in range(REFERENCE_ROUNDS):
-            mean, weight = self._mean_and_weight(spectra, shifts)
-            before, shifts = shifts, self._shifts_from_others(spectra, shifts, mean, weight)
+            matches = self._match_to_others(spectra, shifts)
+            before, shifts = shifts, np.array([match.shift for match in matches])
+            shifts -= np.median(shifts, axis=0)
             if np.abs(shifts - before).max() < 0.1:
                 break
-        mean, weight = self._mean_and_weight(spectra, shifts)
-        if self._has_landmarks(spectra, shifts):
+        # A frame that is like no other would find only itself in the reference.
+        alike = [index for index, match in enumerate(matches) if match.found]
+        spectra, shifts = [spectra[index] for index in alike], shifts[alike]
+        if len(spectra) > 1 and self._has_landmarks(spectra, shifts):
+            mean, weight = self._mean_and_weight(spectra, shifts)
             self._filter = mean.conj() * weight
 
     def match(self, spectrum: np.ndarray) -> Match:
@@ -106,16 +121,15 @@ class Registration:
         edges, one_way = yy + xx, np.hypot(yy - xx, 2 * xy)
         return np.maximum(edges - one_way, 0).sum() > MIN_CORNER_SHARE * np.maximum(edges, 0).sum()
 
-    def _shifts_from_others(
-        self, spectra: list[np.ndarray], shifts: np.ndarray, mean: np.ndarray, weight: np.ndarray
-    ) -> np.ndarray:
-        def shift_of(index: int) -> np.ndarray:
+    def _match_to_others(self, spectra: list[np.ndarray], shifts: np.ndarray) -> list[Match]:
+        mean, weight = self._mean_and_weight(spectra, shifts)
+
+        def match(index: int) -> Match:
             # A frame's own noise in the mean would hold it where it is.
             others = mean - self._moved_back(spectra[index], shifts[index]) / len(spectra)
-            return self._peak(spectra[index] * others.conj() * weight).shift
+            return self._peak(spectra[index] * others.conj() * weight)
 
-        found = np.array(list(parallel_map(shift_of, range(len(spectra)), None)))
-        return found - np.median(found, axis=0)
+        return list(parallel_map(match, range(len(spectra)), None))
 
     def _moved_back(self, spectrum: np.ndarray, shift: np.ndarray) -> np.ndarray:
         turns = zip(self._waves, shift / self._scale, strict=True)
@@ -130,9 +144,9 @@ class Registration:
         power = sum(np.abs(spectrum) ** 2 for spectrum in spectra) / len(spectra)
         varying = ndimage.uniform_filter(power - steady, 3, mode=("wrap", "wrap", "mirror"))
         # The floor keeps the weights finite in a movie without noise.
-        varying = np.maximum(varying, 0) + 1e-3 * np.median(power) + 1e-7 * power.mean() + 1e-30
-        _, y, x = np.ix_(*self._waves)
-        weight = np.exp(-(y**2 + x**2) * BLUR_PX**2 / 2) / varying
+        varying = np.maximum(varying, 0) + 1e-3 * np.median(power) + 1e-7 * np.mean(power) + 1e-30
+        z, y, x = np.ix_(*self._waves)
+        weight = np.exp(-((z * self._free[0] * BLUR_PLANES) ** 2 + (y**2 + x**2) * BLUR_PX**2) / 2) / varying
         return np.asarray(mean), weight.astype(np.float32)
 
     def _peak(self, cross: np.ndarray) -> Match:
@@ -151,7 +165,7 @@ class Registration:
         return Match(shift * self._scale, error * self._scale, sigmas)
 
     def _refine(self, cross: np.ndarray, shift: np.ndarray) -> np.ndarray | None:
-        """Move `shift` to the top of the peak by Newton's method, and give its error; None if it is no peak."""
+        """Move `shift` to the top of the peak by Newton's method. Returns its error; None if no peak."""
         free, error = self._free, np.zeros(3)
         for _ in range(4):
             slopes, curvature = _slopes_and_curvature(cross, *self._waves, shift)
@@ -167,10 +181,10 @@ class Registration:
         return None
 
 
-def _taper(side: int) -> np.ndarray:
-    """Fades the outer eighth of an axis, whose edge would otherwise match itself at zero shift."""
+def _taper(side: int, width: float) -> np.ndarray:
+    """Fades both ends of an axis, which would otherwise match themselves at zero shift."""
     inward = np.minimum(np.arange(side), np.arange(side)[::-1]) + 0.5
-    return np.sin(np.pi / 2 * np.minimum(inward / np.clip(side / 8, 2, 16), 1)) ** 2
+    return np.sin(np.pi / 2 * np.minimum(inward / width, 1)) ** 2
 
 
 @njit(cache=True, nogil=True, fastmath=FAST)

@@ -46,7 +46,8 @@ _MARGIN = int(_STEPS.max())
 def find_spots(image: np.ndarray, noise: np.ndarray, radius: float) -> np.ndarray:
     """The best matches to a cell in a float32 2-D image with this `noise`, and the decoys in its negative."""
     spacing = radius / RADIUS
-    detail, unit = _detail_and_unit(image, noise, spacing)
+    detail, noise = _resampled(image, noise, spacing)
+    unit = np.square(SLOPE_RADII * RADIUS * _slope(detail)) + np.square(noise)
     padded, core = np.pad(detail, _MARGIN, mode="reflect"), box_mean(detail[None], 1)[0]
     found = []
     for sign in np.array([1, -1], np.float32):
@@ -55,25 +56,29 @@ def find_spots(image: np.ndarray, noise: np.ndarray, radius: float) -> np.ndarra
         spots = np.zeros(len(y), SPOT)
         spots["y"], spots["x"], spots["radius"] = y * spacing, x * spacing, radius
         spots["score"], spots["contrast"] = scores[where], contrasts[where]
+        spots["noise"] = noise[y, x]
         spots["ring"], spots["decoy"] = ring, sign < 0
         found.append(spots)
     return np.concatenate(found)
 
 
-def _detail_and_unit(image: np.ndarray, noise: np.ndarray, spacing: float) -> tuple[np.ndarray, np.ndarray]:
-    """The resampled image without its background, and the square of the step that counts at each pixel."""
+def _resampled(image: np.ndarray, noise: np.ndarray, spacing: float) -> tuple[np.ndarray, np.ndarray]:
+    """The image at the standard scale and without its background, and the step that its noise can make."""
     blur = max(BLUR_RADII * RADIUS * spacing, 0.5)
     rows, columns = (_resampling(side, spacing, blur) for side in image.shape)
     detail, noise = (np.ascontiguousarray(rows @ (columns @ each.T).T) for each in (image, noise))
     detail -= _smooth(detail, BACKGROUND_RADII * RADIUS)
+    noise *= NOISE_SIGMAS / (2 * np.sqrt(np.pi) * blur)
+    rounding = 1e-5 * float(np.abs(image).max()) + 1e-15
+    return detail, noise + np.float32(rounding)
+
+
+def _slope(detail: np.ndarray) -> np.ndarray:
+    """The mean slope near each pixel. It has a floor, or the faintest ripple would count in a flat place."""
     down, across = np.gradient(detail)
     slope = _smooth(np.sqrt(down * down + across * across), RADIUS + 1)
-    # Otherwise the faintest ripple would count in a place that is unusually flat.
-    usual = box_mean(np.log(slope[None] + np.float32(1e-20)), DISTRICT_RADII * RADIUS)[0]
-    slope = np.maximum(slope, np.exp(usual))
-    noise *= NOISE_SIGMAS / (2 * np.sqrt(np.pi) * blur)
-    rounding = 1e-4 * float(np.abs(image).max()) + 1e-15
-    return detail, np.square(SLOPE_RADII * RADIUS * slope) + np.square(noise) + np.float32(rounding**2)
+    usual = box_mean(np.log(np.abs(slope[None]) + np.float32(1e-20)), DISTRICT_RADII * RADIUS)[0]
+    return np.maximum(slope, np.exp(usual))
 
 
 def _smooth(image: np.ndarray, reach: int) -> np.ndarray:
@@ -95,7 +100,7 @@ def _resampling(side: int, spacing: float, blur: float) -> sparse.csr_array:
 def _steps_along_ray(
     padded: np.ndarray, y: int, core: np.ndarray, ray: np.ndarray, steps: np.ndarray
 ) -> None:
-    """For one row: the fall from disc to outside, the rise from nucleus to ring, the fall from ring to outside."""
+    """For one row, three steps: down from a disc, up from a nucleus to its ring, and down from the ring."""
     disc, nucleus, rim = steps[0], steps[1], steps[2]
     steps[:] = -1e30
     for stretch in range(len(STRETCHES)):

@@ -5,6 +5,7 @@ from typing import Literal
 
 import numpy as np
 
+from napari_gsth.errors import InputError
 from napari_gsth.imaging.cellpose import DEFAULT_MODEL, cellpose_labels
 from napari_gsth.imaging.detection import Detection, detect_cells
 from napari_gsth.imaging.frames import Frames
@@ -15,9 +16,9 @@ from napari_gsth.imaging.summary import Summary, summarize
 
 __all__ = ["Segmentation", "centroids", "find_nodes", "segment_cells"]
 
-# Cells in two-photon and one-photon movies have a clarity of 0.64 to 0.95, and the lumps of a blurred
-# brain about 0.5. A few lumps can be rounder by luck, so the bar rises by this much over root n.
-MIN_CLARITY = 0.55
+# Cells in two-photon and one-photon movies have a clarity of 0.63 to 0.95, and the lumps of a blurred
+# brain 0.5 to 0.6. A few lumps can be rounder by luck, so the bar rises by this much over root n.
+MIN_CLARITY = 0.56
 CLARITY_BY_LUCK = 0.2
 # So few and so wide "cells" are an embryo, an islet or a cell in close-up: any pattern lies within them.
 FEW_CELLS = 3
@@ -53,6 +54,12 @@ def find_nodes(
     gpu: bool = False,
 ) -> Segmentation:
     """Cells or regions from a movie's summary images. "auto" takes regions where cells are not resolved."""
+    for name, width in (("diameter_px", diameter_px), ("region_px", region_px)):
+        if width is not None and not 0 < width <= max(summary.mean.shape[-2:]):
+            raise InputError(
+                f"{name} is {width:g}, but the frames have the shape {summary.mean.shape}. "
+                "Give a width in pixels that fits in a frame, or leave it out to have it estimated."
+            )
     if method == "cellpose":
         labels, notes = cellpose_labels(summary.mean, model=cellpose_model, diameter_px=diameter_px, gpu=gpu)
         return Segmentation(labels, "cells", typical_diameter(labels), notes)

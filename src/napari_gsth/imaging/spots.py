@@ -15,13 +15,15 @@ SPOT = np.dtype(
         ("radius", "f4"),
         ("score", "f4"),
         ("contrast", "f4"),
+        ("noise", "f4"),
         ("view", "u1"),
         ("ring", "?"),
         ("decoy", "?"),
     ],
     align=True,
 )
-"""`score` runs up to 1. `contrast` is in the units of the image that showed the spot, number `view`."""
+"""`score` runs up to 1. `contrast` and `noise`, the contrast that noise alone reaches, are in the units
+ of the image that showed the spot, number `view`."""
 
 ANATOMY, ACTIVITY = 0, 1
 

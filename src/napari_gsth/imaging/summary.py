@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 from numba import njit
 
-from napari_gsth.imaging.frames import Frames, check_movie, chunks, volume_shape
+from napari_gsth.imaging.frames import CHUNK_PIXELS, Frames, check_movie, chunks, volume_shape
 from napari_gsth.imaging.motion import Motion, read_steady
-from napari_gsth.imaging.pixels import FAST, box_mean, level_and_spread
+from napari_gsth.imaging.pixels import FAST, box_mean, is_finite, level_and_spread
 from napari_gsth.progress import parallel_map, track
 
 # Frames are averaged in bins, which lifts transients out of shot noise. Longer bins would average
@@ -27,7 +27,7 @@ MIN_SAMPLES = 8
 CHANGE_OVER_NOISE = 3.0
 
 # What is added up for each pixel of a block.
-_SUM, _SQUARE, _RIGHT, _BELOW, _SMOOTH, _HIGHEST = range(6)
+_SUM, _SQUARE, _RIGHT, _BELOW, _RAW_SQUARE, _RAW_SUM, _SMOOTH, _HIGHEST = range(8)
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,11 @@ class Summary:
 
 @dataclass
 class _Totals:
-    """Sums over bins. `moments` holds the centred squares and the products with the next column and row."""
+    """Sums over bins.
+
+    `moments` holds centred sums: of squares, of products with the next column and the next row,
+    and of squares before the background was removed.
+    """
 
     bins: int
     background_squares: float
@@ -62,7 +66,7 @@ class _Totals:
     @classmethod
     def empty(cls, shape: tuple[int, ...]) -> "_Totals":
         light, seen, peak = np.zeros((3, *shape), np.float32)
-        return cls(0, 0.0, light, seen, np.zeros((3, *shape), np.float32), peak)
+        return cls(0, 0.0, light, seen, np.zeros((4, *shape), np.float32), peak)
 
     def add(self, other: "_Totals") -> None:
         self.bins += other.bins
@@ -85,7 +89,10 @@ def summarize(movie: Frames, motion: Motion | None = None) -> Summary:
         return _block_totals(bins, volume_shape(movie))
 
     totals = _Totals.empty(volume_shape(movie))
-    for part in parallel_map(block, range(len(edges) - 1), "Summarising the movie"):
+    blocks, doing = range(len(edges) - 1), "Summarising the movie"
+    # Each thread holds some twenty images, which is too much where one frame fills a chunk.
+    large = totals.light.size > CHUNK_PIXELS
+    for part in map(block, track(blocks, doing)) if large else parallel_map(block, blocks, doing):
         totals.add(part)
     return _images(totals, movie.shape[1:])
 
@@ -113,12 +120,14 @@ def _background_reach(shape: tuple[int, ...]) -> int:
 def _block_totals(bins: Iterator[np.ndarray], shape: tuple[int, int, int]) -> _Totals:
     totals = _Totals.empty(shape)
     reach, backgrounds = _background_reach(shape), []
-    sums = np.zeros((6, *shape), np.float32)
+    sums = np.zeros((_HIGHEST + 1, *shape), np.float32)
     first = np.full(shape, np.nan, np.float32)
     for image in bins:
         _change_from_first(image, first, totals.light, totals.seen)
         background = box_mean(image, reach)
         backgrounds.append(background[:, ::reach, ::reach].copy())
+        sums[_RAW_SUM] += image
+        sums[_RAW_SQUARE] += image * image
         image -= background
         _add_moments(image, box_mean(image, 1), sums)
         totals.bins += 1
@@ -126,10 +135,11 @@ def _block_totals(bins: Iterator[np.ndarray], shape: tuple[int, int, int]) -> _T
         return totals
     totals.background_squares = float(totals.bins * np.var(backgrounds, axis=0).mean())
     mean = sums[_SUM] / totals.bins
-    totals.moments[:] = sums[_SQUARE : _BELOW + 1]
+    totals.moments[:] = sums[_SQUARE : _RAW_SQUARE + 1]
     totals.moments[0] -= sums[_SUM] * mean
     totals.moments[1, ..., :-1] -= sums[_SUM, ..., :-1] * mean[..., 1:]
     totals.moments[2, :, :-1] -= sums[_SUM, :, :-1] * mean[:, 1:]
+    totals.moments[3] -= sums[_RAW_SUM] ** 2 / totals.bins
     totals.peak[:] = sums[_HIGHEST] - sums[_SMOOTH] / totals.bins
     return totals
 
@@ -143,8 +153,8 @@ def _change_from_first(image: np.ndarray, first: np.ndarray, light: np.ndarray, 
     image, first, light, seen = image.ravel(), first.ravel(), light.ravel(), seen.ravel()
     for at in range(image.size):
         value = image[at]
-        finite = np.isfinite(value)
-        first[at] = first[at] if np.isfinite(first[at]) else value
+        finite = is_finite(value)
+        first[at] = first[at] if is_finite(first[at]) else value
         light[at] += value if finite else np.float32(0)
         seen[at] += np.float32(finite)
         image[at] = value - first[at] if finite else np.float32(0)
@@ -171,22 +181,31 @@ def _images(totals: _Totals, shape: tuple[int, ...]) -> Summary:
     seen = totals.seen > 0
     mean = totals.light / np.maximum(totals.seen, 1)
     mean[~seen] = np.median(mean[seen]) if seen.any() else 0
-    size = np.sqrt(np.maximum(totals.moments[0], 0))
-    correlation, neighbours = np.zeros((2, *mean.shape), np.float32)
-    for products, here, there in (
-        (totals.moments[1], np.s_[..., :-1], np.s_[..., 1:]),
-        (totals.moments[2], np.s_[:, :-1], np.s_[:, 1:]),
-    ):
-        pair = np.clip(products[here] / np.maximum(size[here] * size[there], 1e-30), -1, 1)
-        for side in (here, there):
-            correlation[side] += pair
-            neighbours[side] += 1
-    correlation /= np.maximum(neighbours, 1)
-    noise = size * np.sqrt((1 - np.maximum(correlation, 0)) / max(totals.bins - 1, 1))
+    squares, right, below, raw_squares = totals.moments
+    size = np.sqrt(squares.clip(0))
+    correlation = _neighbour_correlation(size, right, below)
+    noise = size * np.sqrt((1 - correlation.clip(0)) / max(totals.bins - 1, 1))
+    # Removing the background gives a quiet pixel the negative of its neighbours' activity: discount that.
+    own = np.minimum(raw_squares.clip(0), squares) / np.maximum(squares, 1e-30)
+    own = box_mean(own.clip(0), 1)
     averaged = np.prod(np.minimum(shape[-2:], 2 * _background_reach(shape) + 1))
     from_noise = np.square(noise).mean() * totals.bins / averaged
     changes = totals.bins >= MIN_SAMPLES and totals.background_squares > CHANGE_OVER_NOISE * from_noise
-    correlation, peak, noise = (
-        np.where(seen, image, 0).reshape(shape) for image in (correlation, totals.peak, noise)
+    mean, correlation, peak, noise = (
+        image.reshape(shape) for image in (mean, own * correlation, own * totals.peak, noise)
     )
-    return Summary(mean.reshape(shape), correlation, peak, noise, totals.bins, bool(changes))
+    return Summary(mean, correlation, peak, noise, totals.bins, bool(changes))
+
+
+def _neighbour_correlation(size: np.ndarray, right: np.ndarray, below: np.ndarray) -> np.ndarray:
+    """Each pixel's mean correlation with the four next to it, from the sums of their products."""
+    total, neighbours = np.zeros((2, *size.shape), np.float32)
+    for products, here, there in (
+        (right, np.s_[..., :-1], np.s_[..., 1:]),
+        (below, np.s_[:, :-1], np.s_[:, 1:]),
+    ):
+        pair = np.clip(products[here] / np.maximum(size[here] * size[there], 1e-30), -1, 1)
+        for side in (here, there):
+            total[side] += pair
+            neighbours[side] += 1
+    return total / np.maximum(neighbours, 1)

@@ -36,21 +36,21 @@ class Fluorescence:
 def extract_traces(
     movie: Frames, labels: np.ndarray, motion: Motion | None = None, *, neuropil: float = 0.7
 ) -> Fluorescence:
-    """The mean of each label in each frame, less at most `neuropil` of the changes in its surroundings."""
+    """The mean of each label in each frame, less at most `neuropil` of the changes around it."""
     check_movie(movie)
     if labels.shape != tuple(movie.shape[1:]):
         raise InputError(
             f"The labels have the shape {labels.shape}, but the movie's frames have {tuple(movie.shape[1:])}. "
             "Use labels that were drawn on this movie, at its full size."
         )
-    numbers, owners, surround = _owners(labels.reshape(volume_shape(movie)), neuropil > 0)
+    numbers, runs, surround = _owners(labels.reshape(volume_shape(movie)), neuropil > 0)
     frames, cells = movie.shape[0], len(numbers)
     traces = np.empty((frames, cells), np.float32)
     around = np.empty((frames, cells if neuropil > 0 else 0), np.float32)
 
     def measure(part: slice) -> list[tuple[float, float]]:
         volumes = read_steady(movie, motion, part)
-        sums, counts = _sums_of_runs(volumes.reshape(len(volumes), -1), *owners, surround.shape[1])
+        sums, counts = _sums_of_runs(volumes.reshape(len(volumes), -1), runs, surround.shape[1])
         with np.errstate(invalid="ignore"):
             traces[part] = sums[:, :cells] / counts[:, :cells]
             if neuropil > 0:
@@ -70,16 +70,15 @@ def _owners(
 ) -> tuple[np.ndarray, tuple[np.ndarray, ...], sparse.csr_array]:
     """Give each pixel to a cell or, after the cells, to a tile of neuropil.
 
-    Returns the label numbers, the (starts, stops, owners) of runs of pixels, and a matrix of each cell's tiles.
+    Returns the label numbers, (starts, stops, owners) of runs of pixels, and each cell's tiles as a matrix.
     """
     numbers, pixels, cells = cell_pixels(labels)
-    owner = np.full(labels.shape, -1)
+    owner = np.full(labels.size, -1)
     surround = sparse.csr_array((len(numbers), len(numbers)))
     if with_neuropil and numbers.size:
         tiles, surround = _neuropil_tiles(labels)
         near_cell = ndimage.maximum_filter(labels > 0, (1, 2 * HALO_PX + 1, 2 * HALO_PX + 1))
-        owner = np.where(near_cell, -1, tiles)
-    owner = owner.ravel()
+        owner = np.where(near_cell, -1, tiles).ravel()
     owner[pixels] = cells
     starts = np.flatnonzero(np.diff(owner, prepend=-2))
     stops, used = np.append(starts[1:], owner.size), owner[starts] >= 0
@@ -105,8 +104,9 @@ def _neuropil_tiles(labels: np.ndarray) -> tuple[np.ndarray, sparse.csr_array]:
 
 @njit(cache=True, nogil=True)
 def _sums_of_runs(
-    frames: np.ndarray, starts: np.ndarray, stops: np.ndarray, owners: np.ndarray, size: int
+    frames: np.ndarray, runs: tuple[np.ndarray, ...], size: int
 ) -> tuple[np.ndarray, np.ndarray]:
+    starts, stops, owners = runs
     sums, counts = np.zeros((len(frames), size)), np.zeros((len(frames), size))
     for index, frame in enumerate(frames):
         for run in range(len(owners)):

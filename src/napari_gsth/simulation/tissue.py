@@ -44,7 +44,7 @@ def grow_tissue(
     labels, nearest = np.zeros(shape, np.int32), np.ones(shape)
     index = np.arange(labels.size).reshape(shape)
     pixels, lights = [np.empty(0, int)], [np.empty(0)]
-    for number, centre in enumerate(_centres(rng, shape * spacing, diameter_px, coverage) / spacing, 1):
+    for number, centre in enumerate(_centres(rng, spacing * shape, diameter_px, coverage) / spacing, 1):
         reach = (diameter_px + 2) / spacing
         box = tuple(slice(max(int(c - r), 0), int(c + r) + 1) for c, r in zip(centre, reach, strict=True))
         offsets = (np.stack(np.unravel_index(index[box], shape), axis=-1) - centre) * spacing
