@@ -1,0 +1,256 @@
+"""The `gsth` command. Each subcommand imports what it needs, so that the help appears at once."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from .errors import InputError
+from .progress import watching
+from .settings import Settings
+from .settings.stages import CellSettings, InputSettings
+
+if TYPE_CHECKING:
+    from .cohort.jobs import Outcome
+    from .result import Result
+
+app = typer.Typer(
+    help="Find recurring patterns in calcium recordings, test them, and map them back to the cells.",
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+
+class Preset(StrEnum):
+    default = "default"
+    published = "published"
+
+
+def _option(model: Any, name: str, **extra: Any) -> Any:
+    return typer.Option(help=model.model_fields[name].description, show_default=False, **extra)
+
+
+Out = Annotated[Path, typer.Option("--out", "-o", help="The folder to write.")]
+Positions = Annotated[Path | None, _option(InputSettings, "positions", metavar="CSV")]
+Labels = Annotated[Path | None, _option(CellSettings, "labels", metavar="FILE")]
+FrameRate = Annotated[float | None, _option(InputSettings, "frame_rate", metavar="HZ")]
+Axes = Annotated[str | None, _option(InputSettings, "axes", metavar="TZCYX")]
+Channel = Annotated[int | None, _option(InputSettings, "channel", metavar="N")]
+PresetName = Annotated[Preset | None, _option(Settings, "preset")]
+Seed = Annotated[int | None, _option(Settings, "seed", metavar="N")]
+Config = Annotated[Path | None, typer.Option(metavar="TOML", help="A settings file. Options override it.")]
+Changes = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="NAME=VALUE", help="Any other setting, such as graph.method=nearest."),
+]
+Intervals = Annotated[Path | None, typer.Option(metavar="CSV", help="Named intervals, in frames or seconds.")]
+
+
+@app.command()
+def run(
+    source: Annotated[Path, typer.Argument(metavar="INPUT", help="A movie, or a table of traces.")],
+    out: Out,
+    positions: Positions = None,
+    labels: Labels = None,
+    frame_rate: FrameRate = None,
+    axes: Axes = None,
+    channel: Channel = None,
+    preset: PresetName = None,
+    config: Config = None,
+    seed: Seed = None,
+    changes: Changes = None,
+    annotations: Intervals = None,
+) -> None:
+    """Analyse one recording."""
+    settings = _settings(config, changes, positions, labels, frame_rate, axes, channel, preset, seed)
+    from .report.saving import analyze_into
+
+    with _progress_bar():
+        result = analyze_into(out, source, settings, intervals=annotations)
+    _tell(result, out)
+
+
+@app.command()
+def batch(
+    sources: Annotated[
+        list[Path], typer.Argument(metavar="INPUT...", help="Recordings, or folders of them.")
+    ],
+    out: Out,
+    sheet: Annotated[
+        Path | None,
+        typer.Option(
+            "--sheet", "--groups", metavar="CSV", help="Each recording's group, animal, frame rate..."
+        ),
+    ] = None,
+    workers: Annotated[
+        int | None, typer.Option(metavar="N", help="Processes on this computer. By default, one a core.")
+    ] = None,
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Use this running Dask scheduler instead.")
+    ] = None,
+    positions: Positions = None,
+    labels: Labels = None,
+    frame_rate: FrameRate = None,
+    axes: Axes = None,
+    channel: Channel = None,
+    preset: PresetName = None,
+    config: Config = None,
+    seed: Seed = None,
+    changes: Changes = None,
+    annotations: Intervals = None,
+) -> None:
+    """Analyse many recordings. Run again, it does only what is missing or has changed."""
+    settings = _settings(config, changes, positions, labels, frame_rate, axes, channel, preset, seed)
+    from .cohort.batch import plan_batch, run_batch
+    from .cohort.overview import tally
+
+    with _progress_bar():
+        plan = plan_batch(sources, out, settings, sheet=sheet, annotations=annotations)
+        _note(plan.notes)
+        outcomes = run_batch(plan, workers=workers, scheduler=scheduler, listener=_tell_outcome)
+    print(tally(outcomes), f"Index: {plan.out / 'index.html'}", sep="\n")
+    if any(outcome.status == "failed" for outcome in outcomes):
+        raise typer.Exit(1)
+
+
+@app.command()
+def compare(
+    results: Annotated[list[Path], typer.Argument(metavar="RESULT...", help="Results, or batches of them.")],
+    out: Out,
+    groups: Annotated[
+        Path | None,
+        typer.Option("--groups", "--sheet", metavar="CSV", help="A sheet of recording, group and animal."),
+    ] = None,
+    by: Annotated[str | None, typer.Option(metavar="COLUMN", help="The sheet's column of groups.")] = None,
+    intervals: Annotated[
+        str, typer.Option(metavar="NAME,NAME", help="Compare these annotated intervals.", show_default=False)
+    ] = "",
+    annotations: Intervals = None,
+    predict: Annotated[
+        str | None, typer.Option(metavar="COLUMN", help="A column of numbers to predict, such as dose.")
+    ] = None,
+    whole: Annotated[
+        bool, typer.Option("--whole", help="Keep every frame, even where the groups differ in length.")
+    ] = False,
+    mixed_settings: Annotated[
+        bool, typer.Option("--mixed-settings", help="Allow results that were made with different settings.")
+    ] = False,
+    seed: Annotated[int, _option(Settings, "seed", metavar="N", min=0, max=2**31 - 1)] = 0,
+) -> None:
+    """Test whether groups of recordings, or intervals of them, differ."""
+    from .cohort.saving import compare_into
+    from .cohort.wording import findings
+
+    with _progress_bar():
+        found = compare_into(
+            out,
+            results,
+            sheet=groups,
+            by=by,
+            intervals=intervals,
+            annotations=annotations,
+            predict=predict,
+            whole=whole,
+            mixed_settings=mixed_settings,
+            seed=seed,
+        )
+    _note(found.notes)
+    print(*findings(found), f"Report: {(out / 'report.html').resolve()}", sep="\n")
+
+
+@app.command()
+def demo(
+    out: Annotated[Path, typer.Option("--out", "-o", help="The folder to write.")] = Path("gsth-demo"),
+) -> None:
+    """Analyse a simulated movie of waves, and show it in napari where there is a display."""
+    from .report.saving import analyze_into
+    from .simulation.samples import write_sample
+
+    with _progress_bar():
+        result = analyze_into(out, write_sample("waves", out), Settings())
+    _tell(result, out)
+    from .gui.launch import can_show, show_result
+
+    if can_show():
+        show_result(out)
+
+
+def main() -> None:
+    try:
+        sys.exit(app(sys.argv[1:] or ["--help"], standalone_mode=False))
+    except InputError as error:
+        message = str(error)
+    except typer.TyperException as error:
+        message = f"{error.format_message().rstrip('.')}. Add --help to see the options."
+    print(f"gsth: {message}", file=sys.stderr)
+    sys.exit(2)
+
+
+def _settings(
+    config: Path | None,
+    changes: list[str] | None,
+    positions: Path | None,
+    labels: Path | None,
+    frame_rate: float | None,
+    axes: str | None,
+    channel: int | None,
+    preset: Preset | None,
+    seed: int | None,
+) -> Settings:
+    settings = Settings.from_file(config) if config else Settings()
+    options = {
+        "preset": preset and preset.value,
+        "seed": seed,
+        "input.positions": positions,
+        "input.frame_rate": frame_rate,
+        "input.axes": axes,
+        "input.channel": channel,
+        "cells.labels": labels,
+    }
+    given = {name: value for name, value in options.items() if value is not None}
+    typed = {
+        name.strip(): text.strip() for name, _, text in (change.partition("=") for change in changes or ())
+    }
+    return settings.updated_flat(given | typed).anchored(Path.cwd())
+
+
+@contextmanager
+def _progress_bar() -> Iterator[None]:
+    if not sys.stderr.isatty():
+        yield
+        return
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
+
+    columns = TextColumn("{task.description}", markup=False), BarColumn(), TimeElapsedColumn()
+    with Progress(*columns, console=Console(stderr=True), transient=True) as bar:
+        task = bar.add_task("Starting", total=None)
+        with watching(
+            lambda doing, done, total: bar.update(task, description=doing, completed=done, total=total or 1)
+        ):
+            yield
+
+
+def _tell(result: "Result", out: Path) -> None:
+    summary = result.summary
+    print(f"{summary.name}: {summary.n_cells} {summary.nodes}, {summary.n_frames} frames")
+    _note(summary.warnings)
+    print(summary.finding, *(loop.sentence for loop in summary.loops), sep="\n")
+    print(f"Report: {(out / 'report.html').resolve()}")
+
+
+def _tell_outcome(outcome: "Outcome") -> None:
+    if outcome.status == "failed":
+        print(f"gsth: {outcome.message}", file=sys.stderr, flush=True)
+    elif outcome.summary is not None:
+        print(f"{outcome.job.folder.name} ({outcome.status}): {outcome.finding}", flush=True)
+
+
+def _note(notes: list[str]) -> None:
+    for note in notes:
+        print(f"Note: {note}")

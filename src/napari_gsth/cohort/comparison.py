@@ -1,0 +1,193 @@
+"""Do the groups differ? The window and the command both run this."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import combinations
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from ..errors import InputError
+from ..io.refusals import some
+from ..io.results import load_result
+from ..progress import track
+from ..report.methods import methods_paragraph
+from .permutation import permutation_tests
+from .prediction import Prediction, predict_groups, predict_number
+from .roster import NEW, find_results, read_roster
+from .samples import Sample, read_samples, scores_of, setting_differences, shortened
+from .shapes import Shapes, describe
+
+# Groups whose typical lengths or frame rates are closer than this count as alike.
+ALIKE = 1.1
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    table: pd.DataFrame
+    """One row a sample, with its name, folder, interval, group, animal, pair, size and finding."""
+    scores: pd.DataFrame
+    groups: list[str]
+    shapes: Shapes
+    tests: pd.DataFrame
+    classes: Prediction | None
+    numbers: Prediction | None
+    predicted_column: str | None
+    common_frames: int | None
+    """What the samples were cut to, if they were."""
+    notes: list[str]
+    example: str
+    """The methods of the first recording."""
+
+
+def compare(
+    results: Sequence[str | Path],
+    sheet: str | Path | None = None,
+    *,
+    by: str | None = None,
+    intervals: str | Sequence[str] = (),
+    annotations: str | Path | None = None,
+    predict: str | None = None,
+    whole: bool = False,
+    mixed_settings: bool = False,
+    seed: int = 0,
+) -> Comparison:
+    """Compare result folders, or the results in batch folders. `save_comparison` writes what it returns.
+
+    Parameters
+    ----------
+    sheet, by
+        A table with one row a recording, and its column that holds the groups (by default "group").
+        A recording whose group is empty has it predicted.
+    intervals, annotations
+        Names of intervals to compare (a list, or text with commas), and a table of them to use in place
+        of each result's own.
+    predict
+        A column of numbers in the sheet, to be predicted by regression.
+    whole
+        Keep every frame, even where the groups differ in length.
+    mixed_settings
+        Compare results that were made with different settings, and say so in the report.
+    """
+    names = intervals.split(",") if isinstance(intervals, str) else intervals
+    intervals = list(dict.fromkeys(name.strip() for name in names if name.strip()))
+    folders = find_results(results)
+    roster, notes = read_roster(
+        folders, Path(sheet) if sheet else None, by, predict, need_groups=not intervals
+    )
+    samples = [
+        sample
+        for folder in track(list(roster["folder"]), "Reading the results")
+        for sample in read_samples(folder, intervals, Path(annotations) if annotations else None)
+    ]
+    if len(samples) < 2:
+        raise InputError(
+            f"{samples[0].folder} is all there is to compare. Add results, or name two intervals."
+        )
+    notes += _check_settings(samples, mixed_settings)
+    table = _table(roster, samples)
+    common = None
+    if _lengths_differ(table):
+        notes.append(_length_note(table, whole))
+        if not whole:
+            common = int(table["n_frames"].min())
+            samples = [shortened(sample, common) for sample in track(samples, "Cutting to one length")]
+    notes += _recording_notes(samples)
+    in_seconds = all(sample.summary.frame_rate for sample in samples)
+    scores = pd.DataFrame([scores_of(sample, in_seconds) for sample in samples])
+    diagrams = [sample.diagram for sample in samples]
+    shapes = describe(diagrams)
+    measures = shapes.measures() | {name: scores[[name]].to_numpy(float) for name in scores}
+    return Comparison(
+        table=table,
+        scores=scores,
+        groups=[group for group in dict.fromkeys(table["group"]) if group != NEW],
+        shapes=shapes,
+        tests=permutation_tests(table, measures, *_contrasts(table), seed=seed),
+        classes=predict_groups(table, diagrams, scores, seed),
+        numbers=predict_number(table, diagrams, scores, seed),
+        predicted_column=predict,
+        common_frames=common,
+        notes=notes,
+        example=methods_paragraph(load_result(samples[0].folder)),
+    )
+
+
+def _table(roster: pd.DataFrame, samples: list[Sample]) -> pd.DataFrame:
+    table = roster.set_index("folder").loc[[sample.folder for sample in samples]].reset_index()
+    table = table.assign(
+        interval=[sample.interval for sample in samples],
+        condition=table["group"],
+        n_frames=[len(sample.frames) for sample in samples],
+        n_cells=[sample.summary.n_cells for sample in samples],
+        finding=[sample.finding for sample in samples],
+        name=table["recording"],
+    )
+    if samples[0].interval:
+        several = table["condition"].nunique() > 1
+        groups = table["condition"] + ": " + table["interval"] if several else table["interval"]
+        table["group"] = groups.where(table["condition"] != NEW, NEW)
+        table["name"] += ": " + table["interval"]
+    return table
+
+
+def _contrasts(table: pd.DataFrame) -> tuple[list[tuple[str, str]], list[str]]:
+    """The pairs of groups to test, and the groups to test together. One animal is no sample of anything."""
+    known = table[table["group"] != NEW]
+    cells = known[known.groupby("group")["animal"].transform("nunique") > 1].drop_duplicates("group")
+    pairs = [
+        (first.group, second.group)
+        for first, second in combinations(cells.itertuples(), 2)
+        if first.condition == second.condition or first.interval == second.interval
+    ]
+    one_factor = min(cells["condition"].nunique(), cells["interval"].nunique()) == 1
+    return pairs, list(cells["group"]) if one_factor and len(cells) > 2 else []
+
+
+def _check_settings(samples: list[Sample], allowed: bool) -> list[str]:
+    if not (differences := setting_differences(samples)):
+        return []
+    listed = "; ".join(differences[:4]) + (
+        f"; and {len(differences) - 4} more" if len(differences) > 4 else ""
+    )
+    if not allowed:
+        raise InputError(
+            f"The results were made with different settings: {listed}. Analyse them alike with gsth batch, "
+            "or allow mixed settings (--mixed-settings)."
+        )
+    return [f"The results were made with different settings, which alone may separate them: {listed}."]
+
+
+def _lengths_differ(table: pd.DataFrame) -> bool:
+    """Whether length could pass for a difference between groups. Scatter within groups is only noise."""
+    typical = np.log(table["n_frames"]).groupby([table["group"], table["target"]], dropna=False).mean()
+    return bool(np.ptp(typical) > np.log(ALIKE))
+
+
+def _length_note(table: pd.DataFrame, whole: bool) -> str:
+    if whole:
+        return "The groups differ in length, and every frame was kept. Length alone may separate them."
+    shortest = table.loc[table["n_frames"].idxmin()]
+    return (
+        f"The groups differ in length, so each recording was analysed again on its first "
+        f"{shortest['n_frames']:,} frames, the length of {shortest['name']}."
+    )
+
+
+def _recording_notes(samples: list[Sample]) -> list[str]:
+    summaries, notes = [sample.summary for sample in samples], []
+    rates = [summary.frame_rate for summary in summaries if summary.frame_rate]
+    if rates and (len(rates) < len(samples) or max(rates) > ALIKE * min(rates)):
+        notes.append(
+            "The frame rates differ, or some are unknown. That alone can change a trajectory's shape."
+        )
+    if len({summary.nodes for summary in summaries}) > 1:
+        notes.append(
+            "Some recordings were divided into cells and others into regions. Set cells.method to one."
+        )
+    counts = Counter((one.summary.source, one.summary.fingerprint) for one in samples if one.summary.source)
+    if twice := [Path(source).name for (source, _), count in counts.items() if count > 1]:
+        notes.append(f"Several results are of one recording ({some(twice)}), which so counts more than once.")
+    return notes

@@ -1,0 +1,133 @@
+"""Permutation tests between groups, with effect sizes, corrected for all the measures and pairs tested."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import pandas as pd
+from scipy.special import stdtrit
+
+from ..progress import track
+from .design import Design
+
+ALL_GROUPS = "all groups"
+CONFIDENCE = 0.95
+COLUMNS = [
+    *("comparison", "measure", "units", "paired", "permutations", "r_squared"),
+    *("difference", "difference_low", "difference_high", "hedges_g", "p_value", "p_adjusted"),
+]
+
+# Relabellings that mirror one another tie, up to rounding.
+_TIE = 1e-9
+
+Measures = Mapping[str, np.ndarray]
+"""For each name, samples x values: one number, a curve, or principal coordinates. NaN where it has none."""
+
+
+def permutation_tests(
+    samples: pd.DataFrame,
+    measures: Measures,
+    pairs: Sequence[tuple[str, str]],
+    overall: Sequence[str] = (),
+    seed: int = 0,
+) -> pd.DataFrame:
+    """Test each measure among the `overall` groups together, and between each pair of groups.
+
+    `samples` has the columns group, animal and pair. Adjusted p-values hold the chance of any false
+    finding: Westfall and Young's step-down across the measures, then Bonferroni's across the pairs,
+    none of which is called significant unless the overall test is.
+    """
+    rng = np.random.default_rng(seed)
+    rows = _test(Design.of(samples, overall), measures, ALL_GROUPS, rng) if overall else []
+    gate = min((row["p_adjusted"] for row in rows), default=0.0)
+    for first, second in pairs:
+        for row in _test(Design.of(samples, (first, second)), measures, f"{second} vs {first}", rng):
+            rows.append(row | {"p_adjusted": max(min(row["p_adjusted"] * len(pairs), 1.0), gate)})
+    return pd.DataFrame(rows, columns=COLUMNS)
+
+
+def mean_band(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The mean over the first axis, and the half-width of its Student's t interval (NaN for one row)."""
+    count, mean = len(values), values.mean(axis=0)
+    if count < 2:
+        return mean, mean * np.nan
+    return mean, _half_width(values.var(axis=0, ddof=1) / count, count - 1)
+
+
+def _test(design: Design, measures: Measures, name: str, rng: np.random.Generator) -> list[dict]:
+    if np.bincount(design.labels, minlength=len(design.groups)).min() < 2:
+        return []
+    relabellings = design.relabellings(rng)
+    rows, standardised = [], []
+    for measure, values in track(measures.items(), "Testing the groups"):
+        means = design.means(values)
+        present = np.isfinite(means).all(axis=1)
+        if np.bincount(design.labels[present], minlength=len(design.groups)).min() < 2:
+            continue
+        shares = _explained(means, present, design, relabellings)
+        if shares.std() < _TIE:
+            continue
+        standardised.append((shares - shares.mean()) / shares.std())
+        row = {"comparison": name, "measure": measure, "units": int(present.sum()), "paired": design.paired}
+        row |= {"permutations": len(shares), "r_squared": shares[0]}
+        row |= {"p_value": np.mean(shares >= shares[0] - _TIE)}
+        two_numbers = len(design.groups) == 2 and means.shape[1] == 1
+        rows.append(row | (_difference(means[:, 0], present, design) if two_numbers else {}))
+    return [row | {"p_adjusted": p} for row, p in zip(rows, _step_down(np.array(standardised)), strict=True)]
+
+
+def _explained(
+    means: np.ndarray, present: np.ndarray, design: Design, relabellings: np.ndarray
+) -> np.ndarray:
+    """For each relabelling, the share of the variation within blocks that lies between groups."""
+    centred = np.zeros_like(means)
+    for units in design.block_units():
+        if len(units := units[present[units]]):
+            centred[units] = means[units] - means[units].mean(axis=0)
+    between, total = np.zeros(len(relabellings)), np.square(centred).sum()
+    if total <= _TIE**2 * np.square(means[present]).sum():
+        return between
+    products = centred @ centred.T
+    for label in range(len(design.groups)):
+        inside = (relabellings == label).astype(float)
+        between += (inside @ products * inside).sum(axis=1) / np.maximum(inside @ present, 1)
+    return between / total
+
+
+def _step_down(statistics: np.ndarray) -> np.ndarray:
+    """Westfall and Young's adjusted p-values, from measures x relabellings with the true one first."""
+    adjusted = np.empty(len(statistics))
+    if len(statistics):
+        order = np.argsort(statistics[:, 0])
+        largest = np.maximum.accumulate(statistics[order], axis=0)
+        p_values = (largest >= statistics[order, :1] - _TIE).mean(axis=1)
+        adjusted[order] = np.maximum.accumulate(p_values[::-1])[::-1]
+    return adjusted
+
+
+def _difference(values: np.ndarray, present: np.ndarray, design: Design) -> dict[str, float]:
+    """The second group less the first, with a paired or Welch's interval, and Hedges' g."""
+    sides = [values[present & (design.labels == label)] for label in (0, 1)]
+    counts, variances = (
+        np.array([len(side) for side in sides]),
+        np.array([side.var(ddof=1) for side in sides]),
+    )
+    table = pd.DataFrame({"block": design.blocks, "label": design.labels, "value": values})
+    within = table.groupby(["block", "label"])["value"].mean().unstack().dropna()
+    if (design.blocks >= 0).all() and len(within) > 1:
+        difference, half = map(float, mean_band((within[1] - within[0]).to_numpy()))
+    else:
+        difference, errors = sides[1].mean() - sides[0].mean(), variances / counts
+        freedom = errors.sum() ** 2 / (errors**2 / (counts - 1)).sum() if errors.any() else 1
+        half = float(_half_width(errors.sum(), freedom))
+    pooled = np.sqrt(np.average(variances, weights=counts - 1))
+    small_sample = 1 - 3 / (4 * counts.sum() - 9)
+    return {
+        "difference": difference,
+        "difference_low": difference - half,
+        "difference_high": difference + half,
+        "hedges_g": small_sample * difference / pooled if pooled > 0 else np.nan,
+    }
+
+
+def _half_width(squared_error: np.ndarray, freedom: float) -> np.ndarray:
+    return stdtrit(freedom, (1 + CONFIDENCE) / 2) * np.sqrt(squared_error)

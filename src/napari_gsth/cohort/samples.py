@@ -1,0 +1,124 @@
+"""What is compared: a diagram and some scores for each recording, or for each interval of one."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..annotations import Annotations, Interval, runs
+from ..errors import InputError
+from ..io.intervals import read_intervals
+from ..io.refusals import some
+from ..io.results import load_result
+from ..pipeline import Pipeline
+from ..result import Result, Summary
+from ..settings import Settings
+from .distances import bars_of, lengths
+from .jobs import finding_of
+
+# These say how to read one recording, or only change its random draws.
+_OWN_SETTINGS = ("input.", "seed", "cells.gpu")
+_PART = "compared"
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    folder: Path
+    interval: str
+    """Empty for a whole recording."""
+    frames: np.ndarray
+    """The frames that were analysed."""
+    diagram: np.ndarray
+    summary: Summary
+    settings: Settings
+    finding: str
+    """Of all its frames, even where fewer are compared."""
+
+
+def read_samples(folder: Path, intervals: Sequence[str], annotations: Path | None) -> list[Sample]:
+    """A result as it is, or each of the named intervals analysed afresh from its traces."""
+    result = load_result(folder)
+    if not intervals:
+        return [_sample(folder, "", result)]
+    marked = result.annotations
+    if annotations is not None:
+        marked = Annotations(intervals=read_intervals(annotations, result.summary.frame_rate))
+    samples = []
+    for name in intervals:
+        inside = marked.frames_of([name], result.summary.n_frames)
+        if not inside.any():
+            known = some(dict.fromkeys(interval.name for interval in marked.intervals)) or "none"
+            raise InputError(
+                f"{folder} has no frames in an interval named '{name}'. Its intervals: {known}. "
+                "Mark it in the viewer, or give a table of intervals with --annotations."
+            )
+        samples.append(_sample(folder, name, _analysed_again(folder, result, inside & ~result.frames["bad"])))
+    return samples
+
+
+def shortened(sample: Sample, n_frames: int) -> Sample:
+    """The sample as it would be, had the recording stopped after so many of its frames."""
+    result = load_result(sample.folder)
+    inside = np.isin(np.arange(result.summary.n_frames), sample.frames[:n_frames])
+    part = _sample(sample.folder, sample.interval, _analysed_again(sample.folder, result, inside))
+    return replace(part, finding=sample.finding)
+
+
+def scores_of(sample: Sample, in_seconds: bool) -> dict[str, float]:
+    """Single numbers. Those of the strongest significant loop are missing where there is none."""
+    summary = sample.summary
+    scores = summary.scores | {"longest_bar": float(lengths(bars_of(sample.diagram, 1)).max(initial=0))}
+    if loop := next((loop for loop in summary.loops if loop.significant), None):
+        unit = "period_seconds" if in_seconds else "period_frames"
+        scores |= {unit: getattr(loop, unit), "regularity": loop.regularity}
+        scores["share_of_cells_on_the_loop"] = loop.n_cells / summary.n_cells
+    return scores
+
+
+def setting_differences(samples: Sequence[Sample]) -> list[str]:
+    """Such as "graph.method is delaunay in a, b and nearest in c"."""
+    holders: dict[str, dict[str, dict[str, None]]] = {}
+    for sample in samples:
+        for name, value in _shared_settings(sample).items():
+            holders.setdefault(name, {}).setdefault(str(value), {})[sample.folder.name] = None
+    return [
+        f"{name} is "
+        + " but ".join(f"{value} in {some(folders, 2)}" for value, folders in list(values.items())[:3])
+        for name, values in holders.items()
+        if len(values) > 1
+    ]
+
+
+def _shared_settings(sample: Sample) -> dict[str, Any]:
+    settings = {
+        name: value for name, value in sample.settings.flat().items() if not name.startswith(_OWN_SETTINGS)
+    }
+    # Each recording has files of its own. What matters is whether one was used.
+    files = {name: "a file" for name in ("cells.labels", "graph.edges") if settings[name]}
+    return settings | files | {"the version": sample.summary.versions["napari-gsth"]}
+
+
+def _sample(folder: Path, interval: str, result: Result) -> Sample:
+    return Sample(
+        folder,
+        interval,
+        np.flatnonzero(np.isfinite(result.trajectory[:, 0])),
+        result.trajectory_diagram[["dimension", "birth", "death"]].to_numpy(float),
+        result.summary,
+        result.settings,
+        finding_of(result.summary),
+    )
+
+
+def _analysed_again(folder: Path, result: Result, inside: np.ndarray) -> Result:
+    # The saved traces spare reading the movie again, and are the same on any computer.
+    saved = result.summary.model_copy(update={"source": None, "name": str(folder)})
+    part = tuple(Interval(name=_PART, start=start, stop=stop) for start, stop in runs(inside))
+    pipeline = replace(
+        Pipeline.resume(replace(result, summary=saved)),
+        settings=result.settings.updated({"selection": {"intervals": [_PART]}}),
+        annotations=result.annotations.model_copy(update={"intervals": part}),
+    )
+    return replace(pipeline.result(), settings=result.settings)

@@ -1,0 +1,139 @@
+"""The sheet that gives each recording its group, animal, frame rate and other values."""
+
+import unicodedata
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+
+from ..errors import InputError
+from ..io.refusals import some
+from ..io.spelling import to_number
+from ..io.tables import find_column, read_table
+from ..settings import Settings
+
+RECORDING = ("recording", "result", "file", "file name", "path", "folder", "source", "movie", "name")
+ANIMAL = ("animal", "animal id", "subject", "subject id", "mouse", "mouse id", "rat", "fish", "embryo")
+PAIR = ("pair", "pair id", "block")
+ANNOTATIONS = ("annotations", "intervals")
+# Any other setting goes by its dotted name.
+SETTINGS = {
+    "input.frame_rate": ("frame rate", "frame rate hz", "frame rate fps", "fps", "rate hz", "hz"),
+    "input.pixel_size_um": ("pixel size um", "pixel size µm", "pixel size"),
+    "input.channel": ("channel",),
+    "input.axes": ("axes",),
+    "input.positions": ("positions",),
+    "cells.labels": ("labels",),
+}
+
+Row = dict[str, str]
+
+
+@dataclass(frozen=True)
+class Identity:
+    """What a sheet may call a recording by."""
+
+    folder: Path
+    source: Path | None
+
+
+class Sheet:
+    """A CSV or Excel table with one row a recording. Every value is text."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.table = read_table(path, text=True)
+        self.table.columns = [str(name) for name in self.table.columns]
+
+    def column(self, *spellings: str) -> str | None:
+        return find_column(self.table, *spellings)
+
+    def rows_for(self, recordings: Sequence[Identity]) -> tuple[pd.DataFrame, list[str]]:
+        """The rows that fit a recording, indexed by its place in the list, and notes on the rest."""
+        folders = _by_name([_names(one.folder) for one in recordings])
+        # A folder's name is unique where a file's need not be, so it has the last word.
+        known = _by_name([_names(one.source) for one in recordings]) | folders
+        rows: dict[int, int] = {}
+        strays = []
+        for row, name in enumerate(self.table[self._key_column(known)]):
+            places = self._look_up(name, known)
+            if len(places) > 1:
+                raise InputError(
+                    f"'{name}' in {self.path} fits {len(places)} recordings. Name each with its folder, "
+                    f"such as {'/'.join((recordings[places[0]].source or Path()).parts[-2:])}."
+                )
+            if not places:
+                strays.append(f"'{name}'")
+            elif rows.setdefault(places[0], row) != row:
+                raise InputError(f"{self.path} has several rows for '{name}'. Keep one row a recording.")
+        missing = [one.folder.name for place, one in enumerate(recordings) if place not in rows]
+        notes = [f"{self.path.name} has no row for {some(missing)}."] * bool(missing)
+        notes += [f"No recording fits {some(strays)} in {self.path.name}."] * bool(strays)
+        return self.table.iloc[list(rows.values())].set_axis(list(rows)), notes
+
+    def settings_for(self, row: Row, settings: Settings) -> Settings:
+        """The settings, with the row's own values in place of the common ones."""
+        columns = {name: self.column(*spellings) for name, spellings in SETTINGS.items()}
+        columns |= {name: name for name in row if "." in name and name.split(".")[0] in Settings.model_fields}
+        changes: dict[str, object] = {}
+        for name, column in columns.items():
+            if text := row.get(column or ""):
+                number = self.number(text) if "," in text else None
+                changes[name] = text if number is None else number
+        try:
+            return settings.updated_flat(changes).anchored(self.path.parent)
+        except InputError as error:
+            raise InputError(f"{self.path}: {error}") from error
+
+    def annotations_for(self, row: Row) -> Path | None:
+        name = row.get(self.column(*ANNOTATIONS) or "")
+        return (self.path.parent / name).resolve() if name else None
+
+    def number(self, text: str) -> float | None:
+        """A cell's value, NaN where it is missing, or None where it is no number."""
+        return to_number(text, self.table.attrs["decimal"])
+
+    def _key_column(self, known: dict[str, list[int]]) -> str:
+        usual = [column for spelling in RECORDING if (column := self.column(spelling))]
+        for columns in (usual, list(self.table.columns)):
+            fits = [sum(bool(self._look_up(name, known)) for name in self.table[one]) for one in columns]
+            if any(fits):
+                return columns[fits.index(max(fits))]
+        raise InputError(
+            f"{self.path} names none of the recordings. Give it a header row with a column 'recording', "
+            f"and in that column names such as {min(known, key=len)}."
+        )
+
+    def _look_up(self, name: str, known: dict[str, list[int]]) -> list[int]:
+        name = name.replace("\\", "/").rstrip("/")
+        if "/" in name and (exact := known.get(_plain((self.path.parent / name).resolve().as_posix()))):
+            return exact
+        return known.get(_plain(name.removeprefix("./")), [])
+
+
+def _names(path: Path | None) -> set[str]:
+    """Every tail of the path, with and without its extension."""
+    if path is None:
+        return set()
+    tails = [Path(*path.parts[start:]).as_posix() for start in range(len(path.parts))]
+    ends = {"", path.suffix, path.name.removeprefix(stem(path))}
+    return {_plain(tail.removesuffix(end)) for tail in [*tails, path.resolve().as_posix()] for end in ends}
+
+
+def stem(path: Path) -> str:
+    """A recording's name without its extension, which may be double as in .ome.tif or .nii.gz."""
+    name = path.name if path.is_dir() and path.suffix != ".zarr" else path.stem
+    return name.removesuffix(".ome").removesuffix(".nii")
+
+
+def _by_name(names: Sequence[Collection[str]]) -> dict[str, list[int]]:
+    places: dict[str, list[int]] = {}
+    for place, own in enumerate(names):
+        for name in own:
+            places.setdefault(name, []).append(place)
+    return places
+
+
+def _plain(name: str) -> str:
+    return unicodedata.normalize("NFC", name).casefold()

@@ -1,0 +1,140 @@
+"""A comparison in plain words, and as a paper's methods would put it."""
+
+from importlib.metadata import version
+
+import pandas as pd
+
+from ..io.refusals import some
+from .comparison import Comparison
+from .design import PERMUTATIONS, Design
+from .permutation import ALL_GROUPS
+from .prediction import FEWEST_ANIMALS, FEWEST_FOR_REGRESSION
+
+ALPHA = 0.05
+
+
+def plain(measure: str) -> str:
+    return measure.replace("_", " ")
+
+
+def differs(comparison: Comparison) -> bool:
+    return bool((comparison.tests["p_adjusted"] <= ALPHA).any())
+
+
+def findings(comparison: Comparison) -> list[str]:
+    """The answer, then a sentence for each test and prediction."""
+    tests = comparison.tests
+    return [
+        _headline(comparison),
+        *(_contrast(str(name), rows) for name, rows in tests.groupby("comparison", sort=False)),
+        *_predictions(comparison),
+    ]
+
+
+def _headline(comparison: Comparison) -> str:
+    if differs(comparison):
+        return "The groups differ."
+    if comparison.tests.empty:
+        return (
+            "No test was made: it takes two groups of at least two animals each, and a measure that varies."
+        )
+    first = comparison.tests.iloc[0]
+    # With two groups of one size, or in pairs, swapping the groups gives the same statistic.
+    design = Design.of(comparison.table, comparison.groups)
+    mirrored = len(comparison.groups) == 2 and 2 * design.labels.sum() == len(design.labels)
+    if (least := (1 + mirrored) / first["permutations"]) > ALPHA:
+        return f"There are too few animals to tell: no p-value could be below {least:.2g}."
+    return "No difference between the groups was found. That is no proof that they are alike."
+
+
+def _contrast(name: str, rows: pd.DataFrame) -> str:
+    rows = rows.sort_values(["p_adjusted", "r_squared"], ascending=[True, False])
+    best, count = rows.iloc[0], int((rows["p_adjusted"] <= ALPHA).sum())
+    subject = "All groups" if name == ALL_GROUPS else name
+    figures = (
+        f"{plain(best['measure'])} (R² = {best['r_squared']:.2f}, adjusted p = {best['p_adjusted']:.2g})"
+    )
+    if count:
+        return f"{subject}: {count} of {len(rows)} measures differ, most clearly {figures}."
+    return f"{subject}: none of {len(rows)} measures differs. The closest is {figures}."
+
+
+def _predictions(comparison: Comparison) -> list[str]:
+    table, sentences = comparison.table, []
+    if classes := comparison.classes:
+        sentences.append(
+            f"The group of a held-out animal's recording is told with a balanced accuracy of "
+            f"{classes.validation.score:.0%}. Chance is {classes.validation.chance:.0%}."
+        )
+        if len(new := table.index.difference(classes.truth.index)):
+            guesses = (f"{table['name'][row]} is {classes.predicted[row]}" for row in new)
+            sentences.append(f"Predicted, since the sheet gives them no group: {some(guesses)}.")
+    elif len(new := table["name"][~table["group"].isin(comparison.groups)]):
+        sentences.append(f"To predict {some(new)}, every group needs {FEWEST_ANIMALS} animals.")
+    column = comparison.predicted_column
+    if numbers := comparison.numbers:
+        error = (numbers.predicted - numbers.truth).abs().mean()
+        sentences.append(
+            f"In held-out animals, {column} is predicted with R² = {numbers.validation.score:.2f} "
+            f"(chance is 0) and a mean error of {error:.3g}."
+        )
+        if len(new := table.index.difference(numbers.truth.index)):
+            guesses = (f"{table['name'][row]} has {numbers.predicted[row]:.3g}" for row in new)
+            sentences.append(f"Predicted, since the sheet gives them no {column}: {some(guesses)}.")
+    elif column:
+        sentences.append(f"To predict {column}, {FEWEST_FOR_REGRESSION} animals must have it, not all alike.")
+    return sentences
+
+
+def methods(comparison: Comparison) -> str:
+    """What was done to these recordings, and nothing that was not."""
+    table = comparison.table
+    animals = table.groupby("group")["animal"].nunique()
+    sizes = ", ".join(f"{group}, n = {animals[group]}" for group in comparison.groups)
+    sentences = [
+        f"Recordings ({table['recording'].nunique()}) were analysed by geometric scattering trajectory "
+        f"homology and compared with napari-gsth {version('napari-gsth')} (animals in each group: {sizes})."
+    ]
+    if table["interval"].any():
+        sentences.append("Each interval was analysed on its own, from the traces of its recording.")
+    if comparison.common_frames:
+        sentences.append(
+            f"To equalise length, the first {comparison.common_frames:,} frames of each were used."
+        )
+    sentences.append(
+        "Each trajectory was scaled to unit size and summarised by the Vietoris-Rips persistence diagram "
+        "(H0 and H1) of a fixed number of landmarks. Diagrams were compared by 2-Wasserstein and bottleneck "
+        "distances, as Betti curves and, for H1, as first landscapes, smooth persistence curves and "
+        "persistence images."
+    )
+    return " ".join([*sentences, *_test_methods(comparison.tests), *_learning_methods(comparison)])
+
+
+def _test_methods(tests: pd.DataFrame) -> list[str]:
+    if tests.empty:
+        return []
+    within = (
+        ", within each animal or matched pair that was in several groups" if tests["paired"].any() else ""
+    )
+    pairs = len(set(tests["comparison"]) - {ALL_GROUPS})
+    across = f", and across {pairs} pairs of groups by Bonferroni's" if pairs > 1 else ""
+    return [
+        "The animal was the unit: its recordings in a group were averaged, with distances taken as "
+        "principal coordinates.",
+        "Groups were tested on the share of variation that lay between them (R²) by permuting their labels"
+        f"{within}, in every possible way or {PERMUTATIONS:,} times where there were more.",
+        f"P-values were adjusted across {tests['measure'].nunique()} measures by Westfall and Young's "
+        f"step-down method{across}, and called significant at p ≤ {ALPHA}.",
+    ]
+
+
+def _learning_methods(comparison: Comparison) -> list[str]:
+    targets = {"group": comparison.classes, comparison.predicted_column: comparison.numbers}
+    return [
+        f"The {target} was predicted by support vector machines or nearest neighbours (gudhi and "
+        f"scikit-learn), with a search over {', '.join(one.candidates)}, the recordings' scores, and a blend "
+        f"of the kernels. The search was scored by nested {one.validation.folds}-fold cross-validation "
+        "that kept each animal whole."
+        for target, one in targets.items()
+        if one is not None
+    ]

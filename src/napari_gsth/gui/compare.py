@@ -1,0 +1,117 @@
+"""Plugins > Compare: whether groups of recordings, or intervals of them, differ."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from napari import Viewer
+from qtpy.QtWidgets import QCheckBox, QScrollArea
+
+from .controls import Fold, Message, Table, button, form_rows, line_edit, page, tip
+from .launch import open_result
+from .path_pickers import SHEETS, PathField, PathList, open_in_browser
+from .worker import Worker
+
+if TYPE_CHECKING:
+    from ..cohort.comparison import Comparison
+
+
+class Compare(QScrollArea):
+    def __init__(self, napari_viewer: Viewer) -> None:
+        super().__init__()
+        self._viewer = napari_viewer
+        self._folders: list[Path] = []
+        self._report = Path()
+        self.results = PathList("Result folders, or the folder that a batch wrote.", False, self._suggest_out)
+        self.sheet = PathField("", "A table with the columns recording, group and animal.", SHEETS)
+        self.intervals = line_edit(
+            "whole recordings", "Annotated intervals to compare, such as: before, after"
+        )
+        self.out = PathField("", "The folder for the report and its tables.")
+        self.by = line_edit("group", "The sheet's column that holds the groups.")
+        self.predict = line_edit("nothing", "A column of numbers in the sheet to predict, such as dose.")
+        self.annotations = PathField(
+            "each result's own", "One table of intervals for all the results.", SHEETS
+        )
+        self.whole = _tick("Keep every frame", "Do not cut groups that differ in length to one length.")
+        self.mixed_settings = _tick("Allow mixed settings", "Compare results made with different settings.")
+        self.run_button = button("Compare", "Test the groups, and write the report.", self.run)
+        self.worker, self.answer, self.notes = Worker(), Message(), Message()
+        self.report_button = button(
+            "Open report",
+            "Figures, tests and methods, in the browser.",
+            lambda: open_in_browser(self._report),
+        )
+        self.table = Table("Double-click a recording to open its result.", most_rows=10)
+        self.table.cellDoubleClicked.connect(
+            lambda number, _: open_result(self._viewer, self._folders[number])
+        )
+        self.worker.busy_changed.connect(self.run_button.setDisabled)
+        further = form_rows(
+            [("Group by", self.by), ("Predict", self.predict), ("Intervals from", self.annotations)]
+        )
+        page(
+            Message("Results"),
+            self.results,
+            form_rows([("Sheet", self.sheet), ("Intervals", self.intervals), ("Report in", self.out)]),
+            Fold(
+                "Advanced",
+                "Other columns, and safeguards.",
+                further,
+                self.whole,
+                self.mixed_settings,
+                quiet=True,
+            ),
+            *(self.run_button, self.worker, self.answer, self.notes, self.report_button, self.table),
+            parent=self,
+        )
+        self._clear()
+
+    def run(self) -> None:
+        with self.worker.message.refusals():
+            results, out = self.results.paths, self.out.required("the results and a folder for the report")
+            options = {
+                "sheet": self.sheet.path,
+                "by": self.by.text().strip() or None,
+                "intervals": self.intervals.text(),
+                "annotations": self.annotations.path,
+                "predict": self.predict.text().strip() or None,
+                "whole": self.whole.isChecked(),
+                "mixed_settings": self.mixed_settings.isChecked(),
+            }
+            if self.worker.start(lambda: _compare_into(out, results, options), self._show):
+                self._clear()
+                self._report = out / "report.html"
+
+    def _clear(self) -> None:
+        for part in (self.answer, self.notes, self.report_button, self.table):
+            part.hide()
+
+    def _show(self, comparison: "Comparison") -> None:
+        from ..cohort.wording import findings
+
+        table, header = comparison.table, ["Recording", "Group"]
+        columns = [table["recording"], table["group"]]
+        if comparison.classes is not None:
+            header.append("Predicted")
+            columns.append(comparison.classes.predicted)
+        self._folders = list(table["folder"])
+        self.table.fill(header, list(zip(*columns, strict=True)))
+        self.answer.say("\n\n".join(findings(comparison)))
+        self.notes.warn("\n".join(comparison.notes))
+        self.report_button.show()
+
+    def _suggest_out(self) -> None:
+        if self.out.path is None and self.results.paths:
+            self.out.path = self.results.paths[0].parent / "gsth-comparison"
+
+
+def _compare_into(out: Path, results: list[Path], options: dict[str, Any]) -> "Comparison":
+    from ..cohort.saving import compare_into
+
+    return compare_into(out, results, **options)
+
+
+def _tick(text: str, tooltip: str) -> QCheckBox:
+    box = QCheckBox(text)
+    box.setToolTip(tip(tooltip))
+    return box
