@@ -76,7 +76,7 @@ class Panel(QWidget):
             (self.export, "Plots, a video, ROIs, the graph and NWB."),
         ):
             self.tabs.setTabToolTip(self.tabs.addTab(tab, type(tab).__name__), tooltip)
-        column(self.recording, row(self.run_button, self.save_button), bench.worker, self.tabs, parent=self)
+        column(self.recording, row(self.run_button, self.save_button), self.tabs, bench.worker, parent=self)
         self.setContentsMargins(SPACING, 0, SPACING, 0)
         self.setMinimumWidth(WIDTH_PX - 20)
         self.annotate.bind_undo(self.plots)

@@ -211,7 +211,9 @@ class Table(QTableWidget):
         self.setToolTip(tip(tooltip))
         self.setSelectionBehavior(QTableWidget.SelectionBehavior.SelectRows)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.setStyleSheet("QHeaderView::section { padding: 2px; }")
+        self.setStyleSheet(
+            "QHeaderView::section { padding: 2px; } QTableView::indicator { border: 1px solid grey; }"
+        )
         self.setShowGrid(False)
         self.setWordWrap(False)
         self.verticalHeader().hide()

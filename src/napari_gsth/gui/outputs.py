@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ..imaging.labels import centroids
-from ..pipeline import Pipeline
+from ..pipeline import STAGES, Pipeline
 from ..pipeline.extraction import Cells
 from ..pipeline.sources import Recording, n_frames
 from ..result import Result
@@ -47,21 +47,22 @@ class Outputs:
 
     def updated(self, pipeline: Pipeline) -> "Outputs":
         """With the stages that are current in the pipeline, and without what no longer fits them."""
-        outputs = self
-        if pipeline.is_current("input"):
+        # The run may be going on. Asking for later stages first never finds one without those before it.
+        outputs, done = self, {stage for stage in reversed(STAGES) if pipeline.is_current(stage)}
+        if "input" in done:
             recording = pipeline.run("input")
             fits = self.recording is not None and _shape(recording) == _shape(self.recording)
             outputs = replace(self, recording=recording) if fits else Outputs(recording)
-        if pipeline.is_current("motion"):
+        if "motion" in done:
             outputs = replace(outputs, motion=pipeline.run("motion"))
-        if pipeline.is_current("cells"):
+        if "cells" in done:
             outputs = replace(outputs, cells=pipeline.run("cells"))
             if pipeline.labels is None and not outputs.has_cells_of(self):
                 outputs = outputs.without_measures()
-        if pipeline.is_current("traces") and outputs.cells is not None:
+        if "traces" in done and outputs.cells is not None:
             traces = pipeline.run("traces").delta_f
             outputs = replace(outputs, traces=traces, trace_numbers=outputs.cells.numbers)
-        if pipeline.is_current("graph"):
+        if "graph" in done:
             outputs = replace(outputs, graph=pipeline.run("graph").graph.edges)
         return outputs
 

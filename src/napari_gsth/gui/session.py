@@ -208,10 +208,11 @@ class Session(QObject):
 
     def collect(self, pipeline: Pipeline, result: Result | None = None) -> None:
         """Take in what a run has finished. It may have begun before the latest changes."""
+        segmented = pipeline.labels is None and pipeline.is_current("cells")
         before, self.outputs = self.outputs, self.outputs.updated(pipeline)
         self._ran |= {stage for stage in STAGES if pipeline.is_current(stage)}
         cells = self.outputs.cells
-        if pipeline.labels is None and cells is not None and pipeline.is_current("cells"):
+        if segmented and cells is not None:
             if self.has_work_on_cells and before.cells and not self.outputs.has_cells_of(before):
                 # The user worked on the old cells while new ones were being found. That work comes first.
                 self.outputs = before

@@ -6,7 +6,7 @@ from ..result import LoopSummary, Result
 from .outputs import rows_of
 
 LAP_STEPS = 48
-# An arrow spans this share of its edge, or of a typical one if that is shorter, so that it covers neither cell.
+# An arrow spans this share of its edge, at most of a typical one, so that it covers neither cell.
 ARROW_SHARE = 0.55
 
 

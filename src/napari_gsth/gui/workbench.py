@@ -33,6 +33,7 @@ class Workbench(QObject):
     about_to_read = Signal()
     """Asks the views to hand over edits that they still hold."""
     result_arrived = Signal()
+    _stage_finished = Signal(object)
 
     def __init__(self, viewer: Viewer, window: QWidget) -> None:
         super().__init__(window)
@@ -49,7 +50,8 @@ class Workbench(QObject):
         self.shell: Any = None
         """The latest Analysis widget, held so that its panel outlives a closed dock."""
         self._running: Pipeline | None = None
-        self.worker.stopped.connect(self._collect_finished_stages)
+        self._stage_finished.connect(self._collect)
+        self.worker.stopped.connect(self._end_run)
         window.installEventFilter(self)
 
     def settings(self) -> Settings:
@@ -167,12 +169,11 @@ class Workbench(QObject):
             for stage in STAGES[: STAGES.index(last) + 1]:
                 checkpoint(Settings.model_fields[stage].title)
                 pipeline.run(stage)
+                self._stage_finished.emit(pipeline)
             return pipeline.result() if last in _LAST_STAGES else None
 
         def done(result: Result | None) -> None:
-            self._running = None
-            self.about_to_read.emit()
-            self.session.collect(pipeline, result)
+            self._end_run(result)
             if result is not None:
                 self.result_arrived.emit()
             then()
@@ -180,11 +181,15 @@ class Workbench(QObject):
         self._running = pipeline
         self.worker.start(work, done)
 
-    def _collect_finished_stages(self) -> None:
-        pipeline, self._running = self._running, None
-        if pipeline is not None:
+    def _collect(self, pipeline: Pipeline, result: Result | None = None) -> None:
+        if pipeline is self._running:
             self.about_to_read.emit()
-            self.session.collect(pipeline)
+            self.session.collect(pipeline, result)
+
+    def _end_run(self, result: Result | None = None) -> None:
+        if self._running is not None:
+            self._collect(self._running, result)
+        self._running = None
 
     def _settle_cells(self, asked_for: bool) -> bool:
         """Keep the user's cells, or ask before finding them again. False if the user cancels."""

@@ -75,8 +75,10 @@ class CellLayers(QObject):
         if not anew and self._shelf.get("cells") is not None and np.array_equal(labels, self._known):
             return self._layer
         pixels = labels.astype(np.uint16 if labels.max() < _SMALL_LABEL else np.int32)
-        layer = Labels(pixels, name=name, opacity=0.9, **place)
-        layer.contour, layer.brush_size, layer.editable = 1, 3, session.has_movie
+        # Regions tile the tissue, so their outlines would hide it.
+        outlined = cells.kind == "cells"
+        layer = Labels(pixels, name=name, opacity=0.9 if outlined else 0.3, **place)
+        layer.contour, layer.brush_size, layer.editable = int(outlined), 3, session.has_movie
         for event in (layer.events.paint, layer.events.set_data):
             event.connect(self._soon)
         self._layer, self._known = layer, labels
@@ -131,7 +133,7 @@ class CellLayers(QObject):
     def _on_press(self, viewer: Any, event: Any) -> Iterator[None]:
         start = np.array(event.pos)
         active = viewer.layers.selection.active
-        if event.button != 1 or (active is not None and active.mode != "pan_zoom"):
+        if event.button != 1 or (active is not None and not (active.mode == "pan_zoom" and active.mouse_pan)):
             return
         yield
         while event.type == "mouse_move":

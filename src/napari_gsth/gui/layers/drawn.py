@@ -20,12 +20,12 @@ def cells_in(layer: Labels | Shapes, movie: Image) -> tuple[np.ndarray, tuple[st
         return check_labels(np.asarray(flat), shape[1:], f"The layer {layer.name}"), ()
     polygons = [
         np.array([movie.world_to_data(layer.data_to_world(vertex)) for vertex in outline])[:, -layer.ndim :]
-        for outline in outlines(layer)
+        for outline in _outlines(layer)
     ]
     return labels_from_polygons(polygons, shape[1:])
 
 
-def outlines(layer: Shapes) -> list[np.ndarray]:
+def _outlines(layer: Shapes) -> list[np.ndarray]:
     """Each shape's outline as a polygon."""
     if "line" in layer.shape_type:
         raise InputError(f"The layer {layer.name} holds a line, which encloses no cell. Delete it first.")

@@ -65,7 +65,7 @@ class Curate(QScrollArea):
         self.merge_button.setEnabled(editable and cell is not None)
         for tool in (self.paint_button, self.erase_button, self.done_button):
             tool.setEnabled(editable)
-        self.rejected.say(f"Rejected: {', '.join(map(str, rejected))}" if rejected else "")
+        self.rejected.say(f"Rejected: cell {', cell '.join(map(str, rejected))}" if rejected else "")
         self._list_layers()
 
     def reject(self) -> None:

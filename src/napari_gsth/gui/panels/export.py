@@ -17,6 +17,7 @@ from .. import dialogs
 from ..controls import Choice, Fold, button, page, row
 from ..film import Film
 from ..layers.scene import Scene
+from ..selection import Seen
 from ..workbench import Workbench
 from .nwb import NwbForm
 
@@ -27,7 +28,7 @@ Plots = dict[str, Callable[[], Any]]
 class Export(QScrollArea):
     def __init__(self, bench: Workbench, scene: Scene, plots: Plots) -> None:
         super().__init__()
-        self._bench, self._scene, self._plots = bench, scene, plots
+        self._bench, self._scene, self._plots, self._seen = bench, scene, plots, Seen()
         self.plot = Choice("The plot to save, as it is now zoomed and coloured.")
         self.span = Choice("Which frames the video shows.")
         self.nwb = NwbForm()
@@ -81,6 +82,8 @@ class Export(QScrollArea):
     def refresh(self) -> None:
         session, selection = self._bench.session, self._bench.selection
         result, loop = session.result, selection.loop
+        if self._seen.changed("recording", session.opened):
+            self.nwb.forget_subject()
         there = {
             "Motion": session.outputs.motion is not None,
             "Traces": True,

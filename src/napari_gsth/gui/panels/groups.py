@@ -1,13 +1,15 @@
 """Named groups of cells, made by drawing round them."""
 
+from collections.abc import Iterator
+from typing import Any
+
 import numpy as np
-from napari.layers import Shapes
+from napari.layers import Vectors
 from qtpy.QtCore import QTimer
 from qtpy.QtWidgets import QLabel, QTableWidgetItem
 
 from ...annotations import CellGroup
 from ..controls import Fold, Table, button, line_edit, row
-from ..layers.drawn import outlines
 from ..layers.painted import disc_width
 from ..layers.scene import Scene
 from ..selection import Seen
@@ -64,6 +66,7 @@ class Groups(Fold):
         self._bench.session.annotate(groups=tuple(groups))
 
     def _draw(self) -> None:
+        """The outline is a Vectors layer, since napari compiles for seconds before its first Shapes layer."""
         geometry, viewer = self._scene.backdrop.geometry, self._bench.viewer
         if not self.draw_button.isChecked() or geometry is None:
             self._scene.shelf.drop("lasso")
@@ -71,33 +74,34 @@ class Groups(Fold):
         viewer.dims.ndisplay = 2
         style = {
             "edge_color": "white",
-            "face_color": [1, 1, 1, 0.15],
-            "edge_width": disc_width(self._scene.cells.places) / 10,
+            "edge_width": disc_width(self._scene.cells.places) / 8,
+            "vector_style": "line",
         }
         layer = self._scene.shelf.put(
-            "lasso", Shapes(name="Draw round cells", ndim=2, **style, **geometry.place(2))
+            "lasso", Vectors(name="Draw round cells", ndim=2, **style, **geometry.place(2))
         )
         viewer.layers.selection.active = layer
-        layer.mode = "add_polygon_lasso"
-        # napari is still at work on the layer when it sends this event.
-        layer.events.data.connect(
-            lambda event: event.action == "added" and QTimer.singleShot(0, self._enclose)
-        )
+        layer.mouse_pan, layer.cursor = False, "cross"
+        layer.mouse_drag_callbacks.append(self._follow_mouse)
         self._bench.message.say("Hold the mouse button down, and draw round the cells.")
 
-    def _enclose(self) -> None:
+    def _follow_mouse(self, layer: Vectors, event: Any) -> Iterator[None]:
+        outline = [layer.world_to_data(event.position)]
+        yield
+        while event.type == "mouse_move":
+            outline.append(layer.world_to_data(event.position))
+            layer.data = np.stack([outline, np.roll(outline, -1, axis=0) - outline], axis=1)
+            yield
+        # napari is still at work on the layer, so it cannot be removed yet.
+        QTimer.singleShot(0, lambda: self._enclose(np.array(outline)))
+
+    def _enclose(self, outline: np.ndarray) -> None:
         from skimage.measure import points_in_poly
 
-        layer, cells = self._scene.shelf.get("lasso"), self._bench.session.outputs.cells
-        if layer is None or cells is None or not layer.nshapes:
-            return
-        with self._bench.message.refusals():
-            inside = np.any(
-                [points_in_poly(cells.positions[:, -2:], outline) for outline in outlines(layer)], axis=0
-            )
-            self._scene.shelf.drop("lasso")
-            self.draw_button.setChecked(False)
-            self._add(cells.numbers[inside].tolist())
+        self._scene.shelf.drop("lasso")
+        self.draw_button.setChecked(False)
+        if (cells := self._bench.session.outputs.cells) is not None:
+            self._add(cells.numbers[points_in_poly(cells.positions[:, -2:], outline)].tolist())
 
     def _add(self, labels: list[int]) -> None:
         if not labels:

@@ -20,5 +20,10 @@ class NwbForm(QWidget):
             [(fields[name].title or name, editor) for name, editor in self.editors.items()], parent=self
         )
 
+    def forget_subject(self) -> None:
+        """What is true of one animal must not pass to the next unnoticed."""
+        for name in ("start", "subject_id", "sex", "age", "subject_description"):
+            self.editors[name].clear()
+
     def facts(self) -> Experiment:
         return Experiment.from_text({name: editor.text() for name, editor in self.editors.items()})

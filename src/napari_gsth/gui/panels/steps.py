@@ -76,10 +76,7 @@ class Steps(QScrollArea):
             for form in self.forms.values():
                 form.follow(session.settings)
         for stage, fold in self.folds.items():
-            status = session.status(stage)
-            fold.status.setText(
-                f"{_outcome(session, stage)} ✓" if status == "done" else "out of date" * bool(status)
-            )
+            fold.status.setText(_status(session, stage))
         outputs = session.outputs
         for stage, output in (("input", outputs.recording), ("cells", outputs.cells)):
             self.notes[stage].say(in_window_words("\n".join(output.notes)) if output else "")
@@ -95,6 +92,14 @@ class Steps(QScrollArea):
     def _enable(self) -> None:
         for run in self.buttons.values():
             run.setEnabled(not self._bench.worker.busy and self._bench.session.source is not None)
+
+
+def _status(session: Session, stage: str) -> str:
+    if session.status(stage) == "done":
+        return f"{_outcome(session, stage)} ✓"
+    if stage == "cells" and session.labels is not None and not session.cell_settings_changed:
+        return "yours are kept"
+    return "out of date" if session.status(stage) == "stale" else ""
 
 
 def _outcome(session: Session, stage: str) -> str:

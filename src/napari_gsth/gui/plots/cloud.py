@@ -45,18 +45,19 @@ class Cloud(QWidget, Plot):
 
     def show_points(self, points: np.ndarray) -> None:
         """NaN rows are not drawn."""
-        known = points[np.isfinite(points).all(axis=1)]
-        if len(known):
-            centre = (known.min(axis=0) + known.max(axis=0)) / 2
-            points = (points - centre) / (np.linalg.norm(known - centre, axis=1).max() or 1)
-        self.points, self._zoom = points, 1.0
+        self.points = points
+        self.face(slice(None))
 
     def face(self, rows: np.ndarray | slice) -> None:
-        """Turn so that these points spread over the screen."""
+        """Turn so that these points spread over the screen, and fit all points into it."""
         points = self.points[rows]
         points = points[np.isfinite(points).all(axis=1)]
         if len(points) >= 3:
             self._turn = np.linalg.eigh(np.cov(points.T))[1].T[::-1]
+            turned = self.points @ self._turn.T
+            low, high = np.nanmin(turned, axis=0), np.nanmax(turned, axis=0)
+            self.points = self.points - (low + high) / 2 @ self._turn
+            self._zoom = 2 / (float((high - low)[:2].max()) or 2)
 
     def redraw(self) -> None:
         self._picture = None
@@ -72,7 +73,7 @@ class Cloud(QWidget, Plot):
 
     def on_screen(self, rows: np.ndarray | slice | int = slice(None)) -> np.ndarray:
         """The x, y and depth of points, in pixels."""
-        width = self.width() - 0.6 * WHEEL_SIDE
+        width = self.width() - 0.75 * WHEEL_SIDE
         reach = 0.46 * min(width, self.height()) * self._zoom
         return self.points[rows] @ self._turn.T * reach + (width / 2, self.height() / 2 + 4, 0)
 
@@ -123,7 +124,7 @@ class Cloud(QWidget, Plot):
         )
         levels = np.round(rgba[rows] * COLOUR_LEVELS).astype(int)
         if self.chosen is not None:
-            levels[~self.chosen[rows], 3] = 1
+            levels[~self.chosen[rows], 3] = 2
         slab = np.argsort(np.argsort(places[rows, 2])) * DEPTH_SLABS // max(len(rows), 1)
         batch = np.ravel_multi_index((slab, *levels.T), (DEPTH_SLABS, *[COLOUR_LEVELS + 1] * 4))
         order = np.argsort(batch, kind="stable")
@@ -191,7 +192,7 @@ class Cloud(QWidget, Plot):
 
     def wheelEvent(self, event: QWheelEvent | None) -> None:
         if event is not None:
-            self._zoom = float(np.clip(self._zoom * 1.001 ** event.angleDelta().y(), 0.5, 20))
+            self._zoom = self._zoom * 1.001 ** event.angleDelta().y()
             self.redraw()
 
 

@@ -65,7 +65,6 @@ class PlotDock(QSplitter):
         session = self._bench.session
         self.tabs.setTabVisible(1, session.outputs.motion is not None)
         self.tabs.setTabVisible(2, session.result is not None and bool(session.result.toolbox))
-        self.tabs.setTabText(0, "Traces (out of date)" if session.status("traces") == "stale" else "Traces")
         if (
             self._seen.changed("recording", session.opened, session.outputs.recording is None)
             and session.outputs.recording

@@ -75,10 +75,10 @@ class Plot:
 
     def _save_png(self, path: Path, area: QRect) -> None:
         image = QImage(area.size() * PNG_MAGNIFICATION, QImage.Format.Format_ARGB32)
+        image.setDevicePixelRatio(PNG_MAGNIFICATION)
         image.fill(Qt.GlobalColor.white)
         with QPainter(image) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            painter.scale(PNG_MAGNIFICATION, PNG_MAGNIFICATION)
             self.draw(painter)
         if not image.save(str(path)):
             raise InputError(f"A picture cannot be written in {path.parent}. Choose another folder.")

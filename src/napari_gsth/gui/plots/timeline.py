@@ -1,6 +1,7 @@
 """The time axis: intervals, the raster of all traces, and one trace."""
 
 import numpy as np
+import pyqtgraph as pg
 from qtpy.QtCore import QTimer
 
 from ...result import TRAJECTORY_COLUMNS
@@ -34,6 +35,8 @@ class Timeline(TimePlot):
                 "strip or the time axis to mark an interval. Triangles mark the frames of the loop's cycle."
             )
         )
+        self.stale = pg.TextItem("Out of date", "black", fill="#f0b060")
+        self.stale.setParentItem(raster)
         self.sorting = Choice("The order of the raster's rows.", self.refresh, narrow=True)
         self.series = Choice("What the lowest plot shows.", self.refresh, narrow=True)
         self.controls = row(self.sorting, self.series)
@@ -54,6 +57,7 @@ class Timeline(TimePlot):
         traces, result = session.outputs.traces, session.result
         self.refresh_axis()
         self._offer_choices()
+        self.stale.setVisible(traces is not None and session.status("traces") == "stale")
         if self.seen.changed("selection", result, selection.loop, selection.frames):
             self.lanes.show_selection()
         if self.seen.changed("intervals", session.annotations.intervals):

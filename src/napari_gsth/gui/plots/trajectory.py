@@ -39,7 +39,6 @@ class Trajectory(Cloud):
         self.controls.setEnabled(result is not None)
         if self._seen.changed("points", result):
             self.show_points(np.empty((0, 3)) if result is None else result.trajectory)
-            self.face(slice(None))
         if self._seen.changed("loop", result, loop, selection.state):
             self.cycle = result.cycle(loop) if result and loop else np.empty(0, int)
             self.face(self.cycle)
