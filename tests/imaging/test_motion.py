@@ -133,3 +133,20 @@ def test_an_image_without_a_time_axis_is_refused_with_its_shape():
 def test_frames_past_the_limit_are_refused_unread():
     with pytest.raises(InputError, match="limit"):
         estimate_motion(da.zeros((2, 20000, 20000)))
+
+
+@pytest.mark.parametrize("rows", [1, 7])
+def test_a_wave_along_a_regular_array_of_dark_cells_is_not_motion(rows):
+    centres = np.argwhere(np.ones((rows, 9))) * 12 + [48 - 6 * rows + 6, 16]
+    cells = np.array([np.exp(-((Y[0] - y) ** 2 + (X[0] - x) ** 2) / 10) for y, x in centres])
+    firing = np.exp(4 * np.cos(T[..., 0] / 3.7 - centres[:, 1] / 14) - 4)
+    assert estimate_motion(
+        np.random.default_rng(0).poisson(10 + 200 * np.tensordot(firing, cells, 1))
+    ).is_still
+
+
+def test_a_field_that_slips_once_is_brought_back_together():
+    movie = simulate_movie("waves", frames=120).data
+    movie[62:] = np.roll(movie[62:], (9, 6), (1, 2))
+    shifts = estimate_motion(movie).shifts
+    assert shifts[62:] - shifts[:58] == pytest.approx(np.tile([9, 6], (58, 1)), abs=0.15)

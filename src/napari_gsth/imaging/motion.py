@@ -22,6 +22,9 @@ MAX_SHIFT_SHARE = 0.2
 MIN_SIDE = 16
 # Interpolation blurs a frame more than a shift below this does.
 MIN_SHIFT_PX = 0.2
+# Where less than this share of the frames move, small shifts are outliers of the estimate: only jerks count.
+RESTLESS_SHARE = 0.1
+MIN_JERK_PX = 0.6
 # A shift counts as motion where it is this many standard errors from zero.
 SURE_ERRORS = 5.0
 # A match weaker than this may be chance, so it must lie near those of the frames around it.
@@ -113,11 +116,17 @@ def _settled(matches: list[Match], blank: np.ndarray) -> tuple[np.ndarray, np.nd
     if matched.size < 2:
         return np.zeros_like(shifts), np.zeros_like(blank)
     shifts = shifts[matched] - np.median(shifts[matched], axis=0)
-    shifts[(np.abs(shifts) <= np.maximum(MIN_SHIFT_PX, SURE_ERRORS * errors[matched])).all(axis=1)] = 0
+    shifts[~_moved(shifts, errors[matched])] = 0
     lost = ~blank
     lost[matched] = False
     lost &= np.median(sigmas) >= 2 * STRONG_SIGMAS and lost.mean() <= MAX_LOST_SHARE
     return np.column_stack([np.interp(np.arange(len(blank)), matched, along) for along in shifts.T]), lost
+
+
+def _moved(shifts: np.ndarray, errors: np.ndarray) -> np.ndarray:
+    sure = np.where(np.abs(shifts) > SURE_ERRORS * errors, np.abs(shifts), 0).max(axis=1)
+    restless = np.mean(sure > MIN_SHIFT_PX) >= RESTLESS_SHARE
+    return sure > (MIN_SHIFT_PX if restless else MIN_JERK_PX)
 
 
 def read_steady(movie: Frames, motion: Motion | None, frames: slice) -> np.ndarray:

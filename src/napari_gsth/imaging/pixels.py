@@ -8,9 +8,9 @@ FAST = {"reassoc", "contract", "nsz", "arcp"}
 
 
 @njit(cache=True, inline="always")
-def is_finite(value: float) -> bool:
+def is_finite(value: float | np.floating) -> bool:
     """numba's own test subtracts a value from itself, which reordered sums would cancel."""
-    return abs(value) < np.inf
+    return bool(abs(value) < np.inf)
 
 
 @njit(cache=True, nogil=True, fastmath=FAST)

@@ -27,6 +27,8 @@ MIN_PLANES_FOR_DEPTH = 8
 # The highest of thousands of chance correlations is about four standard deviations.
 MIN_PEAK_SIGMAS = 5.0
 REFERENCE_ROUNDS = 3
+# An image repeats where a shifted copy correlates with it this well.
+MIN_REPEAT = 0.35
 # Landmarks have edges in several directions within this distance. Cells make 0.5 to 0.9 of an image's
 # edges of that kind, blood vessels 0.3, and wave fronts less than 0.06.
 LANDMARK_PX = 6.0
@@ -84,7 +86,22 @@ class Registration:
         return fft.rfftn(detail, self._size)
 
     def learn(self, spectra: list[np.ndarray]) -> None:
-        """Align the sample to its own mean a few times, and keep that mean as the reference."""
+        """Align the sample to its own mean, and keep that mean as the reference."""
+        aligned, shifts = self._align(spectra)
+        if len(aligned) > 1 and (repeat := self._repeat_distance(aligned, shifts)):
+            # In a regular array of cells, a wave that steps from one to the next looks like a shift.
+            self._offsets = [steps[np.abs(steps) <= max(repeat / 3, 1)] for steps in self._offsets]
+            aligned, shifts = self._align(spectra)
+        if len(aligned) > 1 and self._has_landmarks(aligned, shifts):
+            mean, weight = self._mean_and_weight(aligned, shifts)
+            self._filter = mean.conj() * weight
+
+    def match(self, spectrum: np.ndarray) -> Match:
+        """Where a frame lies relative to the reference."""
+        return self._peak(spectrum * self._filter)
+
+    def _align(self, spectra: list[np.ndarray]) -> tuple[list[np.ndarray], np.ndarray]:
+        """The frames that match the others, and their shifts. The rest would only find themselves."""
         shifts = np.zeros((len(spectra), 3))
         for _ in range(REFERENCE_ROUNDS):
             matches = self._match_to_others(spectra, shifts)
@@ -92,16 +109,16 @@ class Registration:
             shifts -= np.median(shifts, axis=0)
             if np.abs(shifts - before).max() < 0.1:
                 break
-        # A frame that is like no other would find only itself in the reference.
         alike = [index for index, match in enumerate(matches) if match.found]
-        spectra, shifts = [spectra[index] for index in alike], shifts[alike]
-        if len(spectra) > 1 and self._has_landmarks(spectra, shifts):
-            mean, weight = self._mean_and_weight(spectra, shifts)
-            self._filter = mean.conj() * weight
+        return [spectra[index] for index in alike], shifts[alike]
 
-    def match(self, spectrum: np.ndarray) -> Match:
-        """Where a frame lies relative to the reference."""
-        return self._peak(spectrum * self._filter)
+    def _repeat_distance(self, spectra: list[np.ndarray], shifts: np.ndarray) -> float | None:
+        """The shortest shift at which the aligned sample matches itself again, if there is one."""
+        mean, _ = self._mean_and_weight(spectra, shifts)
+        own = self._correlation(np.abs(mean) ** 2)[len(self._offsets[0]) // 2]
+        peaks = (own == ndimage.maximum_filter(own, 3)) & (own > MIN_REPEAT * own.max())
+        distances = np.hypot(*np.ix_(*self._offsets[1:]))[1:-1, 1:-1][peaks[1:-1, 1:-1]]
+        return float(distances[distances > 0].min()) if distances.any() else None
 
     def _has_landmarks(self, spectra: list[np.ndarray], shifts: np.ndarray) -> bool:
         """Whether the aligned sample shows spots or corners, as tissue does.
@@ -149,12 +166,15 @@ class Registration:
         weight = np.exp(-((z * self._free[0] * BLUR_PLANES) ** 2 + (y**2 + x**2) * BLUR_PX**2) / 2) / varying
         return np.asarray(mean), weight.astype(np.float32)
 
-    def _peak(self, cross: np.ndarray) -> Match:
+    def _correlation(self, cross: np.ndarray) -> np.ndarray:
+        """The correlation at the searched offsets. Only their planes and rows are transformed back."""
         z, y, x = self._offsets
-        # Only the searched planes and rows are transformed back.
         planes = fft.ifft(cross, axis=0, norm="forward")[z] if len(cross) > 1 else cross
         rows = fft.ifft(planes, axis=1, norm="forward")[:, y]
-        correlation = fft.irfft(rows, self._size[2], norm="forward")[..., x]
+        return fft.irfft(rows, self._size[2], norm="forward")[..., x]
+
+    def _peak(self, cross: np.ndarray) -> Match:
+        correlation = self._correlation(cross)
         best = np.unravel_index(correlation.argmax(), correlation.shape)
         shift = np.array([offsets[at] for offsets, at in zip(self._offsets, best, strict=True)], float)
         chance = np.sqrt(2 * np.square(cross.view(np.float32)).sum(dtype=float))

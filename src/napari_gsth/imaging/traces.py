@@ -36,7 +36,7 @@ class Fluorescence:
 def extract_traces(
     movie: Frames, labels: np.ndarray, motion: Motion | None = None, *, neuropil: float = 0.7
 ) -> Fluorescence:
-    """The mean of each label in each frame, less at most `neuropil` of the changes around it."""
+    """Each label's mean in each frame, less at most `neuropil` of the changes around it."""
     check_movie(movie)
     if labels.shape != tuple(movie.shape[1:]):
         raise InputError(
