@@ -30,9 +30,17 @@ class Decoding:
     """Balanced accuracy for labels, R squared for values."""
     chance: np.ndarray
     """The scores of copies of the target that were shifted and stretched in time."""
+    guess: float
+    """The score of always giving one answer. Held-out blocks push `chance` below it where targets drift."""
+
+    @property
+    def chance_level(self) -> float:
+        return max(float(np.median(self.chance)), self.guess)
 
     @property
     def p_value(self) -> float:
+        if self.score <= self.guess:
+            return 1.0
         return float((1 + np.count_nonzero(self.chance >= self.score)) / (1 + len(self.chance)))
 
 
@@ -62,7 +70,9 @@ def decode(features: np.ndarray, target: np.ndarray, blocks: int = 5, seed: int 
 
     predicted = _held_out(features, truth, blocks)
     chance = np.array(list(parallel_map(by_chance, range(CHANCE_DRAWS), "Decoding")))
-    return Decoding(predicted if measured else names[predicted], float(score(truth, predicted)), chance)
+    if measured:
+        return Decoding(predicted, float(score(truth, predicted)), chance, 0.0)
+    return Decoding(names[predicted], score(truth, predicted), chance, 1 / len(names))
 
 
 def _check(features: np.ndarray, target: np.ndarray, blocks: int) -> None:

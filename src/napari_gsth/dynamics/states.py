@@ -8,6 +8,9 @@ from ..errors import InputError
 from ..settings.toolbox import Clustering
 from .clustering import MOST_GROUPS, Clusters, cluster
 
+# Rows that differ by less than this share of their length differ by rounding alone, and are made equal.
+GRAIN = 1e-5
+
 
 def find_states(
     features: np.ndarray, method: Clustering = "kmeans", count: int | None = None, seed: int = 0
@@ -58,7 +61,8 @@ def _table(values: np.ndarray) -> np.ndarray:
 
 def _informative(points: np.ndarray, count: int | None) -> np.ndarray:
     """As many components as groups are sought: their centres span no more, and the rest is noise."""
-    return leading_components(points, max(count or 0, MOST_GROUPS))
+    grain = GRAIN * float(np.linalg.norm(points[0])) or 1e-30
+    return np.round(leading_components(points, max(count or 0, MOST_GROUPS)).astype(float) / grain) * grain
 
 
 def leading_components(points: np.ndarray, count: int) -> np.ndarray:

@@ -93,10 +93,10 @@ def _loops(result: Result) -> list[str]:
             "Vietoris-Rips persistent homology (H0 and H1, mod 2) was computed on this trajectory. "
             "Its longest bars are listed without a test of significance."
         ]
-    windows = f"of {loops.window_frames} frames" if loops.window_frames else "of a range of lengths"
+    windows = f"of {loops.window_frames} frames" if loops.window_frames else "of several lengths"
     corrected = "" if loops.window_frames else ", corrected for the search over window lengths"
     return [
-        f"Loops were sought in delay windows ({windows}) of the principal components, by Vietoris-Rips "
+        f"Loops were sought in delay windows {windows} on the principal components, by Vietoris-Rips "
         "persistent homology (H1, mod 2) of landmark windows, and each frame took its phase from the bar's "
         "cocycle.",
         f"Each loop was tested against up to {loops.surrogates} surrogates that keep the covariance, "

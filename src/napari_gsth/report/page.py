@@ -42,6 +42,7 @@ def render_report(result: Result) -> str:
         diagram=diagram_figure(result),
         bars=[_bar(loop) for loop in result.loops],
         states=_states(result),
+        steadied=result.settings.motion.correct and "shift_x" in result.frames,
         motion=_motion(result),
         toolbox=toolbox,
         methods=" ".join([methods_paragraph(result), *(part.method for part in toolbox)]),
@@ -100,7 +101,7 @@ def _states(result: Result) -> dict[str, Any]:
     visited = result.frames["state"].to_numpy()
     counts = pd.Series(visited[visited >= 0]).value_counts()
     if result.settings.toolbox.states.enabled:
-        sentence = f"Clustering put the frames into {len(counts)} states." if len(counts) != 1 else ""
+        sentence = f"Clustering put the frames into {len(counts)} states."
     else:
         sentence = f"The trajectory falls into {len(counts)} separate pieces (H0), taken here as states."
     if len(counts) < 2:
@@ -131,12 +132,10 @@ def _set_apart(result: Result, state: int, sign: int) -> str:
 
 
 def _motion(result: Result) -> Figure | None:
-    if not result.settings.motion.correct or "shift_x" not in result.frames:
-        return None
     shifts = {
         axis: result.frames[f"shift_{axis}"].to_numpy() for axis in "xyz" if f"shift_{axis}" in result.frames
     }
-    return series_figure(result, shifts, "Shift (px)")
+    return series_figure(result, shifts, "Shift (px)") if np.any(list(shifts.values())) else None
 
 
 def _shown(value: Any) -> str:

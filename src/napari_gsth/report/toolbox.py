@@ -63,10 +63,8 @@ def _ensembles(result: Result) -> Part:
 
 
 def _grouping(result: Result, name: str, members: str) -> str:
-    scores = result.summary.scores
-    count, ours, chance = (
-        scores[f"{name}_{what}"] for what in ("count", "separation", "separation_by_chance")
-    )
+    count = result.summary.scores[f"{name}_count"]
+    ours, chance = result.toolbox[f"{name}_separation"].iloc[0]
     if count < 2:
         return f"The {members} do not fall into separate {name}s."
     silhouettes = f"(silhouette {ours:.2f}, against {chance:.2f} for a cloud with no groups)"
@@ -154,26 +152,24 @@ def _frames(settings: FrameSettings) -> str:
 
 
 def _decoding(result: Result) -> Part:
-    settings, scores = result.settings.toolbox.decoding, result.summary.scores
-    measured = "decoding_r2" in scores
-    score, measure = ("decoding_r2", "R²") if measured else ("decoding_accuracy", "balanced accuracy")
-    target = (
-        f"“{settings.target}”" if settings.target else "the values" if settings.values else "the intervals"
-    )
+    settings, measured = result.settings.toolbox.decoding, "decoding_r2" in result.summary.scores
+    model = "Ridge regression" if measured else "Linear discriminant analysis"
+    measure = "R²" if measured else "balanced accuracy"
+    unnamed = "the values" if settings.values else "the intervals"
+    target = f"“{settings.target}”" if settings.target else unnamed
     features = f"the {settings.features} features"
     if settings.features == "trajectory":
         features = f"the {EMBEDDINGS[result.settings.trajectory.method]} trajectory"
-    model = "Ridge regression" if measured else "Linear discriminant analysis"
-    p_value = scores["decoding_p_value"]
+    score, chance, p_value = result.toolbox["decoding_score"].iloc[0]
     verdict = "better" if p_value <= result.settings.loops.alpha else "no better"
     return Part(
         "Decoding",
-        f"From {features}, {target} can be predicted {verdict} than by chance: {measure} {scores[score]:.2f}, "
-        f"against {scores[f'{score}_by_chance']:.2f} (p = {p_value:.2g}).",
-        toolbox_plots.decoding(result, measure, scores[score]),
-        f"{model} predicted {target} from "
-        f"{features}, cross-validated in {settings.blocks} blocks of time; chance came from "
-        f"{len(result.toolbox['decoding_chance'])} copies of the target, shifted and stretched in time.",
+        f"From {features}, {target} can be predicted {verdict} than by chance: {measure} {score:.2f}, "
+        f"against {chance:.2f} (p = {p_value:.2g}).",
+        toolbox_plots.decoding(result, measure, score),
+        f"{model} predicted {target} from {features}, cross-validated in {settings.blocks} blocks of time; "
+        f"chance came from {len(result.toolbox['decoding_chance'])} copies of the target, shifted and "
+        "stretched in time.",
     )
 
 

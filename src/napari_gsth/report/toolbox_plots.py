@@ -31,7 +31,16 @@ def voids(result: Result) -> Figure:
     diagram.set_title("Bars above the grey band are counted", size=FONT_SIZE + 1, color=INK, y=1.0)
     curves = panel(figure, (5.5, 0.5, 4.1, 2.9), "Scale (arbitrary units)", "Bars alive", "Betti curves")
     scales = np.linspace(0, diagram.get_ylim()[1], 300)
-    diagram.fill_between(scales, scales, scales + table["band"][0], color=FAINT, alpha=0.35, linewidth=0)
+    diagram.fill_between(scales, scales, scales + table["band"].min(), color=FAINT, alpha=0.35, linewidth=0)
+    diagram.plot(
+        (0, 0),
+        (0, table["band"].max()),
+        color=FAINT,
+        alpha=0.35,
+        linewidth=9,
+        solid_capstyle="butt",
+        zorder=0,
+    )
     for dimension, bars in table.groupby("dimension"):
         colour = DIMENSION_COLOURS[int(dimension)]
         births, deaths = (np.searchsorted(np.sort(bars[end]), scales, "right") for end in ("birth", "death"))
@@ -69,10 +78,14 @@ def cubical(result: Result) -> Figure:
 def sweep(result: Result) -> Figure:
     """The cells by their outlines, the trajectory of the frames' features, and their pieces over time."""
     figure, boxes = _above_series(result, {"sweep_pieces": "Pieces a line"})
-    pieces = result.cells["outline_pieces"].to_numpy(float)
-    most = max(pieces.max(), 1.2)
-    axes = tissue_panel(figure, boxes[0], result, f"Outlines: 1 (blue) to {most:.1f} (red) pieces a line")
-    draw_cells(axes, result, colormaps["coolwarm"]((pieces - 1) / (most - 1)))
+    if result.summary.nodes == "cells":
+        pieces = result.cells["outline_pieces"].to_numpy(float)
+        most = max(pieces.max(), 1.2)
+        axes = tissue_panel(figure, boxes[0], result, f"Outlines: 1 (blue) to {most:.1f} (red) pieces a line")
+        draw_cells(axes, result, colormaps["coolwarm"]((pieces - 1) / (most - 1)))
+    else:
+        axes = panel(figure, boxes[0], "Threshold (intensity)", "Pieces a line", "Mean over the frames")
+        axes.plot("level", "pieces", "o-", data=result.toolbox["sweep_levels"], color=group_colour(0))
     _draw_trajectory(figure, boxes[1], result, "sweep", "Trajectory of sweeps, dark to light in time")
     return figure
 

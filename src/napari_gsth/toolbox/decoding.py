@@ -42,17 +42,15 @@ def decoding_findings(
     actual = target.to_numpy()[known]
     decoded = decode(features[known], actual, settings.blocks, material.seed)
     measure = "decoding_r2" if actual.dtype.kind == "f" else "decoding_accuracy"
+    outcome = {"score": decoded.score, "chance_level": decoded.chance_level, "p_value": decoded.p_value}
     predictions = {"frame": material.frames[known], "actual": actual, "predicted": decoded.predicted}
     return Findings(
         tables={
             "decoding": pd.DataFrame(predictions),
             "decoding_chance": pd.DataFrame({"score": decoded.chance}),
+            "decoding_score": pd.DataFrame([outcome]),
         },
-        scores={
-            measure: decoded.score,
-            f"{measure}_by_chance": float(np.median(decoded.chance)),
-            "decoding_p_value": decoded.p_value,
-        },
+        scores={measure: decoded.score},
     )
 
 

@@ -44,12 +44,12 @@ def ensemble_findings(material: Material, settings: EnsembleSettings) -> Finding
 
 
 def _described(groups: Clusters, name: str) -> Findings:
-    scores = {
-        f"{name}_count": float(groups.count),
-        f"{name}_separation": groups.separation,
-        f"{name}_separation_by_chance": groups.chance,
+    scores = {f"{name}_count": float(groups.count), f"{name}_separation": groups.separation}
+    tables = {
+        f"{name}_separation": pd.DataFrame([{"silhouette": groups.separation, "chance": groups.chance}])
     }
-    tables = {} if groups.tree is None else {f"{name}_dendrogram": _branches(groups.tree)}
+    if groups.tree is not None:
+        tables[f"{name}_dendrogram"] = _branches(groups.tree)
     return Findings(tables=tables, scores=scores)
 
 

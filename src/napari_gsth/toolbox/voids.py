@@ -15,7 +15,7 @@ def void_findings(material: Material, settings: VoidSettings) -> Findings:
     unit = points / (np.sqrt(points.var(0).sum()) or 1)  # so that recordings can be compared
     betti = betti_numbers(unit, settings.filtration, confidence=settings.confidence, seed=material.seed)
     table = pd.DataFrame(betti.diagram, columns=["dimension", "birth", "death"]).astype({"dimension": int})
-    table["band"] = betti.band
+    table["band"] = betti.band[table["dimension"]]
     table["counted"] = table["death"] - table["birth"] > table["band"]
     scores = {f"betti_{dimension}": float(count) for dimension, count in enumerate(betti.numbers)}
     scores["longest_void"] = float(lifetimes(betti.diagram, 2).max(initial=0))

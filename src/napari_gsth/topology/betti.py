@@ -29,6 +29,8 @@ MOST_ALPHA_DIMENSIONS = 4
 # A block outlasts the memory of the frames, taken as the lag at which their correlation falls to 1 / e.
 MEMORIES_PER_BLOCK = 3
 FEWEST_BLOCKS = 5
+# By dimension. Any sample falls into pieces at some small scale, so their band is twice as wide.
+WIDTHS = np.array([2, 1, 1])
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,8 +38,8 @@ class Betti:
     numbers: tuple[int, ...]
     """Pieces, loops and voids."""
     diagram: np.ndarray
-    band: float
-    """The length that a bar must exceed."""
+    band: np.ndarray
+    """For each dimension, the length that a bar must exceed."""
     block_frames: int
 
 
@@ -54,20 +56,21 @@ def betti_numbers(
     cloud = cloud[np.sort(np.random.default_rng(seed).permutation(len(cloud))[:MOST_FRAMES])]
     block = _block_length(cloud)
 
-    def landmarks_of(frames: np.ndarray) -> np.ndarray:
-        return frames[choose_landmarks(frames, LANDMARKS[filtration], distances=False)[0]]
-
     def gap_of(draw: int) -> float:
         starts = np.random.default_rng([seed, draw]).integers(len(cloud), size=-(-len(cloud) // block))
-        frames = np.unique((starts[:, None] + np.arange(block)) % len(cloud))
-        return float(KDTree(landmarks_of(cloud[frames])).query(cloud)[0].max())
+        drawn = cloud[np.unique((starts[:, None] + np.arange(block)) % len(cloud))]
+        landmarks = drawn[choose_landmarks(drawn, LANDMARKS[filtration], distances=False)[0]]
+        return float(KDTree(landmarks).query(cloud)[0].max())
 
-    gap = np.quantile(list(parallel_map(gap_of, range(RESAMPLES), "Resampling the frames")), confidence)
+    gaps = list(parallel_map(gap_of, range(RESAMPLES), "Resampling the frames"))
+    chosen, radius = choose_landmarks(cloud, LANDMARKS[filtration], distances=False)
+    gap = max(np.quantile(gaps, confidence), radius)
     checkpoint("Finding voids")
-    diagram = persistence_diagram(landmarks_of(cloud), filtration, 2)
+    diagram = persistence_diagram(cloud[chosen], filtration, 2)
     # Rips measures diameters where alpha measures radii. The small term covers rounding.
-    band = float((2 if filtration == "rips" else 1) * gap + 1e-6 * np.ptp(cloud, axis=0).max())
-    above = diagram[diagram[:, 2] - diagram[:, 1] > band, 0].astype(int)
+    band = WIDTHS * (2 if filtration == "rips" else 1) * gap + 1e-6 * np.ptp(cloud, axis=0).max()
+    dimensions = diagram[:, 0].astype(int)
+    above = dimensions[diagram[:, 2] - diagram[:, 1] > band[dimensions]]
     return Betti(tuple(np.bincount(above, minlength=3).tolist()), diagram, band, round(block * thinning))
 
 

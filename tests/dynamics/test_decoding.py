@@ -1,0 +1,47 @@
+import numpy as np
+import pytest
+from scipy.ndimage import gaussian_filter1d
+
+from napari_gsth import InputError, decode
+
+FRAMES = np.arange(600)
+
+
+def slow_noise(seed, columns=10):
+    return gaussian_filter1d(np.random.default_rng(seed).normal(size=(600, columns)), 15, axis=0)
+
+
+def test_a_regular_stimulus_is_decoded_above_chance():
+    on = FRAMES % 40 < 10
+    features = np.random.default_rng(0).normal(size=(600, 5)) + 4 * on[:, None] * np.eye(5)[0]
+    decoded = decode(features, np.where(on, "light", "dark"))
+    assert decoded.score == pytest.approx(0.977, abs=0.03)  # the normal distribution below 2 SD
+    assert decoded.chance_level == pytest.approx(0.5, abs=0.05)
+    assert decoded.p_value == 0.01
+    assert ((decoded.predicted == "light") == on).mean() > 0.9
+
+
+def test_r_squared_is_the_share_of_variance_that_the_features_hold():
+    features, noise = np.split(np.random.default_rng(1).normal(size=(3000, 4)), [3], axis=1)
+    assert decode(features, features[:, 0] + noise[:, 0]).score == pytest.approx(0.5, abs=0.04)
+
+
+def test_slow_noise_does_not_predict_other_slow_noise():
+    decoded = [decode(slow_noise(seed), slow_noise(seed + 100, 1)[:, 0] > 0) for seed in range(3)]
+    assert np.mean([one.score for one in decoded]) == pytest.approx(0.5, abs=0.1)
+    assert min(one.p_value for one in decoded) > 0.05
+
+
+def test_a_label_that_lies_in_one_block_cannot_be_learnt():
+    once = (FRAMES >= 20) & (FRAMES < 80)
+    decoded = decode(once[:, None] + slow_noise(0), once)
+    assert not decoded.predicted[once].any()
+    assert decoded.p_value == 1
+
+
+@pytest.mark.parametrize(
+    ("target", "cause"), [(np.ones(600), "1 different"), (FRAMES, "600 different"), (FRAMES[:9], "one row")]
+)
+def test_targets_that_cannot_be_decoded_are_refused(target, cause):
+    with pytest.raises(InputError, match=cause):
+        decode(slow_noise(0), target)

@@ -1,0 +1,132 @@
+import base64
+import re
+from dataclasses import replace
+from html import escape
+from xml.etree import ElementTree
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from napari_gsth import Settings, analyze, load_result, save_result, toolbox_figures
+from napari_gsth.annotations import Annotations, Interval, LoopNote
+from napari_gsth.report.methods import methods_paragraph
+from napari_gsth.report.page import render_report
+from napari_gsth.report.phase import phase_colours
+from napari_gsth.report.shapes import loop_map
+from napari_gsth.report.timeline import close_up, loop_raster, series_figure
+from napari_gsth.simulation.movies import simulate_movie
+
+QUICK = {"trajectory": {"method": "pca"}, "loops": {"surrogates": 39}}
+HOSTILE = "<script>$\\x{$"
+
+
+@pytest.fixture(scope="module")
+def wave():
+    """A wave that travels towards greater x, with a period of 25 frames."""
+    rng = np.random.default_rng(0)
+    positions = rng.uniform(0, 100, (60, 2))
+    phase = 2 * np.pi * (np.arange(400)[:, None] / 25 - positions[:, 0] / 120)
+    return analyze(np.cos(phase) + 0.2 * rng.normal(size=phase.shape), Settings(**QUICK), positions=positions)
+
+
+def with_summary(result, **changes):
+    return replace(result, summary=result.summary.model_copy(update=changes))
+
+
+def figure_texts(page):
+    figures = re.findall(r'src="data:image/svg\+xml;base64,([^"]+)"', page)
+    roots = [ElementTree.fromstring(base64.b64decode(figure)) for figure in figures]
+    return [text.text.strip() for root in roots for text in root.findall(".//{*}text")]
+
+
+def test_the_answer_comes_first_and_the_page_needs_no_other_file(wave):
+    page = render_report(wave)
+    assert page.index(wave.summary.finding) < page.index(wave.loops[0].sentence) < page.index("<img")
+    assert "Where, and in what order" in figure_texts(page)
+    assert set(re.findall(r'(?:src|href)="(#|\w+:|.)', page)) == {"data:", "#"}
+
+
+@pytest.mark.parametrize(
+    ("changes", "verdict"),
+    [
+        ({"p_value": 0.4}, "not significant"),
+        ({"p_value": None}, "untested"),
+        ({"artefact": "motion"}, "likely artefact"),
+    ],
+)
+def test_a_loop_that_is_no_finding_is_not_drawn_as_one(wave, changes, verdict):
+    page = render_report(
+        with_summary(wave, loops=[wave.loops[0].model_copy(update={"significant": False, **changes})])
+    )
+    texts = figure_texts(page)
+    assert f"Loop 1: {verdict}" in texts
+    assert not any("phase" in text or "order" in text for text in texts)
+    assert not re.search(r'class="[^"]*found', page)
+
+
+def test_seconds_need_a_frame_rate(wave):
+    assert {text for text in figure_texts(render_report(wave)) if "Time" in text} == {"Time (frames)"}
+    axes = loop_raster(with_summary(wave, frame_rate=4.0), wave.loops[0]).axes[0]
+    assert (axes.get_xlabel(), axes.get_xlim()) == ("Time (s)", (0, 100))
+
+
+def test_users_text_stays_text(wave):
+    notes = Annotations(
+        intervals=(Interval(name=HOSTILE, start=5, stop=50), Interval(name="药\x01", start=900, stop=901)),
+        notes=(LoopNote(loop=1, name=HOSTILE, note=HOSTILE), LoopNote(loop=0, name="lost")),
+    )
+    page = render_report(replace(with_summary(wave, name=HOSTILE, warnings=[HOSTILE]), annotations=notes))
+    assert "<script" not in page
+    assert f"<h1>{escape(HOSTILE)}</h1>" in page
+    assert "did not find: <b>lost" in page
+    assert HOSTILE in figure_texts(page)
+
+
+def test_arrows_point_the_way_the_wave_travels_and_colours_are_phases(wave):
+    loop = wave.loops[0]
+    dots, arrows = loop_map(wave, loop).axes[0].collections
+    assert np.mean(arrows.U > 0) > 0.9
+    assert abs(arrows.V.mean()) < 0.3 * arrows.U.mean()
+    phases = wave.cells.set_index("x")[loop.phase_column][dots.get_offsets()[:, 0].data].to_numpy()
+    assert dots.get_facecolors()[:, :3] == pytest.approx(phase_colours(phases)[:, :3])
+
+
+def test_a_long_recording_keeps_its_spikes_and_gets_a_close_up(wave):
+    frames = pd.concat([wave.frames] * 250, ignore_index=True)
+    long = replace(with_summary(wave, n_frames=100_000), frames=frames, traces=np.tile(wave.traces, (250, 1)))
+    assert len(render_report(long)) < 3_000_000
+    assert np.ptp(close_up(long, wave.loops[0]).axes[0].get_xlim()) == pytest.approx(250, abs=10)
+    spike = series_figure(long, {"x": 1.0 * (frames.index == 54_321)}, "").axes[0].lines[0]
+    assert spike.get_ydata().max() == 1
+
+
+def test_methods_follow_the_settings(wave):
+    tested = methods_paragraph(wave)
+    assert "39 surrogates" in tested
+    assert "Motion" not in tested
+    published = methods_paragraph(replace(wave, settings=Settings(preset="published")))
+    assert "surrogates" not in published
+    assert "without a test" in published
+
+
+def test_one_cell_without_a_position_has_a_report():
+    page = render_report(analyze(np.random.default_rng(0).normal(size=(60, 1)), Settings(**QUICK)))
+    assert "1 cell ·" in page
+    assert "The graph had no edges." in page
+
+
+def test_every_analysis_of_a_volume_is_in_the_saved_report(tmp_path):
+    movie = simulate_movie("waves", frames=60, shape=(3, 32, 40)).data
+    toolbox = {name: {"enabled": True} for name in Settings().toolbox.model_dump()}
+    toolbox["states"]["method"] = toolbox["ensembles"]["method"] = "hierarchical"
+    notes = Annotations(
+        intervals=tuple(Interval(name=HOSTILE, start=s, stop=s + 5) for s in range(0, 60, 10))
+    )
+    save_result(analyze(movie, Settings(toolbox=toolbox, **QUICK), annotations=notes), tmp_path / "result")
+    page = (tmp_path / "result" / "report.html").read_text(encoding="utf-8")
+    titles = list(toolbox_figures(load_result(tmp_path / "result")))
+    assert len(titles) == len(toolbox)
+    assert all(f"<h2>{title}</h2>" in page for title in titles)
+    assert figure_texts(page).count("Dendrogram") == 2
+    assert "All planes are projected" in page

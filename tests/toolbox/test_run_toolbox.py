@@ -1,0 +1,203 @@
+import subprocess
+import sys
+from dataclasses import replace
+from threading import Event
+
+import networkx as nx
+import numpy as np
+import pandas as pd
+import pytest
+import tifffile
+
+from napari_gsth import InputError, Settings, analyze, cubical_series
+from napari_gsth.annotations import Annotations, Interval
+from napari_gsth.progress import Cancelled, watching
+from napari_gsth.settings.toolbox import CubicalSettings, ToolboxSettings
+from napari_gsth.toolbox import Material, cubical, run_toolbox, toolbox_inputs
+
+RAW = {"image": "raw", "smoothing_px": 0}
+ON = np.arange(200) % 20 < 8
+LIGHT = Annotations(intervals=tuple(Interval(name="light", start=s, stop=s + 8) for s in range(0, 200, 20)))
+
+
+def material(**changes):
+    signals = np.random.default_rng(0).normal(size=(200, 6)) * 0.1 + ON[:, None]
+    plain = Material(
+        movie=None,
+        labels=None,
+        graph=nx.path_graph(range(11, 17)),
+        n_frames=200,
+        frames=np.arange(200),
+        signals=signals,
+        components=signals,
+        trajectory=signals[:, :3],
+        frame_rate=2.0,
+        annotations=LIGHT,
+        seed=0,
+    )
+    return replace(plain, **changes)
+
+
+def run(name, given=None, **options):
+    return run_toolbox(given or material(), ToolboxSettings(**{name: {"enabled": True, **options}}))
+
+
+def walking_spot(frames=10):
+    movie = np.zeros((frames, 12, 14), np.uint16)
+    movie[np.arange(frames), 3, np.arange(frames) + 2] = 100 + np.arange(frames)
+    movie[:, 9, 4] = 30
+    return movie
+
+
+def test_a_default_run_loads_none_of_the_toolbox():
+    code = (
+        "import sys, napari_gsth.pipeline, napari_gsth.report.page;"
+        "from napari_gsth import Settings; from napari_gsth.toolbox import run_toolbox;"
+        "assert not run_toolbox(None, Settings().toolbox).tables;"
+        "print(*sorted(name for name in sys.modules if name.startswith('napari_gsth.') and 'toolbox' in name))"
+    )
+    loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
+    assert loaded.replace("napari_gsth.", "").split() == ["settings.toolbox", "toolbox", "toolbox.findings"]
+
+
+def test_each_frames_bars_are_its_spots_at_their_pixels():
+    found = cubical_series(walking_spot(), CubicalSettings(**RAW))
+    assert found.frame_columns["cubical_largest"].tolist() == list(range(100, 110))
+    assert found.frame_columns["cubical_total"].tolist() == list(range(130, 140))
+    bars = found.tables["cubical_features"].query("frame == 4")
+    assert bars[["birth", "death", "birth_y", "birth_x"]].to_numpy().tolist() == [
+        [104, 0, 3, 6],
+        [30, 0, 9, 4],
+    ]
+
+
+def test_what_never_changes_is_left_out_by_default():
+    bars = cubical_series(walking_spot()).tables["cubical_features"].groupby("frame").first()
+    assert bars["birth_x"].tolist() == list(range(2, 12))
+    assert not cubical_series(walking_spot()[:1].repeat(5, 0)).frame_columns["cubical_total"].any()
+
+
+@pytest.mark.parametrize("smoothing_px", [0, 2])
+def test_nothing_outside_the_mask_counts(tmp_path, smoothing_px):
+    mask = np.tri(12, 14, -2, np.uint8)
+    tifffile.imwrite(tmp_path / "mask.tif", mask)
+    settings = CubicalSettings(image="raw", smoothing_px=smoothing_px, mask=tmp_path / "mask.tif")
+    found = cubical_series(walking_spot(), settings)
+    assert np.ptp(found.frame_columns["cubical_total"]) == 0
+    assert found.tables["cubical_features"].loc[0, ["birth_y", "birth_x"]].tolist() == pytest.approx(
+        [9, 4], abs=1
+    )
+
+
+def test_large_volumes_keep_their_own_coordinates(monkeypatch):
+    monkeypatch.setattr(cubical, "MOST_VOXELS", 200)
+    movie = np.zeros((2, 3, 12, 14))
+    movie[:, 2, 6, 10] = -5
+    found = cubical_series(movie, CubicalSettings(features="dark", **RAW))
+    assert found.tables["cubical_features"].loc[0, ["birth_z", "birth_y", "birth_x"]].tolist() == [2, 6, 10]
+    assert "one row and column in 2" in found.notes[0]
+
+
+def test_a_movie_is_read_in_pieces_and_can_be_cancelled():
+    cancel, read = Event(), []
+
+    class Endless:
+        shape = (1_000_000, 64, 64)
+
+        def __getitem__(self, frames):
+            read.append(frames.stop - frames.start)
+            cancel.set()
+            return np.zeros((read[-1], 64, 64))
+
+    with watching(cancel=cancel), pytest.raises(Cancelled):
+        cubical_series(Endless(), CubicalSettings(**RAW))
+    assert 0 < sum(read) < 1000
+
+
+@pytest.mark.parametrize("method", ["auto", "regions"])
+def test_a_movie_without_cells_gets_its_shapes_and_sweeps(method):
+    columns, frames = np.arange(48), np.arange(60)[:, None, None]
+    wave = 200 + 50 * np.sin(2 * np.pi * (columns / 16 - frames / 12))
+    movie = np.random.default_rng(0).poisson(np.broadcast_to(wave, (60, 40, 48)))
+    toolbox = {"cubical": {"enabled": True}, "sweep": {"enabled": True}}
+    quick = {"loops": {"test": False}, "trajectory": {"method": "pca"}, "motion": {"correct": False}}
+    result = analyze(movie, Settings(cells={"method": method}, toolbox=toolbox, **quick))
+    assert result.summary.nodes == "regions"
+    assert result.frames["cubical_largest"].between(80, 140).all()  # from crest to trough is 100
+    assert result.frames["sweep_pieces"].gt(1).all()
+
+
+def test_a_hollow_cell_is_crossed_in_more_pieces_than_a_solid_one():
+    labels = np.zeros((12, 14), int)
+    labels[1:4, 1:4], labels[6:9, 6:9], labels[7, 7] = 5, 2_000_000, 0
+    given = material(
+        movie=walking_spot(), labels=labels, graph=nx.empty_graph([5, 2_000_000]), frames=np.arange(10)
+    )
+    assert run("sweep", given).cell_columns["outline_pieces"] == pytest.approx([1, 4 / 3])
+
+
+def test_dwell_times_are_those_planted():
+    states = run("states").tables["states"]
+    assert states["mean_dwell_frames"].tolist() == [12, 8]
+    assert states["mean_dwell_seconds"].tolist() == [6, 4]
+    assert "state_dwell_seconds" not in run("states", material(frame_rate=None)).scores
+
+
+def test_one_cell_is_scored_by_its_label():
+    signals = np.random.default_rng(0).normal(size=(200, 6))
+    signals[:, 2] = np.sin(np.arange(200) / 3)
+    scores = [run("periodicity", material(signals=signals), cell=cell).scores for cell in (13, 12)]
+    assert scores[0]["periodicity"] > 0.9 > 0.4 > scores[1]["periodicity"]
+
+
+def test_intervals_are_decoded_by_name():
+    found = run("decoding")
+    assert found.scores == {"decoding_accuracy": 1}
+    assert (found.tables["decoding"]["predicted"] == "light").tolist() == ON.tolist()
+
+
+def test_measured_values_are_matched_by_their_frame(tmp_path):
+    table = pd.DataFrame({"frame": range(200), "speed": 3.0 * ON}).sample(150, random_state=0)
+    table.to_csv(tmp_path / "speed.csv", index=False)
+    found = run("decoding", values=tmp_path / "speed.csv")
+    assert found.tables["decoding"]["frame"].tolist() == sorted(table["frame"])
+    assert found.scores["decoding_r2"] > 0.95
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("speed\n1\n2\n", "2 rows, but the recording has 200"),
+        ("speed,pupil\n1,2\n", "Name the one"),
+        ("frame,speed\n200,1\n", "from 0 to 199"),
+        ("speed\n1\n2\n3\nfast\n5\n", "fast"),
+    ],
+)
+def test_values_that_do_not_fit_are_refused(tmp_path, text, cause):
+    (tmp_path / "values.csv").write_text(text)
+    with pytest.raises(InputError, match=cause):
+        run("decoding", values=tmp_path / "values.csv")
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "cause"),
+    [
+        ("cubical", {}, "needs a movie"),
+        ("decoding", {"features": "sweep"}, "needs a movie"),
+        ("decoding", {"target": "dark"}, "The annotations have: light"),
+        ("periodicity", {"cell": 1}, "label 1"),
+    ],
+)
+def test_what_cannot_be_done_is_refused(name, options, cause):
+    with pytest.raises(InputError, match=cause):
+        run(name, **options)
+
+
+def test_new_intervals_outdate_only_a_run_that_decodes_them():
+    def outdated(settings):
+        return toolbox_inputs(settings, LIGHT, lambda _: "") != toolbox_inputs(
+            settings, Annotations(), lambda _: ""
+        )
+
+    assert outdated(ToolboxSettings(decoding={"enabled": True}))
+    assert not outdated(ToolboxSettings(states={"enabled": True}))
