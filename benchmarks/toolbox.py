@@ -175,9 +175,7 @@ def trajectories() -> None:
     for method in ("pca", "phate", "tsne", "umap"):
         for place, frames in enumerate((500, 500, 20_000)):
             traces, positions = wave(frames, 100)
-            settings = gsth.Settings(
-                trajectory={"method": method}, loops={"window_frames": 41, "surrogates": 19}
-            )
+            settings = gsth.Settings(trajectory={"method": method}, loops={"window_frames": 41})
             pipeline = Pipeline(traces, settings, positions=positions)
             pipeline.run("tested")
             seconds, trajectory = timed(pipeline.run, "trajectory")

@@ -17,7 +17,7 @@ from napari_gsth.report.shapes import loop_map
 from napari_gsth.report.timeline import close_up, loop_raster, series_figure
 from napari_gsth.simulation.movies import simulate_movie
 
-QUICK = {"trajectory": {"method": "pca"}, "loops": {"surrogates": 39}}
+QUICK = {"trajectory": {"method": "pca"}}
 HOSTILE = "<script>$\\x{$"
 
 
@@ -103,7 +103,7 @@ def test_a_long_recording_keeps_its_spikes_and_gets_a_close_up(wave):
 
 def test_methods_follow_the_settings(wave):
     tested = methods_paragraph(wave)
-    assert "39 surrogates" in tested
+    assert f"{wave.settings.loops.surrogates} surrogates" in tested
     assert "Motion" not in tested
     published = methods_paragraph(replace(wave, settings=Settings(preset="published")))
     assert "surrogates" not in published
@@ -123,7 +123,10 @@ def test_every_analysis_of_a_volume_is_in_the_saved_report(tmp_path):
     notes = Annotations(
         intervals=tuple(Interval(name=HOSTILE, start=s, stop=s + 5) for s in range(0, 60, 10))
     )
-    save_result(analyze(movie, Settings(toolbox=toolbox, **QUICK), annotations=notes), tmp_path / "result")
+    save_result(
+        analyze(movie, Settings(input={"axes": "TZYX"}, toolbox=toolbox, **QUICK), annotations=notes),
+        tmp_path / "result",
+    )
     page = (tmp_path / "result" / "report.html").read_text(encoding="utf-8")
     titles = list(toolbox_figures(load_result(tmp_path / "result")))
     assert len(titles) == len(toolbox)

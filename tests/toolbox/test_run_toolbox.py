@@ -54,7 +54,7 @@ def test_a_default_run_loads_none_of_the_toolbox():
         "import sys, napari_gsth.pipeline, napari_gsth.report.page;"
         "from napari_gsth import Settings; from napari_gsth.toolbox import run_toolbox;"
         "assert not run_toolbox(None, Settings().toolbox).tables;"
-        "print(*sorted(name for name in sys.modules if name.startswith('napari_gsth.') and 'toolbox' in name))"
+        "print(*sorted(name for name in sys.modules if 'gsth' in name and 'toolbox' in name))"
     )
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
     assert loaded.replace("napari_gsth.", "").split() == ["settings.toolbox", "toolbox", "toolbox.findings"]

@@ -29,7 +29,7 @@ def test_counts_are_the_components_of_each_line(shape):
 
 def test_sweeps_classify_digits_inside_a_pipeline():
     images, digits = load_digits(return_X_y=True)
-    assert cross_val_score(make_pipeline(SweepFeatures(), SVC()), images, digits, cv=3).mean() > 0.8
+    assert cross_val_score(make_pipeline(SweepFeatures(), SVC()), images, digits, cv=3).mean() > 0.83
 
 
 def test_large_images_are_averaged_into_bands():

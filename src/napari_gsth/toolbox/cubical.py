@@ -16,7 +16,7 @@ from .pictures import Pictures, movie_of, prepare
 # A frame's diagram is described by the lengths of its longest bars in each dimension.
 DESCRIBED_BARS = 32
 # gudhi takes about a second for a volume of this size, and cannot be stopped meanwhile.
-MOST_VOXELS = 300_000
+MOST_VOXELS = 150_000
 
 
 class _FrameShape(NamedTuple):

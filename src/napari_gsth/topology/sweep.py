@@ -26,7 +26,7 @@ class SweepFeatures(TransformerMixin, BaseEstimator):
     are ordered by threshold; then count, births, deaths; then the bands of rows and those of columns.
     """
 
-    def __init__(self, thresholds: int | ArrayLike = 3, bands: int = 32) -> None:
+    def __init__(self, thresholds: int | ArrayLike = 8, bands: int = 32) -> None:
         self.thresholds = thresholds
         self.bands = bands
 

@@ -1,0 +1,62 @@
+"""Draw the pictures of docs/toolbox/ from simulated movies."""
+
+import io
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from matplotlib.figure import Figure
+from PIL import Image
+
+from napari_gsth import Settings, toolbox_figures
+from napari_gsth.annotations import Annotations, Interval, runs
+from napari_gsth.pipeline import Pipeline
+from napari_gsth.report.canvas import new_figure
+from napari_gsth.report.phase import phase_colours
+from napari_gsth.report.shapes import EMBEDDINGS, trajectory_panel
+from napari_gsth.simulation.movies import simulate_movie
+
+FOLDER = Path(__file__).resolve().parents[1] / "docs" / "toolbox"
+DPI = 85
+COLOURS = 96
+NAMES = ("states", "ensembles", "voids", "periodicity", "cubical", "sweep", "decoding")
+
+
+def save(figure: Figure, name: str) -> None:
+    buffer = io.BytesIO()
+    figure.savefig(buffer, dpi=DPI, format="png")
+    picture = Image.open(buffer).convert("RGB").quantize(COLOURS, Image.Quantize.FASTOCTREE)
+    picture.save(FOLDER / f"{name}.png", optimize=True)
+
+
+def trajectories(pipeline: Pipeline, phase: np.ndarray) -> Figure:
+    figure = new_figure(2.7)
+    for place, (method, name) in enumerate(EMBEDDINGS.items()):
+        result = replace(
+            pipeline, settings=pipeline.settings.updated({"trajectory": {"method": method}})
+        ).result()
+        trajectory_panel(figure, (0.35 + 2.48 * place, 0.35, 2.05, 2.05), result, phase_colours(phase), name)
+    return figure
+
+
+def main() -> None:
+    movie = simulate_movie("waves", frames=480, period_frames=37.3)
+    assert movie.phase is not None
+    early = tuple(Interval(name="stimulus", start=a, stop=b) for a, b in runs(np.sin(movie.phase) > 0.3))
+    settings = Settings(input={"frame_rate": movie.frame_rate, "pixel_size_um": movie.pixel_size_um})
+    pipeline = Pipeline(movie.data, settings, annotations=Annotations(intervals=early))
+    save(trajectories(pipeline, movie.phase), "trajectories")
+    toolbox = {name: {"enabled": True} for name in NAMES}
+    changes = {
+        "states": {"method": "hierarchical", "count": 4},
+        "ensembles": {"method": "kmeans", "count": 3},
+    }
+    settings = settings.updated({"toolbox": toolbox}).updated({"toolbox": changes})
+    for name, figure in zip(
+        NAMES, toolbox_figures(replace(pipeline, settings=settings).result()).values(), strict=True
+    ):
+        save(figure, name)
+
+
+if __name__ == "__main__":
+    main()
