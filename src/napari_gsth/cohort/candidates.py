@@ -141,13 +141,13 @@ class Candidates:
         return self._gaps(new, len(rows), scaled, list(needed))[candidate]
 
     def _gaps(self, new: dict[int, list[Bars]], count: int, features: Any, views: list[str]) -> Gaps:
-        gaps = {}
+        gaps: Gaps = {}
         for name in views:
             gaps[name] = np.zeros((count, self._count), np.float32)
             for dim, known in self._known.items():
                 gaps[name] += self._scaled(name, dim, _VIEWS[name].gaps(new[dim], known)) / len(self._known)
         kernels = [gaps[name] for name in self._kernels(views)]
-        blend = [sum(kernels) / len(kernels)] if kernels else []
+        blend = [np.mean(kernels, axis=0)] if kernels else []
         if features is not None:
             between = euclidean_distances(features, self._features, squared=True)
             gaps[FEATURES] = self._scaled(FEATURES, 0, between)
@@ -155,7 +155,7 @@ class Candidates:
         if len(kernels) + (features is not None) < 2:
             return gaps
         # The blend comes first, and so wins the ties that small experiments are full of.
-        return {BLEND: sum(blend) / len(blend)} | gaps
+        return {BLEND: np.mean(blend, axis=0)} | gaps
 
     def _scaled(self, name: str, dimension: int, gaps: np.ndarray) -> np.ndarray:
         return gaps / self._scales.setdefault((name, dimension), float(gaps.mean()) or 1.0)

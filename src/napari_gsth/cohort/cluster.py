@@ -36,6 +36,14 @@ _LOCAL_CONFIG = {
     "distributed.worker.profile.enabled": False,
     "distributed.admin.system-monitor.gil.enabled": False,
 }
+# Ctrl-C reaches every process of the terminal, and the batch alone should answer it. Results are
+# written whole or not at all, so a closing worker need not wait for a long library call to return.
+_WORKER_SCRIPT = """
+import os, signal
+signal.signal(signal.SIGINT, signal.SIG_IGN)
+def dask_teardown(worker):
+    os._exit(0)
+"""
 _KILLED = (
     "{} ended its worker, also when run alone. It may be damaged or need more memory than there is. "
     "Try it with gsth run, or on a range of its frames."
@@ -56,6 +64,7 @@ def run_jobs(
     """Run every job, and `tell` of each change on this thread."""
     checkpoint("Starting the workers")
     with _connected(min(workers or local_workers(), len(jobs)), scheduler) as client:
+        checkpoint()
         run = _Run(client, jobs, tell)
         try:
             for number in run.wait_for(range(len(jobs))):
@@ -94,6 +103,7 @@ def _local_cluster(workers: int) -> Iterator[LocalCluster]:
             dashboard_address=None,
             # Dask would pause a worker near its share of the memory, and one large recording may need it all.
             memory_limit=0,
+            preload=[_WORKER_SCRIPT],
             silence_logs=logging.CRITICAL,
         ) as cluster,
     ):
@@ -130,10 +140,12 @@ class _Run:
 
     def stop(self) -> None:
         """Drop the jobs that wait, and cancel those that run, which Dask itself would let finish."""
-        if self._futures and self._client.status == "running":
+        if self._client.status == "running":
             with suppress(OSError):
-                self._client.cancel(list(self._futures.values()))
-                self._client.run(_stop, self._name, on_error="ignore")
+                self._client.unsubscribe_topic(self._name)
+                if self._futures:
+                    self._client.cancel(list(self._futures.values()))
+                    self._client.run(_stop, self._name, on_error="ignore")
 
     def _relay_report(self) -> None:
         with suppress(Empty):

@@ -25,7 +25,8 @@ def landscapes(diagrams: Sequence[Bars], grid: np.ndarray) -> np.ndarray:
     from gudhi.representations import Landscape
 
     landscape = Landscape(LANDSCAPE_LAYERS, len(grid), [grid[0], grid[-1]]).fit([])
-    return np.vstack([landscape.transform([bars]) for bars in track(diagrams, "Drawing landscapes")])
+    rows = [landscape.transform([bars]) for bars in track(diagrams, "Drawing landscapes")]
+    return np.vstack(rows) / np.sqrt(2)  # gudhi measures heights across the diagonal
 
 
 def betti_curves(diagrams: Sequence[Bars], grid: np.ndarray) -> np.ndarray:

@@ -26,7 +26,7 @@ class Design:
     @classmethod
     def of(cls, samples: pd.DataFrame, groups: Sequence[str]) -> "Design":
         """The design of these groups, from a table with the columns group, animal and pair."""
-        units = samples[samples["group"].isin(groups)].drop_duplicates(["animal", "group"])
+        units = samples[samples["group"].isin(list(groups))].drop_duplicates(["animal", "group"])
         members = np.logical_and(
             *(units[name].to_numpy()[:, None] == samples[name].to_numpy() for name in ("animal", "group"))
         )

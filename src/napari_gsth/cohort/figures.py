@@ -1,11 +1,12 @@
 """The figures of a comparison."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
-from matplotlib.axes import Axes
 from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
+from matplotlib.image import AxesImage
 from matplotlib.lines import Line2D
 from scipy.cluster.hierarchy import dendrogram, linkage
 from scipy.spatial.distance import squareform
@@ -21,6 +22,8 @@ from .wording import plain
 MOST_NAMED = 30
 COLUMNS = 4
 SCALE = "Scale (trajectory sizes)"
+
+Box = tuple[float, float, float, float]
 
 
 def distance_figure(comparison: Comparison, name: str) -> Figure:
@@ -50,7 +53,7 @@ def distance_figure(comparison: Comparison, name: str) -> Figure:
     for _, rows in table[table["animal"] != ""].groupby("animal"):
         if rows["group"].nunique() > 1:
             axes.plot(*places[rows.index].T, color=MUTED, linewidth=0.5, alpha=0.5, zorder=0)
-    axes.scatter(*places.T, c=colours, s=30, edgecolors="white", linewidths=0.5)
+    axes.scatter(places[:, 0], places[:, 1], c=colours, s=30, edgecolors="white", linewidths=0.5)
     axes.set_aspect("equal", "datalim")
     _legend(figure, comparison, 0.79, columns=3)
     return figure
@@ -80,7 +83,7 @@ def image_figure(comparison: Comparison) -> Figure:
     for group, mean, box in zip(comparison.groups, means, boxes, strict=False):
         axes = panel(figure, box, "Birth", "Length")
         axes.set_title(literal(group), size=FONT_SIZE + 1, color=INK)
-        limits = {"extent": (0, reach, 0, reach), "vmin": 0, "vmax": np.max(means) or 1}
+        limits: dict[str, Any] = {"extent": (0, reach, 0, reach), "vmin": 0, "vmax": np.max(means) or 1}
         image = axes.imshow(mean.reshape(images.shape[1:]), origin="lower", cmap="magma", **limits)
     _colour_bar(figure, image, (0.7, 0.45, 3.2, 0.1), "Bar length in each pixel (trajectory sizes)")
     return figure
@@ -124,7 +127,7 @@ def by_group(comparison: Comparison, values: np.ndarray) -> Iterator[np.ndarray]
     return (means[design.labels == label] for label in range(len(design.groups)))
 
 
-def _grid(count: int, above: float = 0, below: float = 0) -> tuple[Figure, list[tuple[float, ...]]]:
+def _grid(count: int, above: float = 0, below: float = 0) -> tuple[Figure, list[Box]]:
     rows = -(-count // COLUMNS)
     boxes = [
         (0.7 + 2.4 * column, below + 0.5 + 2.5 * (rows - 1 - row), 1.7, 1.7)
@@ -154,8 +157,8 @@ def _legend(figure: Figure, comparison: Comparison, centre: float, columns: int)
         text.set(text=literal(group, 18), size=FONT_SIZE)
 
 
-def _colour_bar(figure: Figure, image: object, box: tuple[float, float, float, float], label: str) -> None:
-    axes: Axes = panel(figure, box)
+def _colour_bar(figure: Figure, image: AxesImage, box: Box, label: str) -> None:
+    axes = panel(figure, box)
     figure.colorbar(image, axes, orientation="horizontal").set_label(label, size=FONT_SIZE, color=INK)
 
 

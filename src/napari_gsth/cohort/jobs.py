@@ -108,7 +108,7 @@ def plan_batch(
     out, settings = Path(out).resolve(), (settings or Settings()).anchored(Path.cwd())
     intervals = Path(annotations).resolve() if annotations else None
     table = Sheet(Path(sheet).resolve()) if sheet else None
-    companions = {intervals, table and table.path, settings.input.positions, settings.cells.labels}
+    companions = {intervals, table.path if table else None, settings.input.positions, settings.cells.labels}
     sources = _sources(inputs, companions | {out / name for name in OVERVIEW_FILES})
     folders = _folders(sources, out)
     rows: dict[int, Row] = {}

@@ -38,7 +38,8 @@ class _Model:
         self.choice, self._targets, self._classify = choice, targets, classify
         self._machine = None
         # A support vector regression has a tolerance in the targets' units.
-        self._centre, self._spread = (0, 1) if classify else (targets.mean(), targets.std())
+        self._centre: float = 0 if classify else targets.mean()
+        self._spread: float = 1 if classify else targets.std()
         if not choice.neighbours and np.ptp(targets) > 0:
             options = {"kernel": "precomputed", "C": choice.penalty}
             machine = SVC(class_weight="balanced", **options) if classify else SVR(epsilon=0.02, **options)

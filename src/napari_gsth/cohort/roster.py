@@ -26,11 +26,13 @@ MOST_RESULTS = 2000
 
 def find_results(paths: Sequence[str | Path]) -> list[Path]:
     """The results that the paths are or hold. What lies beside results, as in `out/*`, is passed over."""
+    given = [existing(path).resolve() for path in paths]
+    homes = {path.parent for path in track(given, "Finding results") if _seems_result(path)}
     found: list[Path] = []
-    for path in track([existing(path).resolve() for path in paths], "Finding results"):
+    for path in track(given, "Finding results"):
         inside = [path] if path.is_file() or _seems_result(path) else natsorted(path.iterdir())
-        results = [one for one in inside if _seems_result(one) and not one.name.startswith(".gsth")]
-        if not results and not any(map(_seems_result, path.parent.iterdir())):
+        results = [one for one in inside if not one.name.startswith(".gsth") and _seems_result(one)]
+        if not results and path.parent not in homes:
             raise InputError(f"{path} holds no result. Choose folders that gsth run or gsth batch wrote.")
         found += results
     found = list(dict.fromkeys(found))

@@ -100,7 +100,7 @@ def _samples(comparison: Comparison) -> pd.DataFrame:
     for name, one in (("predicted_group", comparison.classes), ("predicted_number", comparison.numbers)):
         if one is not None:
             table[name] = one.predicted
-    return table.join(comparison.scores, rsuffix="_score")
+    return pd.concat([table, comparison.scores], axis=1)
 
 
 def _curves(comparison: Comparison) -> pd.DataFrame:

@@ -5,25 +5,28 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from napari import Viewer
-from qtpy.QtCore import QTimer
+from qtpy.QtCore import Qt, QTimer
 from qtpy.QtWidgets import QHeaderView, QScrollArea, QSpinBox
 
 from ..settings import Settings
 from .controls import Fold, Message, Table, button, form_rows, line_edit, page, row, tip
-from .launch import PLUGIN, current_settings, open_result
-from .path_pickers import SHEETS, PathField, PathList, open_in_browser
+from .launch import PLUGIN, current_settings
+from .opening import open_beside, open_in_browser
+from .path_pickers import SHEETS, PathField, PathList
 from .worker import Worker
 
 if TYPE_CHECKING:
     from ..cohort.batch import Outcome, Plan
 
 REFRESH_MS = 150
+WIDTH_PX = 330
 
 
 class Batch(QScrollArea):
     def __init__(self, napari_viewer: Viewer) -> None:
         super().__init__()
-        self._viewer = napari_viewer
+        # Settings that came through napari's proxy could not be sent to a worker.
+        self._viewer = getattr(napari_viewer, "__wrapped__", napari_viewer)
         self._plan: Plan | None = None
         self._outcomes: list[Outcome] = []
         # The batch's thread outlives a closed dock, so it is given a queue and no widget.
@@ -45,10 +48,11 @@ class Batch(QScrollArea):
         self.workers.setToolTip(tip("How many recordings this computer analyses at once."))
         self.scheduler = line_edit("this computer", "The address of a running Dask scheduler.")
         self.run_button = button("Run", "Analyse whatever is missing or has changed.", self.run)
-        self.worker, self.notes, self.detail = Worker(), Message(), Message()
+        self.worker, self.used, self.notes, self.detail = Worker(), Message(), Message(), Message()
         self.table = Table("Double-click a recording to open its result.", most_rows=14)
         self.table.currentCellChanged.connect(self._show_detail)
         self.table.cellDoubleClicked.connect(self._open)
+        self.table.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         self.table.hide()
         self.index_button = button("Open index", "Show every finding in the browser.", self._open_index)
         self.compare_button = button("Compare…", "Test whether the groups differ.", self._compare)
@@ -61,9 +65,10 @@ class Batch(QScrollArea):
             self.inputs,
             form_rows([("Results in", self.out), ("Settings", self.settings_file), ("Sheet", self.sheet)]),
             Fold("Where it runs", "By default, on every core of this computer.", cluster, quiet=True),
-            *(self.run_button, self.worker, self.notes, self.table, self.detail, self._next_steps),
+            *(self.run_button, self.worker, self.used, self.notes, self.table, self.detail, self._next_steps),
             parent=self,
         )
+        self.setMinimumWidth(WIDTH_PX)
 
     def run(self) -> None:
         with self.worker.message.refusals():
@@ -80,7 +85,8 @@ class Batch(QScrollArea):
 
                 return plan_batch(inputs, out, settings, sheet=sheet)
 
-            self.worker.start(plan, self._start)
+            if self.worker.start(plan, self._start):
+                self.used.say(_changed(settings))
 
     def _start(self, plan: "Plan") -> None:
         from ..cohort.batch import Outcome, run_batch
@@ -128,7 +134,7 @@ class Batch(QScrollArea):
 
     def _open(self, number: int, *_: int) -> None:
         if self._outcomes[number].summary is not None:
-            open_result(self._viewer, self._outcomes[number].job.folder)
+            open_beside(self, self._viewer, self._outcomes[number].job.folder)
 
     def _suggest_out(self) -> None:
         if self.out.path is None and self.inputs.paths:
@@ -146,3 +152,10 @@ class Batch(QScrollArea):
             compare.sheet.path = self.sheet.path or compare.sheet.path
             dock.show()
             dock.raise_()
+
+
+def _changed(settings: Settings) -> str:
+    """The open analysis may hold values meant for one recording, such as its frame rate."""
+    defaults = Settings().flat()
+    changes = [f"{name} = {value}" for name, value in settings.flat().items() if value != defaults[name]]
+    return f"Settings: {', '.join(changes) or 'the defaults'}."

@@ -7,8 +7,8 @@ from napari import Viewer
 from qtpy.QtWidgets import QCheckBox, QScrollArea
 
 from .controls import Fold, Message, Table, button, form_rows, line_edit, page, tip
-from .launch import open_result
-from .path_pickers import SHEETS, PathField, PathList, open_in_browser
+from .opening import open_beside, open_in_browser
+from .path_pickers import SHEETS, PathField, PathList
 from .worker import Worker
 
 if TYPE_CHECKING:
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 class Compare(QScrollArea):
     def __init__(self, napari_viewer: Viewer) -> None:
         super().__init__()
-        self._viewer = napari_viewer
+        self._viewer = getattr(napari_viewer, "__wrapped__", napari_viewer)
         self._folders: list[Path] = []
         self._report = Path()
         self.results = PathList("Result folders, or the folder that a batch wrote.", False, self._suggest_out)
@@ -43,7 +43,7 @@ class Compare(QScrollArea):
         )
         self.table = Table("Double-click a recording to open its result.", most_rows=10)
         self.table.cellDoubleClicked.connect(
-            lambda number, _: open_result(self._viewer, self._folders[number])
+            lambda number, _: open_beside(self, self._viewer, self._folders[number])
         )
         self.worker.busy_changed.connect(self.run_button.setDisabled)
         further = form_rows(

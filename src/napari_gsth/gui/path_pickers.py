@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from qtpy.QtCore import Qt, QUrl
-from qtpy.QtGui import QDesktopServices, QDragEnterEvent, QDropEvent
+from qtpy.QtCore import Qt
+from qtpy.QtGui import QDragEnterEvent, QDropEvent
 from qtpy.QtWidgets import QFileDialog, QListWidget, QWidget
 
 from ..errors import InputError
@@ -86,7 +86,3 @@ class PathList(QWidget):
         for number in sorted(chosen, reverse=True):
             self.list.takeItem(number)
         self._changed()
-
-
-def open_in_browser(page: Path) -> None:
-    QDesktopServices.openUrl(QUrl.fromLocalFile(str(page)))

@@ -1,0 +1,208 @@
+"""Batches, comparisons and learning.
+
+python benchmarks/cohort.py [stages] [length] [many] [workers] [kills] [orbits] [--each N] [--keep FOLDER]
+
+Each case takes a few minutes. Without any, `stages` runs on a few movies.
+"""
+
+import argparse
+import shutil
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+from subprocess import DEVNULL
+
+import numpy as np
+import pandas as pd
+import psutil
+import tifffile
+from measuring import print_table, timed
+
+from napari_gsth import DiagramClassifier, analyze, load_result, persistence_diagram
+from napari_gsth.cohort.comparison import Comparison, compare
+from napari_gsth.cohort.permutation import permutation_tests
+from napari_gsth.io.results import is_result, write_result
+from napari_gsth.simulation.movies import STAGES, Stage, simulate_movie
+from napari_gsth.simulation.traces import simulate_traces
+
+GSTH = [sys.executable, "-c", "from napari_gsth.cli import main; main()"]
+SHUFFLES = 400
+
+Rows = list[tuple[str, str]]
+
+
+def movie(stage: Stage, seed: int) -> np.ndarray:
+    """Every movie has a tissue, a pace and a brightness of its own, drawn alike at every stage."""
+    period, photons = np.random.default_rng(seed).uniform([18, 15], [30, 45])
+    return simulate_movie(stage, seed=seed, shape=(80, 96), period_frames=period, photons=photons).data
+
+
+def analysed(folder: Path, recording: Callable[[], tuple[np.ndarray, np.ndarray | None]]) -> Path:
+    if not is_result(folder):
+        source, positions = recording()
+        write_result(analyze(source, positions=positions), folder, "")
+    return folder
+
+
+def traces(kind: str, seed: int, frames: int, cells: int) -> tuple[np.ndarray, np.ndarray]:
+    made = simulate_traces(kind, seed=seed, frames=frames, cells=cells, period_frames=20)
+    return made.traces, made.positions
+
+
+def sheet_of(groups: dict[Path, str], folder: Path) -> Path:
+    pd.DataFrame({"recording": list(groups), "group": list(groups.values())}).to_csv(
+        folder / "groups.csv", index=False
+    )
+    return folder / "groups.csv"
+
+
+def gsth(*words: object) -> psutil.Popen:
+    return psutil.Popen([*GSTH, *map(str, words)], stdout=DEVNULL)
+
+
+def seconds_for(*words: object) -> float:
+    seconds, status = timed(lambda: gsth(*words).wait())
+    if status:
+        raise RuntimeError(f"gsth {words[0]} exited with {status}")
+    return seconds
+
+
+def stages(folder: Path, each: int) -> Rows:
+    groups = {
+        analysed(folder / f"{stage}{seed}", lambda s=stage, n=seed: (movie(s, n), None)): str(stage)
+        for number, stage in enumerate(STAGES)
+        for seed in range(1000 * number, 1000 * number + each)
+    }
+    found = compare(list(groups), sheet_of(groups, folder))
+    assert found.classes is not None
+    diagrams = [load_result(one).trajectory_diagram[["dimension", "birth", "death"]] for one in groups]
+    alone = DiagramClassifier().validate(diagrams, list(groups.values()))
+    return [
+        (f"Three stages, {len(groups)} movies: held-out accuracy", f"{found.classes.validation.score:.1%}"),
+        ("The same from the diagrams alone", f"{alone.score:.1%}"),
+        (f"Shuffled labels called different at 5%, of {SHUFFLES}", f"{shuffled_rate(found):.1%}"),
+    ]
+
+
+def shuffled_rate(found: Comparison) -> float:
+    rng, rejected = np.random.default_rng(0), 0
+    measures = found.shapes.measures() | {name: found.scores[[name]].to_numpy(float) for name in found.scores}
+    for seed in range(SHUFFLES):
+        table = found.table.assign(group=rng.permutation(found.table["group"]))
+        rejected += permutation_tests(table, measures, [], found.groups, seed)["p_adjusted"].min() <= 0.05
+    return rejected / SHUFFLES
+
+
+def length(folder: Path, each: int) -> Rows:
+    rows, sizes = [], [(300, 60), (1200, 60), (300, 240)]
+    for kind in ("patches", "wave"):
+        usual, *others = (
+            {
+                analysed(folder / f"{kind}{seed}", lambda k=kind, n=seed, s=size: traces(k, n, *s)): str(size)
+                for seed in range(1000 * number, 1000 * number + each)
+            }
+            for number, size in enumerate(sizes)
+        )
+        for what, other in zip(("frames", "cells"), others, strict=True):
+            sheet = sheet_of(usual | other, folder)
+            matched, whole = (
+                compare([*usual, *other], sheet, whole=whole).tests["p_adjusted"].min()
+                for whole in (False, True)
+            )
+            rows.append(
+                (f"{kind}, 4 times the {what}: least adjusted p", f"{matched:.2g} (whole: {whole:.2g})")
+            )
+    return rows
+
+
+def many(folder: Path, each: int) -> Rows:
+    """Comparing costs the same for copies as for new recordings, so a few results stand for 200."""
+    kinds, groups = ("wave", "patches", "bursts", "assemblies"), {}
+    for number in range(200):
+        kind, seed = kinds[number % 4], number // 4 % each
+        model = analysed(folder / f"{kind}{seed}", lambda k=kind, n=seed: traces(k, n, 1000, 200))
+        groups[Path(shutil.copytree(model, folder / "all" / str(number), dirs_exist_ok=True))] = kind
+    seconds = seconds_for(
+        "compare", folder / "all", "--groups", sheet_of(groups, folder), "-o", folder / "out"
+    )
+    return [("gsth compare, 200 results in 4 groups", f"{seconds:.0f} s")]
+
+
+def write_movies(folder: Path, count: int) -> Path:
+    (folder / "movies").mkdir(exist_ok=True)
+    for seed in range(count):
+        data = movie(STAGES[seed % 3], seed)
+        tifffile.imwrite(folder / "movies" / f"{seed}.tif", data, imagej=True, metadata={"axes": "TYX"})
+    return folder / "movies"
+
+
+def workers(folder: Path, each: int) -> Rows:
+    movies = write_movies(folder, 20)
+    seconds_for("run", movies / "2.tif", "-o", folder / "warm")  # so that neither pays for compiling
+    one, two = (
+        seconds_for("batch", movies, "-o", tempfile.mkdtemp(dir=folder), "--workers", count)
+        for count in (1, 2)
+    )
+    return [("gsth batch, 20 movies: one worker, two", f"{one:.0f} s, {two:.0f} s ({one / two:.2f}x)")]
+
+
+def kills(folder: Path, each: int) -> Rows:
+    """Kill the batch, or it and its workers, in or soon after a save, and start it again until it is done."""
+    movies, out = write_movies(folder, 2 * each), Path(tempfile.mkdtemp(dir=folder))
+    rng, count, lost = np.random.default_rng(0), 0, 0
+    finished: dict[Path, int] = {}
+    while len(finished) < 2 * each:
+        earlier, batch = set(out.glob(".gsth-partial-*~*")), gsth("batch", movies, "-o", out)
+        while batch.poll() is None and set(out.glob(".gsth-partial-*~*")) <= earlier:
+            time.sleep(0.002)
+        time.sleep(rng.choice([0.05, 3]) * rng.random())
+        if batch.poll() is None:
+            children, count = batch.children(recursive=True), count + 1
+            for process in [batch, *(children if count % 2 else [])]:
+                process.kill()
+            psutil.wait_procs([batch, *children], 5)
+        now = {
+            one: (one / "summary.json").stat().st_mtime_ns for one in out.glob("[0-9]*") if load_result(one)
+        }
+        lost, finished = lost + len(finished.items() - now.items()), now
+    return [(f"Results lost or redone after {count} kills of a batch of {2 * each}", str(lost))]
+
+
+def orbits(folder: Path, each: int) -> Rows:
+    """ORBIT5K: 1,000 orbits of the linked twist map at each of five settings, 70% of them to learn from."""
+    rng = np.random.default_rng(0)
+    twists = rng.permutation(np.repeat([2.5, 3.5, 4.0, 4.1, 4.3], 1000))
+    points = rng.random((1001, len(twists), 2))
+    for (x, y), after in zip(points[:-1].transpose(0, 2, 1), points[1:], strict=True):
+        after[:, 0] = (x + twists * y * (1 - y)) % 1
+        after[:, 1] = (y + twists * after[:, 0] * (1 - after[:, 0])) % 1
+    diagrams, labels = (
+        [persistence_diagram(orbit, "alpha") for orbit in points[1:].swapaxes(0, 1)],
+        twists.astype(str),
+    )
+    seconds, model = timed(DiagramClassifier().fit, diagrams[:3500], labels[:3500])
+    return [
+        (
+            "ORBIT5K accuracy, and time to fit",
+            f"{model.score(diagrams[3500:], labels[3500:]):.1%}, {seconds:.0f} s",
+        )
+    ]
+
+
+CASES = {case.__name__: case for case in (stages, length, many, workers, kills, orbits)}
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("cases", nargs="*", default=["stages"], help=", ".join(CASES))
+    parser.add_argument("--each", type=int, default=6, help="recordings in a group")
+    parser.add_argument("--keep", type=Path, help="keep the analyses here, and use them again")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        table = []
+        for name in options.cases:
+            place = (options.keep or Path(scratch)).resolve() / name
+            place.mkdir(parents=True, exist_ok=True)
+            table += CASES[name](place, options.each)
+        print_table(["Case", "Result"], table)

@@ -1,0 +1,130 @@
+import json
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from napari_gsth import InputError, analyze
+from napari_gsth.annotations import Annotations, Interval
+from napari_gsth.cohort.comparison import compare
+from napari_gsth.cohort.saving import compare_into
+from napari_gsth.cohort.wording import findings
+from napari_gsth.io.results import write_result
+from napari_gsth.simulation.traces import simulate_traces
+
+
+@pytest.fixture(scope="module")
+def results(tmp_path_factory, write_planted):
+    """r0 to r4 have no loop, and r5 to r10 have one. The score `rate` is the recording's number."""
+    folder = tmp_path_factory.mktemp("results")
+    for number in range(11):
+        write_planted(folder / f"r{number}", loop=number >= 5, rate=float(number))
+    (folder / "index.html").write_text("An index")
+    return folder
+
+
+def sheet(folder, **columns):
+    names = [f"r{number}" for number in range(len(next(iter(columns.values()))))]
+    pd.DataFrame({"recording": names} | columns).to_csv(folder / "sheet.csv", index=False)
+    return folder / "sheet.csv"
+
+
+def test_a_planted_difference_is_found_reported_and_used_to_predict(tmp_path, results):
+    first, second = "<script>$x", "=SUM(1)"
+    groups = sheet(tmp_path, group=[first] * 5 + [second] * 5 + [""], age=[*range(10), None])
+    found = compare_into(tmp_path / "out", sorted(results.iterdir()), sheet=groups, predict="age")
+    tests = found.tests.set_index("measure")
+    assert tests["p_value"]["Wasserstein distance"] == pytest.approx(2 / 252)
+    assert tests["p_adjusted"]["landscape"] <= 0.05 < tests["p_adjusted"]["Betti curve of pieces"]
+    assert tests["difference"]["rate"] == 5
+    assert (found.classes.validation.score, found.classes.predicted[10]) == (1, second)
+    assert found.numbers.predicted[10] > 6
+
+    page = (tmp_path / "out" / "report.html").read_text(encoding="utf-8")
+    assert "The groups differ." in page
+    assert "nested 5-fold" in page
+    assert "<script>" not in page
+    assert page.count("src=") == page.count('src="data:') == 6
+    assert pd.read_csv(tmp_path / "out" / "samples.csv")["group"][5] == "'=SUM(1)"
+    assert json.loads((tmp_path / "out" / "comparison.json").read_bytes())["groups_differ"]
+    distances = pd.read_csv(tmp_path / "out" / "bottleneck.csv", index_col=0)
+    assert distances["r0"]["r9"] == pytest.approx(0.5, abs=0.03)
+
+
+def test_too_few_animals_are_named_as_the_cause(tmp_path, results):
+    found = compare([results], sheet(tmp_path, treatment=list("aaaaabbbbb"), mouse=list("1112233344")))
+    assert findings(found)[0].startswith("There are too few animals")
+    assert found.classes is None
+    assert "no row for r10" in found.notes[0]
+
+
+def test_matched_pairs_of_different_animals_are_paired(tmp_path, results):
+    found = compare([results], sheet(tmp_path, group=list("aaaaabbbbb"), pair=[*range(5)] * 2))
+    assert set(found.tests["permutations"]) == {2**5}
+
+
+def test_different_settings_are_never_compared_silently(tmp_path, write_planted, quick):
+    changes = {}, {"seed": 3, "input": {"channel": 1}}, {"graph": {"method": "nearest"}}
+    folders = [
+        write_planted(tmp_path / f"r{n}", settings=quick.updated(one)) for n, one in enumerate(changes)
+    ]
+    groups = sheet(tmp_path, group=list("abb"))
+    assert not any("settings" in note for note in compare(folders[:2], groups).notes)
+    with pytest.raises(InputError, match=r"graph\.method is delaunay in r0, r1 but nearest in r2"):
+        compare(folders, groups)
+    assert any("graph.method" in note for note in compare(folders, groups, mixed_settings=True).notes)
+
+
+@pytest.mark.parametrize(
+    ("columns", "cause"),
+    [
+        ({"group": ["Drug", "drug", "none"]}, "only in capitals"),
+        ({"genotype": list("ab"), "treatment": list("ab")}, "--by"),
+        ({"group": list("ab"), "animal": ["1", ""]}, "empty cells"),
+        ({"group": list("ab"), "animal": [1, 1], "pair": [1, 2]}, "several pairs"),
+    ],
+)
+def test_a_doubtful_design_is_refused(tmp_path, results, columns, cause):
+    with pytest.raises(InputError, match=cause):
+        compare([results], sheet(tmp_path, **columns))
+
+
+def test_a_damaged_result_is_refused_and_not_passed_over(tmp_path, write_planted):
+    for number in range(3):
+        write_planted(tmp_path / f"r{number}")
+    (tmp_path / "r1" / "summary.json").write_text("{")
+    with pytest.raises(InputError, match="damaged"):
+        compare([tmp_path], sheet(tmp_path, group=list("abb")))
+
+
+def test_a_result_is_not_overwritten_by_a_comparison(tmp_path, results):
+    with pytest.raises(InputError, match=r"already holds report\.html"):
+        compare_into(results / "r0", [results], sheet=sheet(tmp_path, group=list("ab")))
+
+
+def test_length_alone_separates_nothing(tmp_path, quick):
+    for number, frames in enumerate([120] * 5 + [480] * 5):
+        made = simulate_traces("patches", seed=number, frames=frames, cells=30)
+        write_result(analyze(made.traces, quick, positions=made.positions), tmp_path / f"r{number}", "")
+    found = compare([tmp_path], sheet(tmp_path, group=["short"] * 5 + ["long"] * 5))
+    assert found.common_frames == 120
+    assert found.tests["p_adjusted"].min() > 0.05
+
+
+def test_intervals_are_compared_within_each_recording(tmp_path, quick):
+    marks = Interval(name="before", start=0, stop=200), Interval(name="drug", start=200, stop=400)
+    for number in range(2):
+        wave, noise = (
+            simulate_traces(kind, seed=number, frames=200, cells=30, period_frames=16, strength=2)
+            for kind in ("wave", "camera noise")
+        )
+        result = analyze(np.vstack([wave.traces, noise.traces]), quick, positions=wave.positions)
+        write_result(replace(result, annotations=Annotations(intervals=marks)), tmp_path / f"r{number}", "")
+    found = compare_into(tmp_path / "out", [tmp_path], intervals="before, drug")
+    assert found.groups == ["before", "drug"]
+    assert found.scores["significant_loops"].tolist() == [1, 0, 1, 0]
+    assert found.scores["period_frames"][0] == pytest.approx(16, rel=0.1)
+    assert found.tests["paired"].all()
+    with pytest.raises(InputError, match="Its intervals: before, drug"):
+        compare([tmp_path], intervals=["wash", "drug"])

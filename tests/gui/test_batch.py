@@ -1,0 +1,59 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from napari_gsth.simulation.traces import simulate_traces
+
+
+@pytest.fixture
+def dock(user):
+    opened = []
+
+    def open_dock(name):
+        opened.append(user.viewer.window.add_plugin_dock_widget("napari-gsth", name, tabify=True))
+        opened[-1][0].raise_()
+        return opened[-1][1]
+
+    yield open_dock
+    for holder, _ in opened:
+        user.viewer.window.remove_dock_widget(holder)
+
+
+def run(user, widget):
+    user.press(widget.run_button)
+    user.qtbot.waitUntil(lambda: not widget.worker.busy, timeout=300_000)
+    return widget.worker.message.text()
+
+
+def test_a_batch_is_run_opened_and_compared(user, dock, tmp_path):
+    for number, kind in enumerate(["wave", "camera noise"]):
+        made = simulate_traces(kind, frames=160, cells=20, period_frames=16, strength=2)
+        pd.DataFrame(made.traces).add_prefix("cell").to_csv(tmp_path / f"r{number}.csv", index=False)
+    np.save(tmp_path / "short.npy", np.ones((3, 2)))
+    (tmp_path / "sheet.csv").write_text("recording,group\nr0,<b>waves\nr1,quiet\nshort,quiet\n")
+    batch = dock("Batch")
+    assert run(user, batch).startswith("Choose the recordings")
+    batch.inputs.add([tmp_path])
+    batch.sheet.path = tmp_path / "sheet.csv"
+    batch.workers.setValue(1)
+
+    assert run(user, batch) == "3 recordings: 2 done, 1 failed."
+    assert "trajectory.method = pca" in batch.used.text(), "the settings are the Analysis dock's"
+    assert [batch.table.item(row, 1).text() for row in range(3)] == ["done", "done", "failed"]
+    assert "Loop 1 repeats" in batch.table.item(0, 2).text()
+
+    user.press(batch.compare_button)
+    compare = dock("Compare")
+    assert run(user, compare) == ""
+    assert compare.answer.text().startswith("No test was made")
+    assert "No recording fits 'short'" in compare.notes.text()
+    assert compare.table.item(0, 1).text() == "<b>waves"
+    assert (tmp_path / "gsth-comparison" / "report.html").exists()
+
+    compare.intervals.setText("before, after")
+    assert "no frames in an interval named 'before'" in run(user, compare)
+    assert compare.answer.isHidden(), "an earlier answer is not shown as current"
+
+    batch.table.cellDoubleClicked.emit(0, 0)
+    user.wait()
+    assert user.session.folder == tmp_path / "gsth-results" / "r0"
