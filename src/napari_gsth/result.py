@@ -31,6 +31,8 @@ class LoopSummary(_Record):
     period_seconds: float | None
     regularity: float
     """1 where laps follow one another like clockwork, 0 where they come at random."""
+    rhythmic: bool
+    """False where laps come at irregular times. The pauses between them are then off the loop."""
     window_frames: int
     n_cells: int
     """How many cells take part."""
@@ -92,7 +94,10 @@ class Result:
     diagram: pd.DataFrame
     """The space in which loops were sought. Its column `loop` is a bar's loop id, or 0."""
     trajectory_diagram: pd.DataFrame
-    """The trajectory at unit size, for comparing recordings. Its loops are not tested."""
+    """The trajectory at unit size, for comparing recordings. Its loops are not tested.
+
+    Its column `state` is the state whose frames an H0 bar stands for, or -1.
+    """
     edges: pd.DataFrame
     flow: pd.DataFrame
     """`loop, source, target, strength`: the edges that each loop's activity passes along, in its direction."""

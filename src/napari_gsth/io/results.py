@@ -23,7 +23,7 @@ TABLES = {
     "frames": ["frame", *TRAJECTORY_COLUMNS, "state"],
     "cycles": ["loop", "frame"],
     "diagram": ["dimension", "birth", "death", "loop"],
-    "trajectory_diagram": ["dimension", "birth", "death"],
+    "trajectory_diagram": ["dimension", "birth", "death", "state"],
     "edges": ["source", "target", "weight"],
     "flow": ["loop", "source", "target", "strength"],
 }

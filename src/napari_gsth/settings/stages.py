@@ -123,24 +123,24 @@ class ScatteringSettings(Section):
 
 class LoopSettings(Section):
     alpha: float = setting(
-        0.05, "Significance level", "The accepted chance of reporting a loop in noise.", gt=0, le=0.2
+        0.05, "Significance level", "The accepted chance of reporting a loop in noise.", ge=0.001, le=0.2
     )
     window_frames: int | None = setting(
         None,
         "Delay window (frames)",
         "Search at this one window, about a lap long. Choosing it by eye makes the p-value too small.",
         advanced=True,
-        ge=4,
+        ge=8,
     )
     surrogates: int = setting(
         199,
         "Surrogates",
-        "Most copies of the recording drawn for the test. The smallest p-value is 1 / (this + 1).",
+        "Copies of the recording drawn to confirm a loop. The smallest p-value is 2 / (this + 1).",
         advanced=True,
-        ge=19,
+        ge=79,
         le=99_999,
     )
-    max_loops: int = setting(4, "Most loops", "The search stops at this many.", advanced=True, ge=1, le=10)
+    max_loops: int = setting(4, "Most loops", "The search stops at this many.", advanced=True, ge=1, le=6)
     test: bool = setting(
         True,
         "Test the loops",

@@ -1,0 +1,96 @@
+"""Each frame as a few numbers: the principal components of its scattering features.
+
+The published coefficients are all low-pass, so they average away neighbours that fire in turn.
+The signed features put the frame itself beside them, which is the sum of all its signed wavelet bands.
+"""
+
+from collections.abc import Callable
+
+import networkx as nx
+import numpy as np
+from scipy import sparse
+from scipy.sparse.csgraph import dijkstra
+
+from ..progress import checkpoint, parallel_map
+from ..settings.stages import Features
+from .scattering import BLOCK, COEFFICIENTS, as_block, coefficients, lazy_walk
+
+COMPONENTS = {"signed": 20, "traces": 20, "published": 100}
+"""The published recipe leaves this step to PHATE, which keeps 100."""
+
+# A low-pass coefficient is an average over some fifty cells, so little is lost by pooling this many.
+POOL_CELLS = 12
+
+# Low-pass coefficients count this much more than the frame. More would find fainter waves, but would
+# lose faint patterns whose cells are scattered among others.
+LOW_PASS_WEIGHT = 1.5
+
+# Beyond this many values (512 MB), each block's features are added up with random signs into fewer
+# columns. Such a count sketch keeps the distances between frames to within a few per cent.
+MAX_VALUES = 2**27
+NARROWEST_SKETCH = 2048
+
+SPARE_COMPONENTS = 12
+POWER_ITERATIONS = 5
+
+
+def frame_components(graph: nx.Graph, signals: np.ndarray, features: Features, *, seed: int) -> np.ndarray:
+    """Frames x components, strongest first. The coefficients of all frames are never held at once."""
+    rng = np.random.default_rng(seed)
+    describe, width = _describer(graph, features)
+    sketch = _count_sketch(width, max(MAX_VALUES // len(signals), NARROWEST_SKETCH), rng)
+    table = np.empty((len(signals), width if sketch is None else sketch.shape[0]), np.float32)
+
+    def fill(start: int) -> None:
+        columns, rows = describe(as_block(signals[start : start + BLOCK])), table[start : start + BLOCK]
+        rows[:] = (columns if sketch is None else sketch @ columns).T[: len(rows)]
+
+    list(parallel_map(fill, range(0, len(signals), BLOCK), "Scattering"))
+    table -= table.mean(0)
+    return _principal_components(table, COMPONENTS[features], rng)
+
+
+def _describer(graph: nx.Graph, features: Features) -> tuple[Callable[[np.ndarray], np.ndarray], int]:
+    """A function from a block of frames to its features, and how many those are."""
+    if features == "traces":
+        return (lambda block: block), len(graph)
+    walk = lazy_walk(graph)
+    if features == "published":
+        return (lambda block: np.vstack(list(coefficients(walk, block)))), COEFFICIENTS * len(graph)
+    pools = _pools(walk) * np.float32(LOW_PASS_WEIGHT)
+
+    def signed(block: np.ndarray) -> np.ndarray:
+        return np.vstack([block, *(pools @ layer for layer in coefficients(walk, block))])
+
+    return signed, len(graph) + COEFFICIENTS * pools.shape[0]
+
+
+def _pools(walk: sparse.csr_array) -> sparse.csr_array:
+    """Orthonormal rows that each add up a cluster of nearby cells. Cells with no neighbour are in none."""
+    cells = walk.shape[0]
+    centres = np.flatnonzero(np.diff(walk.indptr) > 1)[::POOL_CELLS]
+    if not len(centres):
+        return sparse.csr_array((0, cells), dtype=np.float32)
+    _, _, nearest = dijkstra(walk, indices=centres, unweighted=True, min_only=True, return_predecessors=True)
+    members = np.flatnonzero(nearest >= 0)
+    pool = np.searchsorted(centres, nearest[members])
+    weights = np.bincount(pool)[pool] ** -0.5
+    return sparse.csr_array((weights, (pool, members)), shape=(len(centres), cells), dtype=np.float32)
+
+
+def _count_sketch(width: int, limit: int, rng: np.random.Generator) -> sparse.csr_array | None:
+    if width <= limit:
+        return None
+    signs = rng.choice(np.array([-1, 1], np.float32), width)
+    return sparse.csr_array((signs, (rng.permutation(width) % limit, np.arange(width))), shape=(limit, width))
+
+
+def _principal_components(table: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
+    """Randomised subspace iteration (Halko, Martinsson and Tropp, 2011), which can stop between passes."""
+    basis = rng.standard_normal((len(table), min(count + SPARE_COMPONENTS, *table.shape)), np.float32)
+    for done in range(POWER_ITERATIONS):
+        checkpoint("Reducing the features", done, POWER_ITERATIONS)
+        basis = np.linalg.qr(table @ (basis.T @ table).T)[0]
+    reduced = (basis.T @ table).astype(float)
+    variances, axes = np.linalg.eigh(reduced @ reduced.T)
+    return np.ascontiguousarray(((basis @ axes) * np.sqrt(variances.clip(0)))[:, ::-1][:, :count])

@@ -1,0 +1,222 @@
+"""The stages that lead from traces to loops."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import networkx as nx
+import numpy as np
+
+from ..annotations import runs
+from ..dynamics import graph as graphs
+from ..dynamics.artefacts import Artefact, likely_artefact
+from ..dynamics.features import frame_components
+from ..dynamics.normalisation import normalise
+from ..dynamics.participation import Participation, participation
+from ..dynamics.trajectory import embed
+from ..errors import InputError
+from ..io.movies import Movie
+from ..progress import track
+from ..settings.stages import Normalisation
+from ..toolbox import Findings, Material, run_toolbox
+from ..topology.laps import Stretches
+from ..topology.loops import Loop, LoopSearch, prominent_loops
+from ..topology.search import search_loops
+from ..topology.shape import Shape, trajectory_shape
+from .extraction import Cells, Traces
+from .sources import MIN_FRAMES, Recording, Request, spacing
+
+if TYPE_CHECKING:
+    from ..imaging.motion import Motion
+
+
+@dataclass(frozen=True, eq=False)
+class Network:
+    graph: nx.Graph
+    """Its nodes are the labels of the cells that are analysed."""
+    columns: np.ndarray | slice
+    """Where those cells stand among all cells."""
+
+
+@dataclass(frozen=True, eq=False)
+class Features:
+    frames: np.ndarray
+    """The frames that are analysed. The other arrays have a row for each."""
+    signals: np.ndarray
+    """Normalised traces of the graph's cells."""
+    components: np.ndarray
+    """Principal components of the scattering features."""
+    normalisation: Normalisation
+    notes: tuple[str, ...]
+
+    @property
+    def stretches(self) -> Stretches:
+        edges = [0, *(np.flatnonzero(np.diff(self.frames) > 1) + 1).tolist(), len(self.frames)]
+        return list(zip(edges[:-1], edges[1:], strict=True))
+
+
+@dataclass(frozen=True, eq=False)
+class Trajectory:
+    points: np.ndarray
+    shape: Shape
+    window_frames: int
+    neighbours_kept: float
+
+
+@dataclass(frozen=True, eq=False)
+class MappedLoop:
+    loop: Loop
+    cells: Participation
+    artefact: Artefact | None
+
+
+@dataclass(frozen=True, eq=False)
+class Loops:
+    search: LoopSearch
+    mapped: list[MappedLoop]
+
+
+# A few bad frames are bridged by interpolation, as a window would hardly notice them.
+# A longer run of them is a gap, which no window may span.
+LONGEST_BRIDGE = 3
+
+
+def link_cells(request: Request, recording: Recording, cells: Cells) -> Network:
+    settings, kept = request.settings.graph, _chosen_cells(request, cells.numbers)
+    numbers = cells.numbers[kept]
+    places = cells.positions[kept] * spacing(recording, cells.positions.shape[1])
+    if settings.edges is not None:
+        from ..io.edges import read_edges
+
+        edges = read_edges(settings.edges, cells.numbers, cells.names or None)
+    elif not cells.placed:
+        edges = np.empty((0, 2))
+    elif settings.method == "touching":
+        if cells.labels is None:
+            raise InputError("Only outlines can touch, and these cells have none. Link them another way.")
+        edges = graphs.touching_labels(cells.labels)
+    elif settings.method == "nearest":
+        edges = numbers[graphs.nearest_pairs(places, settings.neighbours)]
+    elif settings.method == "radius":
+        edges = numbers[graphs.radius_pairs(places, settings.radius)]
+    else:
+        edges = numbers[graphs.delaunay_pairs(places)]
+    return Network(graphs.cell_graph(numbers, edges), slice(None) if kept.all() else np.flatnonzero(kept))
+
+
+def scatter_frames(request: Request, traces: Traces, network: Network) -> Features:
+    settings, frames = request.settings.scattering, _chosen_frames(request, traces.bad_frames)
+    values = traces.fluorescence[:, network.columns]
+    if len(frames) < len(values):
+        values = values[frames]
+    signals, normalisation, notes = normalise(values, frames, settings.normalisation)
+    components = frame_components(network.graph, signals, settings.features, seed=request.settings.seed)
+    return Features(frames, signals, components, normalisation, notes)
+
+
+def seek_loops(request: Request, features: Features) -> LoopSearch | None:
+    settings = request.settings.loops
+    if not settings.test:
+        return None
+    options = settings.model_dump(exclude={"test"})
+    return search_loops(
+        features.components, features.signals, features.stretches, seed=request.settings.seed, **options
+    )
+
+
+def embed_frames(request: Request, features: Features, tested: LoopSearch | None) -> Trajectory:
+    window = tested.window_frames if tested else 1
+    options = request.settings.trajectory.model_dump()
+    points, kept = embed(
+        features.components, features.stretches, window, seed=request.settings.seed, **options
+    )
+    return Trajectory(points, trajectory_shape(points), window, kept)
+
+
+def map_loops(
+    request: Request,
+    motion: "Motion | None",
+    traces: Traces,
+    network: Network,
+    features: Features,
+    tested: LoopSearch | None,
+    trajectory: Trajectory,
+) -> Loops:
+    search = tested or prominent_loops(
+        trajectory.points, features.stretches, request.settings.loops.max_loops
+    )
+    mapped = []
+    for loop in track(search.loops, "Mapping the loops to the cells"):
+        artefact = None
+        if motion is not None and traces.background is not None and loop.p_value is not None:
+            measured = traces.fluorescence[:, network.columns], motion.shifts, traces.background
+            artefact = likely_artefact(
+                loop.phase, features.signals, *(one[features.frames] for one in measured)
+            )
+        mapped.append(MappedLoop(loop, participation(features.signals, loop.phase, network.graph), artefact))
+    return Loops(search, mapped)
+
+
+def use_toolbox(
+    request: Request,
+    recording: Recording,
+    motion: "Motion | None",
+    cells: Cells,
+    traces: Traces,
+    network: Network,
+    features: Features,
+    trajectory: Trajectory,
+) -> Findings:
+    movie = None
+    if isinstance(recording, Movie) and motion is not None:
+        from ..imaging.motion import steady
+
+        movie = steady(recording.data, motion)
+    material = Material(
+        movie=movie,
+        labels=cells.labels,
+        graph=network.graph,
+        n_frames=len(traces.bad_frames),
+        frames=features.frames,
+        signals=features.signals,
+        components=features.components,
+        trajectory=trajectory.points,
+        frame_rate=recording.frame_rate,
+        annotations=request.annotations,
+        seed=request.settings.seed,
+    )
+    return run_toolbox(material, request.settings.toolbox)
+
+
+def _chosen_cells(request: Request, numbers: np.ndarray) -> np.ndarray:
+    names, notes = request.settings.selection.groups, request.annotations
+    _check_names(names, [group.name for group in notes.groups], "group of cells")
+    kept = ~np.isin(numbers, notes.rejected)
+    if names:
+        kept &= np.isin(numbers, [n for group in notes.groups if group.name in names for n in group.labels])
+    if not kept.any():
+        raise InputError("No cells are left to analyse. Reject fewer, or choose another group.")
+    return kept
+
+
+def _chosen_frames(request: Request, bad_frames: np.ndarray) -> np.ndarray:
+    names, notes = request.settings.selection.intervals, request.annotations
+    _check_names(names, [interval.name for interval in notes.intervals], "interval")
+    kept = notes.frames_of(names, len(bad_frames)) if names else np.ones(len(bad_frames), bool)
+    for start, stop in runs(bad_frames):
+        if stop - start > LONGEST_BRIDGE:
+            kept[start:stop] = False
+    if kept.sum() < MIN_FRAMES:
+        raise InputError(
+            f"Only {kept.sum()} frames are left to analyse, and {MIN_FRAMES} are needed. "
+            "Choose longer intervals, or a recording with fewer blank frames."
+        )
+    return np.flatnonzero(kept)
+
+
+def _check_names(wanted: Collection[str], known: Collection[str], what: str) -> None:
+    if unknown := [name for name in wanted if name not in known]:
+        raise InputError(
+            f"No {what} is named '{unknown[0]}'. The annotations have: {', '.join(sorted(set(known))) or 'none'}. "
+            "Add it, or take it out of the selection."
+        )

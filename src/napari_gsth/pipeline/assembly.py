@@ -1,0 +1,195 @@
+"""Gathers the stages' outputs into a result."""
+
+from importlib.metadata import version
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from ..annotations import runs
+from ..dynamics.participation import state_contrast
+from ..result import TRAJECTORY_COLUMNS, LoopSummary, Result, Summary
+from ..toolbox import Findings
+from . import wording
+from .analysis import Features, Loops, MappedLoop, Network, Trajectory
+from .extraction import Cells, Traces
+from .sources import Recording, Request
+
+if TYPE_CHECKING:
+    from ..imaging.motion import Motion
+
+LIBRARIES = ("napari-gsth", "numpy", "scipy", "numba", "scikit-image", "networkx", "phate", "gudhi")
+
+# Cells that set a state apart are listed for the commonest states only, to keep the table narrow.
+CONTRASTED_STATES = 12
+
+
+def assemble(
+    request: Request,
+    fingerprint: str,
+    recording: Recording,
+    motion: "Motion | None",
+    cells: Cells,
+    traces: Traces,
+    network: Network,
+    features: Features,
+    trajectory: Trajectory,
+    loops: Loops,
+    toolbox: Findings,
+) -> Result:
+    frames = _frame_table(motion, traces, features, trajectory, loops, toolbox)
+    cell_table = _cell_table(cells, traces, network, features, frames, loops, toolbox)
+    summaries = [
+        _loop_summary(number, mapped, features.frames, frames, recording.frame_rate, cells.kind, request)
+        for number, mapped in enumerate(loops.mapped, 1)
+    ]
+    summary = Summary(
+        name=request.title,
+        source=None if request.path is None else str(request.path),
+        fingerprint=fingerprint,
+        n_frames=len(frames),
+        n_cells=len(cell_table),
+        nodes=cells.kind,
+        frame_rate=recording.frame_rate,
+        pixel_size_um=recording.pixel_size_um,
+        z_step_um=getattr(recording, "z_step_um", None),
+        finding=wording.finding(summaries, loops.search, recording.frame_rate),
+        loops=summaries,
+        scores=_scores(summaries, frames, features, trajectory) | toolbox.scores,
+        chosen=_chosen(cells, features, trajectory),
+        warnings=[*recording.notes, *cells.notes, *traces.notes, *features.notes, *toolbox.notes],
+        versions={name: version(name) for name in LIBRARIES},
+    )
+    diagram, shape = loops.search.diagram, trajectory.shape.diagram.copy()
+    if "state" in toolbox.frame_columns:
+        shape[:, 3] = -1
+    return Result(
+        summary=summary,
+        settings=request.settings,
+        cells=cell_table,
+        frames=frames,
+        cycles=_by_loop([features.frames[mapped.loop.cycle, None] for mapped in loops.mapped], frame=int),
+        diagram=_table(diagram, dimension=int, birth=float, death=float, loop=int),
+        trajectory_diagram=_table(shape, dimension=int, birth=float, death=float, state=int),
+        edges=_table(list(network.graph.edges(data="weight")), source=int, target=int, weight=float),
+        flow=_by_loop([mapped.cells.flow for mapped in loops.mapped], source=int, target=int, strength=float),
+        traces=traces.delta_f[:, network.columns],
+        labels=cells.labels,
+        mean_image=cells.mean_image,
+        annotations=request.annotations,
+        toolbox=toolbox.tables,
+    )
+
+
+def _table(rows: Any, **columns: type) -> pd.DataFrame:
+    return pd.DataFrame(np.reshape(rows, (-1, len(columns))), columns=list(columns)).astype(columns)
+
+
+def _by_loop(parts: list[np.ndarray], **columns: type) -> pd.DataFrame:
+    rows = [np.column_stack([np.full(len(part), number), part]) for number, part in enumerate(parts, 1)]
+    return _table(np.vstack(rows) if rows else [], loop=int, **columns)
+
+
+def _frame_table(
+    motion: "Motion | None",
+    traces: Traces,
+    features: Features,
+    trajectory: Trajectory,
+    loops: Loops,
+    toolbox: Findings,
+) -> pd.DataFrame:
+    columns = dict(zip(TRAJECTORY_COLUMNS, trajectory.points.T, strict=True))
+    columns["state"] = trajectory.shape.pieces
+    columns |= {f"loop{number}_phase": one.loop.phase for number, one in enumerate(loops.mapped, 1)}
+    table = pd.DataFrame(columns | toolbox.frame_columns, features.frames).reindex(
+        range(len(traces.bad_frames))
+    )
+    table.insert(0, "frame", table.index)
+    table["state"] = table["state"].fillna(-1).astype(int)
+    table["bad"] = traces.bad_frames
+    if motion is not None:
+        for axis, shift in zip("xyz", motion.shifts.T[::-1], strict=False):
+            table[f"shift_{axis}"] = shift
+    return table.reset_index(drop=True)
+
+
+def _cell_table(
+    cells: Cells,
+    traces: Traces,
+    network: Network,
+    features: Features,
+    frames: pd.DataFrame,
+    loops: Loops,
+    toolbox: Findings,
+) -> pd.DataFrame:
+    kept = network.columns
+    columns: dict[str, Any] = {"label": cells.numbers[kept]}
+    columns |= dict(zip("xyz", cells.positions[kept].T[::-1], strict=False))
+    if cells.names:
+        columns["name"] = np.array(cells.names, object)[kept]
+    columns["quality"] = traces.quality[kept]
+    for number, mapped in enumerate(loops.mapped, 1):
+        columns[f"loop{number}_phase"] = mapped.cells.phase
+        columns[f"loop{number}_participation"] = mapped.cells.strength
+        columns[f"loop{number}_member"] = mapped.cells.member
+    states = frames["state"].to_numpy()[features.frames]
+    common = pd.Series(states[states >= 0]).value_counts().index[:CONTRASTED_STATES]
+    if len(common) > 1:
+        for state in sorted(common):
+            columns[f"state{state}_contrast"] = state_contrast(features.signals, states == state)
+    return pd.DataFrame(columns | toolbox.cell_columns)
+
+
+def _loop_summary(
+    number: int,
+    mapped: MappedLoop,
+    analysed: np.ndarray,
+    frames: pd.DataFrame,
+    frame_rate: float | None,
+    nodes: str,
+    request: Request,
+) -> LoopSummary:
+    loop = mapped.loop
+    passed = loop.p_value is not None and loop.p_value <= request.settings.loops.alpha
+    summary = LoopSummary(
+        id=number,
+        birth=loop.birth,
+        death=loop.death,
+        p_value=loop.p_value,
+        significant=passed and mapped.artefact is None,
+        artefact=mapped.artefact if passed else None,
+        laps=round(loop.laps.count, 2),
+        period_frames=loop.laps.period_frames,
+        period_seconds=loop.laps.period_frames / frame_rate if frame_rate else None,
+        regularity=loop.laps.regularity,
+        rhythmic=loop.rhythmic,
+        window_frames=loop.window_frames,
+        n_cells=int(mapped.cells.member.sum()),
+        runs=runs(frames[f"loop{number}_phase"].notna().to_numpy()),
+        lap_frames=[(int(analysed[start]), int(analysed[stop - 1]) + 1) for start, stop in loop.laps.whole],
+        sentence="",
+    )
+    sentence = wording.sentence(summary, f"{len(mapped.cells.member)} {nodes}", len(analysed), frame_rate)
+    return summary.model_copy(update={"sentence": sentence})
+
+
+def _scores(
+    loops: list[LoopSummary], frames: pd.DataFrame, features: Features, trajectory: Trajectory
+) -> dict[str, float]:
+    real = [loop for loop in loops if loop.significant]
+    running = frames[[loop.phase_column for loop in real]].notna().any(axis=1)
+    scores = {
+        "significant_loops": len(real),
+        "share_of_frames_on_a_loop": running.sum() / len(features.frames),
+        "neighbours_kept": trajectory.neighbours_kept,
+    }
+    return {name: float(value) for name, value in scores.items()}
+
+
+def _chosen(cells: Cells, features: Features, trajectory: Trajectory) -> dict[str, str | int | float]:
+    chosen: dict[str, str | int | float] = {
+        "nodes": cells.kind,
+        "normalisation": features.normalisation,
+        "window_frames": trajectory.window_frames,
+    }
+    return chosen | ({"diameter_px": round(float(cells.diameter_px), 2)} if cells.diameter_px else {})

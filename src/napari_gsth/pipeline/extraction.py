@@ -1,0 +1,160 @@
+"""The stages that lead from a recording to cells and their traces.
+
+The imaging modules are imported where a movie is met, so that a run on a table does not wait for them.
+"""
+
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Literal
+
+import numpy as np
+
+from ..errors import InputError
+from ..imaging import baseline
+from ..imaging.labels import centroids
+from ..io.movies import Movie
+from ..io.recordings import TraceTable
+from .sources import Recording, Request, check_size, n_frames
+
+if TYPE_CHECKING:
+    from ..imaging.motion import Motion
+    from ..imaging.summary import Summary
+
+
+@dataclass(frozen=True, eq=False)
+class SavedTraces(TraceTable):
+    """The traces of a result whose recording is gone. They are dF/F already, and their cells have numbers."""
+
+    numbers: np.ndarray = field(kw_only=True)
+    kind: Literal["cells", "regions"] = "cells"
+
+
+@dataclass(frozen=True, eq=False)
+class Cells:
+    numbers: np.ndarray
+    """Each cell's label."""
+    positions: np.ndarray
+    """Cells x (z,) y, x in pixels."""
+    kind: Literal["cells", "regions"] = "cells"
+    labels: np.ndarray | None = None
+    mean_image: np.ndarray | None = None
+    names: tuple[str, ...] = ()
+    placed: bool = True
+    """False where the positions are only a grid to show the cells on."""
+    diameter_px: float | None = None
+    notes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Traces:
+    fluorescence: np.ndarray
+    """Frames x cells, with gaps filled."""
+    delta_f: np.ndarray
+    quality: np.ndarray
+    bad_frames: np.ndarray
+    background: np.ndarray | None
+    """Each frame's mean outside the cells, where there is a movie."""
+    notes: tuple[str, ...]
+
+
+def find_motion(request: Request, recording: Recording) -> "Motion | None":
+    if not isinstance(recording, Movie):
+        return None
+    from ..imaging.motion import Motion, estimate_motion
+
+    settings = request.settings.motion
+    if not settings.correct:
+        return Motion.none(recording.data)
+    return estimate_motion(recording.data, max_shift_px=settings.max_shift_px)
+
+
+def summary_images(request: Request, recording: Recording, motion: "Motion | None") -> "Summary | None":
+    if not isinstance(recording, Movie):
+        return None
+    from ..imaging.summary import summarize
+
+    return summarize(recording.data, motion)
+
+
+def find_cells(request: Request, recording: Recording, images: "Summary | None") -> Cells:
+    cells = (
+        _table_cells(request, recording)
+        if isinstance(recording, TraceTable)
+        else _movie_cells(request, images)
+    )
+    if not len(cells.numbers):
+        raise InputError(
+            "No cells were found. Check the channel, give the cells' diameter, or supply your own labels."
+        )
+    check_size(n_frames(recording), len(cells.numbers))
+    return cells
+
+
+def find_traces(request: Request, recording: Recording, motion: "Motion | None", cells: Cells) -> Traces:
+    settings, background = request.settings.traces, None
+    if isinstance(recording, Movie):
+        from ..imaging.traces import extract_traces
+
+        assert cells.labels is not None
+        neuropil = settings.neuropil if cells.kind == "cells" else 0.0
+        measured = extract_traces(recording.data, cells.labels, motion, neuropil=neuropil)
+        raw, bad, background = measured.traces, measured.bad_frames, measured.brightness
+    else:
+        raw = _without_neuropil(recording, settings.neuropil)
+        bad = _blank_rows(raw)
+    filled = baseline.fill_gaps(raw, bad)
+    saved = isinstance(recording, SavedTraces)
+    delta_f = filled if saved else baseline.delta_f(filled, window_frames=settings.baseline_frames)
+    notes = []
+    if bad.any():
+        notes.append(f"{bad.sum()} of {len(bad)} frames are blank or out of place, and were left out.")
+    elif filled is not raw:
+        notes.append("Missing values were filled in from the frames round them.")
+    return Traces(filled, delta_f, baseline.quality(filled), bad, background, tuple(notes))
+
+
+def _movie_cells(request: Request, images: "Summary | None") -> Cells:
+    from ..imaging.segmentation import find_nodes
+    from ..io.cells import check_labels, read_labels
+
+    assert images is not None
+    settings, diameter = request.settings.cells, None
+    kind: Literal["cells", "regions"] = "regions" if settings.method == "regions" else "cells"
+    notes: tuple[str, ...] = ()
+    if request.labels is not None:
+        labels = check_labels(request.labels, images.mean.shape)
+    elif settings.labels is not None:
+        labels, notes = read_labels(settings.labels, images.mean.shape)
+    else:
+        found = find_nodes(images, **settings.model_dump(exclude={"labels"}))
+        labels, kind, diameter, notes = found.labels, found.kind, found.diameter_px, found.notes
+    numbers, positions = centroids(labels)
+    return Cells(numbers, positions, kind, labels, images.mean, diameter_px=diameter, notes=notes)
+
+
+def _table_cells(request: Request, table: TraceTable) -> Cells:
+    if request.settings.cells.labels is not None and not isinstance(table, SavedTraces):
+        raise InputError("Labels go with a movie. For a table of traces, give the cells' positions instead.")
+    count = table.traces.shape[1]
+    numbers, kind = (
+        (table.numbers, table.kind) if isinstance(table, SavedTraces) else (np.arange(count) + 1, "cells")
+    )
+    if table.positions is not None:
+        return Cells(numbers, table.positions, kind, table.labels, table.mean_image, table.names)
+    grid = np.column_stack(np.divmod(np.arange(count), max(int(np.ceil(np.sqrt(count))), 1))) * 10.0
+    note = "The cells have no positions. They are shown on a grid, and none are taken for neighbours."
+    return Cells(numbers, grid, kind, names=table.names, placed=False, notes=(note,))
+
+
+def _without_neuropil(table: TraceTable, share: float) -> np.ndarray:
+    if table.neuropil is None or not share:
+        return table.traces
+    # Only the surroundings' changes are taken off, so that the baseline keeps its sign.
+    return table.traces - np.float32(share) * (table.neuropil - np.nanmedian(table.neuropil, axis=0))
+
+
+def _blank_rows(traces: np.ndarray) -> np.ndarray:
+    """Frames in which every cell is missing, or is exactly zero although the table rests well above zero."""
+    low, high = np.fmin.reduce(traces, axis=1), np.fmax.reduce(traces, axis=1)
+    missing, black = ~np.isfinite(high), (low == 0) & (high == 0)
+    lit = ~missing & ~black
+    return missing | (black & bool(lit.any() and np.median(low[lit]) > 0))

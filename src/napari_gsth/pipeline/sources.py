@@ -1,0 +1,142 @@
+"""From whatever the user gave to a recording, and a way to tell that it has changed."""
+
+import hashlib
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..annotations import Annotations
+from ..errors import InputError
+from ..io.discovery import POSITIONS_SUFFIX
+from ..io.movies import Movie, movie_from_array
+from ..io.recordings import TraceTable, open_recording
+from ..progress import checkpoint
+from ..settings import Settings
+
+Recording = Movie | TraceTable
+
+MIN_FRAMES = 8
+MAX_FRAMES = 1_000_000
+MAX_CELLS = 1_000_000
+MAX_VALUES = 2_000_000_000
+"""Frames x cells. Three float32 copies of this many values take 24 GB."""
+
+
+@dataclass(frozen=True, eq=False)
+class Request:
+    """All that the user gives to a run."""
+
+    source: Any
+    """A path, an array, a `Movie` or a `TraceTable`."""
+    settings: Settings = field(default_factory=Settings)
+    labels: np.ndarray | None = None
+    """Cells to use in place of segmenting. The array must not be written to afterwards."""
+    annotations: Annotations = field(default_factory=Annotations)
+    positions: Any = None
+    """For traces, an array with the columns x, y and perhaps z."""
+    name: str | None = None
+
+    @property
+    def path(self) -> Path | None:
+        return Path(self.source).absolute() if isinstance(self.source, str | Path) else None
+
+    @property
+    def title(self) -> str:
+        return self.name or (self.path.name if self.path else "recording")
+
+
+def open_source(request: Request) -> Recording:
+    """Open a path or an array, and let the settings override its frame rate and sizes."""
+    source, settings, positions = request.source, request.settings.input, request.positions
+    checkpoint("Opening the recording")
+    frames = slice(settings.start_frame, settings.stop_frame)
+    recording: Recording
+    if isinstance(source, Movie | TraceTable):
+        recording = source
+    elif isinstance(source, str | Path):
+        recording = open_recording(
+            Path(source),
+            positions=settings.positions,
+            axes=settings.axes,
+            channel=settings.channel,
+            position=settings.position,
+            dataset=settings.dataset,
+            frames=frames,
+        )
+    elif np.ndim(source) == 2:
+        recording = TraceTable(traces=_numbers(source, "traces")[frames])
+    else:
+        recording = movie_from_array(
+            source, settings.axes, settings.channel, position=settings.position, frames=frames
+        )
+    if positions is not None:
+        recording = _with_positions(recording, _numbers(positions, "positions"))
+    if not MIN_FRAMES <= n_frames(recording) <= MAX_FRAMES:
+        raise InputError(
+            f"It has {n_frames(recording):,} frames, and an analysis takes {MIN_FRAMES} to {MAX_FRAMES:,}. "
+            "Check the axes and the frame range."
+        )
+    given = settings.model_dump(include={"frame_rate", "pixel_size_um", "z_step_um"}, exclude_none=True)
+    return replace(recording, **{name: value for name, value in given.items() if hasattr(recording, name)})
+
+
+def n_frames(recording: Recording) -> int:
+    return len(recording.data if isinstance(recording, Movie) else recording.traces)
+
+
+def spacing(recording: Recording, dimensions: int) -> np.ndarray:
+    """The length of a step along each axis, in µm where that is known."""
+    pixel = recording.pixel_size_um or 1.0
+    return np.array([getattr(recording, "z_step_um", None) or pixel, pixel, pixel])[-dimensions:]
+
+
+def check_size(frames: int, cells: int) -> None:
+    if cells > MAX_CELLS or frames * cells > MAX_VALUES:
+        raise InputError(
+            f"It has {cells:,} cells and {frames:,} frames. The limits are {MAX_CELLS:,} cells and "
+            f"{MAX_VALUES:,} cells x frames. Choose a range of frames, or larger regions."
+        )
+
+
+def sibling_positions(path: Path | None) -> Path | None:
+    return path.with_name(path.stem + POSITIONS_SUFFIX) if path and path.name else None
+
+
+def stamp(value: Any) -> str:
+    """Text that changes when a file, a folder's files or a small array do."""
+    if value is None:
+        return ""
+    if isinstance(value, str | Path):
+        path = Path(value)
+        files = sorted(path.rglob("*")) if path.is_dir() else [path]
+        states = [
+            (file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in files if file.is_file()
+        ]
+        return digest(repr(states).encode())
+    array = np.asarray(value)
+    return digest(repr((array.shape, array.dtype)).encode() + array.tobytes())
+
+
+def digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:24]
+
+
+def _numbers(values: Any, what: str) -> np.ndarray:
+    try:
+        return np.asarray(values, np.float32)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"The {what} are not all numbers: {error}.") from error
+
+
+def _with_positions(recording: Recording, xyz: np.ndarray) -> TraceTable:
+    if isinstance(recording, Movie):
+        raise InputError("Positions go with a table of traces. For a movie, give labels instead.")
+    cells = recording.traces.shape[1]
+    if xyz.shape not in ((cells, 2), (cells, 3)) or not np.isfinite(xyz).all():
+        raise InputError(
+            f"The traces have {cells} cells, but the positions have shape {xyz.shape} or hold NaN. "
+            "Give one row a cell, with the columns x, y and perhaps z."
+        )
+    return replace(recording, positions=xyz[:, ::-1].astype(float))

@@ -1,0 +1,146 @@
+"""The order of the stages, and the cache that reruns only those whose inputs have changed."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from ..errors import InputError
+from ..io.recordings import TraceTable
+from ..progress import checkpoint
+from ..result import Result
+from ..toolbox import toolbox_inputs
+from . import analysis, extraction, sources
+from .assembly import assemble
+
+STAGES = ("input", "motion", "cells", "traces", "graph", "scattering", "trajectory", "loops", "toolbox")
+"""The stages that users see. Each is named like its section of the settings."""
+
+# Each stage's function, and the stages whose outputs it takes after the `Request`.
+_STEPS: dict[str, tuple[Callable[..., Any], tuple[str, ...]]] = {
+    "input": (sources.open_source, ()),
+    "motion": (extraction.find_motion, ("input",)),
+    "images": (extraction.summary_images, ("input", "motion")),
+    "cells": (extraction.find_cells, ("input", "images")),
+    "traces": (extraction.find_traces, ("input", "motion", "cells")),
+    "graph": (analysis.link_cells, ("input", "cells")),
+    "scattering": (analysis.scatter_frames, ("traces", "graph")),
+    "tested": (analysis.seek_loops, ("scattering",)),
+    "trajectory": (analysis.embed_frames, ("scattering", "tested")),
+    "loops": (analysis.map_loops, ("motion", "traces", "graph", "scattering", "tested", "trajectory")),
+    "toolbox": (
+        analysis.use_toolbox,
+        ("input", "motion", "cells", "traces", "graph", "scattering", "trajectory"),
+    ),
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Pipeline(sources.Request):
+    """One recording with its settings. Stages run on demand, and their outputs are kept.
+
+    A pipeline never changes. `dataclasses.replace` gives one with other settings, labels or annotations
+    that shares what is kept, so a run in progress cannot be mistaken for a run of the new inputs.
+    """
+
+    _kept: dict[str, tuple[str, Any, Any]] = field(default_factory=dict, repr=False)
+
+    @classmethod
+    def resume(cls, result: Result) -> "Pipeline":
+        """Carry on from a saved result: from its recording, or from its traces where that is gone."""
+        summary, settings = result.summary, result.settings
+        if summary.source is not None and Path(summary.source).exists():
+            if summary.nodes == "regions":
+                settings = settings.updated({"cells": {"method": "regions"}})
+            return cls(Path(summary.source), settings, result.labels, result.annotations, name=summary.name)
+        table = TraceTable(
+            traces=result.traces,
+            positions=result.positions,
+            names=tuple(result.cells.get("name", ())),
+            labels=result.labels,
+            mean_image=result.mean_image,
+            frame_rate=summary.frame_rate,
+            pixel_size_um=summary.pixel_size_um,
+        )
+        saved = extraction.SavedTraces(
+            **vars(table), numbers=result.cells["label"].to_numpy(), kind=summary.nodes
+        )
+        return cls(saved, settings, None, result.annotations, name=summary.name)
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Changes when anything does that a result depends on. It reads no pixels."""
+        return sources.digest((self._key("loops") + self._key("toolbox")).encode())
+
+    def is_current(self, stage: str) -> bool:
+        """Whether this stage has run with the present inputs and settings."""
+        return stage in self._kept and self._kept[stage][0] == self._key(stage)
+
+    def run(self, stage: str) -> Any:
+        """This stage's output, after running it and the earlier stages that are not current."""
+        if not self.is_current(stage):
+            function, needs = _STEPS[stage]
+            inputs = [self.run(need) for need in needs]
+            checkpoint()
+            with self._naming_the_recording():
+                # Holding the source keeps its id, which stands for an array in the key, from being reused.
+                self._kept[stage] = self._key(stage), function(self, *inputs), self.source
+        return self._kept[stage][1]
+
+    def result(self) -> Result:
+        """Run whatever is needed, and gather the result."""
+        return assemble(self, self.fingerprint, *map(self.run, STAGES))
+
+    def _key(self, stage: str) -> str:
+        return self._keys[stage]
+
+    @cached_property
+    def _keys(self) -> dict[str, str]:
+        keys: dict[str, str] = {}
+        for stage, own in self._own_inputs().items():
+            keys[stage] = sources.digest(repr([own, *(keys[need] for need in _STEPS[stage][1])]).encode())
+        return keys
+
+    def _own_inputs(self) -> dict[str, Any]:
+        """What each stage depends on, apart from earlier stages."""
+        settings, notes, stamp = self.settings, self.annotations, sources.stamp
+        chosen = settings.selection
+        source = id(self.source) if self.path is None else stamp(self.path)
+        positions = stamp(settings.input.positions or sources.sibling_positions(self.path))
+        return {
+            "input": (source, settings.input, positions, stamp(self.positions)),
+            "motion": settings.motion,
+            "images": None,
+            "cells": (settings.cells, stamp(settings.cells.labels))
+            if self.labels is None
+            else stamp(self.labels),
+            "traces": settings.traces,
+            "graph": (
+                settings.graph,
+                stamp(settings.graph.edges),
+                notes.rejected,
+                chosen.groups,
+                [group for group in notes.groups if group.name in chosen.groups],
+            ),
+            "scattering": (
+                settings.scattering,
+                settings.seed,
+                chosen.intervals,
+                [interval for interval in notes.intervals if interval.name in chosen.intervals],
+            ),
+            "tested": settings.loops,
+            "trajectory": settings.trajectory,
+            "loops": None,
+            "toolbox": (settings.toolbox, toolbox_inputs(settings.toolbox, notes, stamp)),
+        }
+
+    @contextmanager
+    def _naming_the_recording(self) -> Iterator[None]:
+        try:
+            yield
+        except InputError as error:
+            if self.title in str(error):
+                raise
+            raise InputError(f"{self.path or self.title}: {error}") from error

@@ -1,0 +1,69 @@
+"""The plain sentences that the window, the terminal and the report all show."""
+
+from ..result import LoopSummary
+from ..topology.loops import LoopSearch
+
+# A loop that runs for less than this share of the recording has its frames stated.
+THROUGHOUT = 0.8
+
+ARTEFACTS = {"motion": "the movie's motion", "brightness": "the brightness of the whole field"}
+
+
+def duration(frames: float, frame_rate: float | None) -> str:
+    if frame_rate is None:
+        return f"{frames:.1f} frames"
+    seconds = frames / frame_rate
+    for length, unit in ((3600, "h"), (60, "min")):
+        if seconds >= 3 * length:
+            return f"{seconds / length:.1f} {unit}"
+    return f"{seconds:.1f} s" if seconds >= 1 else f"{seconds:.2g} s"
+
+
+def finding(loops: list[LoopSummary], search: LoopSearch, frame_rate: float | None) -> str:
+    """The answer as a whole."""
+    if search.periods is None:
+        return "Loops were not tested. Noise also makes long bars, so none of these is evidence of a pattern."
+    if count := sum(loop.significant for loop in loops):
+        return "One recurring pattern was found." if count == 1 else f"{count} recurring patterns were found."
+    if any(loop.artefact for loop in loops):
+        return "No recurring pattern was found, apart from a likely artefact."
+    shortest, longest = search.periods
+    if longest < shortest:
+        return "The recording is too short to tell whether a pattern recurs."
+    return (
+        f"No recurring pattern was found. The recording is too short to tell for a pattern that takes longer "
+        f"than {duration(longest, frame_rate)}."
+    )
+
+
+def sentence(loop: LoopSummary, population: str, frames: int, frame_rate: float | None) -> str:
+    """One loop, where `population` reads like "139 cells"."""
+    period, laps = duration(loop.period_frames, frame_rate), round(loop.laps)
+    if loop.p_value is None:
+        return f"Loop {loop.id} is an untested bar, which the trajectory goes round {_times(laps)}."
+    p_value = f"(p = {loop.p_value:.2g})"
+    if loop.artefact:
+        return (
+            f"Loop {loop.id} is a likely artefact: it follows {ARTEFACTS[loop.artefact]}, "
+            f"every {period} {p_value}."
+        )
+    if not loop.significant:
+        return f"Loop {loop.id}, the best candidate, is no more than noise would give {p_value}."
+    if loop.rhythmic:
+        how = f"repeats every {period}, {_times(laps)},"
+    else:
+        how = f"recurs at irregular times, {_times(laps)}, taking about {period},"
+    return f"Loop {loop.id} {how} in {loop.n_cells} of {population}{_when(loop, frames)} {p_value}."
+
+
+def _times(count: int) -> str:
+    return "once" if count == 1 else f"{count} times"
+
+
+def _when(loop: LoopSummary, frames: int) -> str:
+    running = sum(stop - start for start, stop in loop.runs)
+    if running >= THROUGHOUT * frames or not loop.rhythmic:
+        return ""
+    if len(loop.runs) > 2:
+        return f", during {running / frames:.0%} of the frames"
+    return ", during frames " + " and ".join(f"{start} to {stop - 1}" for start, stop in loop.runs)

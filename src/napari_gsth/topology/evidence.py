@@ -1,0 +1,155 @@
+"""How strongly the laps round a ring speak for a recurring pattern.
+
+A long bar is no evidence: smooth noise has them, and so has any transient that happens twice.
+What noise lacks is laps that keep time, or laps in which the cells fire in the same order.
+"""
+
+import numpy as np
+
+from .laps import TURN
+from .rings import Ring
+from .windows import LAGS, Windows, compiled
+
+KINDS = ("steady pace", "clockwork", "order")
+TIMING_KINDS = 2
+LEAST_SPREAD = np.array([0.15, 0.5, 0.1])
+"""About half of each kind's spread in noise. Where surrogates hardly ever circle, theirs is near zero."""
+
+# Fewer laps than this say nothing, however alike they are.
+FEWEST_LAPS = 3.0
+
+# A larger step of phase between neighbouring windows, in radians, is a jump and not travel.
+LONGEST_STEP = 2.0
+
+# A ring is too fast for its windows to follow unless this share of the steps are travel.
+UNBROKEN = 0.6
+
+# Bars shorter than this, on a sphere of radius 1, have their evidence scaled down in proportion.
+PROMINENT = 0.2
+
+# How far, in radians, one lap's progress may differ from the last one's: a tight, a fair and a loose rhythm.
+PACE_TOLERANCES = (0.25, 0.5, 1.0)
+STRAY_LAPS = 0.2
+PAUSE_PENALTY = 0.3
+
+CLOCKWORK_LAGS = 3
+
+# Cells that fire at once still span some area, because their indicators fade at different rates. With decay
+# times that differ threefold it is up to a quarter of a circle's, and only more than that counts as order.
+KINETIC_ROUNDNESS = 0.3
+
+_ANGLES = (np.arange(LAGS, dtype=np.float32) + 0.5) * np.float32(TURN / LAGS)
+_SLOPE, _BEND = np.sin(_ANGLES), np.cos(_ANGLES)
+
+
+def weigh(windows: Windows, ring: Ring | None) -> np.ndarray:
+    """The evidence of each of KINDS. All grow as the square root of the laps."""
+    if ring is None:
+        return np.zeros(len(KINDS))
+    travelled = travel(ring.phase, ring.active)
+    steps = ring.active[1:] & ring.active[:-1]
+    if travelled[-1] < FEWEST_LAPS * TURN or np.count_nonzero(np.diff(travelled)) < UNBROKEN * steps.sum():
+        return np.zeros(len(KINDS))
+    period = typical_lap(travelled, ring.active)
+    # Windows that overlap are alike by construction, so laps are compared at least most of a window apart.
+    laps_apart = int(np.ceil(0.75 * windows.overlap / period))
+    hands = np.exp(1j * ring.phase.astype(np.float32)) * ring.active
+    evidence = (
+        _steady_pace(ring.phase, travelled, ring.active, period, laps_apart),
+        _clockwork(
+            hands - hands.sum() / ring.active.sum() * ring.active, period, laps_apart, ring.active.sum()
+        ),
+        _order(windows.stack, ring.active, travelled),
+    )
+    return np.array(evidence) * min((ring.death - ring.birth) / PROMINENT, 1)
+
+
+@compiled
+def travel(phase: np.ndarray, active: np.ndarray) -> np.ndarray:
+    """The phase travelled up to each window, in the direction that prevails. Rests and jumps add nothing."""
+    travelled = np.zeros(len(phase))
+    for i in range(1, len(phase)):
+        step = _wrapped(phase[i] - phase[i - 1])
+        travelled[i] = travelled[i - 1] + (
+            step if active[i] and active[i - 1] and abs(step) < LONGEST_STEP else 0
+        )
+    if travelled[-1] < 0:
+        for i in range(len(phase)):
+            travelled[i] = -travelled[i]
+    return travelled
+
+
+def typical_lap(travelled: np.ndarray, active: np.ndarray) -> float:
+    """The median time, in windows, to travel one turn further."""
+    furthest = np.maximum.accumulate(travelled)
+    starts = np.flatnonzero(active & (furthest + TURN <= furthest[-1]))
+    lengths = np.interp(furthest[starts] + TURN, furthest, np.arange(len(furthest))) - starts
+    return float(np.partition(lengths, len(lengths) // 2)[len(lengths) // 2])
+
+
+@compiled
+def _steady_pace(
+    phase: np.ndarray, travelled: np.ndarray, active: np.ndarray, period: float, laps_apart: int
+) -> float:
+    """The best stretch's log-likelihood that each lap keeps the last one's pace, against a random phase."""
+    lag, best = round(period * laps_apart), 0.0
+    for tolerance in PACE_TOLERANCES:
+        peak, run = (1 - STRAY_LAPS) * np.sqrt(TURN) / tolerance, 0.0
+        for i in range(len(phase) - 2 * lag):
+            going = travelled[i + 2 * lag] - travelled[i] > 1.3 * laps_apart * TURN
+            if going and active[i] and active[i + lag] and active[i + 2 * lag]:
+                miss = _wrapped(phase[i] - 2 * phase[i + lag] + phase[i + 2 * lag]) / tolerance
+                run += np.log(np.float32(STRAY_LAPS + peak * np.exp(np.float32(-0.5 * miss * miss))))
+            else:
+                run -= PAUSE_PENALTY
+            run = max(run, 0.0)
+            best = max(best, run)
+    return np.sqrt(best / lag)
+
+
+def _clockwork(hands: np.ndarray, period: float, laps_apart: int, count: int) -> float:
+    """How well the phase foretells itself a few laps ahead, which adds up faint laps that pace cannot."""
+    lags = [round(period * (laps_apart + extra)) for extra in range(CLOCKWORK_LAGS)]
+    agreement = sum(abs(np.vdot(hands[:-lag], hands[lag:])) for lag in lags)
+    return float(agreement / np.sqrt(count * lags[0]))
+
+
+@compiled
+def _order(stack: np.ndarray, active: np.ndarray, travelled: np.ndarray) -> float:
+    """How consistently the components themselves turn one way, lap after lap.
+
+    A window's slope and bend span an area if cells fire in turn, and lie on one line if they fire
+    together. Each lap counts the same, so that one large event cannot decide.
+    """
+    laps, components = int(travelled[-1] / TURN + 0.5), stack.shape[1] // LAGS
+    areas, sizes = np.zeros((laps, components, components), np.float32), np.zeros(laps)
+    slope, bend, furthest = np.empty(components, np.float32), np.empty(components, np.float32), 0.0
+    for i in range(len(stack)):
+        furthest = max(furthest, travelled[i])
+        if not active[i]:
+            continue
+        lap, slopes, bends = min(int(furthest / TURN), laps - 1), 0.0, 0.0
+        for k in range(components):
+            slope[k] = bend[k] = 0
+            for lag in range(LAGS):
+                slope[k] += _SLOPE[lag] * stack[i, k * LAGS + lag]
+                bend[k] += _BEND[lag] * stack[i, k * LAGS + lag]
+            slopes += slope[k] ** 2
+            bends += bend[k] ** 2
+        sizes[lap] += np.sqrt(slopes * bends)
+        for j in range(components):
+            for k in range(components):
+                areas[lap, j, k] += slope[j] * bend[k]
+    square = 0.0
+    for j in range(components):
+        for k in range(j):
+            total = 0.0
+            for lap in range(laps):
+                total += (areas[lap, j, k] - areas[lap, k, j]) / (sizes[lap] + 1e-30)
+            square += total * total
+    return max(np.sqrt(square) / laps - KINETIC_ROUNDNESS, 0.0) * np.sqrt(laps)
+
+
+@compiled
+def _wrapped(angle: float) -> float:
+    return angle - TURN * np.rint(angle / TURN)

@@ -1,0 +1,42 @@
+"""Laps, period and regularity, read off a phase."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+TURN = 2 * np.pi
+
+Stretches = list[tuple[int, int]]
+"""The (start, stop) rows of each unbroken run of frames."""
+
+
+@dataclass(frozen=True)
+class Laps:
+    count: float
+    period_frames: float
+    """The median length of a lap, not counting frames off the loop."""
+    regularity: float
+    """1 less the typical change from one lap to the next, pauses included: 0 for random times."""
+    whole: list[tuple[int, int]]
+    """The (start, stop) frames of each whole lap."""
+
+
+def count_laps(phase: np.ndarray, stretches: Stretches) -> Laps:
+    """The laps of a phase that grows with time, and is NaN while the loop does not run."""
+    count, lengths, changes, whole = 0.0, [], [], []
+    for start, stop in stretches:
+        frames = start + np.flatnonzero(np.isfinite(phase[start:stop]))
+        if len(frames) < 2:
+            continue
+        turns = np.maximum.accumulate(np.unwrap(phase[frames])) / TURN
+        count += turns[-1] - turns[0]
+        marks = np.interp(np.arange(np.ceil(turns[0]), turns[-1]), turns, np.arange(len(frames)))
+        lengths += np.diff(marks).tolist()
+        spans = np.diff(np.interp(marks, np.arange(len(frames)), frames))
+        changes += (2 * np.abs(np.diff(spans)) / (spans[1:] + spans[:-1])).tolist()
+        rows = np.ceil(marks).astype(int)
+        whole += [(int(frames[first]), int(frames[after - 1]) + 1) for first, after in pairwise(rows)]
+    period = np.median(lengths) if lengths else np.isfinite(phase).sum() / max(count, 1)
+    regularity = max(1 - np.median(changes), 0) if changes else 0
+    return Laps(float(count), float(period), float(regularity), whole)

@@ -1,0 +1,55 @@
+"""Copies of a recording in which nothing recurs.
+
+Each component is modelled as random kicks passed through a causal filter, whose spectrum is the
+component's own made non-increasing, and so has no peak. Shuffling the kicks, all components' together,
+keeps which components move together, how rare and large their transients are, and how slowly they
+fade. It destroys any rhythm, and any order in which cells fire.
+"""
+
+import numpy as np
+from scipy import fft
+from scipy.optimize import isotonic_regression
+
+
+class Surrogates:
+    """Draws surrogates of frames x components."""
+
+    def __init__(self, components: np.ndarray) -> None:
+        self._frames = frames = len(components)
+        # Mirroring avoids the jump from the last frame to the first, which would look like fast noise.
+        spectrum = fft.rfft(np.vstack([components, components[::-1]]), axis=0)
+        response = _minimum_phase(_without_peaks(np.abs(spectrum) ** 2))
+        kicks = fft.irfft(spectrum / response, axis=0)[:frames]
+        self._kicks = np.ascontiguousarray(_uncorrelated(kicks).T, np.float32)
+        self._length = fft.next_fast_len(2 * frames, real=True)
+        impulse = fft.irfft(response, axis=0)[:frames].T
+        self._response = fft.rfft(impulse, self._length).astype(np.complex64)
+
+    def draw(self, rng: np.random.Generator) -> np.ndarray:
+        # The kicks beyond the recording's length are its past, so that it does not start from rest.
+        order = np.concatenate([rng.permutation(self._frames) for _ in range(3)])[: self._length]
+        return fft.irfft(fft.rfft(self._kicks[:, order]) * self._response, self._length)[:, : self._frames].T
+
+
+def _uncorrelated(kicks: np.ndarray) -> np.ndarray:
+    """The nearest uncorrelated kicks. Shared kicks through filters of unequal delay would make an order."""
+    centred = kicks - kicks.mean(0)
+    left, _, right = np.linalg.svd(centred, full_matrices=False)
+    return left @ right * np.linalg.norm(centred, axis=0)
+
+
+def _without_peaks(power: np.ndarray) -> np.ndarray:
+    """The nearest non-increasing spectra. The mean and the highest frequency, both 0, are filled in."""
+    inner = power[1:-1]
+    falling = np.column_stack([isotonic_regression(column, increasing=False).x for column in inner.T])
+    # An isotonic fit dives at its very end, and dividing by that would blow up one frequency.
+    floor = inner[-max(len(inner) // 8, 1) :].mean(0) / 2 + 1e-14 * inner.mean() + np.finfo(float).tiny
+    return np.pad(np.maximum(falling, floor), ((1, 1), (0, 0)), mode="edge")
+
+
+def _minimum_phase(power: np.ndarray) -> np.ndarray:
+    """The causal filter with this spectrum that responds soonest, as an indicator does (Kolmogorov's method)."""
+    cepstrum, half = fft.irfft(np.log(power) / 2, axis=0), len(power) - 1
+    cepstrum[1:half] *= 2
+    cepstrum[half + 1 :] = 0
+    return np.exp(fft.rfft(cepstrum, axis=0))
