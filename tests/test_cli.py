@@ -24,7 +24,7 @@ def gsth(monkeypatch, capsys, tmp_path):
 
 
 def test_the_help_imports_nothing_heavy():
-    code = "import sys, atexit; atexit.register(lambda: print(*sys.modules)); import napari_gsth.cli as c; c.main()"
+    code = "import sys, atexit, napari_gsth.cli as c; atexit.register(lambda: print(*sys.modules)); c.main()"
     words = subprocess.check_output([sys.executable, "-c", code, "batch", "--help"], text=True).split()
     assert "--scheduler" in words
     assert not {"numpy", "pandas", "dask", "napari", "qtpy"} & set(words)

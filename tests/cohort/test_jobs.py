@@ -43,6 +43,10 @@ def test_namesakes_never_share_or_swap_folders(tmp_path, write_recording, quick)
     assert names(plan_batch([other, first], out)) == ["day 1_é.v1", "é.v1"]
     assert names(plan_batch([other], out)) == ["day 1_é.v1"]
     assert names(plan_batch([other, first], tmp_path / "new")) == ["day 1_é.v1", "day 2_é.v1"]
+    summary = (out / "é.v1" / "summary.json").read_bytes()
+    (out / "é.v1" / "summary.json").write_bytes(summary.replace(b"n_cells", b"damaged"))
+    assert names(plan_batch([first], out)) == ["é.v1"]
+    (out / "é.v1" / "summary.json").write_bytes(summary)
     (tmp_path / "day 2").rename(tmp_path / "moved")
     assert names(plan_batch([tmp_path / "moved"], out)) == ["é.v1"]
 
@@ -58,8 +62,9 @@ def test_a_folder_of_the_users_is_left_alone(tmp_path, write_recording):
     "text",
     [
         "recording,group,frame rate,graph.method\na.csv,x,7.5,nearest\nb,y,,\n",
-        "\ufeffMy experiment\n\nGroup;File name;Frame rate (Hz);graph.method\nx;DATA\\A.csv;7,5;nearest\ny;b.csv;;\n",
-        "group,which,fps,graph.method\ny,data/b,,\n\nx, ./data/a.csv ,7.5,nearest\n",
+        "\ufeffMy experiment\n\nGroup;File name;Frame rate (Hz);graph.method\n"
+        "x;DATA\\A.csv;7,5;nearest\ny;b.csv;;\n",
+        "group,which,fps,graph.method\ny,data/b,NA,NA\n\nx, ./data/a.csv ,7.5,nearest\n",
     ],
 )
 def test_a_sheet_gives_each_recording_its_values(tmp_path, write_recording, quick, text):

@@ -1,5 +1,6 @@
 """What a batch has to do: a folder and settings for each recording, and whether its result is up to date."""
 
+import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -13,7 +14,7 @@ from ..io.atomic import replacing_file
 from ..io.intervals import read_intervals
 from ..io.recordings import find_recordings
 from ..io.refusals import some
-from ..io.results import is_result, load_result, load_summary
+from ..io.results import load_result, load_summary
 from ..pipeline import Pipeline
 from ..progress import track
 from ..result import Summary
@@ -22,7 +23,7 @@ from .sheet import Identity, Row, Sheet, stem
 
 OVERVIEW_FILES = ("index.html", "recordings.csv", "loops.csv")
 ORIGIN_FILE = ".gsth-origin"
-"""The fingerprint with which a batch made a result. Edits in the viewer change the result's own."""
+"""The fingerprint and source that a batch made a result from. Later edits change the result's own."""
 
 Status = Literal["waiting", "running", "done", "up to date", "failed", "stopped"]
 
@@ -41,7 +42,7 @@ class Job:
 
         summary = analyze_into(self.folder, self.source, self.settings, self.intervals).summary
         with replacing_file(self.folder / ORIGIN_FILE) as scratch:
-            scratch.write_bytes(summary.fingerprint.encode())
+            scratch.write_bytes(summary.fingerprint.encode() + b"\n" + os.fsencode(self.source))
         return summary
 
     def saved(self) -> Summary | None:
@@ -55,11 +56,8 @@ class Job:
             return None
         if self._fingerprint(result.annotations) == result.summary.fingerprint:
             return result.summary
-        origin = self.folder / ORIGIN_FILE
         unedited = self._fingerprint(Annotations(intervals=result.annotations.intervals))
-        edited = (
-            result.settings == self.settings and origin.exists() and origin.read_bytes() == unedited.encode()
-        )
+        edited = result.settings == self.settings and _origin(self.folder)[0] == unedited
         return result.summary if edited else None
 
     def _fingerprint(self, annotations: Annotations) -> str:
@@ -185,7 +183,13 @@ def _names(source: Path, shared: bool) -> Iterator[str]:
 
 def _source_of(folder: Path) -> Path | None:
     try:
-        source = load_summary(folder).source if folder.is_dir() and is_result(folder) else None
-    except InputError:
-        return None
+        source = load_summary(folder).source
+    except InputError:  # no result, or a damaged one that its recording may still claim
+        source = _origin(folder)[1]
     return Path(source).resolve() if source else None
+
+
+def _origin(folder: Path) -> tuple[str, str]:
+    file = folder / ORIGIN_FILE
+    fingerprint, _, source = os.fsdecode(file.read_bytes() if file.exists() else b"").partition("\n")
+    return fingerprint, source

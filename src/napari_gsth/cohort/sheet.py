@@ -9,7 +9,7 @@ import pandas as pd
 
 from ..errors import InputError
 from ..io.refusals import some
-from ..io.spelling import to_number
+from ..io.spelling import is_missing, to_number
 from ..io.tables import find_column, read_table
 from ..settings import Settings
 
@@ -26,6 +26,8 @@ SETTINGS = {
     "input.positions": ("positions",),
     "cells.labels": ("labels",),
 }
+# As R and Excel write an empty cell. "None" and "-" may well be groups.
+_EMPTY = ("NA", "N/A", "n/a", "#N/A", "NaN")
 
 Row = dict[str, str]
 
@@ -44,6 +46,7 @@ class Sheet:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.table = read_table(path, text=True)
+        self.table[self.table.isin(_EMPTY)] = ""
         self.table.columns = [str(name) for name in self.table.columns]
 
     def column(self, *spellings: str) -> str | None:
@@ -78,7 +81,7 @@ class Sheet:
         columns |= {name: name for name in row if "." in name and name.split(".")[0] in Settings.model_fields}
         changes: dict[str, object] = {}
         for name, column in columns.items():
-            if text := row.get(column or ""):
+            if not is_missing(text := row.get(column or "", "")):
                 number = self.number(text) if "," in text else None
                 changes[name] = text if number is None else number
         try:
