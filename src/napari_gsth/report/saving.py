@@ -22,14 +22,19 @@ def save_result(result: Result, folder: str | Path) -> None:
 
 
 def analyze_into(folder: Path, source: Any, settings: Settings, intervals: Path | None = None) -> Result:
-    """Analyse a recording and save the result. Annotations in an earlier result there are carried over."""
+    """Analyse a recording and save the result. Annotations in an earlier result there are carried over.
+
+    Intervals in the table `intervals` replace earlier ones of the same name.
+    """
     check_destination(folder)
     pipeline = Pipeline(source, settings)
     frame_rate = pipeline.run("input").frame_rate
     annotations = load_annotations(folder, frame_rate) if is_result(folder) else Annotations()
     if intervals is not None:
-        merged = dict.fromkeys(annotations.intervals + read_intervals(intervals, frame_rate))
-        annotations = annotations.model_copy(update={"intervals": tuple(merged)})
+        given = read_intervals(intervals, frame_rate)
+        names = {interval.name for interval in given}
+        kept = tuple(interval for interval in annotations.intervals if interval.name not in names)
+        annotations = annotations.model_copy(update={"intervals": kept + given})
     result = replace(pipeline, annotations=annotations).result()
     save_result(result, folder)
     return result

@@ -21,8 +21,9 @@ FEWEST_LAPS = 3.0
 # A larger step of phase between neighbouring windows, in radians, is a jump and not travel.
 LONGEST_STEP = 2.0
 
-# A ring is too fast for its windows to follow unless this share of the steps are travel.
-UNBROKEN = 0.6
+# Where steps are typically much over a quarter of a turn, as in a heartbeat that the camera barely
+# samples, laps cannot be counted. This is the least mean cosine of a step.
+FOLLOWABLE = -0.15
 
 # Bars shorter than this, on a sphere of radius 1, have their evidence scaled down in proportion.
 PROMINENT = 0.2
@@ -47,13 +48,14 @@ def weigh(windows: Windows, ring: Ring | None) -> np.ndarray:
     if ring is None:
         return np.zeros(len(KINDS))
     travelled = travel(ring.phase, ring.active)
-    steps = ring.active[1:] & ring.active[:-1]
-    if travelled[-1] < FEWEST_LAPS * TURN or np.count_nonzero(np.diff(travelled)) < UNBROKEN * steps.sum():
+    if travelled[-1] < FEWEST_LAPS * TURN:
+        return np.zeros(len(KINDS))
+    hands = np.exp(1j * ring.phase.astype(np.float32)) * ring.active
+    if np.vdot(hands[:-1], hands[1:]).real < FOLLOWABLE * np.count_nonzero(ring.active[1:] & ring.active[:-1]):
         return np.zeros(len(KINDS))
     period = typical_lap(travelled, ring.active)
     # Windows that overlap are alike by construction, so laps are compared at least most of a window apart.
     laps_apart = int(np.ceil(0.75 * windows.overlap / period))
-    hands = np.exp(1j * ring.phase.astype(np.float32)) * ring.active
     evidence = (
         _steady_pace(ring.phase, travelled, ring.active, period, laps_apart),
         _clockwork(
