@@ -1,5 +1,7 @@
 """Compiled loops over the pixels of one ZYX volume. They release the GIL, so threads share the work."""
 
+from typing import Any
+
 import numpy as np
 from numba import njit
 
@@ -8,7 +10,7 @@ FAST = {"reassoc", "contract", "nsz", "arcp"}
 
 
 @njit(cache=True, inline="always")
-def is_finite(value: float | np.floating) -> bool:
+def is_finite(value: Any) -> bool:
     """numba's own test subtracts a value from itself, which reordered sums would cancel."""
     return bool(abs(value) < np.inf)
 

@@ -188,7 +188,7 @@ class Registration:
         """Move `shift` to the top of the peak by Newton's method. Returns its error; None if no peak."""
         free, error = self._free, np.zeros(3)
         for _ in range(4):
-            slopes, curvature = _slopes_and_curvature(cross, *self._waves, shift)
+            slopes, curvature = _slopes_and_curvature(cross, self._waves, shift)
             curvature = curvature[free][:, free]
             if np.linalg.eigvalsh(curvature)[0] <= 0:
                 return None
@@ -207,17 +207,31 @@ def _taper(side: int, width: float) -> np.ndarray:
     return np.sin(np.pi / 2 * np.minimum(inward / width, 1)) ** 2
 
 
-@njit(cache=True, nogil=True, fastmath=FAST)
 def _slopes_and_curvature(
-    cross: np.ndarray, kz: np.ndarray, ky: np.ndarray, kx: np.ndarray, shift: np.ndarray
+    cross: np.ndarray, waves: tuple[np.ndarray, ...], shift: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """The correlation's gradient at `shift` from each band of frequencies, and minus its Hessian."""
     slopes, curvature = np.zeros((BANDS * BANDS, 3)), np.zeros((3, 3))
+    turns = tuple(np.exp(1j * wave * step) for wave, step in zip(waves, shift, strict=True))
     # The half spectrum stands for both halves, except in its first column.
-    along = np.exp(1j * kx * shift[2]) * np.where(kx == 0, 0.5, 1.0)
+    turns[2][0] /= 2
+    _add_derivatives(cross, waves, turns, slopes, curvature)
+    return slopes, curvature + np.triu(curvature, 1).T
+
+
+@njit(cache=True, nogil=True, fastmath=FAST)
+def _add_derivatives(
+    cross: np.ndarray,
+    waves: tuple[np.ndarray, ...],
+    turns: tuple[np.ndarray, ...],
+    slopes: np.ndarray,
+    curvature: np.ndarray,
+) -> None:
+    kz, ky, kx = waves
+    along = turns[2]
     for z in range(len(kz)):
         for y in range(len(ky)):
-            turn = np.exp(1j * (kz[z] * shift[0] + ky[y] * shift[1]))
+            turn = turns[0][z] * turns[1][y]
             zeroth, first, second = 0.0, 0.0, 0.0
             for band in range(BANDS):
                 plain, once, twice = 0j, 0j, 0j
@@ -240,4 +254,3 @@ def _slopes_and_curvature(
             curvature[0, 2] += kz[z] * first
             curvature[1, 2] += ky[y] * first
             curvature[2, 2] += second
-    return slopes, curvature + np.triu(curvature, 1).T

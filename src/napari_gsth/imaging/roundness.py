@@ -5,6 +5,8 @@ dendrite, a vessel or a bright neighbour, which only some rays meet, counts for 
 are measured against the contrast nearby, so dim cells score as well as bright ones.
 """
 
+from itertools import product
+
 import numpy as np
 from numba import njit
 from scipy import sparse
@@ -52,7 +54,7 @@ def find_spots(image: np.ndarray, noise: np.ndarray, radius: float) -> np.ndarra
     found = []
     for sign in np.array([1, -1], np.float32):
         scores, contrasts = _scores(sign * padded, sign * core, unit, _STEPS)
-        ring, y, x = where = np.unravel_index(_summits(scores), scores.shape)
+        ring, y, x = where = _summits(scores)
         spots = np.zeros(len(y), SPOT)
         spots["y"], spots["x"], spots["radius"] = y * spacing, x * spacing, radius
         spots["score"], spots["contrast"] = scores[where], contrasts[where]
@@ -143,12 +145,11 @@ def _scores(
     return scores, contrasts
 
 
-@njit(cache=True, nogil=True)
-def _summits(scores: np.ndarray) -> np.ndarray:
-    """The flat indices of the local maxima in each image of scores."""
-    summit = np.zeros(scores.shape, np.bool_)
-    for kind, y, x in np.ndindex(scores.shape):
-        if scores[kind, y, x] > MIN_SCORE:
-            around = scores[kind, max(y - 1, 0) : y + 2, max(x - 1, 0) : x + 2]
-            summit[kind, y, x] = scores[kind, y, x] >= around.max()
-    return np.flatnonzero(summit)
+def _summits(scores: np.ndarray) -> tuple[np.ndarray, ...]:
+    """The indices of the local maxima in each image of scores."""
+    kind, y, x = np.unravel_index(np.flatnonzero(scores > MIN_SCORE), scores.shape)
+    for dy, dx in product((-1, 1, 0), repeat=2):
+        beside = scores[kind, (y + dy).clip(0, scores.shape[1] - 1), (x + dx).clip(0, scores.shape[2] - 1)]
+        higher = scores[kind, y, x] >= beside
+        kind, y, x = kind[higher], y[higher], x[higher]
+    return kind, y, x

@@ -40,7 +40,7 @@ def extract_traces(
     check_movie(movie)
     if labels.shape != tuple(movie.shape[1:]):
         raise InputError(
-            f"The labels have the shape {labels.shape}, but the movie's frames have {tuple(movie.shape[1:])}. "
+            f"The labels have the shape {labels.shape}, but the movie's frames {tuple(movie.shape[1:])}. "
             "Use labels that were drawn on this movie, at its full size."
         )
     numbers, runs, surround = _owners(labels.reshape(volume_shape(movie)), neuropil > 0)
