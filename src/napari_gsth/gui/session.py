@@ -50,6 +50,7 @@ class Session(QObject):
         self._history, self._now = [Annotations()], 0
         self._nodes = "cells"
         self._found: np.ndarray | None = None
+        """The cells as they were last segmented."""
         self._cell_settings = self.settings.cells
         self._noted: Result | None = None
         self._result_fingerprint = ""
@@ -191,8 +192,8 @@ class Session(QObject):
     def keep_cells(self) -> None:
         """Hold on to the present cells through the next run."""
         self._cell_settings = self.settings.cells
-        if self.labels is None and self.outputs.cells and not self.pipeline.is_current("cells"):
-            self.labels = self.outputs.cells.labels
+        if self.labels is None and not self.pipeline.is_current("cells"):
+            self.labels = self._found
         self._rebuild()
 
     def replace_cells(self, labels: np.ndarray | None) -> None:
@@ -215,8 +216,8 @@ class Session(QObject):
         if segmented and cells is not None:
             if self.has_work_on_cells and before.cells and not self.outputs.has_cells_of(before):
                 # The user worked on the old cells while new ones were being found. That work comes first.
-                self.outputs = before
-                self.keep_cells()
+                self.outputs, self.labels = before, self._found if self.labels is None else self.labels
+                self._rebuild()
                 return
             self._found, self._nodes, self._cell_settings = cells.labels, cells.kind, pipeline.settings.cells
         if self.outputs.traces is None:

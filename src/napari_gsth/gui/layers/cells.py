@@ -115,8 +115,9 @@ class CellLayers(QObject):
         rejected = np.flatnonzero(np.isin(cells.numbers, self._bench.session.annotations.rejected))
         picked = np.flatnonzero(cells.numbers == self._bench.selection.cell)
         places, counts = self.places[np.r_[rejected, picked]], [len(rejected), len(picked)]
-        if anew or not len(places):
+        if anew:
             self._shelf.drop("marks")
+        self._shelf.show(len(places) > 0, "marks")
         if not len(places):
             return
         layer = self._shelf.get("marks")

@@ -62,21 +62,20 @@ class Overlay:
         return CELL_COLOURS[selection.colour_by][0] + " (out of date)" * stale
 
     def _show_colours(self) -> None:
-        """Layers are recoloured and hidden rather than made anew, which takes napari far longer."""
+        """Layers are emptied and hidden rather than removed, as napari takes long to make them anew."""
         layer, colouring = self._shelf.get("colours"), self.colouring
         if self._seen.changed("coloured", colouring is not None, self._shelf.get("cells")):
             editing = (cells := self._shelf.get("cells")) is not None and cells.mode != "pan_zoom"
             self._shelf.show(colouring is None or editing, "cells")
         if colouring is None:
-            self._shelf.show(False, "colours")
+            if layer is not None:
+                _recolour(layer, np.zeros((1, 4)))
+                layer.visible = False
             return
         layer = layer or self._shelf.put("colours", self._colour_layer())
-        if isinstance(layer, Labels):
-            layer.colormap = CyclicLabelColormap(colors=np.vstack([np.zeros(4), colouring.rgba]))
-        else:
-            layer.face_color = colouring.rgba
-        self._describe_cells(layer)
         self._shelf.show(True, "colours")
+        _recolour(layer, colouring.rgba)
+        self._describe_cells(layer)
 
     def _colour_layer(self) -> Labels | Points:
         cells, places = self._bench.session.outputs.cells, self._cells.places
@@ -109,7 +108,7 @@ class Overlay:
         session, selection = self._bench.session, self._bench.selection
         cells, result, loop = session.outputs.cells, session.result, selection.loop
         if selection.colour_by != "phase" or self.colouring is None or not (cells and result and loop):
-            self._shelf.show(False, "edges", "arrows")
+            self._empty("edges", "arrows")
             return
         places = self._cells.places
         rows, strength = flow_edges(result, loop, cells.numbers)
@@ -119,7 +118,7 @@ class Overlay:
 
     def _show_vectors(self, role: str, vectors: np.ndarray, colours: Any, style: str, width: float) -> None:
         if not len(vectors):
-            self._shelf.show(False, role)
+            self._empty(role)
             return
         if (layer := self._shelf.get(role)) is None:
             options = {"vector_style": style, "edge_width": width * self._width, "opacity": 0.9}
@@ -127,9 +126,14 @@ class Overlay:
                 role, Vectors(vectors, edge_color=colours, **options, **self._place(vectors.shape[2]))
             )
             return
-        self._shelf.show(False, role)  # so that it is drawn once, not after each change
-        layer.data, layer.edge_color = vectors, colours
         self._shelf.show(True, role)
+        with layer.events.set_data.blocker():  # so that it is drawn once, when it has its colours too
+            layer.data = vectors
+        layer.edge_color = colours
+
+    def _empty(self, *roles: str) -> None:
+        for layer in filter(None, map(self._shelf.get, roles)):
+            layer.data, layer.visible = layer.data[:0], False
 
     def _name_layers(self) -> None:
         title = self.title
@@ -198,3 +202,10 @@ class Overlay:
     def _place(self, ndim: int, origin: Any = 0, step: Any = 1) -> dict[str, Any]:
         assert self._backdrop.geometry is not None
         return self._backdrop.geometry.place(ndim, origin, step)
+
+
+def _recolour(layer: Labels | Points, rgba: np.ndarray) -> None:
+    if isinstance(layer, Labels):
+        layer.colormap = CyclicLabelColormap(colors=np.vstack([np.zeros(4), rgba]))
+    else:
+        layer.face_color = rgba

@@ -9,7 +9,7 @@ from .shelf import Shelf
 
 class Scene:
     def __init__(self, bench: Workbench) -> None:
-        self.shelf = Shelf(bench.viewer)
+        self.shelf = Shelf(bench.viewer, bench.window)
         self.backdrop = Backdrop(bench, self.shelf)
         self.cells = CellLayers(bench, self.shelf, self.backdrop)
         self.overlay = Overlay(bench, self.shelf, self.backdrop, self.cells)

@@ -4,6 +4,7 @@ from typing import Any
 
 from napari import Viewer
 from napari.layers import Layer
+from qtpy.QtWidgets import QOpenGLWidget, QWidget
 
 # From the bottom of the layer list to its top.
 ROLES = (
@@ -23,9 +24,16 @@ ROLES = (
 
 
 class Shelf:
-    def __init__(self, viewer: Viewer) -> None:
+    def __init__(self, viewer: Viewer, window: QWidget) -> None:
         self.viewer = viewer
         self._layers: dict[str, Layer] = {}
+        self._window = window
+        viewer.layers.events.removing.connect(self._take_canvas_context)
+
+    def _take_canvas_context(self) -> None:
+        """napari frees a layer's buffers in whatever OpenGL context is current. In Qt's own, it crashes."""
+        if canvas := self._window.findChild(QOpenGLWidget):
+            canvas.makeCurrent()
 
     def get(self, role: str) -> Any:
         """The layer in this role, unless it was deleted."""
@@ -48,11 +56,13 @@ class Shelf:
         return layer
 
     def drop(self, *roles: str) -> None:
+        layers = [layer for layer in map(self.get, roles) if layer is not None]
         for role in roles:
-            layer = self.get(role)
             self._layers.pop(role, None)
-            if layer is not None:
-                self.viewer.layers.remove(layer)
+        if layers:
+            with self.viewer.layers.batched_update():  # napari then collects garbage once, not for each
+                for layer in layers:
+                    self.viewer.layers.remove(layer)
 
     def show(self, visible: bool, *roles: str) -> None:
         for layer in filter(None, map(self.get, roles)):

@@ -38,13 +38,19 @@ class Intervals(Fold):
         self.table.cellClicked.connect(lambda number, _: bench.selection.go_to(self._intervals[number].start))
         self.delete_button = button("Delete", "Delete the selected intervals.", self.delete)
         exports = {"In frames…": lambda: self.export("frames"), "In seconds…": lambda: self.export("seconds")}
-        files = button("Import…", "Add the intervals of a table, in frames or seconds.", self.load)
+        self.import_button = button(
+            "Import…", "Add the intervals of a table, in frames or seconds.", self.load
+        )
         self.shares = Table("The share of each interval's frames during which each significant loop runs.")
         self.add(
             row(QLabel("Name"), self.name, self.mark_button),
             self.hint,
             self.table,
-            row(self.delete_button, files, menu_button("Export", "Save the intervals as CSV.", exports)),
+            row(
+                self.delete_button,
+                self.import_button,
+                menu_button("Export", "Save the intervals as CSV.", exports),
+            ),
             self.shares,
         )
         bench.viewer.bind_key(MARK_KEY, lambda viewer: self.mark(), overwrite=True)

@@ -9,7 +9,7 @@ from qtpy.QtCore import Qt, Signal
 from ...annotations import Interval, runs
 from ..colourings import distinct_colour, interval_names, phase_colours
 from ..workbench import Workbench
-from .style import ClickableView, Ink, qcolour
+from .style import ClickableView, Dots, Ink, qcolour
 
 # A drag that starts this near to an interval's end, in screen pixels, moves that end.
 GRIP_PX = 5
@@ -40,7 +40,7 @@ class Lanes:
         self._bench, self._pane = bench, pane
         self.names: list[str] = []
         self.phase = pg.ImageItem(axisOrder="row-major")
-        self.cycle = pg.ScatterPlotItem(symbol="t", size=6, pen=None)
+        self.cycle = Dots(symbol="t", size=6, pen=None)
         self.bars = pg.BarGraphItem(x0=[], x1=[], y0=[], height=0.8, pen=pg.mkPen(None))
         self.chosen = pg.BarGraphItem(x0=[], x1=[], y0=0.1, height=0.8, pen=pg.mkPen(None))
         self.pending = pg.LinearRegionItem(movable=False)

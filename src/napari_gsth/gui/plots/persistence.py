@@ -7,7 +7,7 @@ from qtpy.QtCore import Signal
 
 from ..colourings import distinct_colour
 from ..controls import tip
-from .style import ClickableView, Graph, qcolour
+from .style import ClickableView, Dots, Graph, qcolour
 
 # The barcode shows this many of the longest bars of each dimension, and every loop.
 BARS = {0: 5, 1: 12, 2: 4}
@@ -87,7 +87,7 @@ class Diagram(_Bars):
             "Each point is a bar: orange for H0, grey for H1, blue for a significant loop. Click one."
         )
         self.diagonal = pg.InfiniteLine((0, 0), angle=45)
-        self.points = pg.ScatterPlotItem()
+        self.points = Dots()
         for item in (self.diagonal, self.points):
             self.pane.addItem(item)
         self.pane.setLabels(bottom="Birth (no unit)", left="Death (no unit)")

@@ -1,14 +1,13 @@
 """How far the tissue moved in each frame, and which frames are bad."""
 
 import numpy as np
-import pyqtgraph as pg
 
 from ...io.movies import Movie
 from ...pipeline.sources import spacing
 from ..colourings import distinct_colour
 from ..controls import tip
 from ..workbench import Workbench
-from .style import ClickableView, qcolour
+from .style import ClickableView, Dots, qcolour
 from .time_axis import TimePlot, thinned_curve
 
 
@@ -20,7 +19,7 @@ class Shifts(TimePlot):
         self.curves = {axis: thinned_curve(pane) for axis in "xyz"}
         for index, curve in enumerate(self.curves.values()):
             curve.setPen(qcolour(distinct_colour(index)))
-        self.bad = pg.ScatterPlotItem(symbol="x", size=8, pen=None, brush=self.ink.marker)
+        self.bad = Dots(symbol="x", size=8, pen=None, brush=self.ink.marker)
         pane.addItem(self.bad)
         pane.setLimits(minYRange=1)
         self.setToolTip(

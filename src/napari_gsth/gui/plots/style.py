@@ -145,3 +145,10 @@ class ClickableView(pg.ViewBox):
             event.accept()
             point = self.mapSceneToView(event.scenePos())
             self.clicked.emit(point.x(), point.y())
+
+
+class Dots(pg.ScatterPlotItem):
+    """Points that let clicks through to their view."""
+
+    def mouseClickEvent(self, event: Any) -> None:
+        event.ignore()

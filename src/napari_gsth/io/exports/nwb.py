@@ -54,7 +54,9 @@ def _add_plane(pynwb: Any, file: Any, result: Result, experiment: Experiment) ->
         description=f"The field of {summary.name}.",
         device=file.create_device(name="Microscope", description=experiment.microscope),
         optical_channel=pynwb.ophys.OpticalChannel(
-            "Calcium", f"Light from {experiment.indicator}.", experiment.emission_nm
+            name="Calcium",
+            description=f"Light from {experiment.indicator}.",
+            emission_lambda=experiment.emission_nm,
         ),
         excitation_lambda=experiment.excitation_nm,
         imaging_rate=summary.frame_rate,
@@ -127,7 +129,9 @@ def _add_traces(pynwb: Any, module: Any, cells: Any, result: Result) -> None:
             phase = result.frames[loop.phase_column].to_numpy(float)
             description = f"{loop.sentence} NaN while the tissue is not on the loop."
             module.add(
-                pynwb.TimeSeries(loop.phase_column, phase, "radians", description=description, **timing)
+                pynwb.TimeSeries(
+                    name=loop.phase_column, data=phase, unit="radians", description=description, **timing
+                )
             )
 
 

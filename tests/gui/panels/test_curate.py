@@ -1,0 +1,122 @@
+"""Cells edited by hand, and cells from the user's layers."""
+
+import numpy as np
+import pytest
+
+
+def test_painting_erasing_merging_and_rejecting_rerun_only_the_later_steps(ran):
+    from scipy.ndimage import distance_transform_edt
+
+    curate, before = ran.panel.curate, ran.session.outputs
+    labels = before.cells.labels
+    empty = np.unravel_index(
+        distance_transform_edt(np.pad(labels == 0, 1))[1:-1, 1:-1].argmax(), labels.shape
+    )
+    ran.press(curate.paint_button)
+    ran.drag_on_movie(empty)
+    ran.press(curate.erase_button)
+    ran.drag_on_movie(ran.centre_of(2))
+    ran.press(curate.done_button)
+    ran.drag_on_movie(ran.centre_of(3))
+    ran.press(curate.merge_button)
+    ran.drag_on_movie(ran.centre_of(4))
+    ran.press(curate.done_button)
+    ran.drag_on_movie(ran.centre_of(5))
+    ran.press(curate.reject_button)
+    assert [ran.session.status(stage) for stage in ("motion", "traces", "loops")] == [
+        "done",
+        "stale",
+        "stale",
+    ]
+    ran.run_all()
+    result, last = ran.session.result, labels.max()
+    assert result.cells["label"].tolist() == [1, 3, *range(6, last + 2)]
+    assert result.labels[empty] == last + 1
+    assert np.array_equal(result.labels == 3, np.isin(labels, (3, 4)))
+    assert ran.session.outputs.motion is before.motion
+
+
+def test_undoing_a_stroke_makes_the_result_current_again(ran, qtbot):
+    layer = ran.panel.scene.cells.show_cells()
+    layer.visible = True
+    layer.fill(ran.centre_of(1), 0)
+    qtbot.waitUntil(lambda: ran.session.is_stale)
+    layer.undo()
+    qtbot.waitUntil(lambda: ran.session.is_current)
+
+
+def test_a_stroke_that_is_undone_after_a_rerun_stays_undone(user, movie_file):
+    traces = user.panel.steps.buttons["traces"]
+    user.open(movie_file)
+    user.press(traces)
+    user.session.annotate(rejected=(2,))
+    user.layer("cells").fill(user.centre_of(1), 0)
+    user.press(traces)
+    user.layer("cells").undo()
+    user.press(traces)
+    assert 1 in user.session.outputs.trace_numbers
+
+
+@pytest.mark.parametrize("answer", [None, "Keep my cells", "Find them again"])
+def test_edits_are_not_overwritten_without_asking(user, movie_file, answer):
+    user.open(movie_file)
+    user.press(user.panel.steps.buttons["cells"])
+    place = tuple(user.centre_of(1).round().astype(int))
+    user.layer("cells").fill(place, 0)
+    user.session.annotate(rejected=(2,))
+    user.type(user.setting("cells.diameter_px"), "9")
+    user.answers.append(answer)
+    user.press(user.panel.steps.buttons["traces"])
+    again = answer == "Find them again"
+    assert (user.layer("cells").data[place] > 0) == again
+    assert user.session.annotations.rejected == (() if again else (2,))
+    assert (user.session.outputs.traces is None) == (answer is None)
+
+
+def test_a_rejection_stays_on_its_cell_when_an_earlier_step_changes(user, movie_file):
+    user.open(movie_file)
+    user.press(user.panel.steps.buttons["cells"])
+    labels = user.session.outputs.cells.labels
+    user.session.annotate(rejected=(2,))
+    user.type(user.setting("input.stop_frame"), "30")
+    user.press(user.panel.steps.buttons["traces"])
+    assert np.array_equal(user.layer("cells").data, labels)
+    assert len(user.session.outputs.traces) == 30
+
+
+def test_edited_regions_are_still_regions(user):
+    user.add_movie(np.random.default_rng(0).poisson(200, (40, 50, 50)))
+    user.press(user.panel.steps.buttons["traces"])
+    before = user.session.outputs
+    assert before.cells.kind == "regions"
+    user.layer("cells").fill(user.centre_of(1), 0)
+    user.press(user.panel.steps.buttons["traces"])
+    assert np.allclose(user.session.outputs.traces, before.traces[:, 1:])
+
+
+def test_a_labels_layer_gives_the_cells_with_its_numbers(user, waves):
+    user.add_movie(waves.data)
+    user.viewer.add_labels(waves.labels * 10)
+    user.press(user.panel.curate.use_button)
+    assert user.session.outputs.trace_numbers.tolist() == list(range(10, 10 * waves.labels.max() + 1, 10))
+
+
+def test_a_labels_layer_of_another_size_is_refused_with_both_shapes(user, waves):
+    user.add_movie(waves.data)
+    user.viewer.add_labels(np.ones((30, 30), np.uint8))
+    user.press(user.panel.curate.use_button)
+    assert "(30, 30)" in user.message
+    assert "(64, 80)" in user.message
+
+
+def test_shapes_give_the_cells_that_they_enclose_on_screen(user, waves):
+    from napari.settings import get_settings
+
+    get_settings().experimental.triangulation_backend = "Pure Python"  # spares the test napari's compiling
+    user.add_movie(waves.data, scale=(1, 2, 2))
+    box = np.array([[19, 19], [19, 59], [39, 59], [39, 19]])
+    user.viewer.add_shapes([box, box + 60], shape_type=["rectangle", "ellipse"])
+    user.press(user.panel.curate.use_button)
+    labels = user.session.outputs.cells.labels
+    assert (labels == 1).sum() == (labels[10:20, 10:30] == 1).sum() == 200
+    assert (labels == 2).sum() == pytest.approx(np.pi * 5 * 10, rel=0.05)

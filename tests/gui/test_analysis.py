@@ -1,0 +1,162 @@
+"""From an open movie to a loop on its cells, and the dock's fit in napari."""
+
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+
+def test_one_click_takes_the_sample_to_a_loop_drawn_on_its_cells(user):
+    (movie,) = user.viewer.open_sample("napari-gsth", "waves")
+    user.wait()
+    user.run_all()
+    loop = user.selection.loop
+    assert loop.period_seconds == pytest.approx(6, rel=0.1)
+    assert loop.sentence in user.panel.findings.sentences.text()
+    assert user.panel.findings.isVisible()
+    for role in ("colours", "edges", "arrows"):
+        assert user.layer(role).visible
+    for layer in user.viewer.layers:
+        assert np.allclose(layer.scale[-2:], movie.scale[-2:])
+        assert layer.units[-2:] == movie.units[-2:]
+
+
+def test_each_step_runs_alone_and_adds_its_layer(user, movie_file):
+    from napari.layers import Labels, Vectors
+
+    user.open(movie_file)
+    steps = user.panel.steps
+    assert steps.folds["input"].status.text() == "200 frames, 4 Hz ✓"
+    assert tuple(user.layer("movie").scale) == (0.25, 2, 2)
+    user.press(steps.buttons["cells"])
+    assert isinstance(user.layer("cells"), Labels)
+    assert user.layer("graph") is None
+    user.press(steps.buttons["graph"])
+    assert isinstance(user.layer("graph"), Vectors)
+    assert len(user.layer("graph").data) == len(user.session.outputs.graph)
+    assert user.session.result is None
+    assert steps.folds["loops"].status.text() == ""
+
+
+def test_a_changed_setting_marks_only_the_later_steps_and_the_result_out_of_date(ran):
+    traces = ran.session.outputs.traces
+    ran.setting("graph.method").setCurrentText("nearest")
+    status = {stage: fold.status.text() for stage, fold in ran.panel.steps.folds.items()}
+    assert [stage for stage in status if status[stage] == "out of date"] == list(status)[4:]
+    assert "out of date" in ran.layer("colours").name
+    assert "Out of date" in ran.panel.findings.stale.text()
+    ran.run_all()
+    assert ran.session.outputs.traces is traces
+    assert ran.session.result.settings.graph.method == "nearest"
+    assert ran.layer("colours").name == "Loop 1"
+
+
+def test_a_wrong_setting_stops_the_run_instead_of_being_passed_over(user, movie_file):
+    user.open(movie_file)
+    user.type(user.setting("input.frame_rate"), "7,5")
+    user.run_all()
+    assert "frame_rate" in user.message
+    assert user.session.outputs.cells is None
+    user.type(user.setting("input.frame_rate"), "7.5")
+    user.press(user.panel.steps.buttons["input"])
+    assert user.layer("movie").scale[0] == pytest.approx(1 / 7.5)
+
+
+def test_the_frame_rate_typed_for_one_recording_does_not_pass_to_the_next(user, movie_file, waves):
+    user.open(movie_file)
+    user.type(user.setting("input.frame_rate"), "30")
+    user.add_movie(waves.data)
+    assert user.session.outputs.frame_rate is None
+
+
+@pytest.mark.parametrize(("content", "cause"), [(None, "does not exist"), (b"no image", "cannot be read")])
+def test_a_bad_file_gets_one_message_that_names_it(user, tmp_path, content, cause):
+    path = tmp_path / "<b>movie.tif"
+    if content:
+        path.write_bytes(content)
+    user.open(path)
+    assert str(path) in user.message
+    assert cause in user.message
+    assert not user.viewer.layers
+
+
+def test_the_layers_menu_runs_a_step(user, waves):
+    from qtpy.QtWidgets import QMenu
+
+    user.add_movie(waves.data)
+    menu = user.viewer.window.layers_menu
+    actions = {action.text(): action for inner in menu.findChildren(QMenu) for action in inner.actions()}
+    assert sum("napari-gsth" in text for text in actions) == 6
+    actions["Find cells (napari-gsth)"].trigger()
+    user.wait()
+    assert user.layer("cells").data.max() > 10
+
+
+def test_it_fits_a_small_screen_with_every_fold_open(opened):
+    from qtpy.QtWidgets import QScrollArea
+
+    from napari_gsth.gui.controls import Fold
+
+    folds = {fold: fold.is_open for fold in opened.panel.findChildren(Fold)}
+    for fold in folds:
+        fold.set_open(True)
+    for page in opened.panel.findChildren(QScrollArea):
+        opened.show(page)
+        assert page.widget().minimumSizeHint().width() <= page.viewport().width(), type(page).__name__
+    needed = opened.bench.window.minimumSizeHint()
+    assert needed.width() <= 1366
+    assert needed.height() <= 768 - 60  # a title bar and a task bar
+    for fold, was_open in folds.items():
+        fold.set_open(was_open)
+
+
+def test_every_control_has_a_tooltip_and_advanced_ones_are_folded(opened):
+    from qtpy.QtWidgets import QAbstractButton, QComboBox, QLineEdit, QTabBar, QTableWidget
+
+    kinds = (QAbstractButton, QComboBox, QLineEdit, QTableWidget)
+    controls = [one for dock in (opened.panel, opened.panel.plots) for one in dock.findChildren(kinds)]
+    ours = [one for one in controls if not isinstance(one.parent(), QTabBar | QTableWidget)]
+    assert len(ours) > 100
+    assert [one for one in ours if not one.toolTip()] == []
+    opened.show(opened.setting("traces.neuropil"))
+    assert not opened.setting("traces.baseline_frames").isVisible()
+
+
+def test_the_plots_follow_the_theme(opened):
+    def lightness():
+        plots = opened.panel.plots.timeline, opened.panel.plots.trajectory
+        return np.array(
+            [plot.grab().toImage().pixelColor(2, plot.height() - 3).lightness() for plot in plots]
+        )
+
+    opened.viewer.theme = "light"
+    assert (lightness() > 200).all()
+    opened.viewer.theme = "dark"
+    assert (lightness() < 60).all()
+
+
+def test_the_dock_opens_without_phate_or_compiling_and_through_public_api_only(_display):
+    script = """
+import sys, warnings, napari
+from numba.core import event
+viewer = napari.Viewer()
+warnings.filterwarnings("error", "Private attribute")
+with event.install_recorder("numba:compile") as compiled:
+    viewer.window.add_plugin_dock_widget("napari-gsth", "Analysis")
+print(len(compiled.buffer), [name for name in ("phate", "gudhi", "sklearn") if name in sys.modules])
+viewer.close()
+"""
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True)
+    assert done.stdout.strip() == "0 []"
+
+
+def test_asking_for_a_display_loads_no_qt():
+    script = """
+import os, sys
+os.environ["QT_QPA_PLATFORM"] = "offscreen"
+from napari_gsth.gui.launch import can_show
+print(can_show(), "qtpy" in sys.modules, "napari" in sys.modules)
+"""
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True)
+    assert done.stdout.strip() == "False False False"
