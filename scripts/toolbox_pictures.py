@@ -43,7 +43,9 @@ def main() -> None:
     movie = simulate_movie("waves", frames=480, period_frames=37.3)
     assert movie.phase is not None
     early = tuple(Interval(name="stimulus", start=a, stop=b) for a, b in runs(np.sin(movie.phase) > 0.3))
-    settings = Settings(input={"frame_rate": movie.frame_rate, "pixel_size_um": movie.pixel_size_um})
+    settings = Settings().updated(
+        {"input": {"frame_rate": movie.frame_rate, "pixel_size_um": movie.pixel_size_um}}
+    )
     pipeline = Pipeline(movie.data, settings, annotations=Annotations(intervals=early))
     save(trajectories(pipeline, movie.phase), "trajectories")
     toolbox = {name: {"enabled": True} for name in NAMES}

@@ -35,7 +35,7 @@ Box = tuple[float, float, float, float]
 
 def new_figure(height: float, width: float = PAGE_WIDTH) -> Figure:
     """An empty white figure, with its size in inches."""
-    return Figure((width, height), facecolor="white", layout="none")
+    return Figure((width, height), facecolor="white")
 
 
 def panel(

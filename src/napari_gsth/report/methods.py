@@ -1,11 +1,12 @@
 """A methods paragraph that states what was done to this recording, and nothing that was not."""
 
+from ..dynamics.trajectory import FITTED_FRAMES
 from ..result import Result
 from .shapes import EMBEDDINGS
 
 NORMALISATIONS = {
-    "z-score": "Each trace was detrended and z-scored over time.",
-    "compressed": "Each trace was detrended, compressed to limit large transients, and z-scored over time.",
+    "z-score": "Each trace was z-scored over time, after removing a cubic trend.",
+    "compressed": "Each trace was z-scored after removing a cubic trend, and compressed by an arcsinh.",
     "across cells": "Each trace was taken relative to its minimum, and each frame was z-scored across cells.",
 }
 FEATURES = {
@@ -29,7 +30,7 @@ def methods_paragraph(result: Result) -> str:
         NORMALISATIONS[str(summary.chosen["normalisation"])],
         _graph(result),
         FEATURES[settings.scattering.features],
-        f"Frames were laid out in three dimensions by {EMBEDDINGS[settings.trajectory.method]}.",
+        _trajectory(result),
         *_loops(result),
     ]
     return " ".join(sentences)
@@ -86,6 +87,15 @@ def _graph(result: Result) -> str:
     return f"The {result.summary.nodes} formed a graph of {size}, joining {rules[graph.method]}."
 
 
+def _trajectory(result: Result) -> str:
+    settings, window = result.settings.trajectory, result.summary.chosen["window_frames"]
+    what = "Frames" if window == 1 else f"Delay windows of {window} frames"
+    fitted = FITTED_FRAMES.get(settings.method) if settings.quick or settings.method != "phate" else None
+    sampled = fitted and result.frames["trajectory_1"].count() > fitted
+    how = f", fitted to {fitted:,} of them" if sampled else ""
+    return f"{what} were laid out in three dimensions by {EMBEDDINGS[settings.method]}{how}."
+
+
 def _loops(result: Result) -> list[str]:
     loops = result.settings.loops
     if not loops.test:
@@ -94,13 +104,14 @@ def _loops(result: Result) -> list[str]:
             "Its longest bars are listed without a test of significance."
         ]
     windows = f"of {loops.window_frames} frames" if loops.window_frames else "of several lengths"
-    corrected = "" if loops.window_frames else ", corrected for the search over window lengths"
+    searches = "several loops" if loops.window_frames else "several loops at several window lengths"
+    excepted = ", unless it followed the movie's motion or brightness" if "shift_x" in result.frames else ""
     return [
         f"Loops were sought in delay windows {windows} on the principal components, by Vietoris-Rips "
         "persistent homology (H1, mod 2) of landmark windows, and each frame took its phase from the bar's "
         "cocycle.",
         f"Each loop was tested against up to {loops.surrogates} surrogates that keep the covariance, "
-        f"transients and broad spectrum but have no rhythm or order{corrected}.",
-        f"A loop was called significant at p ≤ {loops.alpha:g}, unless judged an artefact of motion or "
-        "brightness.",
+        "transients and broad spectrum but have no rhythm or order.",
+        f"P-values were corrected for the search for {searches}.",
+        f"A loop was called significant at p ≤ {loops.alpha:g}{excepted}.",
     ]

@@ -65,7 +65,8 @@ def trajectory_panel(
 def draw_dots(axes: Axes, points: np.ndarray, colours: np.ndarray) -> None:
     """A cloud whose scale has no meaning. A large one is thinned at random, as a stride could alias."""
     shown = np.random.default_rng(0).permutation(len(points))[:MOST_DOTS]
-    axes.scatter(*points[shown].T, 9, colours[shown], linewidths=0, rasterized=True)
+    x, y = points[shown].T
+    axes.scatter(x, y, 9, colours[shown], linewidths=0, rasterized=True)
     axes.set(xticks=[], yticks=[])
 
 
@@ -115,12 +116,12 @@ def _draw_barcode(axes: Axes, rows: np.ndarray, numbers: np.ndarray, loops: list
         [bars[(np.arange(len(bars)) < MOST_BARS) | (numbers[bars] > 0)] for bars in places]
     )
     # A loop's bar has an empty row above it, for its name.
-    heights = np.cumsum(1 + 1.6 * (numbers[shown] > 0))
+    heights = np.cumsum(1 + 2.6 * (numbers[shown] > 0))
     colours = [DIMENSION_COLOURS[int(dimension)] for dimension in rows[shown, 0]]
     for place in np.flatnonzero(numbers[shown]):
         loop = named[numbers[shown[place]]]
         colours[place] = ACCENT if loop.significant else colours[place]
-        where = (min(loop.birth, 0.4 * top), heights[place] - 0.6)
+        where = (min(loop.birth, 0.4 * top), heights[place] - 0.9)
         ink = ACCENT if loop.significant else MUTED
         axes.text(*where, f"Loop {loop.id}: {verdict(loop)}", size=FONT_SIZE - 1, color=ink)
     axes.hlines(heights, rows[shown, 1], rows[shown, 2].clip(max=top), colours, linewidth=2.5)

@@ -28,7 +28,7 @@ LEFT, WIDTH, BOTTOM = 1.35, 7.9, 0.5
 BAND_HEIGHT = 0.19
 EMPTY = "#f2f4f7"
 # About the pixels that a raster takes on the page.
-MOST_COLUMNS, MOST_ROWS = 1000, 240
+MOST_COLUMNS, MOST_ROWS = 760, 160
 MOST_INTERVAL_NAMES = 8
 RASTER_RANGE = (-1.0, 3.0)
 # With more laps than this on the page, the order of cells within a lap cannot be seen.

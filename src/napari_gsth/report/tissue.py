@@ -83,8 +83,10 @@ def draw_flow(axes: Axes, result: Result, flow: pd.DataFrame) -> None:
     sums = np.zeros((square.max() + 1, 3), complex)
     np.add.at(sums, square, weights[:, None] * np.column_stack([middles, steps / abs(steps), steps**0]))
     places, directions = (sums[:, :2] / sums[:, 2:].real.clip(1e-12)).T
+    totals = sums[:, 2].real
+    directions *= totals / (totals + weights.mean() + 1e-12)  # one link alone says little
     shown = abs(directions) >= AGREEMENT
-    arrows = directions[shown] * side * 0.8
+    arrows = directions[shown] * side
     axes.quiver(
         *(places[shown].real, places[shown].imag, arrows.real, arrows.imag),
         angles="xy",
@@ -124,8 +126,8 @@ def _extent(result: Result) -> tuple[float, float, float, float]:
 def _dot_area(axes: Axes, count: int) -> float:
     """In square points: dots that would cover about half the panel, if they lay evenly."""
     axes.apply_aspect()
-    width, height = axes.bbox.size * 72 / axes.figure.dpi
-    return float(np.clip(0.45 * width * height / count, 1, 130))
+    area = axes.bbox.width * axes.bbox.height * (72 / axes.figure.dpi) ** 2
+    return float(np.clip(0.45 * area / count, 1, 130))
 
 
 def _thinned(image: np.ndarray) -> np.ndarray:

@@ -51,7 +51,8 @@ def _levels(pictures: Pictures, count: int) -> np.ndarray:
     sampled = track(rng.permutation(pictures.frames)[:LEVEL_FRAMES, None], None)
     images = (_flat(pictures.read(frame)).ravel() for frame in sampled)
     values = np.concatenate([rng.choice(image, min(image.size, LEVEL_PIXELS)) for image in images])
-    return np.linspace(*np.nanpercentile(values, LEVEL_RANGE), count + 2)[1:-1]
+    low, high = np.nanpercentile(values, LEVEL_RANGE)
+    return np.linspace(low, high, count + 2)[1:-1]
 
 
 def _outline_columns(material: Material) -> dict[str, np.ndarray]:
