@@ -136,7 +136,7 @@ def compare(
         str | None, typer.Option(metavar="COLUMN", help="A column of numbers to predict, such as dose.")
     ] = None,
     whole: Annotated[
-        bool, typer.Option("--whole", help="Keep every frame, even where the groups differ in length.")
+        bool, typer.Option("--whole", help="Keep every frame and cell, even where groups differ in size.")
     ] = False,
     mixed_settings: Annotated[
         bool, typer.Option("--mixed-settings", help="Allow results that were made with different settings.")

@@ -103,13 +103,15 @@ def test_a_result_is_not_overwritten_by_a_comparison(tmp_path, results):
         compare_into(results / "r0", [results], sheet=sheet(tmp_path, group=list("ab")))
 
 
-def test_length_alone_separates_nothing(tmp_path, quick):
-    for number, frames in enumerate([120] * 5 + [480] * 5):
-        made = simulate_traces("patches", seed=number, frames=frames, cells=30)
+def test_length_and_cell_count_alone_separate_nothing(tmp_path, quick):
+    for number, (frames, cells) in enumerate([(120, 25)] * 5 + [(480, 100)] * 5):
+        made = simulate_traces("patches", seed=number, frames=frames, cells=cells)
         write_result(analyze(made.traces, quick, positions=made.positions), tmp_path / f"r{number}", "")
-    found = compare([tmp_path], sheet(tmp_path, group=["short"] * 5 + ["long"] * 5))
-    assert found.common_frames == 120
+    groups = sheet(tmp_path, group=["small"] * 5 + ["large"] * 5)
+    found = compare([tmp_path], groups)
+    assert (found.size.frames, found.size.cells) == (120, 25)
     assert found.tests["p_adjusted"].min() > 0.05
+    assert "That alone may separate them" in compare([tmp_path], groups, whole=True).notes[-1]
 
 
 def test_intervals_are_compared_within_each_recording(tmp_path, quick):
@@ -126,5 +128,7 @@ def test_intervals_are_compared_within_each_recording(tmp_path, quick):
     assert found.scores["significant_loops"].tolist() == [1, 0, 1, 0]
     assert found.scores["period_frames"][0] == pytest.approx(16, rel=0.1)
     assert found.tests["paired"].all()
+    expected = np.corrcoef(result.traces[:200].T)[result.edges["source"] - 1, result.edges["target"] - 1]
+    assert found.scores["correlation_of_neighbours"][2] == pytest.approx(expected.mean(), abs=1e-4)
     with pytest.raises(InputError, match="Its intervals: before, drug"):
         compare([tmp_path], intervals=["wash", "drug"])

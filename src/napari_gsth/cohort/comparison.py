@@ -14,14 +14,15 @@ from ..io.refusals import some
 from ..io.results import load_result
 from ..progress import track
 from ..report.methods import methods_paragraph
+from .matching import Size, cut_to
 from .permutation import permutation_tests
 from .prediction import Prediction, predict_groups, predict_number
 from .roster import NEW, find_results, read_roster
-from .samples import Sample, read_samples, scores_of, setting_differences, shortened
+from .samples import Sample, read_samples, scores_of, setting_differences
 from .shapes import Shapes, describe
 
-# Groups whose typical lengths or frame rates are closer than this count as alike.
-ALIKE = 1.1
+# Frame rates within this ratio count as alike.
+ALIKE_RATES = 1.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,7 +36,7 @@ class Comparison:
     classes: Prediction | None
     numbers: Prediction | None
     predicted_column: str | None
-    common_frames: int | None
+    size: Size
     """What the samples were cut to, if they were."""
     notes: list[str]
     example: str
@@ -67,7 +68,7 @@ def compare(
     predict
         A column of numbers in the sheet, to be predicted by regression.
     whole
-        Keep every frame, even where the groups differ in length.
+        Keep every frame and cell, even where the groups differ in size.
     mixed_settings
         Compare results that were made with different settings, and say so in the report.
     """
@@ -88,12 +89,13 @@ def compare(
         )
     notes += _check_settings(samples, mixed_settings)
     table = _table(roster, samples)
-    common = None
-    if _lengths_differ(table):
-        notes.append(_length_note(table, whole))
-        if not whole:
-            common = int(table["n_frames"].min())
-            samples = [shortened(sample, common) for sample in track(samples, "Cutting to one length")]
+    size = Size.common_to(table)
+    if size and whole:
+        notes.append(f"The groups differ in {size.what}, and were kept whole. That alone may separate them.")
+        size = Size()
+    elif size:
+        notes.append(f"The groups differ in {size.what}, so each recording was cut to {size.limits}.")
+        samples = cut_to(size, samples, seed)
     notes += _recording_notes(samples)
     in_seconds = all(sample.summary.frame_rate for sample in samples)
     scores = pd.DataFrame([scores_of(sample, in_seconds) for sample in samples])
@@ -109,7 +111,7 @@ def compare(
         classes=predict_groups(table, diagrams, scores, seed),
         numbers=predict_number(table, diagrams, scores, seed),
         predicted_column=predict,
-        common_frames=common,
+        size=size,
         notes=notes,
         example=methods_paragraph(load_result(samples[0].folder)),
     )
@@ -160,26 +162,10 @@ def _check_settings(samples: list[Sample], allowed: bool) -> list[str]:
     return [f"The results were made with different settings, which alone may separate them: {listed}."]
 
 
-def _lengths_differ(table: pd.DataFrame) -> bool:
-    """Whether length could pass for a difference between groups. Scatter within groups is only noise."""
-    typical = np.log(table["n_frames"]).groupby([table["group"], table["target"]], dropna=False).mean()
-    return bool(np.ptp(typical) > np.log(ALIKE))
-
-
-def _length_note(table: pd.DataFrame, whole: bool) -> str:
-    if whole:
-        return "The groups differ in length, and every frame was kept. Length alone may separate them."
-    shortest = table.loc[table["n_frames"].idxmin()]
-    return (
-        f"The groups differ in length, so each recording was analysed again on its first "
-        f"{shortest['n_frames']:,} frames, the length of {shortest['name']}."
-    )
-
-
 def _recording_notes(samples: list[Sample]) -> list[str]:
     summaries, notes = [sample.summary for sample in samples], []
     rates = [summary.frame_rate for summary in summaries if summary.frame_rate]
-    if rates and (len(rates) < len(samples) or max(rates) > ALIKE * min(rates)):
+    if rates and (len(rates) < len(samples) or max(rates) > ALIKE_RATES * min(rates)):
         notes.append(
             "The frame rates differ, or some are unknown. That alone can change a trajectory's shape."
         )

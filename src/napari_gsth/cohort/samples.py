@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from ..annotations import Annotations, Interval, runs
 from ..errors import InputError
@@ -20,6 +21,8 @@ from .jobs import finding_of
 
 # These say how to read one recording, or only change its random draws.
 _OWN_SETTINGS = ("input.", "seed", "cells.gpu")
+# So many pairs of cells give a mean correlation to about 0.01.
+_PAIRS = 1000
 _PART = "compared"
 
 
@@ -30,7 +33,10 @@ class Sample:
     """Empty for a whole recording."""
     frames: np.ndarray
     """The frames that were analysed."""
+    offsets: np.ndarray
+    """How far each cell is from the middle of the field, along the axis where that is most."""
     diagram: np.ndarray
+    correlations: dict[str, float]
     summary: Summary
     settings: Settings
     finding: str
@@ -58,10 +64,12 @@ def read_samples(folder: Path, intervals: Sequence[str], annotations: Path | Non
     return samples
 
 
-def shortened(sample: Sample, n_frames: int) -> Sample:
-    """The sample as it would be, had the recording stopped after so many of its frames."""
+def part_of(sample: Sample, frames: np.ndarray, cells: np.ndarray) -> Sample:
+    """The sample as it would be with only these frames, and the cells at these places in its list."""
     result = load_result(sample.folder)
-    inside = np.isin(np.arange(result.summary.n_frames), sample.frames[:n_frames])
+    inside = np.isin(np.arange(result.summary.n_frames), frames)
+    rejected = tuple(np.delete(result.cells["label"].to_numpy(), cells).tolist())
+    result = replace(result, annotations=result.annotations.model_copy(update={"rejected": rejected}))
     part = _sample(sample.folder, sample.interval, _analysed_again(sample.folder, result, inside))
     return replace(part, finding=sample.finding)
 
@@ -69,7 +77,8 @@ def shortened(sample: Sample, n_frames: int) -> Sample:
 def scores_of(sample: Sample, in_seconds: bool) -> dict[str, float]:
     """Single numbers. Those of the strongest significant loop are missing where there is none."""
     summary = sample.summary
-    scores = summary.scores | {"longest_bar": float(lengths(bars_of(sample.diagram, 1)).max(initial=0))}
+    scores = summary.scores | sample.correlations
+    scores["longest_bar"] = float(lengths(bars_of(sample.diagram, 1)).max(initial=0))
     if loop := next((loop for loop in summary.loops if loop.significant), None):
         unit = "period_seconds" if in_seconds else "period_frames"
         scores |= {unit: getattr(loop, unit), "regularity": loop.regularity}
@@ -101,15 +110,35 @@ def _shared_settings(sample: Sample) -> dict[str, Any]:
 
 
 def _sample(folder: Path, interval: str, result: Result) -> Sample:
+    frames = np.flatnonzero(np.isfinite(result.trajectory[:, 0]))
+    places = result.positions[:, -2:] * (result.summary.pixel_size_um or 1)
     return Sample(
-        folder,
-        interval,
-        np.flatnonzero(np.isfinite(result.trajectory[:, 0])),
-        result.trajectory_diagram[["dimension", "birth", "death"]].to_numpy(float),
-        result.summary,
-        result.settings,
-        finding_of(result.summary),
+        folder=folder,
+        interval=interval,
+        frames=frames,
+        offsets=np.abs(places - (places.min(axis=0) + places.max(axis=0)) / 2).max(axis=1),
+        diagram=result.trajectory_diagram[["dimension", "birth", "death"]].to_numpy(float),
+        correlations=_correlations(result, frames),
+        summary=result.summary,
+        settings=result.settings,
+        finding=finding_of(result.summary),
     )
+
+
+def _correlations(result: Result, frames: np.ndarray) -> dict[str, float]:
+    """The mean correlation of linked cells, and of any two. A diagram is blind to where cells lie."""
+    rng, labels = np.random.default_rng(0), pd.Index(result.cells["label"])
+    linked = np.column_stack([labels.get_indexer(result.edges[end]) for end in ("source", "target")])
+    anywhere = rng.integers(len(labels), size=(_PAIRS, 2))
+    scores = {}
+    for name, pairs in (("neighbours", rng.permutation(linked)[:_PAIRS]), ("any_two_cells", anywhere)):
+        if len(pairs := pairs[pairs[:, 0] != pairs[:, 1]]):
+            first, second = (result.traces[np.ix_(frames, cells)] for cells in pairs.T)
+            first, second = first - first.mean(axis=0), second - second.mean(axis=0)
+            sizes = np.linalg.norm(first, axis=0) * np.linalg.norm(second, axis=0)
+            products = np.einsum("fp,fp->p", first, second)
+            scores[f"correlation_of_{name}"] = float(np.mean(products / np.where(sizes > 0, sizes, 1)))
+    return scores
 
 
 def _analysed_again(folder: Path, result: Result, inside: np.ndarray) -> Result:

@@ -83,7 +83,7 @@ def _record(comparison: Comparison) -> str:
         "findings": wording.findings(comparison),
         "groups_differ": wording.differs(comparison) if len(comparison.tests) else None,
         "groups": comparison.groups,
-        "common_frames": comparison.common_frames,
+        "cut_to": vars(comparison.size),
         "warnings": comparison.notes,
         "methods": wording.methods(comparison),
     }

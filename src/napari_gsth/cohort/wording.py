@@ -97,15 +97,13 @@ def methods(comparison: Comparison) -> str:
     ]
     if table["interval"].any():
         sentences.append("Each interval was analysed on its own, from the traces of its recording.")
-    if comparison.common_frames:
-        sentences.append(
-            f"To equalise length, the first {comparison.common_frames:,} frames of each were used."
-        )
+    if size := comparison.size:
+        sentences.append(f"To equalise {size.what}, each was analysed again on {size.limits}.")
     sentences.append(
         "Each trajectory was scaled to unit size and summarised by the Vietoris-Rips persistence diagram "
         "(H0 and H1) of a fixed number of landmarks. Diagrams were compared by 2-Wasserstein and bottleneck "
         "distances, as Betti curves and, for H1, as first landscapes, smooth persistence curves and "
-        "persistence images."
+        f"persistence images. The scores were: {', '.join(map(plain, comparison.scores))}."
     )
     return " ".join([*sentences, *_test_methods(comparison.tests), *_learning_methods(comparison)])
 

@@ -32,7 +32,7 @@ class Compare(QScrollArea):
         self.annotations = PathField(
             "each result's own", "One table of intervals for all the results.", SHEETS
         )
-        self.whole = _tick("Keep every frame", "Do not cut groups that differ in length to one length.")
+        self.whole = _tick("Keep recordings whole", "Do not cut groups that differ in size to one size.")
         self.mixed_settings = _tick("Allow mixed settings", "Compare results made with different settings.")
         self.run_button = button("Compare", "Test the groups, and write the report.", self.run)
         self.worker, self.answer, self.notes = Worker(), Message(), Message()
