@@ -105,7 +105,8 @@ def diagram_panel(figure: Figure, box: Box, rows: np.ndarray) -> Axes:
         colour = DIMENSION_COLOURS[dimension]
         axes.plot(births, deaths, ".", color=colour, markersize=5, label=f"H{dimension}", clip_on=False)
     axes.set(xlim=(-0.03 * top, top), ylim=(0, top))
-    axes.legend(loc="lower right", frameon=False, fontsize=FONT_SIZE - 1, handletextpad=0)
+    if len(rows):
+        axes.legend(loc="lower right", frameon=False, fontsize=FONT_SIZE - 1, handletextpad=0)
     return axes
 
 

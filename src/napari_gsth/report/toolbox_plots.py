@@ -67,7 +67,7 @@ def cubical(result: Result) -> Figure:
     figure, boxes = _above_series(
         result, {"cubical_largest": "Largest (intensity)", "cubical_total": "Total (intensity)"}
     )
-    features = result.toolbox["cubical_features"]
+    features = result.toolbox["cubical_features"].astype(float)
     strongest = features.loc[(features["death"] - features["birth"]).abs().nlargest(MOST_MARKS).index]
     axes = tissue_panel(figure, boxes[0], result, "Where the longest bars are born")
     draw_marks(axes, result, strongest[["birth_x", "birth_y"]].to_numpy(float))

@@ -11,7 +11,7 @@ from ..settings.toolbox import PeriodicitySettings
 from ..topology.periodicity import sliding_windows
 from .coordinates import coordinates
 from .findings import Findings, Material
-from .pictures import frame_chunks, movie_of
+from .pictures import frame_chunks, movie_of, unbroken
 
 # A movie is averaged into about so many blocks of pixels, which keeps its rhythms and sheds its noise.
 MOVIE_BLOCKS = 1024
@@ -19,8 +19,8 @@ SAVED_WINDOWS = 1000
 
 
 def periodicity_findings(material: Material, settings: PeriodicitySettings) -> Findings:
-    stretches = np.split(np.arange(len(material.frames)), np.flatnonzero(np.diff(material.frames) > 1) + 1)
-    rows = max(stretches, key=len)
+    stretches = unbroken(material.frames)
+    rows = np.searchsorted(material.frames, max(stretches, key=len))
     windows = sliding_windows(_signal(material, settings, rows), settings.window_frames)
     first, last = material.frames[rows[[0, -1]]]
     note = f"Periodicity was scored on frames {first} to {last}, the longest unbroken stretch."

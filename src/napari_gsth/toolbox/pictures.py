@@ -85,8 +85,16 @@ def movie_of(material: Material, analysis: str) -> Frames:
 def frame_chunks(movie: Frames, frames: np.ndarray) -> list[np.ndarray]:
     """The frames in short consecutive runs."""
     step = min(max(CHUNK_PIXELS // math.prod(movie.shape[1:]), 1), MOST_CHUNK_FRAMES)
-    stretches = np.split(frames, np.flatnonzero(np.diff(frames) > 1) + 1)
-    return [stretch[start : start + step] for stretch in stretches for start in range(0, len(stretch), step)]
+    return [
+        stretch[start : start + step]
+        for stretch in unbroken(frames)
+        for start in range(0, len(stretch), step)
+    ]
+
+
+def unbroken(frames: np.ndarray) -> list[np.ndarray]:
+    """Rising frame numbers, split wherever some are skipped."""
+    return np.split(frames, np.flatnonzero(np.diff(frames) > 1) + 1)
 
 
 def _cropped(movie: Frames, frames: np.ndarray, box: tuple[slice, ...]) -> np.ndarray:
