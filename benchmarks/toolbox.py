@@ -1,6 +1,6 @@
 """The optional analyses on a small and a large input: python benchmarks/toolbox.py [PART ...]
 
-Parts: sizes, cubical, digits, chance, report, and trajectories (which takes some minutes).
+Parts: sizes, cubical and digits by default; also report, and chance and trajectories, which take minutes.
 """
 
 import argparse
@@ -162,7 +162,9 @@ def report() -> None:
     rows = []
     for frames, cells in ((200, 50), (2000, 1000)):
         traces, positions = wave(frames, cells)
-        result = gsth.analyze(traces, gsth.Settings(trajectory={"method": "pca"}), positions=positions)
+        result = gsth.analyze(
+            traces, gsth.Settings().updated({"trajectory": {"method": "pca"}}), positions=positions
+        )
         seconds, page = min(timed(render_report, result) for _ in range(3))
         rows.append([f"{cells:,} cells x {frames:,} frames", f"{seconds:.2f}", f"{len(page) / 1e6:.1f}"])
     print_table(["Report", "Seconds", "MB"], rows)
@@ -175,7 +177,9 @@ def trajectories() -> None:
     for method in ("pca", "phate", "tsne", "umap"):
         for place, frames in enumerate((500, 500, 20_000)):
             traces, positions = wave(frames, 100)
-            settings = gsth.Settings(trajectory={"method": method}, loops={"window_frames": 41})
+            settings = gsth.Settings().updated(
+                {"trajectory": {"method": method}, "loops": {"window_frames": 41}}
+            )
             pipeline = Pipeline(traces, settings, positions=positions)
             pipeline.run("tested")
             seconds, trajectory = timed(pipeline.run, "trajectory")

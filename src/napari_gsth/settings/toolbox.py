@@ -131,10 +131,10 @@ class DecodingSettings(Section):
 
 
 class ToolboxSettings(Section):
-    states: StateSettings = Field(StateSettings(), title="States")
-    ensembles: EnsembleSettings = Field(EnsembleSettings(), title="Ensembles")
-    voids: VoidSettings = Field(VoidSettings(), title="Voids and Betti numbers")
-    periodicity: PeriodicitySettings = Field(PeriodicitySettings(), title="Periodicity")
-    cubical: CubicalSettings = Field(CubicalSettings(), title="Shape of each frame")
-    sweep: SweepSettings = Field(SweepSettings(), title="Line sweep")
-    decoding: DecodingSettings = Field(DecodingSettings(), title="Decoding")
+    states: StateSettings = Field(default=StateSettings(), title="States")
+    ensembles: EnsembleSettings = Field(default=EnsembleSettings(), title="Ensembles")
+    voids: VoidSettings = Field(default=VoidSettings(), title="Voids and Betti numbers")
+    periodicity: PeriodicitySettings = Field(default=PeriodicitySettings(), title="Periodicity")
+    cubical: CubicalSettings = Field(default=CubicalSettings(), title="Shape of each frame")
+    sweep: SweepSettings = Field(default=SweepSettings(), title="Line sweep")
+    decoding: DecodingSettings = Field(default=DecodingSettings(), title="Decoding")
