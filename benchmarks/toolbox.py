@@ -195,5 +195,5 @@ if __name__ == "__main__":
     for name in parser.parse_args().parts:
         if name not in parts:
             parser.error(f"there is no part named {name}")
-        parts[name]()  # type: ignore[operator]
+        parts[name]()
         print()
