@@ -117,7 +117,7 @@ class _Run:
         self._client, self._jobs, self._tell = client, jobs, tell
         self._name = f"gsth-{uuid4().hex}"
         self._futures: dict[int, Any] = {}
-        self._finished = 0
+        self._finished, self._doing = 0, "Waiting for a worker"
         self._reports: SimpleQueue[Any] = SimpleQueue()
         client.subscribe_topic(self._name, lambda event: self._reports.put(event[1]))
 
@@ -129,7 +129,7 @@ class _Run:
             )
         casualties = []
         while self._futures:
-            checkpoint("Analysing the recordings", self._finished, len(self._jobs))
+            checkpoint(self._doing, self._finished, len(self._jobs))
             self._relay_report()
             for number in [number for number, future in self._futures.items() if future.done()]:
                 outcome = self._outcome(self._jobs[number], self._futures.pop(number))
@@ -150,6 +150,7 @@ class _Run:
     def _relay_report(self) -> None:
         with suppress(Empty):
             number, doing = self._reports.get(timeout=POLL_SECONDS)
+            self._doing = "Analysing the recordings"
             if number in self._futures:
                 self._tell(Outcome(self._jobs[number], "running", doing))
 

@@ -24,6 +24,7 @@ _OWN_SETTINGS = ("input.", "seed", "cells.gpu")
 # So many pairs of cells give a mean correlation to about 0.01.
 _PAIRS = 1000
 _PART = "compared"
+_FILES = (".labels", ".edges", ".mask", ".values")
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,7 +106,7 @@ def _shared_settings(sample: Sample) -> dict[str, Any]:
         name: value for name, value in sample.settings.flat().items() if not name.startswith(_OWN_SETTINGS)
     }
     # Each recording has files of its own. What matters is whether one was used.
-    files = {name: "a file" for name in ("cells.labels", "graph.edges") if settings[name]}
+    files = {name: "a file" for name, value in settings.items() if value and name.endswith(_FILES)}
     return settings | files | {"the version": sample.summary.versions["napari-gsth"]}
 
 
@@ -145,9 +146,14 @@ def _analysed_again(folder: Path, result: Result, inside: np.ndarray) -> Result:
     # The saved traces spare reading the movie again, and are the same on any computer.
     saved = result.summary.model_copy(update={"source": None, "name": str(folder)})
     part = tuple(Interval(name=_PART, start=start, stop=stop) for start, stop in runs(inside))
+    # These analyses take the movie's pixels, or several intervals.
+    off = ["cubical", "sweep", "decoding"] + ["periodicity"] * (
+        result.settings.toolbox.periodicity.source == "movie"
+    )
+    changes = {"selection": {"intervals": [_PART]}, "toolbox": {name: {"enabled": False} for name in off}}
     pipeline = replace(
         Pipeline.resume(replace(result, summary=saved)),
-        settings=result.settings.updated({"selection": {"intervals": [_PART]}}),
+        settings=result.settings.updated(changes),
         annotations=result.annotations.model_copy(update={"intervals": part}),
     )
     return replace(pipeline.result(), settings=result.settings)

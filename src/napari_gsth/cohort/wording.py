@@ -11,6 +11,8 @@ from .permutation import ALL_GROUPS
 from .prediction import FEWEST_ANIMALS, FEWEST_FOR_REGRESSION
 
 ALPHA = 0.05
+# Where no test can be made, so many samples have their own findings stated instead.
+MOST_LISTED = 6
 
 
 def plain(measure: str) -> str:
@@ -23,9 +25,11 @@ def differs(comparison: Comparison) -> bool:
 
 def findings(comparison: Comparison) -> list[str]:
     """The answer, then a sentence for each test and prediction."""
-    tests = comparison.tests
+    tests, table = comparison.tests, comparison.table
+    few = table if tests.empty and len(table) <= MOST_LISTED else table[:0]
     return [
         _headline(comparison),
+        *(f"{name}: {finding}" for name, finding in zip(few["name"], few["finding"], strict=True)),
         *(_contrast(str(name), rows) for name, rows in tests.groupby("comparison", sort=False)),
         *_predictions(comparison),
     ]
