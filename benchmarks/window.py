@@ -6,6 +6,7 @@ slicing of every layer, and a full repaint of every plot. They leave out OpenGL'
 
 import argparse
 import tempfile
+import time
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
@@ -76,18 +77,20 @@ def large_result(n_cells: int, n_frames: int) -> Result:
 
 
 def measure(panel: Any, act: Callable[[int], object], repeats: int) -> list[str]:
-    """The median and the longest time, in milliseconds."""
+    """In milliseconds: the median time, the longest, and the median processor time."""
 
     def act_and_paint(repeat: int) -> None:
         act(repeat)
         for plot in (panel.plots.timeline, panel.plots.trajectory, panel.findings.legend):
             plot.grab()
 
-    seconds = []
+    seconds, busy = [], []
     for repeat in range(repeats):
+        start = time.thread_time()
         seconds.append(timed(act_and_paint, repeat)[0])
+        busy.append(time.thread_time() - start)
         QApplication.processEvents()
-    return [f"{1000 * np.median(seconds):.0f}", f"{1000 * max(seconds):.0f}"]
+    return [f"{1000 * value:.0f}" for value in (np.median(seconds), max(seconds), np.median(busy))]
 
 
 def main() -> None:
@@ -110,7 +113,7 @@ def main() -> None:
     }
     size = f"{options.cells:,} cells, {options.frames:,} frames"
     rows = [[name, *measure(panel, *action)] for name, action in actions.items()]
-    print_table([size, "Median (ms)", "Longest (ms)"], rows)
+    print_table([size, "Median (ms)", "Longest (ms)", "Processor (ms)"], rows)
     viewer.close()
 
 

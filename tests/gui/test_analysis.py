@@ -81,16 +81,42 @@ def test_a_bad_file_gets_one_message_that_names_it(user, tmp_path, content, caus
     assert not user.viewer.layers
 
 
-def test_the_layers_menu_runs_a_step(user, waves):
+def test_the_layers_menu_runs_a_step_on_the_active_movie(user, waves):
     from qtpy.QtWidgets import QMenu
 
-    user.add_movie(waves.data)
+    wanted = user.add_movie(waves.data)
+    user.add_movie(waves.data[:20, :30])
+    user.viewer.layers.selection.active = wanted
     menu = user.viewer.window.layers_menu
     actions = {action.text(): action for inner in menu.findChildren(QMenu) for action in inner.actions()}
     assert sum("napari-gsth" in text for text in actions) == 6
     actions["Find cells (napari-gsth)"].trigger()
     user.wait()
-    assert user.layer("cells").data.max() > 10
+    assert user.layer("cells").data.shape == (64, 80)
+
+
+def test_a_file_dropped_on_the_dock_opens(user, movie_file):
+    from qtpy.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
+    from qtpy.QtGui import QDragEnterEvent, QDropEvent
+    from qtpy.QtWidgets import QApplication
+
+    files = QMimeData()
+    files.setUrls([QUrl.fromLocalFile(str(movie_file))])
+    how = Qt.DropAction.CopyAction, files, Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
+    for event in (QDragEnterEvent(QPoint(9, 9), *how), QDropEvent(QPointF(9, 9), *how)):
+        QApplication.sendEvent(user.bench.shell, event)
+    user.wait()
+    assert user.session.outputs.frame_rate == 4
+
+
+def test_every_setting_has_a_control_and_a_preset_fills_them(user):
+    forms = user.panel.steps.forms
+    controls = {name for form in forms.values() for name in form.editors}
+    assert set(user.session.settings.flat()) - controls == {"selection.intervals", "selection.groups"}
+    user.setting("graph.method").setCurrentText("radius")
+    forms["general"].editors["preset"].native.setCurrentText("published")
+    assert not user.setting("loops.test").isChecked()
+    assert user.bench.settings().graph.method == "radius"
 
 
 def test_it_fits_a_small_screen_with_every_fold_open(opened):

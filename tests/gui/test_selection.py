@@ -140,6 +140,7 @@ def test_a_loop_that_is_no_finding_is_drawn_only_when_chosen_and_then_labelled(
     user.click_row(findings.loops, 0)
     for label in (user.layer("colours").name, user.viewer.canvas.overlays.text.text, cloud.caption):
         assert caution in label
+    assert caution in user.panel.plots.timeline.caution.toPlainText()
     assert findings.caution.text() == "No finding."
 
 
@@ -186,7 +187,7 @@ def test_the_toolbox_shows_its_features_ensembles_columns_and_figures(user, resa
 
     from napari_gsth.report import toolbox
 
-    result, figure = resave.original, Figure()
+    result, figure = resave.original, Figure(facecolor="red")
     monkeypatch.setattr(toolbox, "toolbox_figures", lambda result: {"Betti numbers": figure})
     feature = {"frame": 9, "dimension": 1, "birth": 1.0, "death": 2.0, "birth_y": 20, "birth_x": 30}
     folder = resave(
@@ -202,4 +203,8 @@ def test_the_toolbox_shows_its_features_ensembles_columns_and_figures(user, resa
     user.pick(user.panel.plots.timeline.series, "cubical_total")
     assert user.panel.plots.timeline.curve.yData[50] == 100
     user.show(user.panel.plots.figures)
-    assert user.panel.plots.figures.widget().figure is figure
+    assert user.panel.plots.figures.picture.pixmap().toImage().pixelColor(5, 5).name() == "#ff0000"
+    user.paths.append(folder / "figure.svg")
+    user.pick(user.panel.export.plot, "Toolbox figure")
+    user.press(user.panel.export.buttons["plot"])
+    assert "#ff0000" in (folder / "figure.svg").read_text()

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from napari import Viewer
-from qtpy.QtCore import QSize
+from qtpy.QtCore import QSize, QTimer
 from qtpy.QtWidgets import QApplication, QSizePolicy, QTabWidget, QWidget
 
 from ..settings import Settings
@@ -35,12 +35,22 @@ class Analysis(QWidget):
         self.panel: Panel = bench.shell.panel if bench.shell else Panel(bench)
         column(self.panel, parent=self)
         bench.shell = self
+        self.setAcceptDrops(True)
         self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Expanding)
         if bench.session.outputs.recording is not None:
             self.panel.plots.bring_up()
 
     def sizeHint(self) -> QSize:
         return QSize(WIDTH_PX, 500)
+
+    def dragEnterEvent(self, event: Any) -> None:
+        urls = event.mimeData().urls()
+        event.setAccepted(len(urls) == 1 and urls[0].isLocalFile())
+
+    def dropEvent(self, event: Any) -> None:
+        """On the dock, a file or folder opens without napari's question of which reader to use."""
+        path = Path(event.mimeData().urls()[0].toLocalFile())
+        QTimer.singleShot(0, lambda: self.open(path))  # a question must not hold up the file manager
 
     def open(self, path: Path) -> None:
         """Open a movie, a table of traces or a result folder."""
@@ -117,8 +127,7 @@ class Panel(QWidget):
     def _savable_plots(self) -> Plots:
         def below(plot: Any) -> Any:
             self.plots.bring_up()
-            if self.plots.tabs.indexOf(plot) >= 0:
-                self.plots.tabs.setCurrentWidget(plot)
+            self.plots.tabs.setCurrentIndex(max(self.plots.tabs.indexOf(plot), 0))
             QApplication.processEvents()
             return plot
 

@@ -55,9 +55,10 @@ def _panel() -> Any:
 
 def _run(stage: str) -> None:
     panel = _panel()
-    panel.tabs.setCurrentWidget(panel.steps)
-    panel.steps.show_step(stage)
-    panel.bench.run(stage)
+    if panel.recording.take_active_movie():
+        panel.tabs.setCurrentWidget(panel.steps)
+        panel.steps.show_step(stage)
+        panel.bench.run(stage)
 
 
 def correct_motion() -> None:

@@ -4,9 +4,9 @@ import re
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from html import escape
-from typing import Any
+from typing import Any, cast
 
-from qtpy.QtCore import QSignalBlocker, Qt
+from qtpy.QtCore import QObject, QSignalBlocker, Qt, QTimer
 from qtpy.QtWidgets import (
     QBoxLayout,
     QComboBox,
@@ -29,6 +29,7 @@ from ..errors import InputError
 from ..settings.stages import InputSettings
 
 SPACING = 4
+MOST_ROWS = 6
 TIGHT_TABS = "QTabWidget::pane { padding: 0; margin: 0; } QTabBar::tab { padding: 3px 6px; }"
 
 
@@ -157,7 +158,7 @@ class Fold(QWidget):
 
     def add(self, *widgets: QWidget) -> None:
         for widget in widgets:
-            self.content.layout().addWidget(widget)
+            cast(QBoxLayout, self.content.layout()).addWidget(widget)
 
     @property
     def is_open(self) -> bool:
@@ -198,16 +199,20 @@ class Choice(QComboBox):
             key, self._labels = self.key, labels
             self.clear()
             self.addItems(list(labels.values()))
-            self.view().setMinimumWidth(self.view().sizeHintForColumn(0) + 16)
+            if popup := self.view():
+                popup.setMinimumWidth(popup.sizeHintForColumn(0) + 16)
             self.key = key
 
 
 class Table(QTableWidget):
     """Plain text in rows that are selected whole. It is as high as its rows, up to a limit."""
 
-    def __init__(self, tooltip: str, most_rows: int = 6) -> None:
+    def __init__(self, tooltip: str) -> None:
         super().__init__()
-        self._most_rows = most_rows
+        self._head, self._side = (
+            cast(QHeaderView, self.horizontalHeader()),
+            cast(QHeaderView, self.verticalHeader()),
+        )
         self.setToolTip(tip(tooltip))
         self.setSelectionBehavior(QTableWidget.SelectionBehavior.SelectRows)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
@@ -216,10 +221,10 @@ class Table(QTableWidget):
         )
         self.setShowGrid(False)
         self.setWordWrap(False)
-        self.verticalHeader().hide()
-        self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 6)
-        self.horizontalHeader().setMinimumSectionSize(24)
-        self.horizontalHeader().setHighlightSections(False)
+        self._side.hide()
+        self._side.setDefaultSectionSize(self.fontMetrics().height() + 6)
+        self._head.setMinimumSectionSize(24)
+        self._head.setHighlightSections(False)
 
     def fill(
         self, header: Sequence[str], rows: Sequence[Sequence[object]], editable: Collection[int] = ()
@@ -230,7 +235,7 @@ class Table(QTableWidget):
             self.setColumnCount(len(header))
             self.setRowCount(len(rows))
             self.setHorizontalHeaderLabels(header)
-            self.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
+            self._head.setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
             for number, values in enumerate(rows):
                 for place, value in enumerate(values):
                     item = QTableWidgetItem(str(value))
@@ -238,13 +243,24 @@ class Table(QTableWidget):
                         item.setFlags(item.flags() & ~Qt.ItemFlag.ItemIsEditable)
                     self.setItem(number, place, item)
         self.resizeColumnsToContents()
-        self.horizontalHeader().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
-        lines = min(len(rows), self._most_rows) * self.verticalHeader().defaultSectionSize()
-        self.setFixedHeight(self.horizontalHeader().sizeHint().height() + lines + 6)
+        self._head.setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
+        lines = min(len(rows), MOST_ROWS) * self._side.defaultSectionSize()
+        self.setFixedHeight(self._head.sizeHint().height() + lines + 6)
         self.setVisible(bool(rows))
+
+    def cell(self, row: int, column: int) -> QTableWidgetItem:
+        return cast(QTableWidgetItem, self.item(row, column))
 
     def selected_rows(self) -> set[int]:
         return {index.row() for index in self.selectedIndexes()}
+
+
+def delayed(parent: QObject, milliseconds: int, action: Callable[[], object]) -> Callable[[], None]:
+    """A function that has `action` done once the calls to it have paused for this long."""
+    timer = QTimer(parent)
+    timer.setSingleShot(True)
+    timer.timeout.connect(action)
+    return lambda: timer.start(milliseconds)
 
 
 def line_edit(placeholder: str, tooltip: str) -> QLineEdit:

@@ -33,8 +33,9 @@ class Film:
         self._result, self._outputs = bench.session.current_result(), bench.session.outputs
         self._colouring, self._title = scene.overlay.colouring, scene.overlay.title
         self._loop = bench.selection.loop if bench.selection.colour_by == "phase" else None
-        self._lap, self._chosen = bench.selection.loop if span == "lap" else None, bench.selection.frames
-        self._span, self.frames_a_second = span, FRAMES_A_SECOND
+        self._lap = bench.selection.loop if span == "lap" else None
+        self._chosen = bench.selection.frames if span == "chosen" else None
+        self.frames_a_second = FRAMES_A_SECOND
         self._movie = (scene.shelf.get("steady") or scene.backdrop.anchor) if span != "lap" else None
         self._limits = None if self._movie is None else tuple(self._movie.contrast_limits)
         if self._colouring is None:
@@ -71,7 +72,7 @@ class Film:
         if self._lap is not None:
             frames, values = average_lap(self._result, self._lap)
             return [(frame, row) for row, frame in enumerate(frames)] * LAPS, values
-        shown = np.flatnonzero(self._chosen) if self._span == "chosen" else range(len(self._result.traces))
+        shown = range(len(self._result.traces)) if self._chosen is None else np.flatnonzero(self._chosen)
         return [(int(frame), int(frame)) for frame in shown], self._result.traces
 
     def _cell_image(self) -> tuple[np.ndarray, np.ndarray, float]:
@@ -109,7 +110,8 @@ class Film:
         font.setPixelSize(14)
         with QPainter(canvas) as painter:
             painter.setFont(font)
-            source = QImage(picture.data, columns, rows, 3 * columns, QImage.Format.Format_RGB888)
+            pixels = picture.tobytes()  # Qt does not copy them
+            source = QImage(pixels, columns, rows, 3 * columns, QImage.Format.Format_RGB888)
             painter.drawImage(QRectF(0, 0, columns * zoom, rows * zoom), source)
             _draw_arrows(painter, (vectors + np.array([(0.5, 0.5), (0, 0)])) * zoom)
             margin = QRectF(width - MARGIN_PX + 10, 8, MARGIN_PX - 20, height - 16)

@@ -74,9 +74,8 @@ class Outputs:
         """Whether a number means the same cell in both."""
         if self.cells is None or other.cells is None:
             return False
-        return self.cells.labels is other.cells.labels or np.array_equal(
-            self.cells.labels, other.cells.labels
-        )
+        ours, theirs = self.cells.labels, other.cells.labels
+        return ours is theirs or (ours is not None and theirs is not None and np.array_equal(ours, theirs))
 
 
 def rows_of(numbers: np.ndarray, wanted: Any) -> np.ndarray:

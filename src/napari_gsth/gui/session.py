@@ -186,7 +186,8 @@ class Session(QObject):
 
     def edit_labels(self, labels: np.ndarray) -> None:
         """Take the cells as painted. Their numbers keep their meaning."""
-        self.labels = None if np.array_equal(labels, self._found) else labels.astype(np.int32)
+        as_found = self._found is not None and np.array_equal(labels, self._found)
+        self.labels = None if as_found else labels.astype(np.int32)
         self._rebuild()
 
     def keep_cells(self) -> None:

@@ -4,7 +4,6 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from napari.layers import Image, Layer
 
 from ..errors import InputError
@@ -79,7 +78,7 @@ def _still_fits(pipeline: Pipeline, result: Result) -> bool:
         recording = pipeline.run("input")
     except InputError:
         return False
-    if isinstance(recording, Movie) and recording.data.shape[1:] != np.shape(result.labels):
+    if isinstance(recording, Movie) and recording.data.shape[1:] != getattr(result.labels, "shape", None):
         return False
     return n_frames(recording) == result.summary.n_frames
 

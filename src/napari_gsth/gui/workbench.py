@@ -240,10 +240,11 @@ class Workbench(QObject):
 
     def export(self, path: Path | None, write: Callable[[Path], object]) -> None:
         """Write a file off the window's thread, unless the user chose none."""
+        if path is None:
+            return
 
         def work() -> None:
             checkpoint(f"Writing {path.name}")
             write(path)
 
-        if path is not None:
-            self.worker.start(work, lambda _: self.message.say(f"Wrote {path}"))
+        self.worker.start(work, lambda _: self.message.say(f"Wrote {path}"))

@@ -5,14 +5,15 @@ from typing import Any
 
 import numpy as np
 from napari.layers import Labels, Points, Vectors
-from qtpy.QtCore import QObject, QTimer
+from qtpy.QtCore import QObject
 
+from ..controls import delayed
 from ..outputs import rows_of
 from ..selection import Seen
 from ..workbench import Workbench
 from .backdrop import Backdrop
 from .painted import disc_width
-from .shelf import Shelf
+from .shelf import ON_TOP, Shelf
 
 # napari sends no event for an undone stroke, only a redraw. The pixels are compared once redraws pause.
 SETTLE_MS = 150
@@ -27,10 +28,9 @@ class CellLayers(QObject):
         super().__init__(bench)
         self._bench, self._shelf, self._backdrop, self._seen = bench, shelf, backdrop, Seen()
         self._layer: Labels | None = None
-        self._known: np.ndarray | None = None
+        self._known = np.empty(0)
         """The pixels as the session last had them."""
-        self._settling = QTimer(self, singleShot=True, interval=SETTLE_MS)  # type: ignore[call-overload]
-        self._settling.timeout.connect(self._hand_over_edits)
+        self._soon = delayed(self, SETTLE_MS, self._hand_over_edits)
         bench.about_to_read.connect(self._hand_over_edits)
         bench.viewer.mouse_drag_callbacks.append(self._on_press)
 
@@ -84,9 +84,6 @@ class CellLayers(QObject):
         self._layer, self._known = layer, labels
         return self._shelf.put("cells", layer)
 
-    def _soon(self) -> None:
-        self._settling.start()
-
     def _hand_over_edits(self) -> None:
         if self._layer is not None and self._bench.session.has_movie:
             pixels = np.asarray(self._layer.data)
@@ -122,7 +119,15 @@ class CellLayers(QObject):
             return
         layer = self._shelf.get("marks")
         if layer is None:
-            layer = _fixed(Points(places, name="Marks", border_width=0.08, **geometry.place(places.shape[1])))
+            layer = _fixed(
+                Points(
+                    places,
+                    name="Marks",
+                    blending=ON_TOP,
+                    border_width=0.08,
+                    **geometry.place(places.shape[1]),
+                )
+            )
             self._shelf.put("marks", layer)
         layer.data = places
         layer.symbol = np.repeat(["x", "disc"], counts)

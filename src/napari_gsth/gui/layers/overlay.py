@@ -14,7 +14,7 @@ from ..workbench import Workbench
 from .backdrop import Backdrop
 from .cells import CellLayers
 from .painted import PaintedMovie, column_image, disc_image, disc_width, display_range
-from .shelf import Shelf
+from .shelf import ON_TOP, Shelf
 
 # napari's colour maps for labels hold this many colours. More cells are drawn as points.
 MAX_LABEL_COLOURS = 2**16 - 1
@@ -86,7 +86,7 @@ class Overlay:
             layer = Points(places, size=self._width, border_width=0, **place)
         else:
             ranks = (column_image(cells.labels, cells.numbers) + 1).astype(np.uint16)
-            layer = Labels(ranks, opacity=0.85, **place)
+            layer = Labels(ranks, opacity=0.85 if cells.kind == "cells" else 0.7, **place)
         layer.editable = False
         return layer
 
@@ -114,14 +114,19 @@ class Overlay:
         rows, strength = flow_edges(result, loop, cells.numbers)
         lines = np.stack([places[rows[:, 0]], places[rows[:, 1]] - places[rows[:, 0]]], axis=1)
         self._show_vectors("edges", lines, self.colouring.rgba[rows[:, 0]], "line", 1 / 20)
-        self._show_vectors("arrows", arrows(places, rows, strength), "white", "arrow", 1 / 8)
+        self._show_vectors("arrows", arrows(places, rows, strength), "white", "triangle", 0.32)
 
     def _show_vectors(self, role: str, vectors: np.ndarray, colours: Any, style: str, width: float) -> None:
         if not len(vectors):
             self._empty(role)
             return
         if (layer := self._shelf.get(role)) is None:
-            options = {"vector_style": style, "edge_width": width * self._width, "opacity": 0.9}
+            options = {
+                "vector_style": style,
+                "edge_width": width * self._width,
+                "opacity": 0.9,
+                "blending": ON_TOP,
+            }
             self._shelf.put(
                 role, Vectors(vectors, edge_color=colours, **options, **self._place(vectors.shape[2]))
             )
@@ -169,6 +174,7 @@ class Overlay:
                 "colormap": "inferno",
                 "contrast_limits": (0, max(display_range(values)[1], 1e-6)),
                 "rgb": False,
+                "opacity": 0.85,  # the anatomy shows through while the cells rest
             }
             name = f"Average lap of {loop_title(session, loop)}"
             self._shelf.put("lap", Image(PaintedMovie(values, columns), name=name, **look, **place))
@@ -178,7 +184,7 @@ class Overlay:
         """The average lap takes the place of the colours while it plays."""
         self._playing = playing
         self._shelf.show(playing, "lap")
-        self._shelf.show(not playing and self.colouring is not None, "colours")
+        self._shelf.show(not playing and self.colouring is not None, "colours", "edges")
         self._name_layers()
 
     def _show_features(self) -> None:
@@ -192,7 +198,13 @@ class Overlay:
         colours = np.array([[1, 0.85, 0.2, 1], [0.3, 0.9, 1, 1], [1, 0.4, 0.8, 1]])[
             table["dimension"].to_numpy(int)
         ]
-        style = {"size": self._width / 2, "symbol": "diamond", "face_color": colours, "border_width": 0}
+        style = {
+            "size": self._width / 2,
+            "symbol": "diamond",
+            "face_color": colours,
+            "border_width": 0,
+            "blending": ON_TOP,
+        }
         features = table[["dimension", "birth", "death"]]
         self._shelf.put(
             "features",

@@ -21,6 +21,8 @@ ROLES = (
     "marks",
     "lasso",
 )
+ON_TOP = "translucent_no_depth"
+"""The blending of marks that the cells of a volume would otherwise hide."""
 
 
 class Shelf:

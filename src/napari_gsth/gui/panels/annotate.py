@@ -79,7 +79,7 @@ class AnalyseOnly(Fold):
         self.table.blockSignals(True)
         for number, (kind, name) in enumerate(self._rows):
             ticked = name in getattr(chosen, kind)
-            self.table.item(number, 0).setCheckState(
+            self.table.cell(number, 0).setCheckState(
                 Qt.CheckState.Checked if ticked else Qt.CheckState.Unchecked
             )
         self.table.blockSignals(False)

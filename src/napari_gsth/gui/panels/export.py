@@ -5,8 +5,6 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from qtpy.QtCore import QUrl
-from qtpy.QtGui import QDesktopServices
 from qtpy.QtWidgets import QScrollArea
 
 from ...errors import InputError
@@ -17,6 +15,7 @@ from .. import dialogs
 from ..controls import Choice, Fold, button, page, row
 from ..film import Film
 from ..layers.scene import Scene
+from ..opening import open_in_browser
 from ..selection import Seen
 from ..workbench import Workbench
 from .nwb import NwbForm
@@ -105,7 +104,8 @@ class Export(QScrollArea):
 
     def _open_report(self) -> None:
         def show() -> None:
-            QDesktopServices.openUrl(QUrl.fromLocalFile(f"{self._bench.session.folder}/report.html"))
+            assert self._bench.session.folder is not None
+            open_in_browser(self._bench.session.folder / "report.html")
 
         if self._bench.session.unsaved or self._bench.session.folder is None or self._bench.session.is_stale:
             self._bench.save(then=show)

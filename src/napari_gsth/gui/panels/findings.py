@@ -98,11 +98,11 @@ class Findings(QScrollArea):
         loops = summary.loops if summary else []
         self.finding.say(summary.finding if summary else "Press Run all to seek recurring patterns.")
         sentences = [loop.sentence for loop in loops if loop.significant]
-        self.sentences.say("\n".join(sentences + (_scope(result) if result else [])))
+        self.sentences.say("\n\n".join(sentences + (_scope(result) if result else [])))
         self.loops.fill(("Loop", "Verdict", "Period", "Laps", "p"), [self._loop_row(loop) for loop in loops])
         for number, loop in enumerate(loops):
             for place in range(self.loops.columnCount() * (not loop.significant)):
-                self.loops.item(number, place).setForeground(QColor(PRINT.faint))
+                self.loops.cell(number, place).setForeground(QColor(PRINT.faint))
         counts = (
             result.frames["state"].value_counts().drop(-1, errors="ignore").sort_index() if result else {}
         )

@@ -149,8 +149,8 @@ class Intervals(Fold):
     def _edit(self, item: QTableWidgetItem) -> None:
         intervals, frames = list(self._intervals), self._bench.session.outputs.n_frames
         try:
-            edited = Interval(
-                **intervals[item.row()].model_dump() | {_FIELDS[item.column()]: item.text().strip()}
+            edited = Interval.model_validate(
+                intervals[item.row()].model_dump() | {_FIELDS[item.column()]: item.text().strip()}
             )
         except ValueError:
             edited = None

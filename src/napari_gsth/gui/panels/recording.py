@@ -50,6 +50,14 @@ class Recording(QWidget):
             self._bench.open_layer(active if active in movies else movies[-1])
         self.refresh()
 
+    def take_active_movie(self) -> bool:
+        """Turn to the active layer, if it is a movie. False if the user stays with another recording."""
+        active = self._bench.viewer.layers.selection.active
+        if active not in self._movies():
+            return True
+        self._turn_to(active)
+        return self._is_open(active)
+
     def refresh(self) -> None:
         source, movies = self._bench.session.source, self._movies()
         layer = source.layer if source else None
@@ -67,8 +75,14 @@ class Recording(QWidget):
             self._bench.open(path)
 
     def _choose(self) -> None:
-        layer, source = self.choice.key, self._bench.session.source
-        if layer is not None and (source is None or layer is not source.layer):
+        self._turn_to(self.choice.key)
+
+    def _is_open(self, layer: Any) -> bool:
+        source = self._bench.session.source
+        return source is not None and source.layer is layer
+
+    def _turn_to(self, layer: Any) -> None:
+        if layer in self._movies() and not self._is_open(layer):
             self._bench.open_layer(layer)
 
     def _on_new_layer(self, event: Any) -> None:
@@ -83,4 +97,4 @@ class Recording(QWidget):
                 bench.message.say(f"To analyse {layer.name}, choose it in the list above.")
             return
         # napari is still announcing this layer, and others must not be added or removed meanwhile.
-        QTimer.singleShot(0, lambda: layer in self._movies() and bench.open_layer(layer))
+        QTimer.singleShot(0, lambda: self._turn_to(layer))

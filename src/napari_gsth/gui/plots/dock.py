@@ -1,9 +1,9 @@
 """The dock below the movie, which holds the plots against time and the trajectory."""
 
-from qtpy.QtCore import QSize, Qt, QTimer
+from qtpy.QtCore import QSize, Qt
 from qtpy.QtWidgets import QDockWidget, QMainWindow, QSplitter, QTabWidget, QWidget
 
-from ..controls import TIGHT_TABS, row
+from ..controls import TIGHT_TABS, delayed, row
 from ..selection import Seen
 from ..workbench import Workbench
 from .figures import Figures
@@ -29,13 +29,13 @@ class PlotDock(QSplitter):
             ("Toolbox", self.figures),
         )
         self.addWidget(self.tabs)
-        self.addWidget(_tabs(self.trajectory.controls, ("Trajectory", self.trajectory)))
+        self._beside = _tabs(self.trajectory.controls, ("Trajectory", self.trajectory))
+        self.addWidget(self._beside)
         self.setStretchFactor(0, 2)
         self.setStretchFactor(1, 1)
         self.setSizes([400, 260])
         # The movie is fitted to the canvas once that has made room for the plots.
-        self._refit = QTimer(self, singleShot=True, interval=100)  # type: ignore[call-overload]
-        self._refit.timeout.connect(lambda: bench.viewer.fit_to_view())
+        self._refit = delayed(self, 100, lambda: bench.viewer.fit_to_view())
         self.tabs.currentChanged.connect(self._show_controls)
         self._show_controls()
         bench.changed.connect(self._refresh)
@@ -58,7 +58,7 @@ class PlotDock(QSplitter):
             window.setCorner(Qt.Corner.BottomRightCorner, Qt.DockWidgetArea.RightDockWidgetArea)
             dock = self._bench.viewer.window.add_dock_widget(self, name="Plots", area="bottom")
             window.resizeDocks([dock], [self.sizeHint().height()], Qt.Orientation.Vertical)
-            self._refit.start()
+            self._refit()
         dock.show()
 
     def _refresh(self) -> None:
@@ -74,6 +74,7 @@ class PlotDock(QSplitter):
     def _show_controls(self) -> None:
         self.timeline.controls.setVisible(self.tabs.currentWidget() is self.timeline)
         self.figures.controls.setVisible(self.tabs.currentWidget() is self.figures)
+        self._beside.setVisible(self.tabs.currentWidget() is not self.figures)  # they need the whole width
 
 
 def _tabs(controls: QWidget, *pages: tuple[str, QWidget]) -> QTabWidget:

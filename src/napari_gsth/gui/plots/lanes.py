@@ -99,9 +99,9 @@ class Lanes:
         self._pane.setYRange(0, len(labels), padding=0)
         self._pane.setFixedHeight(min(16 * len(labels), 80))
 
-    def drag(self, start: float, height: float, now: float, finished: bool, name: str) -> None:
-        """Mark a new interval, in the lane's name or else the one given; or move an end of one."""
-        session = self._bench.session
+    def drag(self, start: float, height: float, now: float, finished: bool) -> None:
+        """Mark a new interval, in the lane's name or else the one typed; or move an end of one."""
+        session, name = self._bench.session, self._bench.interval_name
         intervals = list(session.annotations.intervals)
         if 1 <= height < len(self.names) + 1:
             name = self.names[int(height) - 1]

@@ -2,10 +2,10 @@
 
 import numpy as np
 import pyqtgraph as pg
-from qtpy.QtCore import QTimer
 
 from ...result import TRAJECTORY_COLUMNS
-from ..controls import Choice, row, tip
+from ..colourings import loop_title
+from ..controls import Choice, delayed, row, tip
 from ..outputs import rows_of
 from ..workbench import Workbench
 from .lanes import Lanes, MarkingView
@@ -26,7 +26,6 @@ class Timeline(TimePlot):
         self.curve = thinned_curve(self.add_time_pane(trace))
         self.ci.layout.setRowStretchFactor(1, 5)
         self.ci.layout.setRowStretchFactor(2, 4)
-        self.panes[1].setLabel("left", "Cells")
         for pane in self.panes[1:]:
             pane.getAxis("left").setStyle(hideOverlappingLabels=True, maxTickLevel=0)
         self.setToolTip(
@@ -35,17 +34,15 @@ class Timeline(TimePlot):
                 "strip or the time axis to mark an interval. Triangles mark the frames of the loop's cycle."
             )
         )
-        self.stale = pg.TextItem("Out of date", "black", fill="#f0b060")
-        self.stale.setParentItem(raster)
+        self.caution = pg.TextItem("", "black", fill="#f0b060")
+        self.caution.setParentItem(raster)
         self.sorting = Choice("The order of the raster's rows.", self.refresh, narrow=True)
         self.series = Choice("What the lowest plot shows.", self.refresh, narrow=True)
         self.controls = row(self.sorting, self.series)
         for view in (lanes, trace):
-            view.dragged.connect(lambda *drag: self.lanes.drag(*drag, name=bench.interval_name))
+            view.dragged.connect(self.lanes.drag)
         raster.clicked.connect(self._pick_row)
-        self._zoomed = QTimer(self, singleShot=True, interval=REBIN_AFTER_MS)  # type: ignore[call-overload]
-        self._zoomed.timeout.connect(lambda: self.raster.rebin())
-        raster.sigXRangeChanged.connect(lambda: self._zoomed.start())
+        raster.sigXRangeChanged.connect(delayed(self, REBIN_AFTER_MS, self.raster.rebin))
         bench.changed.connect(self.refresh)
 
     def recolour(self) -> None:
@@ -57,13 +54,16 @@ class Timeline(TimePlot):
         traces, result = session.outputs.traces, session.result
         self.refresh_axis()
         self._offer_choices()
-        self.stale.setVisible(traces is not None and session.status("traces") == "stale")
+        self._show_caution()
         if self.seen.changed("selection", result, selection.loop, selection.frames):
             self.lanes.show_selection()
         if self.seen.changed("intervals", session.annotations.intervals):
             self.lanes.show_intervals()
         if self.seen.changed("traces", traces):
             self.raster.show_traces(traces)
+            self.panes[1].setLabel(
+                "left", session.outputs.cells.kind.title() if session.outputs.cells else "Cells"
+            )
             self.controls.setEnabled(traces is not None)
             for pane in self.panes[1:]:
                 pane.getAxis("left").setTicks([] if traces is None else None)
@@ -75,6 +75,15 @@ class Timeline(TimePlot):
             self.raster.sort(self._order())
         if self.seen.changed("curve", traces, result, selection.cell, self.series.key):
             self._show_curve()
+
+    def _show_caution(self) -> None:
+        """Sorted by any phase, even noise looks like a wave."""
+        session, loop = self.bench.session, self.bench.selection.loop
+        text = "Out of date" * (session.outputs.traces is not None and session.status("traces") == "stale")
+        if loop is not None and (session.is_stale or not loop.significant):
+            text = loop_title(session, loop)
+        self.caution.setText(text)
+        self.caution.setVisible(bool(text))
 
     def _offer_choices(self) -> None:
         result, selection = self.bench.session.result, self.bench.selection

@@ -47,7 +47,9 @@ class Trajectory(Cloud):
         caption = loop_title(session, loop) if loop else "Out of date" * session.is_stale
         intervals = session.annotations.intervals if self.colour_by.key == "annotation" else ()
         if self._seen.changed("look", result, loop, selection.frames, self.colour_by.key, intervals, caption):
-            self.colouring = result and frame_colouring(self.colour_by.key, result, session.annotations, loop)
+            self.colouring = (
+                frame_colouring(self.colour_by.key, result, session.annotations, loop) if result else None
+            )
             self.chosen, self.marked = selection.frames, selection.frame
             self.caption = caption if result else "The trajectory appears after Run all."
             self.axis_name = result.settings.trajectory.method.upper() if result else ""

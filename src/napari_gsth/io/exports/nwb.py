@@ -24,7 +24,7 @@ def write_nwb(result: Result, experiment: Experiment, path: str | Path) -> None:
     module = file.create_processing_module("ophys", "Cells and their activity, from napari-gsth.")
     cells = _add_cells(pynwb, module, _add_plane(pynwb, file, result, experiment), result)
     _add_traces(pynwb, module, cells, result)
-    _add_intervals(pynwb, file, result)
+    _add_intervals(file, result, result.summary.frame_rate)
     with replacing_file(Path(path)) as scratch, pynwb.NWBHDF5IO(scratch, "w") as io:
         io.write(file)
 
@@ -135,7 +135,6 @@ def _add_traces(pynwb: Any, module: Any, cells: Any, result: Result) -> None:
             )
 
 
-def _add_intervals(pynwb: Any, file: Any, result: Result) -> None:
-    rate = result.summary.frame_rate
+def _add_intervals(file: Any, result: Result, rate: float) -> None:
     for interval in sorted(result.annotations.intervals, key=lambda one: (one.start, one.stop)):
         file.add_epoch(interval.start / rate, interval.stop / rate, [interval.name])
