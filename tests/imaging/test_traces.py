@@ -31,7 +31,13 @@ def test_traces_are_scipys_means_in_order_of_label(shape, dtype):
     assert found.numbers.tolist() == sorted(set(labels.ravel()) - {0})
     expected = [ndimage.mean(frame.astype(float), labels, found.numbers) for frame in movie]
     assert found.traces == pytest.approx(np.array(expected), rel=1e-5, abs=1e-2)
-    assert found.brightness == pytest.approx(movie.reshape(len(movie), -1).mean(axis=1), rel=1e-5, abs=1e-2)
+
+
+def test_the_background_is_the_mean_away_from_the_cells():
+    labels = np.zeros((30, 30), int)
+    labels[5:12, 5:12] = 1
+    movie = (np.arange(10, 20)[:, None, None] + 500 * labels).astype(np.uint16)
+    assert extract_traces(movie, labels).background == pytest.approx(np.arange(10, 20))
 
 
 def test_neuropil_is_taken_out_and_the_resting_level_kept():

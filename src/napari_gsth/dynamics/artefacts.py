@@ -4,8 +4,7 @@ from typing import Literal
 
 import numpy as np
 
-from ..topology.following import mean_lap
-from ..topology.kinship import tuning
+from ..topology.tuning import mean_lap, tuning
 
 Artefact = Literal["motion", "brightness"]
 
@@ -16,7 +15,7 @@ JUDGED_CELLS = 50
 ACCOUNTS_FOR = 0.8
 
 # Shifts that swing by fewer pixels than this with the loop are within the error of registration.
-LEAST_SWING_PX = 0.05
+LEAST_SWING_PX = 0.1
 
 # Real activity changes a cell by a larger share of its brightness than it changes the background.
 BRIGHTER_THAN_BACKGROUND = 1.25
@@ -38,7 +37,7 @@ def likely_artefact(
         _motion_effects(shifts), signals, phase
     ):
         return "motion"
-    if np.isfinite(background).all() and _accounts_for(background, signals, phase):
+    if background.any() and _accounts_for(background, signals, phase):
         cells = _relative_swing(fluorescence[:, judged][running], phase)
         if np.median(cells) < BRIGHTER_THAN_BACKGROUND * _relative_swing(background, phase)[0]:
             return "brightness"

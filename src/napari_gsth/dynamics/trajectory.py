@@ -17,7 +17,7 @@ DELAYED_COMPONENTS = 10
 # The test centres each window. The picture keeps part of the mean, so that lasting states still lie apart.
 MEAN_KEPT = 0.5
 
-FITTED_FRAMES = {"phate": 300, "tsne": 2000, "umap": 5000}
+FITTED_FRAMES = {"phate": 300, "tsne": 2000, "umap": 2000}
 """These methods lay out so many frames. The others are placed among their nearest."""
 PLACED_AMONG = 4
 PLACED_AT_ONCE = 20_000

@@ -24,12 +24,13 @@ SURROUND_TILES = 3
 class Fluorescence:
     """`traces` is frames x cells, float32, in the movie's units and in the order of `numbers`.
 
-    It is NaN in `bad_frames`, and while a cell is out of view. `brightness` is each frame's mean.
+    It is NaN in `bad_frames`, and while a cell is out of view.
+    `background` is each frame's mean away from the cells, or NaN if they leave no room.
     """
 
     traces: np.ndarray
     numbers: np.ndarray
-    brightness: np.ndarray
+    background: np.ndarray
     bad_frames: np.ndarray
 
 
@@ -43,31 +44,31 @@ def extract_traces(
             f"The labels have the shape {labels.shape}, but the movie's frames {tuple(movie.shape[1:])}. "
             "Use labels that were drawn on this movie, at its full size."
         )
-    numbers, runs, surround = _owners(labels.reshape(volume_shape(movie)), neuropil > 0)
+    numbers, runs, surround = _owners(labels.reshape(volume_shape(movie)))
     frames, cells = movie.shape[0], len(numbers)
     traces = np.empty((frames, cells), np.float32)
     around = np.empty((frames, cells if neuropil > 0 else 0), np.float32)
+    background = np.empty(frames, np.float32)
 
-    def measure(part: slice) -> list[tuple[float, float]]:
+    def measure(part: slice) -> list[float]:
         volumes = read_steady(movie, motion, part)
         sums, counts = _sums_of_runs(volumes.reshape(len(volumes), -1), runs, surround.shape[1])
         with np.errstate(invalid="ignore"):
             traces[part] = sums[:, :cells] / counts[:, :cells]
+            background[part] = sums[:, cells:].sum(1) / counts[:, cells:].sum(1)
             if neuropil > 0:
                 around[part] = (surround @ sums.T / (surround @ counts.T)).T
-        return [level_and_spread(volume) for volume in volumes]
+        return [level_and_spread(volume)[1] for volume in volumes]
 
-    brightness, spread = np.concatenate(list(parallel_map(measure, chunks(movie), "Reading traces"))).T
+    spread = np.concatenate(list(parallel_map(measure, chunks(movie), "Reading traces")))
     bad = blank_frames(spread) | (False if motion is None else motion.bad_frames)
     traces[bad] = np.nan
     if neuropil > 0:
         _subtract_neuropil(traces, around, bad, neuropil)
-    return Fluorescence(traces, numbers, brightness.astype(np.float32), bad)
+    return Fluorescence(traces, numbers, background, bad)
 
 
-def _owners(
-    labels: np.ndarray, with_neuropil: bool
-) -> tuple[np.ndarray, tuple[np.ndarray, ...], sparse.csr_array]:
+def _owners(labels: np.ndarray) -> tuple[np.ndarray, tuple[np.ndarray, ...], sparse.csr_array]:
     """Give each pixel to a cell or, after the cells, to a tile of neuropil.
 
     Returns the label numbers, (starts, stops, owners) of runs of pixels, and each cell's tiles as a matrix.
@@ -75,7 +76,7 @@ def _owners(
     numbers, pixels, cells = cell_pixels(labels)
     owner = np.full(labels.size, -1)
     surround = sparse.csr_array((len(numbers), len(numbers)))
-    if with_neuropil and numbers.size:
+    if numbers.size:
         tiles, surround = _neuropil_tiles(labels)
         near_cell = ndimage.maximum_filter(labels > 0, (1, 2 * HALO_PX + 1, 2 * HALO_PX + 1))
         owner = np.where(near_cell, -1, tiles).ravel()

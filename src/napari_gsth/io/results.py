@@ -107,6 +107,8 @@ def load_result(folder: str | Path) -> Result:
     folder = Path(folder)
     summary = load_summary(folder)
     files = _own_files(folder)
+    if lost := [name for name in files if name != "report.html" and not (folder / name).exists()]:
+        raise InputError(_damaged(folder / lost[0], "it is not there"))
     tables = {name: _read_table(folder / f"{name}.csv", columns) for name, columns in TABLES.items()}
     toolbox = {
         Path(file).stem.removeprefix(TOOLBOX_PREFIX): _read_table(folder / file, [])

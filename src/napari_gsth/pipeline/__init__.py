@@ -25,7 +25,8 @@ def analyze(
     Parameters
     ----------
     source
-        The path of a movie or a table, a T[Z]YX array, or a frames x cells array of traces.
+        The path of a movie or a table, a TYX array, or a frames x cells array of traces. An array
+        with more axes needs `settings.input.axes`.
     settings
         Defaults where not given.
     positions

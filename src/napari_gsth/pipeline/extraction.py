@@ -56,15 +56,19 @@ class Traces:
     notes: tuple[str, ...]
 
 
-def find_motion(request: Request, recording: Recording) -> "Motion | None":
+def measure_motion(request: Request, recording: Recording) -> "Motion | None":
+    """Motion is measured even where it is not corrected, because loops that follow it are artefacts."""
     if not isinstance(recording, Movie):
         return None
-    from ..imaging.motion import Motion, estimate_motion
+    from ..imaging.motion import estimate_motion
 
-    settings = request.settings.motion
-    if not settings.correct:
-        return Motion.none(recording.data)
-    return estimate_motion(recording.data, max_shift_px=settings.max_shift_px)
+    return estimate_motion(recording.data, max_shift_px=request.settings.motion.max_shift_px)
+
+
+def corrected_motion(request: Request, recording: Recording, measured: "Motion | None") -> "Motion | None":
+    if isinstance(recording, Movie) and measured is not None and not request.settings.motion.correct:
+        return measured.none(recording.data)
+    return measured
 
 
 def summary_images(request: Request, recording: Recording, motion: "Motion | None") -> "Summary | None":
@@ -97,14 +101,20 @@ def find_traces(request: Request, recording: Recording, motion: "Motion | None",
         assert cells.labels is not None
         neuropil = settings.neuropil if cells.kind == "cells" else 0.0
         measured = extract_traces(recording.data, cells.labels, motion, neuropil=neuropil)
-        raw, bad, background = measured.traces, measured.bad_frames, measured.brightness
+        raw, bad, background = measured.traces, measured.bad_frames, measured.background
     else:
         raw = _without_neuropil(recording, settings.neuropil)
         bad = _blank_rows(raw)
     filled = baseline.fill_gaps(raw, bad)
+    if background is not None:
+        background = baseline.fill_gaps(background[:, None], bad)[:, 0]
     saved = isinstance(recording, SavedTraces)
     delta_f = filled if saved else baseline.delta_f(filled, window_frames=settings.baseline_frames)
     notes = []
+    if isinstance(recording, Movie) and not baseline.is_fluorescence(filled):
+        notes.append(
+            "The traces rest near or below zero, so their baseline was subtracted but not divided by."
+        )
     if bad.any():
         notes.append(f"{bad.sum()} of {len(bad)} frames are blank or out of place, and were left out.")
     elif filled is not raw:

@@ -21,7 +21,8 @@ STAGES = ("input", "motion", "cells", "traces", "graph", "scattering", "trajecto
 # Each stage's function, and the stages whose outputs it takes after the `Request`.
 _STEPS: dict[str, tuple[Callable[..., Any], tuple[str, ...]]] = {
     "input": (sources.open_source, ()),
-    "motion": (extraction.find_motion, ("input",)),
+    "shifts": (extraction.measure_motion, ("input",)),
+    "motion": (extraction.corrected_motion, ("input", "shifts")),
     "images": (extraction.summary_images, ("input", "motion")),
     "cells": (extraction.find_cells, ("input", "images")),
     "traces": (extraction.find_traces, ("input", "motion", "cells")),
@@ -29,7 +30,7 @@ _STEPS: dict[str, tuple[Callable[..., Any], tuple[str, ...]]] = {
     "scattering": (analysis.scatter_frames, ("traces", "graph")),
     "tested": (analysis.seek_loops, ("scattering",)),
     "trajectory": (analysis.embed_frames, ("scattering", "tested")),
-    "loops": (analysis.map_loops, ("motion", "traces", "graph", "scattering", "tested", "trajectory")),
+    "loops": (analysis.map_loops, ("shifts", "traces", "graph", "scattering", "tested", "trajectory")),
     "toolbox": (
         analysis.use_toolbox,
         ("input", "motion", "cells", "traces", "graph", "scattering", "trajectory"),
@@ -111,6 +112,7 @@ class Pipeline(sources.Request):
         positions = stamp(settings.input.positions or sources.sibling_positions(self.path))
         return {
             "input": (source, settings.input, positions, stamp(self.positions)),
+            "shifts": settings.motion.max_shift_px,
             "motion": settings.motion,
             "images": None,
             "cells": (settings.cells, stamp(settings.cells.labels))
@@ -141,6 +143,6 @@ class Pipeline(sources.Request):
         try:
             yield
         except InputError as error:
-            if self.title in str(error):
+            if not (self.path or self.name) or self.title in str(error):
                 raise
             raise InputError(f"{self.path or self.title}: {error}") from error

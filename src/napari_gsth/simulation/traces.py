@@ -25,6 +25,7 @@ NULL_KINDS = (
     "bursts",
     "up and down states",
     "rising activity",
+    "separate drifts",
 )
 LOOP_KINDS = (
     "wave",
@@ -78,7 +79,7 @@ def simulate_traces(
     `strength` is a member's firing rate at its peak, and `noise` is in units of one transient.
     Without `period_frames`, the pattern makes 12 to 25 laps.
     """
-    rng = np.random.default_rng([seed, (NULL_KINDS + LOOP_KINDS).index(kind)])
+    rng = np.random.default_rng([seed, *kind.encode()])
     positions = rng.uniform(0, FIELD_PX, (cells, 2))
     rate = np.full((frames, cells), RESTING_RATE, np.float32)
     loops: tuple[PlantedLoop, ...] = ()
@@ -92,6 +93,8 @@ def simulate_traces(
     traces += rng.normal(0, noise, rate.shape)
     if kind in ("smooth noise", "random walk", "on a background"):
         traces += _background(frames, positions, rng, smooth=kind != "random walk")
+    if kind == "separate drifts":
+        traces += _drifts(frames, cells, rng, smooth=rng.random() < 0.5)
     if kind in ("bleaching", "on a background"):
         time = np.arange(frames)[:, None] / frames
         gain = np.where(time > rng.uniform(0.2, 0.8), rng.uniform(0.8, 1.25), 1)
@@ -117,11 +120,14 @@ def _patch(positions: np.ndarray, radius: float, rng: np.random.Generator) -> np
 def _background(frames: int, positions: np.ndarray, rng: np.random.Generator, *, smooth: bool) -> np.ndarray:
     """A few broad patches whose brightness wanders."""
     patches = np.array([_patch(positions, 80, rng) for _ in range(rng.integers(1, 6))])
-    steps = rng.normal(size=(frames, len(patches)))
-    drive = (
-        gaussian_filter1d(steps, rng.uniform(3, 25), axis=0, mode="constant") if smooth else steps.cumsum(0)
-    )
-    return drive / drive.std(0) @ patches
+    return _drifts(frames, len(patches), rng, smooth=smooth) @ patches
+
+
+def _drifts(frames: int, count: int, rng: np.random.Generator, *, smooth: bool) -> np.ndarray:
+    """Independent smooth noises or random walks, of unit variance."""
+    steps = rng.normal(size=(frames, count))
+    drifts = gaussian_filter1d(steps, rng.uniform(3, 25), axis=0, mode="wrap") if smooth else steps.cumsum(0)
+    return drifts / drifts.std(0)
 
 
 def _random_firing(

@@ -15,7 +15,7 @@ from scipy.spatial import KDTree
 
 from ..errors import InputError
 from ..progress import checkpoint, parallel_map
-from .cycles import _checked_table
+from .cycles import checked_table
 from .diagrams import Filtration, persistence_diagram
 from .landmarks import choose_landmarks
 
@@ -50,7 +50,7 @@ def betti_numbers(
 
     A shape that the frames pass round only once is not counted, since a part of it goes with any block.
     """
-    cloud = _checked_table(points)
+    cloud = checked_table(points)
     _check(cloud, filtration, confidence)
     thinning = max(len(cloud) / MOST_FRAMES, 1)
     cloud = cloud[np.sort(np.random.default_rng(seed).permutation(len(cloud))[:MOST_FRAMES])]

@@ -142,11 +142,11 @@ def find_loops(points: ArrayLike, *, distances: bool = False, max_points: int = 
     """
     if not isinstance(max_points, int | np.integer) or not 1 <= max_points <= MOST_POINTS:
         raise InputError(f"max_points is {max_points!r}. Give a whole number from 1 to {MOST_POINTS:,}.")
-    cloud = _checked_table(points)
+    cloud = checked_table(points)
     return Loops(_checked_distances(cloud) if distances else cloud, distances, int(max_points))
 
 
-def _checked_table(points: ArrayLike) -> np.ndarray:
+def checked_table(points: ArrayLike) -> np.ndarray:
     try:
         cloud = np.asarray(points).astype(np.float64, order="C", casting="same_kind")
     except (TypeError, ValueError) as error:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..errors import InputError
-from .cycles import DEFAULT_MAX_POINTS, _checked_table, find_loops
+from .cycles import DEFAULT_MAX_POINTS, checked_table, find_loops
 from .landmarks import choose_landmarks
 from .loops import diagram_rows
 
@@ -40,7 +40,7 @@ def persistence_diagram(
         raise InputError(f"There is no filtration named {filtration!r}. Give 'rips' or 'alpha'.")
     if max_dimension not in (0, 1, 2):
         raise InputError(f"max_dimension is {max_dimension!r}. Give 0, 1 or 2.")
-    cloud = _checked_table(points)
+    cloud = checked_table(points)
     if not len(cloud):
         return np.empty((0, 3))
     if filtration == "alpha":

@@ -36,8 +36,8 @@ PAUSE_PENALTY = 0.3
 CLOCKWORK_LAGS = 3
 
 # Cells that fire at once still span some area, because their indicators fade at different rates. With decay
-# times that differ threefold it is up to a quarter of a circle's, and only more than that counts as order.
-KINETIC_ROUNDNESS = 0.3
+# times that differ threefold it is up to three tenths of a circle's, and only more than that counts as order.
+KINETIC_ROUNDNESS = 0.35
 
 _ANGLES = (np.arange(LAGS, dtype=np.float32) + 0.5) * np.float32(TURN / LAGS)
 _SLOPE, _BEND = np.sin(_ANGLES), np.cos(_ANGLES)
@@ -51,7 +51,9 @@ def weigh(windows: Windows, ring: Ring | None) -> np.ndarray:
     if travelled[-1] < FEWEST_LAPS * TURN:
         return np.zeros(len(KINDS))
     hands = np.exp(1j * ring.phase.astype(np.float32)) * ring.active
-    if np.vdot(hands[:-1], hands[1:]).real < FOLLOWABLE * np.count_nonzero(ring.active[1:] & ring.active[:-1]):
+    if np.vdot(hands[:-1], hands[1:]).real < FOLLOWABLE * np.count_nonzero(
+        ring.active[1:] & ring.active[:-1]
+    ):
         return np.zeros(len(KINDS))
     period = typical_lap(travelled, ring.active)
     # Windows that overlap are alike by construction, so laps are compared at least most of a window apart.
@@ -61,7 +63,7 @@ def weigh(windows: Windows, ring: Ring | None) -> np.ndarray:
         _clockwork(
             hands - hands.sum() / ring.active.sum() * ring.active, period, laps_apart, ring.active.sum()
         ),
-        _order(windows.stack, ring.active, travelled),
+        0 if windows.echo else _order(windows.stack, ring.active, travelled),  # an echo view distorts areas
     )
     return np.array(evidence) * min((ring.death - ring.birth) / PROMINENT, 1)
 

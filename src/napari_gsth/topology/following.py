@@ -1,12 +1,12 @@
 """From the phase of windows to the phase of frames, and the frames during which a loop runs."""
 
 import numpy as np
-from scipy.ndimage import uniform_filter1d
 
 from ..annotations import runs
 from .evidence import travel, typical_lap
 from .laps import TURN, Stretches, count_laps
 from .rings import Ring
+from .tuning import local_mean, mean_lap
 from .windows import Windows
 
 HARMONICS = 4
@@ -20,9 +20,6 @@ REGULAR, FAIRLY_REGULAR = 0.85, 0.72
 
 # Between irregular laps the tissue is within this share of a lap's usual distance from rest.
 STIRRING = 0.4
-
-# The least share of some component's variance that a true phase explains.
-SHOWN = 0.02
 
 PACE_MARKS = 12
 
@@ -50,14 +47,6 @@ def direction(ring: Ring) -> int:
     return 1 if agreement >= 0 else -1
 
 
-def shows_in_frames(components: np.ndarray, phase: np.ndarray, period: float) -> bool:
-    """Whether the frames themselves follow a phase. Long windows can turn a fast flicker into a slow ring."""
-    active = np.isfinite(phase)
-    seen = components - _local(components, period)
-    expected = mean_lap(seen, np.nan_to_num(phase), active, 1)
-    return bool(active.any() and (expected[active].var(0) > SHOWN * seen[active].var(0)).any())
-
-
 def follow(
     components: np.ndarray,
     windows: Windows,
@@ -83,24 +72,12 @@ def follow(
     return np.where(running, phase, np.nan), bool(rhythmic)
 
 
-def mean_lap(components: np.ndarray, phase: np.ndarray, fitted: np.ndarray, harmonics: int) -> np.ndarray:
-    """The part of the components that is a function of the phase, learnt from the `fitted` frames."""
-    angles = phase[:, None] * np.arange(1, harmonics + 1)
-    waves = np.hstack([np.cos(angles), np.sin(angles)])
-    waves -= waves[fitted].mean(0)
-    return waves @ np.linalg.lstsq(waves[fitted], components[fitted], rcond=1e-3)[0]
-
-
-def _local(values: np.ndarray, frames: float) -> np.ndarray:
-    return uniform_filter1d(values, max(round(frames), 1), axis=0)
-
-
 def _matching(components: np.ndarray, phase: np.ndarray, active: np.ndarray, period: float) -> np.ndarray:
-    seen = components - _local(components, period)
+    seen = components - local_mean(components, period)
     expected = mean_lap(seen, phase, active, HARMONICS)
-    expected -= _local(expected, period)
+    expected -= local_mean(expected, period)
     shared, own, wanted = (
-        _local(np.einsum("ij,ij->i", a, b), MATCH_LAPS * period)
+        local_mean(np.einsum("ij,ij->i", a, b), MATCH_LAPS * period)
         for a, b in ((seen, expected), (seen, seen), (expected, expected))
     )
     # Where the phase stands still nothing is expected, and a chance likeness must not count as a match.

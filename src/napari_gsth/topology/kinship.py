@@ -6,6 +6,7 @@ import numpy as np
 
 from .laps import TURN
 from .loops import Loop
+from .tuning import tuning
 
 HIGHEST_HARMONIC = 8
 
@@ -15,49 +16,47 @@ LOCKED = 0.3
 # Parts of one tissue slip against each other. In the same cells, a phase that gains or loses
 # less than this share of a turn in each lap is still the same rhythm.
 SLIP = 0.2
-SAME_CELLS = 0.4
+
+# Cells are the same if the earlier loop holds this share as much of them as it does of its own.
+SAME_CELLS = 0.2
+SAME_TIME = 0.5
 
 
-def tuning(signals: np.ndarray, phase: np.ndarray) -> np.ndarray:
-    """Each column's covariance with exp(i phase) while the phase runs. Its angle is the preferred phase."""
-    running = np.isfinite(phase)
-    hands = np.zeros(len(phase), complex)
-    hands[running] = np.exp(1j * phase[running])
-    hands[running] -= hands[running].mean()
-    real, imaginary = np.array([hands.real, hands.imag], signals.dtype) @ signals / running.sum()
-    return real + 1j * imaginary
-
-
-def follows_from(phase: np.ndarray, loops: list[Loop], signals: np.ndarray) -> bool:
-    """Whether a phase is that of one of these loops, a harmonic or a fraction of it, or a beat of two."""
+def follows_from(phase: np.ndarray, loops: list[Loop]) -> bool:
+    """Whether a phase is locked to one of these loops, as itself, a harmonic or a fraction, or to a beat of two."""
     beats = (
         a * first.phase + b * second.phase
         for first, second in combinations(loops, 2)
         for a, b in product((-2, -1, 1, 2), repeat=2)
     )
-    return any(
-        harmonic(phase, loop.phase) or harmonic(loop.phase, phase) or _slips_along(phase, loop, signals)
-        for loop in loops
-    ) or any(_steadiness(phase - beat) > LOCKED for beat in beats)
+    return any(harmonic(phase, loop.phase) or harmonic(loop.phase, phase) for loop in loops) or any(
+        _steadiness(phase - beat) > LOCKED for beat in beats
+    )
+
+
+def shares_cells(phase: np.ndarray, loop: Loop, signals: np.ndarray) -> bool:
+    """Whether a phase is carried by a loop's cells, mostly while that loop runs."""
+    if np.isfinite(phase + loop.phase).sum() < SAME_TIME * np.isfinite(phase).sum():
+        return False
+    new, old = (np.abs(tuning(signals, one)) ** 2 for one in (phase, loop.phase))
+    return bool(new @ old * old.sum() > SAME_CELLS * (old @ old) * new.sum())
+
+
+def returns_with(phase: np.ndarray, loop: Loop) -> bool:
+    """Whether a phase is much where it was one lap of the loop earlier, even if it slips over many laps."""
+    frames = np.flatnonzero(np.isfinite(loop.phase))
+    turns = np.maximum.accumulate(np.unwrap(loop.phase[frames]))
+    later = np.rint(np.interp(turns + TURN, turns, frames)).astype(int)
+    slips = np.exp(1j * (phase[later] - phase[frames]))[turns + TURN < turns[-1]]
+    # A much slower phase also changes little in a lap, but it has not gone round.
+    goes_round = np.nanmedian(np.diff(phase)) * loop.laps.period_frames > TURN / 2
+    return bool(goes_round and abs(np.angle(np.nansum(slips))) < SLIP * TURN)
 
 
 def harmonic(fast: np.ndarray, slow: np.ndarray) -> int:
     """How many laps `fast` makes in step with each lap of `slow`; 0 if they are not in step."""
     steadiness = [_steadiness(fast - multiple * slow) for multiple in range(1, HIGHEST_HARMONIC + 1)]
     return int(np.argmax(steadiness)) + 1 if max(steadiness) > LOCKED else 0
-
-
-def _slips_along(phase: np.ndarray, loop: Loop, signals: np.ndarray) -> bool:
-    lag = max(round(loop.laps.period_frames), 1)
-    slips = np.exp(1j * (phase[lag:] - phase[:-lag]))
-    slips = slips[np.isfinite(slips)]
-    # A much slower phase also changes little in a lap, but it has not gone round.
-    if not len(slips) or np.nanmedian(np.diff(phase)) * lag < TURN / 2:
-        return False
-    if abs(np.angle(slips.sum())) > SLIP * TURN:
-        return False
-    new, old = (np.abs(tuning(signals, one)) ** 2 for one in (phase, loop.phase))
-    return bool(new @ old > SAME_CELLS * np.linalg.norm(new) * np.linalg.norm(old))
 
 
 def _steadiness(difference: np.ndarray) -> float:

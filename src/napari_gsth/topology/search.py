@@ -7,13 +7,14 @@ from threadpoolctl import threadpool_limits
 
 from ..progress import track
 from .cycles import Loops, find_loops
-from .evidence import KINDS, TIMING_KINDS, weigh
-from .following import direction, follow, frame_phase, mean_lap, shows_in_frames
-from .kinship import HIGHEST_HARMONIC, follows_from, harmonic
+from .evidence import KINDS, LEAST_SPREAD, TIMING_KINDS, weigh
+from .following import HARMONICS, direction, follow, frame_phase
+from .kinship import HIGHEST_HARMONIC, follows_from, harmonic, returns_with, shares_cells
 from .laps import Stretches, count_laps
 from .loops import Loop, LoopSearch, numbered_diagram
 from .rings import choose_landmarks
 from .significance import judge, sight
+from .tuning import mean_lap, repeats
 from .windows import LAGS, View, look, running_totals, views
 
 SEARCHED_COMPONENTS = 8
@@ -101,26 +102,55 @@ def _best_loop(
     evidence, candidates = np.zeros((len(searched), len(KINDS))), {}
     for place, view in enumerate(track(searched, "Looking for loops")):
         windows, ring = sight(totals, stretches, view)
-        if ring is not None and (weighed := weigh(windows, ring)).any():
-            phase, active, period = frame_phase(windows, ring, stretches)
-            phase[~active] = np.nan
-            if shows_in_frames(strongest, phase, period) and not follows_from(phase, earlier, signals):
-                evidence[place], candidates[place] = weighed, phase
+        weighed = weigh(windows, ring)
+        if ring is None or not weighed.any():
+            continue
+        phase, active, period = frame_phase(windows, ring, stretches)
+        phase[~active] = np.nan
+        if repeats(components, phase, period):
+            evidence[place] = _news(weighed, phase, earlier, signals)
+        if evidence[place].any():
+            candidates[place] = phase
     if not candidates:
         return None
     level = test.alpha / test.factor
     scores, p_values = judge(
         evidence, strongest, stretches, searched, draws=test.draws, level=level, seed=test.seed
     )
-    ranked = sorted(candidates, key=lambda place: -scores[place].max())
-    best = ranked[0]
-    for place in ranked[1:]:  # a harmonic can score higher than its fundamental, since it makes more laps
-        if p_values[place] <= level and harmonic(candidates[best], candidates[place]) > 1:
-            best = place
+    passed = {place: phase for place, phase in candidates.items() if p_values[place] <= level}
+    best = max(candidates, key=lambda place: scores[place].max())
+    best = _fundamental(best, passed, strongest) if passed else best
+    # Where laps keep time, the view that shows it best has also counted them best.
+    timed = [
+        place
+        for place, phase in passed.items()
+        if scores[place, :TIMING_KINDS].max() >= KEEPS_TIME and harmonic(phase, passed[best]) == 1
+    ]
+    best = max(timed, key=lambda place: (evidence[place] / LEAST_SPREAD)[:TIMING_KINDS].sum(), default=best)
     p_value = min(max([test.factor * p_values[best], *(loop.p_value or 0 for loop in earlier)]), 1)
-    alike = [place for place in ranked if harmonic(candidates[place], candidates[best]) == 1]
-    keeps_time = scores[alike][:, :TIMING_KINDS].max(initial=0) >= KEEPS_TIME
-    return _loop_of(strongest, stretches, searched[best], float(p_value), keeps_time)
+    return _loop_of(strongest, stretches, searched[best], float(p_value), keeps_time=bool(timed))
+
+
+def _fundamental(best: int, phases: dict[int, np.ndarray], components: np.ndarray) -> int:
+    """A harmonic makes more laps, so it can score higher. Its fundamental explains more of the components."""
+
+    def explained(place: int) -> float:
+        active = np.isfinite(phases[place])
+        return np.square(mean_lap(components, np.nan_to_num(phases[place]), active, HARMONICS)[active]).sum()
+
+    slower = [place for place, phase in phases.items() if harmonic(phases[best], phase) > 1]
+    return max([best, *slower], key=explained)
+
+
+def _news(evidence: np.ndarray, phase: np.ndarray, earlier: list[Loop], signals: np.ndarray) -> np.ndarray:
+    """The part of a view's evidence that earlier loops do not account for.
+
+    What a wave leaves behind still travels, so in its cells only a timing of its own makes a new loop.
+    """
+    hosts = [loop for loop in earlier if shares_cells(phase, loop, signals)]
+    if follows_from(phase, earlier) or any(returns_with(phase, loop) for loop in hosts):
+        return np.zeros_like(evidence)
+    return evidence * (np.arange(len(KINDS)) < TIMING_KINDS) if hosts else evidence
 
 
 def _loop_of(

@@ -59,6 +59,7 @@ class Windows(NamedTuple):
     """The windows before they are reduced: LAGS values of the first component, then of the second..."""
     overlap: int
     """How many windows start within one window's length."""
+    echo: bool
 
 
 def views(frames: int, longest_stretch: int, window_frames: int | None) -> list[View]:
@@ -93,7 +94,7 @@ def look(totals: np.ndarray, stretches: Stretches, view: View) -> Windows:
     stack /= np.maximum(sizes, quantile(sizes[np.isfinite(sizes)], LOUD) + 1e-12)[:, None]
     axes = _echoing_axes(stack, overlap) if view.echo else _strongest_axes(stack)
     points, sizes = _on_sphere(stack @ axes.T)
-    return Windows(points, sizes, centres, stack, overlap)
+    return Windows(points, sizes, centres, stack, overlap, view.echo)
 
 
 def quantile(values: np.ndarray, share: float) -> float:

@@ -1,0 +1,60 @@
+"""How signals follow a phase. Phases are per frame, and NaN where they do not run."""
+
+import numpy as np
+from scipy.ndimage import uniform_filter1d
+
+from .laps import TURN
+
+MOST_BLOCKS = 40
+
+# The laps of a pattern add up in step, so their sum has up to as many times their separate power as there
+# are laps. Cells that drift independently give principal components that look like perfect sines, and
+# these reach about 1.3. Spontaneous activity with each cell shifted in time reaches about 2.
+REPEATED = 2.5
+
+
+def tuning(signals: np.ndarray, phase: np.ndarray) -> np.ndarray:
+    """Each column's covariance with exp(i phase) while the phase runs. Its angle is the preferred phase."""
+    running = np.isfinite(phase)
+    hands = np.zeros(len(phase), complex)
+    hands[running] = np.exp(1j * phase[running])
+    hands[running] -= hands[running].mean()
+    real, imaginary = np.array([hands.real, hands.imag], signals.dtype) @ signals / running.sum()
+    return real + 1j * imaginary
+
+
+def tuning_by_lap(signals: np.ndarray, phase: np.ndarray, multiple: int = 1) -> np.ndarray:
+    """The tuning to a multiple of the phase in each lap, or in each block of laps where they are many."""
+    running = np.flatnonzero(np.isfinite(phase))
+    turns = np.maximum.accumulate(np.unwrap(phase[running])) / TURN
+    laps = max(round(turns[-1] - turns[0]), 1)
+    together = -(-laps // MOST_BLOCKS)
+    starts = np.searchsorted(turns, turns[0] + np.arange(together, laps - together + 1, together))
+    spans = [slice(block[0], block[-1] + 1) for block in np.split(running, starts) if len(block)]
+    return np.array([tuning(signals[span], multiple * phase[span]) for span in spans], np.complex64)
+
+
+def mean_lap(signals: np.ndarray, phase: np.ndarray, fitted: np.ndarray, harmonics: int) -> np.ndarray:
+    """The part of the signals that is a function of a phase without gaps, learnt from the `fitted` frames."""
+    angles = phase[:, None] * np.arange(1, harmonics + 1)
+    waves = np.hstack([np.cos(angles), np.sin(angles)])
+    waves -= waves[fitted].mean(0)
+    return waves @ np.linalg.lstsq(waves[fitted], signals[fitted], rcond=1e-3)[0]
+
+
+def local_mean(values: np.ndarray, frames: float) -> np.ndarray:
+    return uniform_filter1d(values, max(round(frames), 1), axis=0)
+
+
+def repeats(components: np.ndarray, phase: np.ndarray, period: float) -> bool:
+    """Whether the whole pattern, and not just the view's part of it, is alike from lap to lap.
+
+    This also rules out a fast flicker that long windows have aliased into a slow ring.
+    """
+    if not np.isfinite(phase).any():
+        return False
+    laps = tuning_by_lap(components - local_mean(components, period), phase)
+    together, apart = np.abs(laps.sum(0)) ** 2, (np.abs(laps) ** 2).sum(0)
+    variance = components.var(0)
+    equally = 1 / np.where(variance > 0, variance, np.inf)  # for a faint rhythm beside strong activity
+    return bool(together.sum() > REPEATED * apart.sum() or together @ equally > REPEATED * (apart @ equally))
