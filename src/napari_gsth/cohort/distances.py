@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 
 import numpy as np
+from numba import njit
 from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
 
@@ -27,6 +28,8 @@ def wasserstein(first: Bars, second: Bars) -> float:
     Every bar starts at the diagonal, and the assignment finds the pairs that save most on that.
     On diagrams of a few dozen bars this is tens of times faster than Hera's auction.
     """
+    if _born_at_zero(first, second):
+        return float(np.sqrt(_cheapest_alignment(np.sort(first[:, 1]), np.sort(second[:, 1]))))
     alone = lengths(first) ** 2 / 2, lengths(second) ** 2 / 2
     together = cdist(first, second, "sqeuclidean")
     change = np.minimum(together - alone[0][:, None] - alone[1], 0)
@@ -39,15 +42,34 @@ def wasserstein(first: Bars, second: Bars) -> float:
 
 def bottleneck(first: Bars, second: Bars) -> float:
     """The bottleneck distance, to within 1%."""
-    if first[:, 0].any() or second[:, 0].any():
+    if not _born_at_zero(first, second):
         from gudhi.hera import bottleneck_distance
 
         return float(bottleneck_distance(first, second))
-    # Bars that are all born at 0, as components are, match best in order of length.
+    # Here a bar that is left out costs more than all shorter ones, so the longest match in turn.
     deaths = np.zeros((2, max(len(first), len(second))))
     deaths[0, : len(first)], deaths[1, : len(second)] = first[:, 1], second[:, 1]
     deaths.sort(axis=1)
     return float(np.minimum(np.abs(deaths[0] - deaths[1]), deaths.max(axis=0) / 2).max(initial=0))
+
+
+def _born_at_zero(first: Bars, second: Bars) -> bool:
+    """True of components. Such bars lie on one line, where the best matching keeps their order."""
+    return not (first[:, 0].any() or second[:, 0].any())
+
+
+@njit(cache=True, nogil=True)
+def _cheapest_alignment(first: np.ndarray, second: np.ndarray) -> float:
+    """The least sum of squared moves between two sorted lists of deaths, as for an edit distance."""
+    costs = np.zeros(len(second) + 1)
+    costs[1:] = np.cumsum(second**2 / 2)
+    for death in first:
+        corner = costs[0]
+        costs[0] += death**2 / 2
+        for place, other in enumerate(second):
+            apart = min(costs[place + 1] + death**2 / 2, costs[place] + other**2 / 2)
+            corner, costs[place + 1] = costs[place + 1], min(corner + (death - other) ** 2, apart)
+    return costs[-1]
 
 
 def pairwise(

@@ -21,8 +21,8 @@ from .jobs import finding_of
 
 # These say how to read one recording, or only change its random draws.
 _OWN_SETTINGS = ("input.", "seed", "cells.gpu")
-# So many pairs of cells give a mean correlation to about 0.01.
-_PAIRS = 1000
+# So many pairs of cells, and frames, give a mean correlation to about 0.01.
+_PAIRS, _FRAMES = 1000, 5000
 _PART = "compared"
 _FILES = (".labels", ".edges", ".mask", ".values")
 
@@ -134,11 +134,11 @@ def _correlations(result: Result, frames: np.ndarray) -> dict[str, float]:
     scores = {}
     for name, pairs in (("neighbours", rng.permutation(linked)[:_PAIRS]), ("any_two_cells", anywhere)):
         if len(pairs := pairs[pairs[:, 0] != pairs[:, 1]]):
-            first, second = (result.traces[np.ix_(frames, cells)] for cells in pairs.T)
-            first, second = first - first.mean(axis=0), second - second.mean(axis=0)
-            sizes = np.linalg.norm(first, axis=0) * np.linalg.norm(second, axis=0)
-            products = np.einsum("fp,fp->p", first, second)
-            scores[f"correlation_of_{name}"] = float(np.mean(products / np.where(sizes > 0, sizes, 1)))
+            cells, places = np.unique(pairs, return_inverse=True)
+            traces = result.traces[:, cells][frames[:: 1 + len(frames) // _FRAMES]].T.copy()
+            traces -= traces.mean(axis=1, keepdims=True)
+            traces /= np.linalg.norm(traces, axis=1, keepdims=True).clip(np.finfo(np.float32).tiny)
+            scores[f"correlation_of_{name}"] = float(np.vecdot(*traces[places.reshape(-1, 2).T]).mean())
     return scores
 
 
