@@ -61,10 +61,12 @@ def test_a_click_on_a_cell_or_on_its_row_of_the_raster_shows_its_trace(opened):
     assert opened.selection.frame == pytest.approx(100, abs=1)
 
 
-def test_the_raster_sorts_by_phase(opened):
+def test_the_raster_sorts_by_phase_from_the_waves_source_outwards(opened):
     timeline, cells = opened.panel.plots.timeline, opened.session.result.cells
     members = timeline.raster.order[: cells["loop1_member"].sum()]
-    assert cells["loop1_phase"][members].is_monotonic_increasing
+    assert (np.diff(np.unwrap(cells["loop1_phase"][members])) >= 0).all()
+    from_source = np.hypot(cells["x"], cells["y"]).to_numpy()[members]
+    assert np.corrcoef(from_source, np.arange(len(members)))[0, 1] > 0.9
     opened.pick(timeline.sorting, "label")
     assert np.array_equal(timeline.raster.order, np.arange(len(cells)))
 
@@ -79,7 +81,7 @@ def test_the_trajectory_is_coloured_by_time_phase_state_or_annotation(opened):
     assert np.array_equal(np.flatnonzero(colours["annotation"][:, 3] == 1), np.arange(50, 90))
     assert np.abs(colours["phase"][100] - colours["phase"][120]).max() < 0.3
     assert np.abs(colours["phase"][100] - colours["phase"][110]).max() > 0.5
-    assert (np.diff(colours["time"][:, 1]) >= 0).all()
+    assert np.corrcoef(colours["time"][:, 0], np.arange(200))[0, 1] > 0.9
     assert len(np.unique(colours["state"], axis=0)) == opened.session.result.frames["state"].nunique()
 
 

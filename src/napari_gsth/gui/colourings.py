@@ -114,7 +114,8 @@ def frame_colouring(by: str, result: Result, annotations: Annotations, loop: Loo
     if by == "annotation":
         names = interval_names(annotations)
         return _named("Interval", names, [annotations.frames_of([name], frames) for name in names], frames)
-    return _scaled("Time (s)" if rate else "Frame", np.arange(frames) / (rate or 1), "viridis", 0, None)
+    # This map is equally bright throughout, so no frame is lost against a dark or a light theme.
+    return _scaled("Time (s)" if rate else "Frame", np.arange(frames) / (rate or 1), "CET-I1", 0, None)
 
 
 def _column(session: Session, values: object) -> np.ndarray:

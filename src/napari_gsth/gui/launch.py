@@ -29,6 +29,7 @@ def show_result(folder: str | Path) -> None:
     import napari
 
     viewer = napari.Viewer()
+    viewer.window.main_menu.window().showMaximized()
     open_result(viewer, folder)
     napari.run()
 

@@ -85,7 +85,9 @@ def test_a_rejection_stays_on_its_cell_when_an_earlier_step_changes(user, movie_
 
 
 def test_edited_regions_are_still_regions(user):
-    user.add_movie(np.random.default_rng(0).poisson(200, (40, 50, 50)))
+    t, y, x = np.ogrid[:40, :64, :64]
+    light = 100 * (np.hypot(y - 32, x - 32) < 28) * (1.5 + np.sin(x / 9 - t / 3))
+    user.add_movie(np.random.default_rng(0).poisson(20 + light))
     user.press(user.panel.steps.buttons["traces"])
     before = user.session.outputs
     assert before.cells.kind == "regions"

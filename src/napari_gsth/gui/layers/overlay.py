@@ -113,7 +113,9 @@ class Overlay:
         places = self._cells.places
         rows, strength = flow_edges(result, loop, cells.numbers)
         lines = np.stack([places[rows[:, 0]], places[rows[:, 1]] - places[rows[:, 0]]], axis=1)
-        self._show_vectors("edges", lines, self.colouring.rgba[rows[:, 0]], "line", 1 / 20)
+        # Regions leave no gaps in which an edge of their own colour could be seen.
+        colours = self.colouring.rgba[rows[:, 0]] if cells.kind == "cells" else np.array([1, 1, 1, 0.3])
+        self._show_vectors("edges", lines, colours, "line", 1 / 20)
         self._show_vectors("arrows", arrows(places, rows, strength), "white", "triangle", 0.32)
 
     def _show_vectors(self, role: str, vectors: np.ndarray, colours: Any, style: str, width: float) -> None:

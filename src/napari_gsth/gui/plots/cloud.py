@@ -107,7 +107,7 @@ class Cloud(QWidget, Plot):
             self._draw_points(painter, places, self.colouring.rgba)
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             if len(self.cycle):
-                painter.setPen(QPen(text, 1.6))
+                painter.setPen(QPen(text, 1.2))
                 painter.drawPolyline(_polygon(places[np.r_[self.cycle, self.cycle[0]]]))
             self._draw_axes(painter)
             self._draw_legend(painter, self.colouring)

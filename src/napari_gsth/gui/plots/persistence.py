@@ -18,14 +18,14 @@ class _Bars(Graph):
     picked = Signal(int)
     """The row of the table that was clicked."""
 
-    def __init__(self, tooltip: str) -> None:
+    def __init__(self, height: int, tooltip: str) -> None:
         super().__init__()
         self.view = ClickableView()
         self.pane = self.add_pane(self.view)
         self.pane.getAxis("left").setWidth(44)
         self.view.setMouseEnabled(False, False)
         self.view.clicked.connect(self._pick)
-        self.setFixedHeight(170)
+        self.setFixedHeight(height)
         self.setToolTip(tip(tooltip))
         self.table = pd.DataFrame(columns=["dimension", "birth", "death", "finding", "chosen", "named"])
 
@@ -53,7 +53,7 @@ class _Bars(Graph):
 class Barcode(_Bars):
     def __init__(self) -> None:
         super().__init__(
-            "Each bar spans the distances at which a piece (H0) or a loop (H1) exists. Click one."
+            130, "Each bar spans the distances at which a piece (H0) or a loop (H1) exists. Click one."
         )
         self.bars = pg.BarGraphItem(x0=[], x1=[], y=[], height=0.75)
         self.pane.addItem(self.bars)
@@ -84,7 +84,7 @@ class Barcode(_Bars):
 class Diagram(_Bars):
     def __init__(self) -> None:
         super().__init__(
-            "Each point is a bar: orange for H0, grey for H1, blue for a significant loop. Click one."
+            190, "Each point is a bar: orange for H0, grey for H1, blue for a significant loop. Click one."
         )
         self.diagonal = pg.InfiniteLine((0, 0), angle=45)
         self.points = Dots()

@@ -111,7 +111,9 @@ class Timeline(TimePlot):
             return np.arange(len(numbers))
         cells = session.result.cells.set_index("label").reindex(numbers)
         if by == "phase" and loop is not None:
-            return np.lexsort([cells[loop.phase_column].to_numpy(float), cells[loop.member_column] != 1])
+            return _phase_order(
+                cells[loop.phase_column].to_numpy(float), cells[loop.member_column].to_numpy() == 1
+            )
         values = cells[by].to_numpy(float)
         return np.argsort(-values if by == "quality" else np.where(values < 0, np.inf, values), kind="stable")
 
@@ -131,3 +133,10 @@ class Timeline(TimePlot):
         numbers = self.bench.session.outputs.trace_numbers
         if numbers is not None and 0 <= height < len(self.raster.order):
             self.bench.selection.choose_cell(int(numbers[self.raster.order[int(height)]]))
+
+
+def _phase_order(phase: np.ndarray, member: np.ndarray) -> np.ndarray:
+    """Members first, beginning after the longest pause in the lap, so that a wave is one unbroken stripe."""
+    peaks = np.sort(phase[member])
+    first = peaks[np.diff(peaks, prepend=peaks[-1] - 2 * np.pi).argmax()] if len(peaks) else 0.0
+    return np.lexsort([(phase - first) % (2 * np.pi), ~member])
