@@ -48,7 +48,7 @@ def published_has_loop(recording: SimulatedTraces) -> bool:
 
 
 def spectrum_has_peak(recording: SimulatedTraces, components: int = 3, alpha: float = 0.05) -> bool:
-    """The highest periodogram value of the first components, against red noise, with Bonferroni's correction."""
+    """The first components' highest periodogram value, against red noise, with Bonferroni's correction."""
     table = TraceTable(recording.traces, recording.positions)
     series = Pipeline(table, PLAIN_TRACES).run("scattering").components[:, :components]
     series = series / series.std(0)

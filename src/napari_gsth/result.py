@@ -100,7 +100,7 @@ class Result:
     """
     edges: pd.DataFrame
     flow: pd.DataFrame
-    """`loop, source, target, strength`: the edges that each loop's activity passes along, in its direction."""
+    """`loop, source, target, strength`: the directed edges that each loop's activity passes along."""
     traces: np.ndarray
     """dF/F, frames x cells, in the order of `cells`."""
     labels: np.ndarray | None = None

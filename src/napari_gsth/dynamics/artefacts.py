@@ -1,4 +1,4 @@
-"""Loops that the microscope made: those that follow the movie's motion, or the brightness of its background."""
+"""Loops that the microscope made: they follow the movie's motion, or its background's brightness."""
 
 from typing import Literal
 

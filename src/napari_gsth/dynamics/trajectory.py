@@ -38,7 +38,7 @@ def embed(
     quick: bool = True,
     seed: int = 0,
 ) -> tuple[np.ndarray, float]:
-    """Frames x 3 at a root-mean-square radius of 1, and how well that keeps neighbours (0.5 by chance, to 1)."""
+    """Frames x 3 at a root-mean-square radius of 1, and how well it keeps neighbours (0.5 to 1)."""
     described = components if window_frames == 1 else delayed(components, stretches, window_frames)
     described = described / (described.std() or 1)
     count = FITTED_FRAMES.get(method, len(described)) if quick or method != "phate" else len(described)
@@ -53,7 +53,7 @@ def embed(
 
 
 def delayed(components: np.ndarray, stretches: Stretches, window_frames: int) -> np.ndarray:
-    """Each frame's window of smoothed components. At the end of a stretch, a window repeats its last frame."""
+    """Each frame's window of smoothed components. Past the end of a stretch, its last frame repeats."""
     offsets = np.rint((np.arange(LAGS) - (LAGS - 1) / 2) * window_frames / LAGS + 0.25).astype(int)
     parts = []
     for start, stop in stretches:

@@ -24,7 +24,7 @@ from ..topology.laps import Stretches
 from ..topology.loops import Loop, LoopSearch, prominent_loops
 from ..topology.search import search_loops
 from ..topology.shape import Shape, trajectory_shape
-from .extraction import Cells, Traces
+from .extraction import Cells, SavedTraces, Traces
 from .sources import MIN_FRAMES, Recording, Request, spacing
 
 if TYPE_CHECKING:
@@ -86,7 +86,9 @@ def link_cells(request: Request, recording: Recording, cells: Cells) -> Network:
     settings, kept = request.settings.graph, _chosen_cells(request, cells.numbers)
     numbers = cells.numbers[kept]
     places = cells.positions[kept] * spacing(recording, cells.positions.shape[1])
-    if settings.edges is not None:
+    if isinstance(recording, SavedTraces) and recording.edges is not None:
+        edges = recording.edges
+    elif settings.edges is not None:
         from ..io.edges import read_edges
 
         edges = read_edges(settings.edges, cells.numbers, cells.names or None)
@@ -217,7 +219,8 @@ def _chosen_frames(request: Request, bad_frames: np.ndarray) -> np.ndarray:
 
 def _check_names(wanted: Collection[str], known: Collection[str], what: str) -> None:
     if unknown := [name for name in wanted if name not in known]:
+        names = ", ".join(sorted(set(known))) or "none"
         raise InputError(
-            f"No {what} is named '{unknown[0]}'. The annotations have: {', '.join(sorted(set(known))) or 'none'}. "
+            f"No {what} is named '{unknown[0]}'. The annotations have: {names}. "
             "Add it, or take it out of the selection."
         )

@@ -26,6 +26,8 @@ class SavedTraces(TraceTable):
 
     numbers: np.ndarray = field(kw_only=True)
     kind: Literal["cells", "regions"] = "cells"
+    edges: np.ndarray | None = None
+    """The graph, where it did not come from the positions."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -145,14 +147,15 @@ def _table_cells(request: Request, table: TraceTable) -> Cells:
     if request.settings.cells.labels is not None and not isinstance(table, SavedTraces):
         raise InputError("Labels go with a movie. For a table of traces, give the cells' positions instead.")
     count = table.traces.shape[1]
-    numbers, kind = (
-        (table.numbers, table.kind) if isinstance(table, SavedTraces) else (np.arange(count) + 1, "cells")
-    )
+    if isinstance(table, SavedTraces):
+        assert table.positions is not None
+        return Cells(table.numbers, table.positions, table.kind, table.labels, table.mean_image, table.names)
+    numbers = np.arange(count) + 1
     if table.positions is not None:
-        return Cells(numbers, table.positions, kind, table.labels, table.mean_image, table.names)
+        return Cells(numbers, table.positions, "cells", table.labels, table.mean_image, table.names)
     grid = np.column_stack(np.divmod(np.arange(count), max(int(np.ceil(np.sqrt(count))), 1))) * 10.0
     note = "The cells have no positions. They are shown on a grid, and none are taken for neighbours."
-    return Cells(numbers, grid, kind, names=table.names, placed=False, notes=(note,))
+    return Cells(numbers, grid, names=table.names, placed=False, notes=(note,))
 
 
 def _without_neuropil(table: TraceTable, share: float) -> np.ndarray:

@@ -56,6 +56,7 @@ class Pipeline(sources.Request):
             if summary.nodes == "regions":
                 settings = settings.updated({"cells": {"method": "regions"}})
             return cls(Path(summary.source), settings, result.labels, result.annotations, name=summary.name)
+        given_graph = result.edges.empty or settings.graph.edges is not None
         table = TraceTable(
             traces=result.traces,
             positions=result.positions,
@@ -66,7 +67,10 @@ class Pipeline(sources.Request):
             pixel_size_um=summary.pixel_size_um,
         )
         saved = extraction.SavedTraces(
-            **vars(table), numbers=result.cells["label"].to_numpy(), kind=summary.nodes
+            **vars(table),
+            numbers=result.cells["label"].to_numpy(),
+            kind=summary.nodes,
+            edges=result.edges.to_numpy(float) if given_graph else None,
         )
         return cls(saved, settings, None, result.annotations, name=summary.name)
 

@@ -101,7 +101,7 @@ def _without_scraps(running: np.ndarray, phase: np.ndarray, least_travel: float)
 
 
 def _evened(phase: np.ndarray, running: np.ndarray) -> np.ndarray:
-    """The phase rescaled so that in a typical lap it grows evenly with time, not with distance on the ring."""
+    """The phase rescaled to grow evenly with time in a typical lap, and not with distance on the ring."""
     furthest = np.maximum.accumulate(phase[running])
     marks = np.arange(np.ceil(furthest[0] / TURN) * PACE_MARKS, furthest[-1] / TURN * PACE_MARKS)
     spent = np.diff(np.interp(marks * TURN / PACE_MARKS, furthest, np.arange(len(furthest))))

@@ -23,7 +23,7 @@ SAME_TIME = 0.5
 
 
 def follows_from(phase: np.ndarray, loops: list[Loop]) -> bool:
-    """Whether a phase is locked to one of these loops, as itself, a harmonic or a fraction, or to a beat of two."""
+    """Whether a phase is one of these loops', a harmonic or a fraction of one, or a beat of two."""
     beats = (
         a * first.phase + b * second.phase
         for first, second in combinations(loops, 2)

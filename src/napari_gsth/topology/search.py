@@ -14,7 +14,7 @@ from .laps import Stretches, count_laps
 from .loops import Loop, LoopSearch, numbered_diagram
 from .rings import choose_landmarks
 from .significance import judge, sight
-from .tuning import mean_lap, repeats
+from .tuning import cell_tuning, mean_lap, repeats
 from .windows import LAGS, View, look, running_totals, views
 
 SEARCHED_COMPONENTS = 8
@@ -23,6 +23,9 @@ SHORTEST_PERIOD = 4
 LAPS_NEEDED = 5
 """About the fewest laps with which a clear pattern passes the test."""
 FEWEST_FRAMES = 40
+
+# Among many cells, one or two fire in step with something by chance.
+FEWEST_CELLS = 3
 
 # A score for timing that noise seldom reaches in any view. A loop without it has only order to show.
 KEEPS_TIME = 4.0
@@ -69,7 +72,7 @@ def search_loops(
             draws = max((surrogates + 1) * 2 ** (place - 1), int(np.ceil(2 ** (place + 1) / alpha))) - 1
             test = _Test(draws, alpha, 2**place, (seed, place))
             found = _best_loop(rest, signals, stretches, searched, loops, test)
-            if found is None or (loops and not _passes(found[0], alpha)):
+            if found is None or not _has_cells(found[0], signals) or (loops and not _passes(found[0], alpha)):
                 break
             loops.append(found[0])
             diagrams.append(found[1])
@@ -86,6 +89,10 @@ def search_loops(
 
 def _passes(loop: Loop, alpha: float) -> bool:
     return loop.p_value is not None and loop.p_value <= alpha
+
+
+def _has_cells(loop: Loop, signals: np.ndarray) -> bool:
+    return bool(cell_tuning(signals, loop.phase).member.sum() >= min(FEWEST_CELLS, signals.shape[1] / 4))
 
 
 def _best_loop(

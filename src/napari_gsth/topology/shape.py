@@ -34,7 +34,7 @@ def trajectory_shape(points: np.ndarray) -> Shape:
     if len(landmarks) < 2:
         return Shape(diagram, np.zeros(len(points), int))
     tree = linkage(landmarks, "single")
-    gaps = np.count_nonzero(bars.merges > max(WIDE_GAP, USUAL_STEPS * np.median(bars.merges)))
+    gaps = int((bars.merges > max(WIDE_GAP, USUAL_STEPS * np.median(bars.merges))).sum())
     splits = [fcluster(tree, count + 1, "maxclust")[nearest] for count in range(min(gaps + 1, MOST_PIECES))]
     _, pieces, sizes = np.unique(splits[-1], return_inverse=True, return_counts=True)
     pieces = np.argsort(np.argsort(-sizes, kind="stable"))[pieces]

@@ -48,7 +48,7 @@ def _without_peaks(power: np.ndarray) -> np.ndarray:
 
 
 def _minimum_phase(power: np.ndarray) -> np.ndarray:
-    """The causal filter with this spectrum that responds soonest, as an indicator does (Kolmogorov's method)."""
+    """The causal filter with this spectrum that responds soonest, as an indicator does."""
     cepstrum, half = fft.irfft(np.log(power) / 2, axis=0), len(power) - 1
     cepstrum[1:half] *= 2
     cepstrum[half + 1 :] = 0

@@ -1,5 +1,7 @@
 """How signals follow a phase. Phases are per frame, and NaN where they do not run."""
 
+from typing import NamedTuple
+
 import numpy as np
 from scipy.ndimage import uniform_filter1d
 
@@ -11,6 +13,41 @@ MOST_BLOCKS = 40
 # are laps. Cells that drift independently give principal components that look like perfect sines, and
 # these reach about 1.3. Spontaneous activity with each cell shifted in time reaches about 2.
 REPEATED = 2.5
+
+# A cell's mean lap is a sine and two harmonics. Each counts if it stands this many standard errors clear of
+# zero, judged from how the laps differ. With a dozen laps, about one outsider in a hundred passes.
+STANDARD_ERRORS = (2.5, 3.0, 3.0)
+
+# With hundreds of laps, stray light alone would pass that. A member also has at least this participation.
+LEAST_PARTICIPATION = 0.1
+
+
+class CellTuning(NamedTuple):
+    sines: np.ndarray
+    """Harmonics x cells: the tuning to each multiple of the phase, or 0 for a harmonic that is not clear."""
+    laps: np.ndarray
+    """Laps x cells: the tuning to the phase itself."""
+    once_a_lap: np.ndarray
+    """Whether that tuning is clear."""
+    strength: np.ndarray
+    member: np.ndarray
+
+
+def cell_tuning(signals: np.ndarray, phase: np.ndarray) -> CellTuning:
+    """Each cell's mean lap, how much of its signal that is, and whether it takes part."""
+    weights = (np.isfinite(phase) / np.isfinite(phase).sum()).astype(np.float32)
+    variance = np.einsum("i,ij,ij->j", weights, signals, signals) - (weights @ signals) ** 2
+    multiples = range(1, len(STANDARD_ERRORS) + 1)
+    sines = np.array([tuning(signals, multiple * phase) for multiple in multiples])
+    laps = [tuning_by_lap(signals, phase, multiple) for multiple in multiples]
+    clear = np.abs(sines) > np.array(STANDARD_ERRORS)[:, None] * [standard_error(one) for one in laps]
+    sines[1:] *= clear[1:]
+    strength = np.minimum(np.sqrt(2 * (np.abs(sines) ** 2).sum(0) / np.maximum(variance, 1e-12)), 1)
+    return CellTuning(sines, laps[0], clear[0], strength, clear.any(0) & (strength >= LEAST_PARTICIPATION))
+
+
+def standard_error(laps: np.ndarray) -> np.ndarray:
+    return np.sqrt(laps.var(0) / max(len(laps) - 1, 1))
 
 
 def tuning(signals: np.ndarray, phase: np.ndarray) -> np.ndarray:

@@ -151,7 +151,7 @@ def _centred_windows(series: np.ndarray, stride: int) -> tuple[np.ndarray, np.nd
 
 @compiled
 def _leading_axes(matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Nearly the leading eigenvectors and eigenvalues, by subspace iteration: LAPACK's cost most of the test."""
+    """Rough leading eigenvectors and eigenvalues, by subspace iteration, far cheaper than LAPACK's."""
     size = len(matrix)
     axes, strengths = np.empty((DIMENSIONS, size), np.float32), np.empty(DIMENSIONS, np.float32)
     moved = np.empty(size, np.float32)

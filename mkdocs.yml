@@ -1,0 +1,30 @@
+site_name: napari-gsth
+theme:
+  name: readthedocs
+  highlightjs: false
+nav:
+  - index.md
+  - tutorial.md
+  - reading-a-result.md
+  - window.md
+  - inputs.md
+  - cells-and-traces.md
+  - batch.md
+  - compare.md
+  - Toolbox:
+      - toolbox/README.md
+      - toolbox/trajectories.md
+      - toolbox/states.md
+      - toolbox/ensembles.md
+      - toolbox/voids.md
+      - toolbox/periodicity.md
+      - toolbox/cubical.md
+      - toolbox/sweep.md
+      - toolbox/decoding.md
+  - method.md
+  - exact-cycles.md
+  - settings.md
+  - results.md
+  - python.md
+  - architecture.md
+  - figures.md
