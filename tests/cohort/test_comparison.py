@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from napari_gsth import InputError, analyze
+from napari_gsth import InputError, analyze, load_result
 from napari_gsth.annotations import Annotations, Interval
 from napari_gsth.cohort.comparison import compare
 from napari_gsth.cohort.saving import compare_into
@@ -54,7 +54,7 @@ def test_a_planted_difference_is_found_reported_and_used_to_predict(tmp_path, re
 
 def test_too_few_animals_are_named_as_the_cause(tmp_path, results):
     found = compare([results], sheet(tmp_path, treatment=list("aaaaabbbbb"), mouse=list("1112233344")))
-    assert findings(found)[0].startswith("There are too few animals")
+    assert findings(found)[0] == "There are too few animals to tell: no p-value could be below 0.33."
     assert found.classes is None
     assert "no row for r10" in found.notes[0]
 
@@ -88,6 +88,17 @@ def test_different_settings_are_never_compared_silently(tmp_path, write_planted,
 def test_a_doubtful_design_is_refused(tmp_path, results, columns, cause):
     with pytest.raises(InputError, match=cause):
         compare([results], sheet(tmp_path, **columns))
+
+
+def test_diagrams_without_bars_are_compared(tmp_path, results):
+    bare = load_result(results / "r0")
+    for number in range(6):
+        write_result(
+            replace(bare, trajectory_diagram=bare.trajectory_diagram[:0]), tmp_path / f"r{number}", ""
+        )
+    found = compare_into(tmp_path / "out", [tmp_path], sheet=sheet(tmp_path, group=list("aaabbb")))
+    assert found.tests.empty
+    assert found.classes.validation.score == found.classes.validation.chance
 
 
 def test_a_damaged_result_is_refused_and_not_passed_over(tmp_path, write_planted):

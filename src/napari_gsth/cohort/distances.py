@@ -3,11 +3,11 @@
 from collections.abc import Callable, Sequence
 
 import numpy as np
-from numba import njit
 from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
 
 from ..progress import parallel_map
+from ..topology.compiled import entry
 
 Bars = np.ndarray
 
@@ -58,7 +58,7 @@ def _born_at_zero(first: Bars, second: Bars) -> bool:
     return not (first[:, 0].any() or second[:, 0].any())
 
 
-@njit(cache=True, nogil=True)
+@entry
 def _cheapest_alignment(first: np.ndarray, second: np.ndarray) -> float:
     """The least sum of squared moves between two sorted lists of deaths, as for an edit distance."""
     costs = np.zeros(len(second) + 1)

@@ -14,6 +14,7 @@ CONFIDENCE = 0.95
 COLUMNS = [
     *("comparison", "measure", "units", "paired", "permutations", "r_squared"),
     *("difference", "difference_low", "difference_high", "hedges_g", "p_value", "p_adjusted"),
+    "p_least",
 ]
 
 # Relabellings that mirror one another tie, up to rounding.
@@ -34,14 +35,16 @@ def permutation_tests(
 
     `samples` has the columns group, animal and pair. Adjusted p-values hold the chance of any false
     finding: Westfall and Young's step-down across the measures, then Bonferroni's across the pairs,
-    none of which is called significant unless the overall test is.
+    none of which is called significant unless the overall test is. `p_least` is the adjusted
+    p-value that no relabelling could go below.
     """
     rng = np.random.default_rng(seed)
     rows = _test(Design.of(samples, overall), measures, ALL_GROUPS, rng) if overall else []
     gate = min((row["p_adjusted"] for row in rows), default=0.0)
     for first, second in pairs:
         for row in _test(Design.of(samples, (first, second)), measures, f"{second} vs {first}", rng):
-            rows.append(row | {"p_adjusted": max(min(row["p_adjusted"] * len(pairs), 1.0), gate)})
+            shared = {name: min(row[name] * len(pairs), 1.0) for name in ("p_adjusted", "p_least")}
+            rows.append(row | shared | {"p_adjusted": max(shared["p_adjusted"], gate)})
     return pd.DataFrame(rows, columns=COLUMNS)
 
 
@@ -69,7 +72,10 @@ def _test(design: Design, measures: Measures, name: str, rng: np.random.Generato
         standardised.append((shares - shares.mean()) / shares.std())
         row = {"comparison": name, "measure": measure, "units": int(present.sum()), "paired": design.paired}
         row |= {"permutations": len(shares), "r_squared": shares[0]}
-        row |= {"p_value": np.mean(shares >= shares[0] - _TIE)}
+        row |= {
+            "p_value": np.mean(shares >= shares[0] - _TIE),
+            "p_least": np.mean(shares >= shares.max() - _TIE),
+        }
         two_numbers = len(design.groups) == 2 and means.shape[1] == 1
         rows.append(row | (_difference(means[:, 0], present, design) if two_numbers else {}))
     return [row | {"p_adjusted": p} for row, p in zip(rows, _step_down(np.array(standardised)), strict=True)]

@@ -61,7 +61,7 @@ def read_samples(folder: Path, intervals: Sequence[str], annotations: Path | Non
                 f"{folder} has no frames in an interval named '{name}'. Its intervals: {known}. "
                 "Mark it in the viewer, or give a table of intervals with --annotations."
             )
-        samples.append(_sample(folder, name, _analysed_again(folder, result, inside & ~result.frames["bad"])))
+        samples.append(_analysed_again(folder, name, result, inside & ~result.frames["bad"]))
     return samples
 
 
@@ -71,7 +71,7 @@ def part_of(sample: Sample, frames: np.ndarray, cells: np.ndarray) -> Sample:
     inside = np.isin(np.arange(result.summary.n_frames), frames)
     rejected = tuple(np.delete(result.cells["label"].to_numpy(), cells).tolist())
     result = replace(result, annotations=result.annotations.model_copy(update={"rejected": rejected}))
-    part = _sample(sample.folder, sample.interval, _analysed_again(sample.folder, result, inside))
+    part = _analysed_again(sample.folder, sample.interval, result, inside)
     return replace(part, finding=sample.finding)
 
 
@@ -142,9 +142,9 @@ def _correlations(result: Result, frames: np.ndarray) -> dict[str, float]:
     return scores
 
 
-def _analysed_again(folder: Path, result: Result, inside: np.ndarray) -> Result:
+def _analysed_again(folder: Path, interval: str, result: Result, inside: np.ndarray) -> Sample:
     # The saved traces spare reading the movie again, and are the same on any computer.
-    saved = result.summary.model_copy(update={"source": None, "name": str(folder)})
+    saved = result.summary.model_copy(update={"source": None, "name": f"{folder} {interval}".strip()})
     part = tuple(Interval(name=_PART, start=start, stop=stop) for start, stop in runs(inside))
     # These analyses take the movie's pixels, or several intervals.
     off = ["cubical", "sweep", "decoding"] + ["periodicity"] * (
@@ -156,4 +156,4 @@ def _analysed_again(folder: Path, result: Result, inside: np.ndarray) -> Result:
         settings=result.settings.updated(changes),
         annotations=result.annotations.model_copy(update={"intervals": part}),
     )
-    return replace(pipeline.result(), settings=result.settings)
+    return _sample(folder, interval, replace(pipeline.result(), settings=result.settings))

@@ -6,7 +6,7 @@ import pandas as pd
 
 from ..io.refusals import some
 from .comparison import Comparison
-from .design import PERMUTATIONS, Design
+from .design import PERMUTATIONS
 from .permutation import ALL_GROUPS
 from .prediction import FEWEST_ANIMALS, FEWEST_FOR_REGRESSION
 
@@ -42,11 +42,7 @@ def _headline(comparison: Comparison) -> str:
         return (
             "No test was made: it takes two groups of at least two animals each, and a measure that varies."
         )
-    first = comparison.tests.iloc[0]
-    # With two groups of one size, or in pairs, swapping the groups gives the same statistic.
-    design = Design.of(comparison.table, comparison.groups)
-    mirrored = len(comparison.groups) == 2 and 2 * design.labels.sum() == len(design.labels)
-    if (least := (1 + mirrored) / first["permutations"]) > ALPHA:
+    if (least := comparison.tests["p_least"].min()) > ALPHA:
         return f"There are too few animals to tell: no p-value could be below {least:.2g}."
     return "No difference between the groups was found. That is no proof that they are alike."
 
@@ -60,6 +56,8 @@ def _contrast(name: str, rows: pd.DataFrame) -> str:
     )
     if count:
         return f"{subject}: {count} of {len(rows)} measures differ, most clearly {figures}."
+    if rows["p_least"].min() > ALPHA:
+        return f"{subject}: too few animals to tell. The largest difference is in {figures}."
     return f"{subject}: none of {len(rows)} measures differs. The closest is {figures}."
 
 
@@ -94,10 +92,10 @@ def methods(comparison: Comparison) -> str:
     """What was done to these recordings, and nothing that was not."""
     table = comparison.table
     animals = table.groupby("group")["animal"].nunique()
-    sizes = ", ".join(f"{group}, n = {animals[group]}" for group in comparison.groups)
+    sizes = ", ".join(f"{animals[group]} in {group}" for group in comparison.groups)
     sentences = [
         f"Recordings ({table['recording'].nunique()}) were analysed by geometric scattering trajectory "
-        f"homology and compared with napari-gsth {version('napari-gsth')} (animals in each group: {sizes})."
+        f"homology and compared with napari-gsth {version('napari-gsth')} (animals: {sizes})."
     ]
     if table["interval"].any():
         sentences.append("Each interval was analysed on its own, from the traces of its recording.")

@@ -2,7 +2,7 @@
 
 from collections import deque
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 from napari import Viewer
 from qtpy.QtCore import Qt, QTimer
@@ -12,14 +12,14 @@ from ..settings import Settings
 from .controls import Fold, Message, Table, button, form_rows, line_edit, page, row, tip
 from .launch import PLUGIN, current_settings
 from .opening import open_beside, open_in_browser
-from .path_pickers import SHEETS, PathField, PathList
+from .path_pickers import SHEETS, WIDTH_PX, PathField, PathList
 from .worker import Worker
 
 if TYPE_CHECKING:
     from ..cohort.batch import Outcome, Plan
 
 REFRESH_MS = 150
-WIDTH_PX = 330
+MOST_ROWS = 14
 
 
 class Batch(QScrollArea):
@@ -49,7 +49,7 @@ class Batch(QScrollArea):
         self.scheduler = line_edit("this computer", "The address of a running Dask scheduler.")
         self.run_button = button("Run", "Analyse whatever is missing or has changed.", self.run)
         self.worker, self.used, self.notes, self.detail = Worker(), Message(), Message(), Message()
-        self.table = Table("Double-click a recording to open its result.", most_rows=14)
+        self.table = Table("Double-click a recording to open its result.")
         self.table.currentCellChanged.connect(self._show_detail)
         self.table.cellDoubleClicked.connect(self._open)
         self.table.setTextElideMode(Qt.TextElideMode.ElideMiddle)
@@ -95,7 +95,9 @@ class Batch(QScrollArea):
         self.table.fill(
             ["Recording", "State", "Finding"], [[job.folder.name, "up to date", ""] for job in plan.jobs]
         )
-        header = self.table.horizontalHeader()
+        header = cast(QHeaderView, self.table.horizontalHeader())
+        rows = min(len(plan.jobs), MOST_ROWS) + 1.5
+        self.table.setFixedHeight(round(rows * self.table.rowHeight(0)))
         header.setSectionResizeMode(0, QHeaderView.ResizeMode.Interactive)
         header.resizeSection(0, min(self.table.sizeHintForColumn(0), self.width() // 3))
         header.setStretchLastSection(True)
@@ -122,8 +124,8 @@ class Batch(QScrollArea):
             number = next(place for place, one in enumerate(self._outcomes) if one.job is outcome.job)
             self._outcomes[number] = outcome
             for place, text in ((1, outcome.status), (2, outcome.finding)):
-                self.table.item(number, place).setText(text)
-                self.table.item(number, place).setToolTip(tip(outcome.finding or text))
+                self.table.cell(number, place).setText(text)
+                self.table.cell(number, place).setToolTip(tip(outcome.finding or text))
             if number == self.table.currentRow():
                 self._show_detail(number)
 

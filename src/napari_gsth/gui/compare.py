@@ -8,7 +8,7 @@ from qtpy.QtWidgets import QCheckBox, QScrollArea
 
 from .controls import Fold, Message, Table, button, form_rows, line_edit, page, tip
 from .opening import open_beside, open_in_browser
-from .path_pickers import SHEETS, PathField, PathList
+from .path_pickers import SHEETS, WIDTH_PX, PathField, PathList
 from .worker import Worker
 
 if TYPE_CHECKING:
@@ -41,7 +41,7 @@ class Compare(QScrollArea):
             "Figures, tests and methods, in the browser.",
             lambda: open_in_browser(self._report),
         )
-        self.table = Table("Double-click a recording to open its result.", most_rows=10)
+        self.table = Table("Double-click a recording to open its result.")
         self.table.cellDoubleClicked.connect(
             lambda number, _: open_beside(self, self._viewer, self._folders[number])
         )
@@ -64,6 +64,7 @@ class Compare(QScrollArea):
             *(self.run_button, self.worker, self.answer, self.notes, self.report_button, self.table),
             parent=self,
         )
+        self.setMinimumWidth(WIDTH_PX)
         self._clear()
 
     def run(self) -> None:

@@ -13,6 +13,8 @@ from .dialogs import open_folder, open_path
 
 SHEETS = "Tables (*.csv *.tsv *.txt *.xlsx)"
 LIST_ROWS = 4
+WIDTH_PX = 330
+"""The least in which a dock of these controls shows enough of a path."""
 
 
 class PathField(QWidget):
@@ -66,17 +68,19 @@ class PathList(QWidget):
 
     @property
     def paths(self) -> list[Path]:
-        return [Path(self.list.item(number).text()) for number in range(self.list.count())]
+        return [Path(item.text()) for item in map(self.list.item, range(self.list.count())) if item]
 
     def add(self, paths: Iterable[Path | None]) -> None:
         self.list.addItems([str(path) for path in paths if path and path not in self.paths])
         self._changed()
 
-    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
-        event.setAccepted(event.mimeData().hasUrls())
+    def dragEnterEvent(self, event: QDragEnterEvent | None) -> None:
+        if event and (data := event.mimeData()):
+            event.setAccepted(data.hasUrls())
 
-    def dropEvent(self, event: QDropEvent) -> None:
-        self.add(Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile())
+    def dropEvent(self, event: QDropEvent | None) -> None:
+        if event and (data := event.mimeData()):
+            self.add(Path(url.toLocalFile()) for url in data.urls() if url.isLocalFile())
 
     def _add_files(self) -> None:
         self.add(map(Path, QFileDialog.getOpenFileNames(self, "Add recordings")[0]))
