@@ -10,7 +10,6 @@ import shutil
 import sys
 import tempfile
 import time
-from collections.abc import Callable
 from pathlib import Path
 from subprocess import DEVNULL
 
@@ -39,16 +38,17 @@ def movie(stage: Stage, seed: int) -> np.ndarray:
     return simulate_movie(stage, seed=seed, shape=(80, 96), period_frames=period, photons=photons).data
 
 
-def analysed(folder: Path, recording: Callable[[], tuple[np.ndarray, np.ndarray | None]]) -> Path:
-    if not is_result(folder):
-        source, positions = recording()
-        write_result(analyze(source, positions=positions), folder, "")
+def analysed_movie(folder: Path, stage: Stage, seed: int) -> Path:
+    if not is_result(folder := folder / f"{stage}{seed}"):
+        write_result(analyze(movie(stage, seed)), folder, "")
     return folder
 
 
-def traces(kind: str, seed: int, frames: int, cells: int) -> tuple[np.ndarray, np.ndarray]:
-    made = simulate_traces(kind, seed=seed, frames=frames, cells=cells, period_frames=20)
-    return made.traces, made.positions
+def analysed_traces(folder: Path, kind: str, seed: int, frames: int, cells: int) -> Path:
+    if not is_result(folder := folder / f"{kind}{seed}"):
+        made = simulate_traces(kind, seed=seed, frames=frames, cells=cells, period_frames=20)
+        write_result(analyze(made.traces, positions=made.positions), folder, "")
+    return folder
 
 
 def sheet_of(groups: dict[Path, str], folder: Path) -> Path:
@@ -71,7 +71,7 @@ def seconds_for(*words: object) -> float:
 
 def stages(folder: Path, each: int) -> Rows:
     groups = {
-        analysed(folder / f"{stage}{seed}", lambda s=stage, n=seed: (movie(s, n), None)): str(stage)
+        analysed_movie(folder, stage, seed): str(stage)
         for number, stage in enumerate(STAGES)
         for seed in range(1000 * number, 1000 * number + each)
     }
@@ -100,7 +100,7 @@ def length(folder: Path, each: int) -> Rows:
     for kind in ("patches", "wave"):
         usual, *others = (
             {
-                analysed(folder / f"{kind}{seed}", lambda k=kind, n=seed, s=size: traces(k, n, *s)): str(size)
+                analysed_traces(folder, kind, seed, *size): str(size)
                 for seed in range(1000 * number, 1000 * number + each)
             }
             for number, size in enumerate(sizes)
@@ -122,7 +122,7 @@ def many(folder: Path, each: int) -> Rows:
     kinds, groups = ("wave", "patches", "bursts", "assemblies"), {}
     for number in range(200):
         kind, seed = kinds[number % 4], number // 4 % each
-        model = analysed(folder / f"{kind}{seed}", lambda k=kind, n=seed: traces(k, n, 1000, 200))
+        model = analysed_traces(folder, kind, seed, 1000, 200)
         groups[Path(shutil.copytree(model, folder / "all" / str(number), dirs_exist_ok=True))] = kind
     seconds = seconds_for(
         "compare", folder / "all", "--groups", sheet_of(groups, folder), "-o", folder / "out"

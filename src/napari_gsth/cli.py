@@ -1,9 +1,11 @@
 """The `gsth` command. Each subcommand imports what it needs, so that the help appears at once."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from enum import StrEnum
+from functools import update_wrapper
+from inspect import Signature, signature
 from io import TextIOWrapper
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -37,38 +39,64 @@ def _option(model: Any, name: str, **extra: Any) -> Any:
 
 
 Out = Annotated[Path, typer.Option("--out", "-o", help="The folder to write.")]
-Positions = Annotated[Path | None, _option(InputSettings, "positions", metavar="CSV")]
-Labels = Annotated[Path | None, _option(CellSettings, "labels", metavar="FILE")]
-FrameRate = Annotated[float | None, _option(InputSettings, "frame_rate", metavar="HZ")]
-Axes = Annotated[str | None, _option(InputSettings, "axes", metavar="TZCYX")]
-Channel = Annotated[int | None, _option(InputSettings, "channel", metavar="N")]
-PresetName = Annotated[Preset | None, _option(Settings, "preset")]
-Seed = Annotated[int | None, _option(Settings, "seed", metavar="N")]
-Config = Annotated[Path | None, typer.Option(metavar="TOML", help="A settings file. Options override it.")]
-Changes = Annotated[
-    list[str] | None,
-    typer.Option("--set", metavar="NAME=VALUE", help="Any other setting, such as graph.method=nearest."),
-]
 Intervals = Annotated[Path | None, typer.Option(metavar="CSV", help="Named intervals, in frames or seconds.")]
 
 
+def _settings(
+    positions: Annotated[Path | None, _option(InputSettings, "positions", metavar="CSV")] = None,
+    labels: Annotated[Path | None, _option(CellSettings, "labels", metavar="FILE")] = None,
+    frame_rate: Annotated[float | None, _option(InputSettings, "frame_rate", metavar="HZ")] = None,
+    axes: Annotated[str | None, _option(InputSettings, "axes", metavar="TZCYX")] = None,
+    channel: Annotated[int | None, _option(InputSettings, "channel", metavar="N")] = None,
+    preset: Annotated[Preset | None, _option(Settings, "preset")] = None,
+    config: Annotated[
+        Path | None, typer.Option(metavar="TOML", help="A settings file. Options override it.")
+    ] = None,
+    seed: Annotated[int | None, _option(Settings, "seed", metavar="N")] = None,
+    changes: Annotated[
+        list[str] | None,
+        typer.Option("--set", metavar="NAME=VALUE", help="Any other setting, such as graph.method=nearest."),
+    ] = None,
+) -> Settings:
+    settings = Settings.from_file(config) if config else Settings()
+    options = {
+        "preset": preset and preset.value,
+        "seed": seed,
+        "input.positions": positions,
+        "input.frame_rate": frame_rate,
+        "input.axes": axes,
+        "input.channel": channel,
+        "cells.labels": labels,
+    }
+    given = {name: value for name, value in options.items() if value is not None}
+    typed = {
+        name.strip(): text.strip() for name, _, text in (change.partition("=") for change in changes or ())
+    }
+    return settings.updated_flat(given | typed).anchored(Path.cwd())
+
+
+def _with_settings(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command the options of `_settings`, in place of its first parameter."""
+    shared = signature(_settings).parameters
+
+    def call(**options: Any) -> None:
+        command(_settings(**{name: options.pop(name) for name in shared}), **options)
+
+    own = list(signature(command).parameters.values())[1:]
+    update_wrapper(call, command, ("__name__", "__doc__"))
+    vars(call)["__signature__"] = Signature([*own, *shared.values()])
+    return call
+
+
 @app.command()
+@_with_settings
 def run(
+    settings: Settings,
     source: Annotated[Path, typer.Argument(metavar="INPUT", help="A movie, or a table of traces.")],
     out: Out,
-    positions: Positions = None,
-    labels: Labels = None,
-    frame_rate: FrameRate = None,
-    axes: Axes = None,
-    channel: Channel = None,
-    preset: PresetName = None,
-    config: Config = None,
-    seed: Seed = None,
-    changes: Changes = None,
     annotations: Intervals = None,
 ) -> None:
     """Analyse one recording."""
-    settings = _settings(config, changes, positions, labels, frame_rate, axes, channel, preset, seed)
     from .report.saving import analyze_into
 
     with _progress_bar():
@@ -77,7 +105,9 @@ def run(
 
 
 @app.command()
+@_with_settings
 def batch(
+    settings: Settings,
     sources: Annotated[
         list[Path], typer.Argument(metavar="INPUT...", help="Recordings, or folders of them.")
     ],
@@ -94,19 +124,9 @@ def batch(
     scheduler: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Use this running Dask scheduler instead.")
     ] = None,
-    positions: Positions = None,
-    labels: Labels = None,
-    frame_rate: FrameRate = None,
-    axes: Axes = None,
-    channel: Channel = None,
-    preset: PresetName = None,
-    config: Config = None,
-    seed: Seed = None,
-    changes: Changes = None,
     annotations: Intervals = None,
 ) -> None:
     """Analyse many recordings. Run again, it does only what is missing or has changed."""
-    settings = _settings(config, changes, positions, labels, frame_rate, axes, channel, preset, seed)
     from .cohort.batch import plan_batch, run_batch
     from .cohort.overview import tally
 
@@ -192,34 +212,6 @@ def main() -> None:
         message = f"{error.format_message().rstrip('.')}. Add --help to see the options."
     print(f"gsth: {message}", file=sys.stderr)
     sys.exit(2)
-
-
-def _settings(
-    config: Path | None,
-    changes: list[str] | None,
-    positions: Path | None,
-    labels: Path | None,
-    frame_rate: float | None,
-    axes: str | None,
-    channel: int | None,
-    preset: Preset | None,
-    seed: int | None,
-) -> Settings:
-    settings = Settings.from_file(config) if config else Settings()
-    options = {
-        "preset": preset and preset.value,
-        "seed": seed,
-        "input.positions": positions,
-        "input.frame_rate": frame_rate,
-        "input.axes": axes,
-        "input.channel": channel,
-        "cells.labels": labels,
-    }
-    given = {name: value for name, value in options.items() if value is not None}
-    typed = {
-        name.strip(): text.strip() for name, _, text in (change.partition("=") for change in changes or ())
-    }
-    return settings.updated_flat(given | typed).anchored(Path.cwd())
 
 
 @contextmanager
