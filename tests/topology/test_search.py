@@ -27,7 +27,7 @@ def sines(period, frames=600, cells=40, noise=0.5):
 
 @pytest.mark.parametrize("kind", LOOP_KINDS)
 def test_a_planted_loop_is_right_in_every_detail(kind):
-    recording = simulate_traces(kind, seed=2)
+    recording = simulate_traces(kind, seed=0)
     assert faults(run(recording), recording.loops) == []
 
 

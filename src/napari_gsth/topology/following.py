@@ -76,6 +76,10 @@ def _matching(components: np.ndarray, phase: np.ndarray, active: np.ndarray, per
     seen = components - local_mean(components, period)
     expected = mean_lap(seen, phase, active, HARMONICS)
     expected -= local_mean(expected, period)
+    # Components with much activity of other kinds say less about the loop.
+    unexplained = (seen - expected)[active].var(0)
+    weights = 1 / np.sqrt(unexplained + np.median(unexplained) + 1e-30)
+    seen, expected = seen * weights, expected * weights
     shared, own, wanted = (
         local_mean(np.einsum("ij,ij->i", a, b), MATCH_LAPS * period)
         for a, b in ((seen, expected), (seen, seen), (expected, expected))

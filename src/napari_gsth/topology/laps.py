@@ -6,6 +6,7 @@ from itertools import pairwise
 import numpy as np
 
 TURN = 2 * np.pi
+NEAR_MEDIAN = 0.2
 
 Stretches = list[tuple[int, int]]
 """The (start, stop) rows of each unbroken run of frames."""
@@ -15,7 +16,7 @@ Stretches = list[tuple[int, int]]
 class Laps:
     count: float
     period_frames: float
-    """The median length of a lap, not counting frames off the loop."""
+    """The typical length of a lap, not counting frames off the loop."""
     regularity: float
     """1 less the typical change from one lap to the next, pauses included: 0 for random times."""
     whole: list[tuple[int, int]]
@@ -37,6 +38,12 @@ def count_laps(phase: np.ndarray, stretches: Stretches) -> Laps:
         changes += (2 * np.abs(np.diff(spans)) / (spans[1:] + spans[:-1])).tolist()
         rows = np.ceil(marks).astype(int)
         whole += [(int(frames[first]), int(frames[after - 1]) + 1) for first, after in pairwise(rows)]
-    period = np.median(lengths) if lengths else np.isfinite(phase).sum() / max(count, 1)
+    period = _typical(np.array(lengths)) if lengths else np.isfinite(phase).sum() / max(count, 1)
     regularity = max(1 - np.median(changes), 0) if changes else 0
     return Laps(float(count), float(period), float(regularity), whole)
+
+
+def _typical(lengths: np.ndarray) -> float:
+    """The mean of the laps near the median. An error in where one lap ends cancels in the next."""
+    median = np.quantile(lengths, 0.5, method="nearest")
+    return float(lengths[np.abs(lengths / median - 1) <= NEAR_MEDIAN].mean())

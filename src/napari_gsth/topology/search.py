@@ -30,6 +30,9 @@ FEWEST_CELLS = 3
 # A score for timing that noise seldom reaches in any view. A loop without it has only order to show.
 KEEPS_TIME = 4.0
 
+# A long window can impose a beat on irregular laps, but its phase then explains much less.
+EXPLAINS_AS_MUCH = 0.6
+
 # A direction of the components belongs to a loop if the loop explains this share of its variance.
 OWNED = 0.2
 
@@ -125,28 +128,36 @@ def _best_loop(
         evidence, strongest, stretches, searched, draws=test.draws, level=level, seed=test.seed
     )
     passed = {place: phase for place, phase in candidates.items() if p_values[place] <= level}
-    best = max(candidates, key=lambda place: scores[place].max())
-    best = _fundamental(best, passed, strongest) if passed else best
+    best, keeps_time = max(candidates, key=lambda place: scores[place].max()), False
+    if passed:
+        best, keeps_time = _clearest(best, passed, evidence, scores, strongest)
+    p_value = min(max([test.factor * p_values[best], *(loop.p_value or 0 for loop in earlier)]), 1)
+    return _loop_of(strongest, stretches, searched[best], float(p_value), keeps_time)
+
+
+def _clearest(
+    best: int, phases: dict[int, np.ndarray], evidence: np.ndarray, scores: np.ndarray, components: np.ndarray
+) -> tuple[int, bool]:
+    """Of the views that passed, the one that shows the best one's loop most truly; and whether it keeps time."""
+    explained = {place: _explained(components, phase) for place, phase in phases.items()}
+    # A harmonic makes more laps, so it can score higher. Its fundamental explains more.
+    slower = [place for place, phase in phases.items() if harmonic(phases[best], phase) > 1]
+    best = max([best, *slower], key=explained.__getitem__)
     # Where laps keep time, the view that shows it best has also counted them best.
     timed = [
         place
-        for place, phase in passed.items()
-        if scores[place, :TIMING_KINDS].max() >= KEEPS_TIME and harmonic(phase, passed[best]) == 1
+        for place, phase in phases.items()
+        if scores[place, :TIMING_KINDS].max() >= KEEPS_TIME
+        and explained[place] >= EXPLAINS_AS_MUCH * explained[best]
+        and harmonic(phase, phases[best]) == 1
     ]
-    best = max(timed, key=lambda place: (evidence[place] / LEAST_SPREAD)[:TIMING_KINDS].sum(), default=best)
-    p_value = min(max([test.factor * p_values[best], *(loop.p_value or 0 for loop in earlier)]), 1)
-    return _loop_of(strongest, stretches, searched[best], float(p_value), keeps_time=bool(timed))
+    timing = (evidence / LEAST_SPREAD)[:, :TIMING_KINDS].sum(1)
+    return max(timed, key=timing.__getitem__, default=best), bool(timed)
 
 
-def _fundamental(best: int, phases: dict[int, np.ndarray], components: np.ndarray) -> int:
-    """A harmonic makes more laps, so it can score higher. Its fundamental explains more of the components."""
-
-    def explained(place: int) -> float:
-        active = np.isfinite(phases[place])
-        return np.square(mean_lap(components, np.nan_to_num(phases[place]), active, HARMONICS)[active]).sum()
-
-    slower = [place for place, phase in phases.items() if harmonic(phases[best], phase) > 1]
-    return max([best, *slower], key=explained)
+def _explained(components: np.ndarray, phase: np.ndarray) -> float:
+    active = np.isfinite(phase)
+    return float(np.square(mean_lap(components, np.nan_to_num(phase), active, HARMONICS)[active]).sum())
 
 
 def _news(evidence: np.ndarray, phase: np.ndarray, earlier: list[Loop], signals: np.ndarray) -> np.ndarray:
