@@ -76,7 +76,9 @@ def large_result(n_cells: int, n_frames: int) -> Result:
     )
 
 
-def measure(panel: Any, act: Callable[[int], object], repeats: int) -> list[str]:
+def measure(
+    panel: Any, act: Callable[[int], object], repeats: int, without: tuple[str, ...] = ()
+) -> list[str]:
     """In milliseconds: the median time, the longest, and the median processor time."""
 
     def act_and_paint(repeat: int) -> None:
@@ -86,6 +88,7 @@ def measure(panel: Any, act: Callable[[int], object], repeats: int) -> list[str]
 
     seconds, busy = [], []
     for repeat in range(repeats):
+        panel.scene.shelf.drop(*without)
         start = time.thread_time()
         seconds.append(timed(act_and_paint, repeat)[0])
         busy.append(time.thread_time() - start)
@@ -107,9 +110,18 @@ def main() -> None:
         while panel.bench.worker.busy:
             QApplication.processEvents()
     QApplication.processEvents()
-    actions = {
+
+    def choose_another(step: int) -> None:
+        panel.findings.loops.selectRow((step + 1) % len(PERIODS))
+
+    actions: dict[str, tuple[Any, ...]] = {
         "Move the slider": (lambda step: viewer.dims.set_current_step(0, 37 * step + 1), 30),
-        "Choose another loop": (lambda step: panel.findings.loops.selectRow((step + 1) % len(PERIODS)), 10),
+        "Choose another loop": (choose_another, 10),
+        "The same, where napari must first make its layers": (
+            choose_another,
+            4,
+            ("colours", "edges", "arrows"),
+        ),
     }
     size = f"{options.cells:,} cells, {options.frames:,} frames"
     rows = [[name, *measure(panel, *action)] for name, action in actions.items()]

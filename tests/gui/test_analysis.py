@@ -85,7 +85,7 @@ def test_the_layers_menu_runs_a_step_on_the_active_movie(user, waves):
     from qtpy.QtWidgets import QMenu
 
     wanted = user.add_movie(waves.data)
-    user.add_movie(waves.data[:20, :30])
+    other = user.add_movie(waves.data[:20, :30])
     user.viewer.layers.selection.active = wanted
     menu = user.viewer.window.layers_menu
     actions = {action.text(): action for inner in menu.findChildren(QMenu) for action in inner.actions()}
@@ -93,6 +93,7 @@ def test_the_layers_menu_runs_a_step_on_the_active_movie(user, waves):
     actions["Find cells (napari-gsth)"].trigger()
     user.wait()
     assert user.layer("cells").data.shape == (64, 80)
+    assert not other.visible
 
 
 def test_a_file_dropped_on_the_dock_opens(user, movie_file):

@@ -8,7 +8,7 @@ from qtpy.QtCore import QObject, Signal
 
 from ...io.movies import Movie
 from ..selection import Seen
-from ..sources import layer_pixels
+from ..sources import is_movie, layer_pixels
 from ..workbench import Workbench
 from .geometry import Geometry
 from .painted import PaintedMovie, disc_image, display_range
@@ -62,7 +62,8 @@ class Backdrop(QObject):
             plain = recording.data.shape == tuple(layer_pixels(layer).shape) and axes == sorted(axes)
             if plain and layer in self._bench.viewer.layers:
                 self._shelf.drop("movie")
-                layer.visible = True
+                if layer is not self.anchor:
+                    self._uncover(layer)
                 self._anchor_on(layer)
                 return
             geometry, layer.visible = Geometry.of_layer(layer, axes, recording.data.frames[0]), False
@@ -70,6 +71,14 @@ class Backdrop(QObject):
         frames = len(recording.data)
         limits = display_range(np.array([recording.data[frame] for frame in (0, frames // 2, frames - 1)]))
         self._add_movie(recording.data, name, limits, geometry.place(geometry.ndim))
+
+    def _uncover(self, layer: Image) -> None:
+        """Cells must not seem to lie on another movie. Channels that add to this one may stay."""
+        layers = self._bench.viewer.layers
+        layer.visible = True
+        for other in list(layers)[layers.index(layer) + 1 :]:
+            if is_movie(other) and other.blending != "additive":
+                other.visible = False
 
     def _show_stand_in(self) -> None:
         """Without a movie: the mean image in every frame, or else each cell's trace in a disc."""
