@@ -102,3 +102,12 @@ def test_features_too_many_to_hold_are_sketched_with_the_same_leading_component(
         < abs(np.corrcoef(whole, frame_components(graph, signals, "signed", seed=0)[:, 0])[0, 1])
         < 0.99999
     )
+
+
+def test_the_dense_low_pass_of_small_graphs_is_the_stepwise_one(monkeypatch):
+    graph, signals = random_graph(0, cells=60)
+    dense = frame_components(graph, signals.astype(np.float32), "signed", seed=0)
+    monkeypatch.setattr(features, "DENSE_CELLS", 0)
+    np.testing.assert_allclose(
+        pdist(frame_components(graph, signals.astype(np.float32), "signed", seed=0)), pdist(dense), 1e-3
+    )

@@ -10,10 +10,20 @@ import networkx as nx
 import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import dijkstra
+from threadpoolctl import threadpool_limits
 
 from ..progress import checkpoint, parallel_map
 from ..settings.stages import Features
-from .scattering import BLOCK, COEFFICIENTS, as_block, coefficients, lazy_walk
+from .scattering import (
+    BLOCK,
+    COEFFICIENTS,
+    LOW_PASS_STEPS,
+    as_block,
+    coefficients,
+    diffuse,
+    layers,
+    lazy_walk,
+)
 
 COMPONENTS = {"signed": 20, "traces": 20, "published": 100}
 """The published recipe leaves this step to PHATE, which keeps 100."""
@@ -30,6 +40,9 @@ LOW_PASS_WEIGHT = 1.5
 MAX_VALUES = 2**27
 NARROWEST_SKETCH = 2048
 
+# Up to this many cells, low-pass and pooling are quicker as one dense matrix than step by step.
+DENSE_CELLS = 3000
+
 SPARE_COMPONENTS = 12
 POWER_ITERATIONS = 5
 
@@ -45,7 +58,8 @@ def frame_components(graph: nx.Graph, signals: np.ndarray, features: Features, *
         columns, rows = describe(as_block(signals[start : start + BLOCK])), table[start : start + BLOCK]
         rows[:] = (columns if sketch is None else sketch @ columns).T[: len(rows)]
 
-    list(parallel_map(fill, range(0, len(signals), BLOCK), "Scattering"))
+    with threadpool_limits(1):  # the blocks have the threads
+        list(parallel_map(fill, range(0, len(signals), BLOCK), "Scattering"))
     table -= table.mean(0)
     return _principal_components(table, COMPONENTS[features], rng)
 
@@ -58,9 +72,14 @@ def _describer(graph: nx.Graph, features: Features) -> tuple[Callable[[np.ndarra
     if features == "published":
         return (lambda block: np.vstack(list(coefficients(walk, block)))), COEFFICIENTS * len(graph)
     pools = _pools(walk) * np.float32(LOW_PASS_WEIGHT)
+    low_pass, steps = pools, LOW_PASS_STEPS
+    if len(graph) <= DENSE_CELLS:
+        low_pass, steps = pools.toarray(), 0
+        for _ in range(LOW_PASS_STEPS):
+            low_pass = low_pass @ walk
 
     def signed(block: np.ndarray) -> np.ndarray:
-        return np.vstack([block, *(pools @ layer for layer in coefficients(walk, block))])
+        return np.vstack([block, *(low_pass @ diffuse(walk, layer, steps) for layer in layers(walk, block))])
 
     return signed, len(graph) + COEFFICIENTS * pools.shape[0]
 

@@ -77,13 +77,16 @@ def as_block(signals: np.ndarray) -> np.ndarray:
 
 def coefficients(walk: sparse.csr_array, block: np.ndarray) -> Iterator[np.ndarray]:
     """The 16 coefficients of a block, one at a time."""
-    yield diffuse(walk, block, LOW_PASS_STEPS)
+    return (diffuse(walk, layer, LOW_PASS_STEPS) for layer in layers(walk, block))
+
+
+def layers(walk: sparse.csr_array, block: np.ndarray) -> Iterator[np.ndarray]:
+    """The same before the low-pass: x, each |W_j x|, and each |W_k |W_j x||."""
+    yield block
     first = [np.abs(band) for band in _wavelets(walk, block)]
-    for layer in first:
-        yield diffuse(walk, layer, LOW_PASS_STEPS)
+    yield from first
     for j, layer in enumerate(first[:-1]):
-        for band in _wavelets(walk, layer)[j + 1 :]:
-            yield diffuse(walk, np.abs(band), LOW_PASS_STEPS)
+        yield from map(np.abs, _wavelets(walk, layer)[j + 1 :])
 
 
 def diffuse(walk: sparse.csr_array, block: np.ndarray, steps: int) -> np.ndarray:

@@ -1,10 +1,10 @@
 """The trajectory: one point in three dimensions for each frame."""
 
 import warnings
-from typing import Any
 
 import numpy as np
 from scipy.ndimage import uniform_filter1d
+from scipy.spatial.distance import pdist, squareform
 
 from ..errors import import_extra
 from ..progress import checkpoint, track
@@ -24,6 +24,8 @@ PLACED_AT_ONCE = 20_000
 
 # Steps of diffusion among the fitted frames: enough to smooth a ring, too few to go round it.
 QUICK_DIFFUSION = 8
+
+ALL_DISTANCES = 2000
 
 SCORED_FRAMES, SCORED_NEIGHBOURS = 300, 10
 
@@ -71,21 +73,28 @@ def _layout(points: np.ndarray, method: str, neighbours: int, quick: bool, seed:
         return centred @ np.linalg.eigh(centred.T @ centred)[1][:, :-4:-1]
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # of a graph in pieces, which the trajectory then shows
-        return np.asarray(_estimator(method, neighbours, quick, seed).fit_transform(points), float)
+        if method == "phate":
+            return _phate(points, neighbours, quick, seed)
+        if method == "umap":
+            umap = import_extra("umap", "umap", "A UMAP trajectory")
+            estimator = umap.UMAP(n_components=3, n_neighbors=neighbours, random_state=seed)
+        else:
+            from sklearn.manifold import TSNE
+
+            estimator = TSNE(3, perplexity=neighbours, init="random", max_iter=500, random_state=seed)
+        return estimator.fit_transform(points).astype(float)
 
 
-def _estimator(method: str, neighbours: int, quick: bool, seed: int) -> Any:
-    if method == "umap":
-        umap = import_extra("umap", "umap", "A UMAP trajectory")
-        return umap.UMAP(n_components=3, n_neighbors=neighbours, random_state=seed)
-    if method == "tsne":
-        from sklearn.manifold import TSNE
-
-        return TSNE(3, perplexity=neighbours, init="random", max_iter=500, random_state=seed)
+def _phate(points: np.ndarray, neighbours: int, quick: bool, seed: int) -> np.ndarray:
     import phate
 
     options = {"t": QUICK_DIFFUSION, "mds": "classic"} if quick else {"mds_solver": "smacof"}
-    return phate.PHATE(3, knn=neighbours, n_pca=None, random_state=seed, verbose=0, **options)
+    # Given points, PHATE spends over a second compiling a search for neighbours, in every process.
+    if len(points) <= ALL_DISTANCES:
+        points, options = squareform(pdist(points)), options | {"knn_dist": "precomputed_distance"}
+    return phate.PHATE(3, knn=neighbours, n_pca=None, random_state=seed, verbose=0, **options).fit_transform(
+        points
+    )
 
 
 def _placed(described: np.ndarray, fitted: np.ndarray, layout: np.ndarray) -> np.ndarray:
