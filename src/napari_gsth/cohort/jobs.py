@@ -52,7 +52,8 @@ class Job:
             given = read_intervals(self.intervals, result.summary.frame_rate) if self.intervals else ()
         except InputError:
             return None
-        if not set(given) <= set(result.annotations.intervals):
+        names = {interval.name for interval in given}
+        if set(given) != {interval for interval in result.annotations.intervals if interval.name in names}:
             return None
         if self._fingerprint(result.annotations) == result.summary.fingerprint:
             return result.summary
