@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from scipy import ndimage
 
-from napari_gsth.progress import parallel_map
+from ..progress import parallel_map
 
 # Columns are taken this many values at a time, so that a large table is never copied whole.
 BLOCK_VALUES = 2**21

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from napari_gsth.imaging.pixels import box_mean
-from napari_gsth.imaging.roundness import MIN_SCORE
-from napari_gsth.imaging.spots import credible, distinct
-from napari_gsth.imaging.views import View, search
-from napari_gsth.progress import parallel_map
+from ..progress import parallel_map
+from .pixels import box_mean
+from .roundness import MIN_SCORE
+from .spots import credible, distinct
+from .views import View, search
 
 RADIUS_STEP = 1.19
 # Cells from 4 to 120 pixels across.

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from napari_gsth.errors import InputError, import_extra
-from napari_gsth.imaging.stitching import stitch_planes
-from napari_gsth.progress import checkpoint, track
+from ..errors import InputError, import_extra
+from ..progress import checkpoint, track
+from .stitching import stitch_planes
 
 DEFAULT_MODEL = "cpsam"
 

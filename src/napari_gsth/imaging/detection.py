@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from napari_gsth.imaging.cell_size import RADIUS_STEP, estimate_radius
-from napari_gsth.imaging.outlines import Outlined, outline, paint, without_gaps
-from napari_gsth.imaging.spots import (
+from .cell_size import RADIUS_STEP, estimate_radius
+from .outlines import Outlined, outline, paint, without_gaps
+from .spots import (
     ACTIVITY,
     ANATOMY,
     MIN_RING_SCORE,
@@ -17,9 +17,9 @@ from napari_gsth.imaging.spots import (
     share_near,
     uncovered,
 )
-from napari_gsth.imaging.stitching import stitch_planes
-from napari_gsth.imaging.summary import Summary
-from napari_gsth.imaging.views import View, search, views_of
+from .stitching import stitch_planes
+from .summary import Summary
+from .views import View, search, views_of
 
 # Cells from 0.6 to 1.7 times the typical size are sought. One of another size loses this much
 # score, times the squared logarithm of the ratio.

@@ -5,7 +5,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from napari_gsth.errors import InputError
+from ..errors import InputError
 
 # 32 frames of 512 x 512: few enough calls to the reader, and little memory for each thread.
 CHUNK_PIXELS = 2**23

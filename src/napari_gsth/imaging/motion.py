@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from scipy import ndimage
 
-from napari_gsth.imaging.frames import Frames, check_movie, chunks, read_volumes, volume_shape
-from napari_gsth.imaging.pixels import level_and_spread, move_back
-from napari_gsth.imaging.registration import Match, Registration
-from napari_gsth.progress import parallel_map
+from ..progress import parallel_map
+from .frames import Frames, check_movie, chunks, read_volumes, volume_shape
+from .pixels import level_and_spread, move_back
+from .registration import Match, Registration
 
 # The reference is learnt from short runs of frames spread over the movie; runs spare a video's decoder.
 SAMPLE_RUNS = 24

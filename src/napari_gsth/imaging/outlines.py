@@ -7,8 +7,8 @@ import numpy as np
 from numba import njit
 from scipy import ndimage
 
-from napari_gsth.imaging.views import View
-from napari_gsth.progress import track
+from ..progress import track
+from .views import View
 
 RAYS = 32
 # Each ray is read from the centre to this many radii.

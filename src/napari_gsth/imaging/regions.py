@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import ndimage
 
-from napari_gsth.imaging.summary import Summary
+from .summary import Summary
 
 # Enough regions to show a wave's path, and few enough that each averages its noise away.
 WANTED_REGIONS = 300

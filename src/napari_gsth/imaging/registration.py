@@ -11,8 +11,8 @@ import numpy as np
 from numba import njit
 from scipy import fft, ndimage
 
-from napari_gsth.imaging.pixels import FAST, box_mean, shrink
-from napari_gsth.progress import parallel_map
+from ..progress import parallel_map
+from .pixels import FAST, box_mean, shrink
 
 # Larger frames are shrunk to about this side: the shift stays precise, and the transforms get cheap.
 WORKING_SIDE = 256

@@ -11,8 +11,8 @@ import numpy as np
 from numba import njit
 from scipy import sparse
 
-from napari_gsth.imaging.pixels import FAST, box_mean
-from napari_gsth.imaging.spots import SPOT
+from .pixels import FAST, box_mean
+from .spots import SPOT
 
 # Images are resampled so that the cells sought have this radius.
 RADIUS = 5

@@ -5,14 +5,14 @@ from typing import Literal
 
 import numpy as np
 
-from napari_gsth.errors import InputError
-from napari_gsth.imaging.cellpose import DEFAULT_MODEL, cellpose_labels
-from napari_gsth.imaging.detection import Detection, detect_cells
-from napari_gsth.imaging.frames import Frames
-from napari_gsth.imaging.labels import centroids, typical_diameter
-from napari_gsth.imaging.motion import estimate_motion
-from napari_gsth.imaging.regions import tile_tissue
-from napari_gsth.imaging.summary import Summary, summarize
+from ..errors import InputError
+from .cellpose import DEFAULT_MODEL, cellpose_labels
+from .detection import Detection, detect_cells
+from .frames import Frames
+from .labels import centroids, typical_diameter
+from .motion import estimate_motion
+from .regions import tile_tissue
+from .summary import Summary, summarize
 
 __all__ = ["Segmentation", "centroids", "find_nodes", "segment_cells"]
 

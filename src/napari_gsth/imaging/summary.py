@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 from numba import njit
 
-from napari_gsth.imaging.frames import CHUNK_PIXELS, Frames, check_movie, chunks, volume_shape
-from napari_gsth.imaging.motion import Motion, read_steady
-from napari_gsth.imaging.pixels import FAST, box_mean, is_finite, level_and_spread
-from napari_gsth.progress import parallel_map, track
+from ..progress import parallel_map, track
+from .frames import CHUNK_PIXELS, Frames, check_movie, chunks, volume_shape
+from .motion import Motion, read_steady
+from .pixels import FAST, box_mean, is_finite, level_and_spread
 
 # Frames are averaged in bins, which lifts transients out of shot noise. Longer bins would average
 # a fast rhythm away, and a short movie needs all its frames as samples.

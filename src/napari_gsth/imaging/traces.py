@@ -6,13 +6,13 @@ import numpy as np
 from numba import njit
 from scipy import ndimage, sparse
 
-from napari_gsth.errors import InputError
-from napari_gsth.imaging.baseline import fill_gaps, for_column_blocks, running_baseline
-from napari_gsth.imaging.frames import Frames, check_movie, chunks, volume_shape
-from napari_gsth.imaging.labels import cell_pixels, centroids, typical_diameter
-from napari_gsth.imaging.motion import Motion, blank_frames, read_steady
-from napari_gsth.imaging.pixels import level_and_spread
-from napari_gsth.progress import parallel_map
+from ..errors import InputError
+from ..progress import parallel_map
+from .baseline import fill_gaps, for_column_blocks, running_baseline
+from .frames import Frames, check_movie, chunks, volume_shape
+from .labels import cell_pixels, centroids, typical_diameter
+from .motion import Motion, blank_frames, read_steady
+from .pixels import level_and_spread
 
 # A cell's light spills this far past its outline, so these pixels are not its neighbours' neuropil.
 HALO_PX = 2

@@ -6,9 +6,9 @@ from itertools import product
 
 import numpy as np
 
-from napari_gsth.imaging.roundness import find_spots
-from napari_gsth.imaging.summary import MIN_SAMPLES, Summary
-from napari_gsth.progress import parallel_map
+from ..progress import parallel_map
+from .roundness import find_spots
+from .summary import MIN_SAMPLES, Summary
 
 # The activity image varies from pixel to pixel by about this share of one sample's noise.
 ACTIVITY_NOISE = 0.5

@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
-from napari_gsth.errors import InputError
+from ...errors import InputError
 
 _AGE = r"P(\d+Y)?(\d+M)?(\d+W)?(\d+(\.\d+)?D)?(T(\d+(\.\d+)?[HMS])+)?"
 

@@ -5,8 +5,8 @@ from pathlib import Path
 import networkx as nx
 import pandas as pd
 
-from napari_gsth.io.atomic import replacing_file
-from napari_gsth.result import Result
+from ...result import Result
+from ..atomic import replacing_file
 
 
 def write_graphml(result: Result, path: str | Path) -> None:

@@ -6,11 +6,11 @@ from uuid import uuid4
 
 import numpy as np
 
-from napari_gsth.errors import InputError, import_extra
-from napari_gsth.io.atomic import replacing_file
-from napari_gsth.io.exports.experiment import Experiment
-from napari_gsth.progress import track
-from napari_gsth.result import Result
+from ...errors import InputError, import_extra
+from ...progress import track
+from ...result import Result
+from ..atomic import replacing_file
+from .experiment import Experiment
 
 
 def write_nwb(result: Result, experiment: Experiment, path: str | Path) -> None:

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from napari_gsth.io.atomic import replacing_file
-from napari_gsth.progress import track
+from ...progress import track
+from ..atomic import replacing_file
 
 # Codes of Java's PathIterator, in which ImageJ stores a shape of several outlines.
 _MOVE, _LINE, _CLOSE = 0, 1, 4

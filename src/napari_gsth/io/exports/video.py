@@ -6,8 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from napari_gsth.errors import import_extra
-from napari_gsth.io.atomic import replacing_file
+from ...errors import import_extra
+from ..atomic import replacing_file
 
 # x264's constant rate factor. At 18 the loss cannot be seen.
 QUALITY = "18"
