@@ -93,7 +93,7 @@ def diffuse(walk: sparse.csr_array, block: np.ndarray, steps: int) -> np.ndarray
     """P^steps applied to a block."""
     checkpoint()
     rows, columns = walk.indptr.astype(np.uint32), walk.indices.astype(np.uint32)
-    return _walk(rows, columns, walk.data, block, steps)
+    return _walk(rows, columns, walk.data, block, steps) if steps else block
 
 
 def _wavelets(walk: sparse.csr_array, block: np.ndarray) -> list[np.ndarray]:
