@@ -200,3 +200,33 @@ def test_real_files_that_are_cut_short_are_refused(shared_data, tmp_path):
             (tmp_path / path.name).write_bytes(path.read_bytes()[: int(share * path.stat().st_size)])
             with pytest.raises(InputError, match="cut short"):
                 open_movie(tmp_path / path.name)
+
+
+@pytest.mark.parametrize("shape", [(60, 24, 24), (9, 64, 64), (100, 32, 256), (40, 16, 300), (900, 64, 6)])
+@pytest.mark.parametrize("scene", ["noise", "still", "tissue", "wave"])
+@pytest.mark.parametrize("blank", [None, np.nan, 0])
+def test_an_ordinary_movie_is_not_taken_for_one_with_time_last(shape, scene, blank):
+    noise = np.random.default_rng(0).normal(size=shape)
+    time, _, x = np.indices(shape)
+    frames = {
+        "noise": 100 + noise,
+        "still": tissue(1, *shape[1:]).repeat(shape[0], axis=0),
+        "tissue": tissue(*shape),
+        "wave": tissue(*shape) + 150 * np.sin(time / 3 - x / 5),
+    }[scene]
+    if blank is not None:
+        frames[len(frames) // 2 :: 4] = frames[:, :5] = blank
+    assert movie_from_array(frames).data.shape == shape
+
+
+def test_a_wave_straight_down_square_frames_is_not_taken_for_time_last():
+    time, y, _ = np.indices((200, 32, 32))
+    frames = np.sin(time / 3 - y / 5) + np.random.default_rng(0).normal(0, 0.1, time.shape)
+    assert movie_from_array(frames).data.shape == frames.shape
+
+
+def test_time_last_is_asked_about_despite_missing_frames():
+    frames = tissue(40, 30, 50)
+    frames[::4] = np.nan
+    with pytest.raises(InputError, match="--axes YXT"):
+        movie_from_array(np.moveaxis(frames, 0, -1))

@@ -13,6 +13,10 @@ _OPTIONS = {"channel": "--channel N", "position": "--set input.position=N"}
 # A few samples across a block of several cells show along which axis an array is steady.
 _SAMPLE_EDGE = 48
 _SAMPLES = 12
+# Ratios of variance between axes. In white noise they are within a few percent of 1.
+_STEADIER, _CLEARLY_STEADIER = 1.2, 3
+# Fields of view are seldom this many times taller than wide, or fewer pixels across.
+_LONGEST_FIELD, _NARROWEST_FIELD = 8, 16
 
 
 def settle_axes(
@@ -91,14 +95,30 @@ def _time_may_be_last(array: Any) -> bool:
         )
         for n in array.shape
     )
-    block = np.nan_to_num(np.asarray(array[key], np.float32).squeeze(), posinf=0, neginf=0)
-    spread = [block.var(axis, dtype=float).mean() for axis in range(3)]
-    if 0 < spread[2] < min(spread[:2]) / 3:
-        return True
-    if spread[0] < min(spread[1:]) / 1.5:
+    block = _without_blanks(np.asarray(array[key], float).squeeze())
+    spread = [np.ma.filled(block.var(axis, ddof=1).mean(), 0) for axis in range(3)]
+    if 0 < spread[2] < min(spread[:2]) / _CLEARLY_STEADIER:
+        # A wave that runs straight down the frames is steady along x too. Their shape then speaks for them.
+        return not (middle == last != first or first >= _LONGEST_FIELD * middle)
+    if spread[0] < min(spread[1:]) / _STEADIER or min(first, middle) < _NARROWEST_FIELD:
         return False
     oblong_first, oblong_last = abs(math.log2(first / middle)), abs(math.log2(middle / last))
-    return min(first, middle) >= 16 and (first == middle != last or oblong_last > oblong_first + 1.3)
+    return first == middle != last or (oblong_last > oblong_first + 1.3 and _has_structure(block))
+
+
+def _without_blanks(block: np.ndarray) -> np.ma.MaskedArray:
+    """Missing values, black frames and black borders are masked: they would outweigh the anatomy."""
+    missing = ~np.isfinite(block)
+    dark = missing | (block == 0)
+    for plane in ((1, 2), (0, 2), (0, 1)):
+        missing |= dark.all(plane, keepdims=True)
+    return np.ma.masked_array(np.where(missing, 0, block), missing)
+
+
+def _has_structure(block: np.ma.MaskedArray) -> bool:
+    """Whether neighbours along any axis are more alike than in white noise, which says nothing of axes."""
+    steps = [np.ma.filled(np.ma.diff(block, axis=axis).var() / 2, 0) for axis in range(3)]
+    return bool(min(steps) < np.ma.filled(block.var(), 0) / _STEADIER)
 
 
 def _ask_for_axes(source: str, shape: tuple[int, ...], cause: str, example: str) -> InputError:
