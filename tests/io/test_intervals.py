@@ -9,9 +9,9 @@ from napari_gsth.io.intervals import read_intervals, write_intervals
 EXPECTED = (Interval(name="drug", start=10, stop=25), Interval(name="007", start=40, stop=60))
 
 
-def read(tmp_path, text, frame_rate=10, unit=None):
+def read(tmp_path, text, frame_rate=10):
     (tmp_path / "a.csv").write_text(text)
-    return read_intervals(tmp_path / "a.csv", frame_rate, unit)
+    return read_intervals(tmp_path / "a.csv", frame_rate)
 
 
 @pytest.mark.parametrize(
@@ -30,11 +30,10 @@ def test_the_spellings_in_use_give_the_same_intervals(tmp_path, text):
     assert read(tmp_path, text) == EXPECTED
 
 
-def test_an_unstated_unit_is_refused_unless_it_is_given(tmp_path):
+def test_an_unstated_unit_is_refused(tmp_path):
     text = "name,start,stop\ndrug,10,25\n007,40,60\n"
     with pytest.raises(InputError, match="frames or seconds"):
         read(tmp_path, text)
-    assert read(tmp_path, text, unit="frames") == read(tmp_path, text, 1, "seconds") == EXPECTED
 
 
 def test_an_event_shorter_than_a_frame_keeps_one(tmp_path):

@@ -192,3 +192,9 @@ print(*sys.modules)
 """
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert not {"tifffile", "h5py", "zarr", "dask", "skimage", "scipy", "openpyxl", "PIL"} & set(loaded)
+
+
+def test_positions_are_matched_by_name_whatever_its_case(tmp_path):
+    (tmp_path / "a.csv").write_text("Cell A,Cell B\n" + "1,2\n4,3\n" * 5)
+    (tmp_path / "a.positions.csv").write_text("name,x,y\ncell_b,5,6\ncell_a,1,2\n")
+    assert open_recording(tmp_path / "a.csv").positions.tolist() == [[2, 1], [6, 5]]

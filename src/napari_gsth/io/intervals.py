@@ -46,10 +46,8 @@ _HEADERS = "name,start_frame,stop_frame or name,start_s,stop_s"
 _ROUNDING_FRAMES = 0.02
 
 
-def read_intervals(
-    path: str | PathLike[str], frame_rate: float | None, unit: Unit | None = None
-) -> tuple[Interval, ...]:
-    """Read a table of intervals. `unit` is that of columns whose names state none.
+def read_intervals(path: str | PathLike[str], frame_rate: float | None) -> tuple[Interval, ...]:
+    """Read a table of intervals.
 
     Frames count from 0, and the stop is not part of the interval, unless its column is named 'last'.
     An interval in seconds holds the frames that begin within it, and at least one.
@@ -63,8 +61,8 @@ def read_intervals(
     end = stop or duration
     if start is None or end is None:
         raise InputError(f"{path} has the columns {some(table.columns)}. Intervals need {_HEADERS}.")
-    starts = _in_frames(table, start[0], start[1] or end[1] or unit, path, frame_rate)
-    stops = _in_frames(table, end[0], end[1] or start[1] or unit, path, frame_rate)
+    starts = _in_frames(table, start[0], start[1] or end[1], path, frame_rate)
+    stops = _in_frames(table, end[0], end[1] or start[1], path, frame_rate)
     stops = stops + ("last" in plain_name(end[0])) if stop else starts + stops
     rows = zip(_names(table, path, {start[0], end[0]}), starts, stops, strict=True)
     return tuple(_interval(path, number, *row) for number, row in enumerate(rows, 1))

@@ -32,6 +32,9 @@ class Positions:
     def in_order_of(self, names: Sequence[str], source: Path) -> np.ndarray:
         """The points matched to the traces by name where both name the same cells, and otherwise by order."""
         rows = {name: row for row, name in enumerate(self.names or ())}
+        loose = {plain_name(name): row for name, row in rows.items()}
+        if len(loose) == len(self.points) and sorted(map(plain_name, names)) == sorted(loose):
+            return self.points[[loose[plain_name(name)] for name in names]]  # 'Cell A' is 'cell_a'
         if len(rows) < len(self.points) or not any(name in rows for name in names):
             return self.points
         unplaced = [name for name in names if name not in rows]
