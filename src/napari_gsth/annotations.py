@@ -5,6 +5,11 @@ from collections.abc import Collection
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
+from .errors import InputError
+
+DETACHED = 0
+"""The loop id of a note whose loop was not found again."""
+
 
 class _Frozen(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
@@ -42,6 +47,32 @@ class Annotations(_Frozen):
     groups: tuple[CellGroup, ...] = ()
     notes: tuple[LoopNote, ...] = ()
     rejected: tuple[int, ...] = ()
+
+    @property
+    def interval_names(self) -> list[str]:
+        """Each name once, in the order of its first interval."""
+        return list(dict.fromkeys(interval.name for interval in self.intervals))
+
+    @property
+    def names_cells(self) -> bool:
+        """Whether anything here would lose its meaning if the cells were numbered anew."""
+        return bool(self.groups or self.rejected)
+
+    def note_on(self, loop: int) -> LoopNote:
+        return next((note for note in self.notes if note.loop == loop), LoopNote(loop=loop))
+
+    def shifted(self, frames: int) -> "Annotations":
+        """Frames count from the first that is read, so intervals must follow when that changes."""
+        if early := [one for one in self.intervals if one.start + frames < 0]:
+            raise InputError(
+                f"The interval '{early[0].name}' begins before the first frame to be read. "
+                "Delete it first, or start earlier."
+            )
+        moved = tuple(
+            Interval(name=one.name, start=one.start + frames, stop=one.stop + frames)
+            for one in self.intervals
+        )
+        return self.model_copy(update={"intervals": moved})
 
     def frames_of(self, names: Collection[str], n_frames: int) -> np.ndarray:
         """A mask of the frames that lie in an interval of one of these names."""

@@ -11,6 +11,7 @@ from .annotations import Annotations, Interval
 from .settings import Settings
 
 FORMAT_VERSION = 1
+TRAJECTORY_COLUMNS = ["trajectory_1", "trajectory_2", "trajectory_3"]
 
 
 class _Record(BaseModel):
@@ -43,6 +44,14 @@ class LoopSummary(_Record):
     sentence: str
 
     @property
+    def verdict(self) -> str:
+        if self.significant:
+            return "significant"
+        if self.artefact:
+            return "likely artefact"
+        return "untested" if self.p_value is None else "not significant"
+
+    @property
     def phase_column(self) -> str:
         return f"loop{self.id}_phase"
 
@@ -68,6 +77,8 @@ class Summary(_Record):
     n_frames: int
     n_cells: int
     nodes: Literal["cells", "regions"]
+    own_outlines: bool = False
+    """The outlines were edited or handed over, so the settings alone would not give them again."""
     frame_rate: float | None
     pixel_size_um: float | None
     z_step_um: float | None
@@ -122,6 +133,17 @@ class Result:
         """Frames x 3, NaN for frames that were not analysed."""
         return self.frames[TRAJECTORY_COLUMNS].to_numpy(float)
 
+    @property
+    def analysed(self) -> np.ndarray:
+        """A mask of the frames that were analysed."""
+        return self.frames[TRAJECTORY_COLUMNS[0]].notna().to_numpy()
+
+    @property
+    def shifts(self) -> pd.DataFrame:
+        """The motion that was corrected, in the columns (z,) y, x. Empty where there was no movie."""
+        shifts = self.frames.filter([f"shift_{axis}" for axis in "zyx"])
+        return shifts.rename(columns=lambda name: name.removeprefix("shift_"))
+
     def cycle(self, loop: LoopSummary) -> np.ndarray:
         """The frames of the loop's representative cycle, in order round its closed path."""
         return self.cycles.loc[self.cycles["loop"] == loop.id, "frame"].to_numpy(int)
@@ -134,13 +156,15 @@ class Result:
         return weights @ self.traces / np.maximum(weights.sum(1, keepdims=True), np.finfo(np.float32).tiny)
 
     def interval_shares(self) -> pd.DataFrame:
-        """For each name of an interval (rows) and loop id (columns), the share of frames on that loop."""
-        names = list(dict.fromkeys(interval.name for interval in self.annotations.intervals))
+        """For each name of an interval (rows) and loop id (columns), the share of frames on that loop.
+
+        Only frames that were analysed count. The share is NaN where there are none.
+        """
+        names, analysed = self.annotations.interval_names, self.analysed
         running = self.frames[[loop.phase_column for loop in self.loops]].notna()
-        shares = [running[self.annotations.frames_of([name], len(running))].mean() for name in names]
+        shares = [
+            running[analysed & self.annotations.frames_of([name], len(running))].mean() for name in names
+        ]
         return pd.DataFrame(
             np.reshape(shares, (len(names), len(self.loops))), names, [loop.id for loop in self.loops]
         )
-
-
-TRAJECTORY_COLUMNS = ["trajectory_1", "trajectory_2", "trajectory_3"]

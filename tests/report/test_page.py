@@ -133,3 +133,14 @@ def test_every_analysis_of_a_volume_is_in_the_saved_report(tmp_path):
     assert all(f"<h2>{title}</h2>" in page for title in titles)
     assert figure_texts(page).count("Dendrogram") == 2
     assert "All planes are projected" in page
+
+
+def test_an_interval_that_was_not_analysed_is_not_said_to_lack_the_loop(wave):
+    frames = wave.frames.copy()
+    frames.loc[300:, ["trajectory_1", "loop1_phase"]] = np.nan
+    notes = Annotations(
+        intervals=(Interval(name="late", start=300, stop=400), Interval(name="half", start=200, stop=400))
+    )
+    result = replace(wave, frames=frames, annotations=notes)
+    assert result.interval_shares().loc["half", 1] > 0.9
+    assert re.search(r"During “late”\W[^“]{,40}not analysed", render_report(result))

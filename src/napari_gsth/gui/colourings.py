@@ -10,9 +10,9 @@ import pandas as pd
 import pyqtgraph as pg
 
 from ..annotations import Annotations
+from ..imaging.labels import rows_of
+from ..report.phase import phase_colours as cyclic
 from ..result import LoopSummary, Result
-from .notes import note_on
-from .outputs import rows_of
 from .selection import Selection
 from .session import Session
 
@@ -55,8 +55,6 @@ def colour_table(name: str) -> np.ndarray:
 
 def phase_colours(phase: np.ndarray) -> np.ndarray:
     """The report's colours of phase. NaN is grey."""
-    from ..report.phase import phase_colours as cyclic  # loads matplotlib, which opening the dock need not
-
     return np.where(np.isnan(phase)[:, None], GREY, cyclic(phase))
 
 
@@ -64,22 +62,10 @@ def distinct_colour(index: int) -> np.ndarray:
     return np.array(pg.mkColor(_DISTINCT[index % len(_DISTINCT)]).getRgbF())
 
 
-def interval_names(annotations: Annotations) -> list[str]:
-    return list(dict.fromkeys(interval.name for interval in annotations.intervals))
-
-
-def verdict(loop: LoopSummary) -> str:
-    if loop.significant:
-        return "significant"
-    if loop.artefact:
-        return "likely artefact"
-    return "untested" if loop.p_value is None else "not significant"
-
-
 def loop_title(session: Session, loop: LoopSummary) -> str:
     """The loop's name, with a warning wherever it is no finding or is out of date."""
-    cautions = [verdict(loop)] * (not loop.significant) + ["out of date"] * session.is_stale
-    name = note_on(session.annotations, loop).name or f"Loop {loop.id}"
+    cautions = [loop.verdict] * (not loop.significant) + ["out of date"] * session.is_stale
+    name = session.annotations.note_on(loop.id).name or f"Loop {loop.id}"
     return f"{name} ({', '.join(cautions)})" if cautions else name
 
 
@@ -112,7 +98,7 @@ def frame_colouring(by: str, result: Result, annotations: Annotations, loop: Loo
     if by == "state":
         return _classes("State", result.frames["state"].to_numpy(float), "State")
     if by == "annotation":
-        names = interval_names(annotations)
+        names = annotations.interval_names
         return _named("Interval", names, [annotations.frames_of([name], frames) for name in names], frames)
     # This map is equally bright throughout, so no frame is lost against a dark or a light theme.
     return _scaled("Time (s)" if rate else "Frame", np.arange(frames) / (rate or 1), "CET-I1", 0, None)

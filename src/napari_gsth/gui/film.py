@@ -8,20 +8,20 @@ from qtpy.QtCore import QPointF, QRectF, Qt
 from qtpy.QtGui import QColor, QFont, QImage, QPainter, QPen
 
 from ..errors import InputError
+from ..imaging.labels import rows_of
 from ..io.movies import Movie
 from ..progress import track
 from .layers.painted import column_image, disc_image, display_range
 from .layers.scene import Scene
-from .outputs import rows_of
 from .plots.legend import paint_legend
-from .travel import arrows, average_lap, flow_edges
+from .travel import LAP_SECONDS, arrows, average_lap, flow_edges
 from .workbench import Workbench
 
 SIDE_PX = 720
 MARGIN_PX = 176
 FRAMES_A_SECOND = 20.0
-# The average lap goes round this many times, each in about this many seconds.
-LAPS, LAP_SECONDS = 3, 3.0
+# The average lap goes round this many times.
+LAPS = 3
 # A resting cell shows this share of its colour, and an active one all of it.
 RESTING = 0.25
 

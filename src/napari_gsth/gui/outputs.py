@@ -4,7 +4,6 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import pandas as pd
 
 from ..imaging.labels import centroids
 from ..pipeline import STAGES, Pipeline
@@ -78,19 +77,13 @@ class Outputs:
         return ours is theirs or (ours is not None and theirs is not None and np.array_equal(ours, theirs))
 
 
-def rows_of(numbers: np.ndarray, wanted: Any) -> np.ndarray:
-    """Where each wanted label stands among `numbers`, or -1."""
-    return pd.Index(numbers).get_indexer(np.ravel(wanted)).reshape(np.shape(wanted))
-
-
 def _shape(recording: Recording) -> tuple[int, ...]:
     return tuple((recording.data if hasattr(recording, "data") else recording.traces).shape)
 
 
 def _saved_motion(result: Result) -> "Motion | None":
-    columns = [f"shift_{axis}" for axis in "zyx" if f"shift_{axis}" in result.frames]
-    if not columns:
+    if result.shifts.empty:
         return None
     from ..imaging.motion import Motion
 
-    return Motion(result.frames[columns].to_numpy(np.float32), result.frames["bad"].to_numpy(bool))
+    return Motion(result.shifts.to_numpy(np.float32), result.frames["bad"].to_numpy(bool))

@@ -11,10 +11,10 @@ from qtpy.QtCore import QObject, Signal
 from ..annotations import Annotations
 from ..errors import InputError
 from ..io.movies import Movie
+from ..notes import same_loops, with_notes_carried
 from ..pipeline import STAGES, Pipeline
 from ..result import Result
 from ..settings import Settings
-from .notes import same_loops, with_notes_carried
 from .outputs import Outputs
 from .sources import Source, layer_source
 
@@ -130,21 +130,9 @@ class Session(QObject):
 
     def set_settings(self, settings: Settings) -> None:
         if shift := self.settings.input.start_frame - settings.input.start_frame:
-            self._shift_intervals(shift)
+            self._history, self._now = [self.annotations.shifted(shift)], 0
         self.settings = settings
         self._rebuild()
-
-    def _shift_intervals(self, frames: int) -> None:
-        """Frames count from the first that is read, so intervals must follow when that changes."""
-        if early := [one for one in self.annotations.intervals if one.start + frames < 0]:
-            raise InputError(
-                f"The interval '{early[0].name}' begins before that frame. Delete it first, or start earlier."
-            )
-        moved = [
-            one.model_copy(update={"start": one.start + frames, "stop": one.stop + frames})
-            for one in self.annotations.intervals
-        ]
-        self._history, self._now = [self.annotations.model_copy(update={"intervals": tuple(moved)})], 0
 
     # Annotations
 
@@ -178,7 +166,7 @@ class Session(QObject):
     @property
     def has_work_on_cells(self) -> bool:
         """Whether finding the cells again would lose something."""
-        return self.labels is not None or bool(self.annotations.groups or self.annotations.rejected)
+        return self.labels is not None or self.annotations.names_cells
 
     @property
     def cell_settings_changed(self) -> bool:

@@ -2,10 +2,12 @@
 
 import numpy as np
 
+from ..imaging.labels import rows_of
 from ..result import LoopSummary, Result
-from .outputs import rows_of
 
 LAP_STEPS = 48
+# However many frames a lap has, it plays in about this time.
+LAP_SECONDS = 3.0
 # An arrow spans this share of its edge, at most of a typical one, so that it covers neither cell.
 ARROW_SHARE = 0.55
 
@@ -18,9 +20,14 @@ def flow_edges(result: Result, loop: LoopSummary, numbers: np.ndarray) -> tuple[
     return rows[present], flow["strength"].to_numpy(float)[present]
 
 
+def segments(places: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """(Start, direction) of each edge, as napari's Vectors take them."""
+    return np.stack([places[rows[:, 0]], places[rows[:, 1]] - places[rows[:, 0]]], axis=1)
+
+
 def arrows(places: np.ndarray, rows: np.ndarray, strength: np.ndarray) -> np.ndarray:
     """(Start, direction) of an arrow a cell: the edge out of it that best follows the travel there."""
-    steps = places[rows[:, 1]] - places[rows[:, 0]]
+    steps = segments(places, rows)[:, 1]
     headings = steps / np.maximum(np.linalg.norm(steps, axis=1, keepdims=True), 1e-9)
     travel = np.zeros_like(places)
     for end in rows.T:

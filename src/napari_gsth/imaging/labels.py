@@ -1,6 +1,9 @@
 """Label images: 0 is background, and each other number is one cell. Numbers may have gaps."""
 
+from typing import Any
+
 import numpy as np
+import pandas as pd
 
 
 def cell_pixels(labels: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -15,6 +18,11 @@ def centroids(labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     numbers, pixels, cells = cell_pixels(labels)
     sums = [np.bincount(cells, along) for along in np.unravel_index(pixels, labels.shape)]
     return numbers, np.column_stack(sums) / np.bincount(cells)[:, None]
+
+
+def rows_of(numbers: np.ndarray, wanted: Any) -> np.ndarray:
+    """Where each wanted label stands among `numbers`, or -1."""
+    return pd.Index(numbers).get_indexer(np.ravel(wanted)).reshape(np.shape(wanted))
 
 
 def typical_diameter(labels: np.ndarray) -> float | None:

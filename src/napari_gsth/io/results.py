@@ -29,14 +29,17 @@ TABLES = {
 }
 """Each table, and the columns that it always has."""
 
+_ALWAYS = [*(f"{name}.csv" for name in TABLES), "traces.npy", "settings.toml", "report.html"]
+
 IMAGES = {"labels": "labels.tif", "mean_image": "mean.tif"}
 TOOLBOX_PREFIX = "toolbox_"
+_RERUN = "analyse the recording again"
 
 
 def write_result(result: Result, folder: str | Path, report_html: str) -> None:
     """Write a result, whole or not at all. It replaces an earlier result, and no other file."""
     folder = Path(folder)
-    with replacing_files(folder, lambda: _own_files(folder)) as scratch:
+    with replacing_files(folder, lambda: _listed_files(folder)) as scratch:
         for name in TABLES:
             write_table(getattr(result, name), scratch / f"{name}.csv")
         for name, table in result.toolbox.items():
@@ -63,8 +66,7 @@ def check_destination(folder: str | Path) -> None:
     if folder.is_file():
         raise InputError(f"{folder} is a file. Choose a folder for the result.")
     finish_replacing(folder)
-    always = [f"{name}.csv" for name in TABLES] + ["traces.npy", "settings.toml", "report.html"]
-    _refuse_clashes(folder, [*always, "summary.json"])
+    _refuse_clashes(folder, [*_ALWAYS, "summary.json"])
 
 
 def is_result(folder: str | Path) -> bool:
@@ -94,12 +96,17 @@ def load_annotations(folder: str | Path, frame_rate: float | None = None) -> Ann
     """What the user added to a result; nothing where they added nothing."""
     folder, annotations = Path(folder), Annotations()
     if (folder / "annotations.json").exists():
-        with _reading(folder / "annotations.json") as path:
+        with _reading(folder / "annotations.json", "delete it to go on without its annotations") as path:
             annotations = Annotations.model_validate_json(path.read_bytes())
     if (folder / "annotations.csv").exists():
         intervals = read_intervals(folder / "annotations.csv", frame_rate)
         annotations = annotations.model_copy(update={"intervals": intervals})
     return annotations
+
+
+def load_labels(folder: Path) -> np.ndarray | None:
+    """A result's outlines alone, if it has any."""
+    return _read_image(folder / IMAGES["labels"]) if IMAGES["labels"] in _own_files(folder) else None
 
 
 def load_result(folder: str | Path) -> Result:
@@ -150,13 +157,21 @@ def _relative(source: str | None, folder: Path) -> str | None:
     return Path(os.path.relpath(source, folder.resolve())).as_posix()
 
 
-def _own_files(folder: Path) -> list[str]:
-    """The files of the result in this folder, if it holds one."""
+def _listed_files(folder: Path) -> list[str]:
+    """The files that the summary in this folder claims. No others are ever deleted."""
     try:
         files = json.loads((folder / "summary.json").read_bytes())["files"]
         return ["summary.json", *(Path(name).name for name in files)]
     except (OSError, ValueError, KeyError, TypeError):
         return []
+
+
+def _own_files(folder: Path) -> list[str]:
+    """The files of the result in this folder. With its summary damaged, it is known by all the others."""
+    if (listed := _listed_files(folder)) or not all((folder / name).is_file() for name in _ALWAYS):
+        return listed
+    optional = [*IMAGES.values(), "annotations.csv", "annotations.json", f"{TOOLBOX_PREFIX}*.csv"]
+    return ["summary.json", *_ALWAYS, *(file.name for pattern in optional for file in folder.glob(pattern))]
 
 
 def _refuse_clashes(folder: Path, names: list[str]) -> None:
@@ -171,18 +186,18 @@ def _refuse_clashes(folder: Path, names: list[str]) -> None:
 
 
 @contextmanager
-def _reading(path: Path) -> Iterator[Path]:
+def _reading(path: Path, remedy: str = _RERUN) -> Iterator[Path]:
     try:
         yield path
     except InputError:
         raise
     except Exception as error:  # each library has its own errors for a damaged file
         cause = "its contents are not as written" if isinstance(error, ValidationError) else repr(error)
-        raise InputError(_damaged(path, cause)) from error
+        raise InputError(_damaged(path, cause, remedy)) from error
 
 
-def _damaged(path: Path, cause: str) -> str:
-    return f"{path} is missing or damaged ({cause}). Restore it from a copy, or analyse the recording again."
+def _damaged(path: Path, cause: str, remedy: str = _RERUN) -> str:
+    return f"{path} is missing or damaged ({cause}). Restore it from a copy, or {remedy}."
 
 
 def _read_table(path: Path, columns: list[str]) -> pd.DataFrame:

@@ -10,8 +10,8 @@ NORMALISATIONS = {
     "across cells": "Each trace was taken relative to its minimum, and each frame was z-scored across cells.",
 }
 FEATURES = {
-    "signed": "Each frame was described by its geometric scattering coefficients on this graph, "
-    "together with its signed fine-scale activity, and reduced to principal components.",
+    "signed": "Each frame was described by its signed activity beside 16 geometric scattering coefficients "
+    "on this graph, pooled over clusters of nodes, and reduced to principal components.",
     "published": "Each frame was described by 16 geometric scattering coefficients a node, "
     "and reduced to principal components.",
     "traces": "The traces were reduced to principal components, without scattering.",
@@ -39,9 +39,11 @@ def methods_paragraph(result: Result) -> str:
 def _extraction(result: Result) -> list[str]:
     summary, settings = result.summary, result.settings
     count = f"{summary.n_cells:,} {summary.nodes}"
-    if "shift_x" not in result.frames:
+    if result.shifts.empty:
         return [f"The traces of {count} were supplied."]
-    if "diameter_px" not in summary.chosen:
+    if summary.own_outlines:
+        found = "The outlines were supplied, or kept from an earlier run with any corrections made by hand."
+    elif "diameter_px" not in summary.chosen:
         found = "The outlines were supplied."
     elif summary.nodes == "regions":
         found = f"The tissue was divided into square regions {summary.chosen['diameter_px']:g} pixels wide."
@@ -50,7 +52,7 @@ def _extraction(result: Result) -> list[str]:
         how = how if settings.cells.method == "cellpose" else "the built-in detector"
         found = f"Cells about {summary.chosen['diameter_px']:.3g} pixels wide were segmented by {how}."
     share = settings.traces.neuropil if summary.nodes == "cells" else 0
-    neuropil = f", less {share:g} times the changes of the surrounding neuropil" if share else ""
+    neuropil = f", less up to {share:g} times the changes of the surrounding neuropil" if share else ""
     return [
         "Motion was corrected by rigid shifts." if settings.motion.correct else "Motion was not corrected.",
         found,
@@ -60,6 +62,9 @@ def _extraction(result: Result) -> list[str]:
 
 def _selection(result: Result) -> list[str]:
     chosen, sentences = result.settings.selection, []
+    first = result.settings.input.start_frame
+    if first or result.settings.input.stop_frame:
+        sentences.append(f"Frames {first} to {first + result.summary.n_frames - 1} of the source were read.")
     if chosen.groups:
         sentences.append(f"Only the cells of {', '.join(chosen.groups)} were analysed.")
     if rejected := len(result.annotations.rejected):
@@ -91,7 +96,7 @@ def _trajectory(result: Result) -> str:
     settings, window = result.settings.trajectory, result.summary.chosen["window_frames"]
     what = "Frames" if window == 1 else f"Delay windows of {window} frames"
     fitted = FITTED_FRAMES.get(settings.method) if settings.quick or settings.method != "phate" else None
-    sampled = fitted and result.frames["trajectory_1"].count() > fitted
+    sampled = fitted and result.analysed.sum() > fitted
     how = f", fitted to {fitted:,} of them" if sampled else ""
     return f"{what} were laid out in three dimensions by {EMBEDDINGS[settings.method]}{how}."
 
@@ -105,13 +110,14 @@ def _loops(result: Result) -> list[str]:
         ]
     windows = f"of {loops.window_frames} frames" if loops.window_frames else "of several lengths"
     searches = "several loops" if loops.window_frames else "several loops at several window lengths"
-    excepted = ", unless it followed the movie's motion or brightness" if "shift_x" in result.frames else ""
+    excepted = "" if result.shifts.empty else ", unless it followed the movie's motion or brightness"
     return [
-        f"Loops were sought in delay windows {windows} on the principal components, by Vietoris-Rips "
+        f"Loops were sought in delay windows {windows} on the leading principal components, by Vietoris-Rips "
         "persistent homology (H1, mod 2) of landmark windows, and each frame took its phase from the bar's "
         "cocycle.",
         f"Each loop was tested against up to {loops.surrogates} surrogates that keep the covariance, "
         "transients and broad spectrum but have no rhythm or order.",
+        "Its laps had to add up in step, and several nodes had to take part.",
         f"P-values were corrected for the search for {searches}.",
         f"A loop was called significant at p ≤ {loops.alpha:g}{excepted}.",
     ]

@@ -13,7 +13,7 @@ from ..result import LoopSummary, Result
 from ..settings import AUTOMATIC
 from .methods import methods_paragraph
 from .rendering import render_page
-from .shapes import diagram_figure, loop_map, verdict
+from .shapes import diagram_figure, loop_map
 from .timeline import close_up, loop_raster, raster_figure, series_figure, states_figure
 from .tissue import cells_figure
 
@@ -32,7 +32,6 @@ def render_report(result: Result) -> str:
         "recording.html",
         summary=summary,
         overview=_overview(result),
-        verdict=verdict,
         notes=result.annotations.notes,
         patterns=patterns,
         projected="All planes are projected into one." if "z" in result.cells else "",
@@ -42,7 +41,7 @@ def render_report(result: Result) -> str:
         diagram=diagram_figure(result),
         bars=[_bar(loop) for loop in result.loops],
         states=_states(result),
-        steadied=result.settings.motion.correct and "shift_x" in result.frames,
+        steadied=result.settings.motion.correct and not result.shifts.empty,
         motion=_motion(result),
         toolbox=toolbox,
         methods=" ".join([methods_paragraph(result), *(part.method for part in toolbox)]),
@@ -76,8 +75,14 @@ def _pattern(result: Result, loop: LoopSummary) -> dict[str, Any]:
         (f"{summary.nodes.capitalize()} taking part", f"{loop.n_cells:,} of {summary.n_cells:,}"),
         ("Runs during frames", _spans(loop.runs)),
     ]
-    shares = result.interval_shares()[loop.id].dropna()
-    facts += [(f"During “{name}”", f"runs in {share:.0%} of the frames") for name, share in shares.items()]
+    shares = result.interval_shares()[loop.id]
+    facts += [
+        (
+            f"During “{name}”",
+            "not analysed" if np.isnan(share) else f"runs in {share:.0%} of the analysed frames",
+        )
+        for name, share in shares.items()
+    ]
     return {
         "loop": loop,
         "facts": facts,
@@ -89,7 +94,7 @@ def _pattern(result: Result, loop: LoopSummary) -> dict[str, Any]:
 
 def _bar(loop: LoopSummary) -> tuple[object, ...]:
     p_value = "none" if loop.p_value is None else f"{loop.p_value:.2g}"
-    return loop.id, verdict(loop), p_value, f"{loop.birth:.3g}", f"{loop.death:.3g}", loop.window_frames
+    return loop.id, loop.verdict, p_value, f"{loop.birth:.3g}", f"{loop.death:.3g}", loop.window_frames
 
 
 def _spans(spans: list[tuple[int, int]]) -> str:
@@ -110,7 +115,7 @@ def _states(result: Result) -> dict[str, Any]:
     rows = [
         (
             state,
-            f"{counts[state] / result.frames['trajectory_1'].count():.0%}",
+            f"{counts[state] / result.analysed.sum():.0%}",
             _spans(runs(visited == state)),
             *(_set_apart(result, state, sign) for sign in (1, -1)),
         )
@@ -132,9 +137,7 @@ def _set_apart(result: Result, state: int, sign: int) -> str:
 
 
 def _motion(result: Result) -> Figure | None:
-    shifts = {
-        axis: result.frames[f"shift_{axis}"].to_numpy() for axis in "xyz" if f"shift_{axis}" in result.frames
-    }
+    shifts = {axis: result.shifts[axis].to_numpy() for axis in sorted(result.shifts)}
     return series_figure(result, shifts, "Shift (px)") if np.any(list(shifts.values())) else None
 
 

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 
 from ..result import LoopSummary, Result
 from .canvas import ACCENT, FAINT, FONT_SIZE, INK, MUTED, Box, new_figure, panel
-from .phase import draw_wheel, phase_colours
+from .phase import phase_colours
 from .tissue import draw_cells, draw_flow, tissue_panel
 
 EMBEDDINGS = {"phate": "PHATE", "pca": "PCA", "umap": "UMAP", "tsne": "t-SNE"}
@@ -18,12 +18,7 @@ DIMENSION_COLOURS = ("#98a2b3", "#0072b2", "#009e73")
 # More dots than this only cover one another.
 MOST_DOTS = 4000
 MOST_BARS = 15
-
-
-def verdict(loop: LoopSummary) -> str:
-    if loop.significant:
-        return "significant"
-    return "likely artefact" if loop.artefact else "untested" if loop.p_value is None else "not significant"
+WHEEL_PIXELS = 96
 
 
 def loop_map(result: Result, loop: LoopSummary) -> Figure:
@@ -34,7 +29,7 @@ def loop_map(result: Result, loop: LoopSummary) -> Figure:
     opacity = strength / max(np.nanpercentile(strength, 90), np.nanmax(strength) / 2, 1e-9)
     draw_cells(axes, result, phase_colours(result.cells[loop.phase_column].to_numpy(float), opacity))
     draw_flow(axes, result, result.flow[result.flow["loop"] == loop.id])
-    draw_wheel(figure, 5.2, 3.35, 0.7)
+    _draw_wheel(figure, 5.2, 3.35, 0.7)
     colours = phase_colours(result.frames[loop.phase_column].to_numpy(float))
     colours[colours[:, 3] == 0] = to_rgba(FAINT)
     cycle = result.trajectory[result.cycle(loop)]
@@ -110,6 +105,18 @@ def diagram_panel(figure: Figure, box: Box, rows: np.ndarray) -> Axes:
     return axes
 
 
+def _draw_wheel(figure: Figure, left: float, bottom: float, side: float) -> None:
+    """The key to `phase_colours`, at a place in inches. Time runs clockwise from the top."""
+    width, height = figure.get_size_inches()
+    axes = figure.add_axes((left / width, bottom / height, side / width, side / height))
+    down, right = np.mgrid[-1 : 1 : WHEEL_PIXELS * 1j, -1 : 1 : WHEEL_PIXELS * 1j]
+    ring = (0.21 - abs(np.hypot(down, right) - 0.77)) * WHEEL_PIXELS / 2
+    axes.imshow(phase_colours(np.arctan2(right, -down), ring), extent=(-1, 1, -1, 1), interpolation="none")
+    axes.set_axis_off()
+    for x, y, text in ((0, 1.2, "0"), (1.22, 0, "¼"), (0, -1.27, "½"), (-1.22, 0, "¾"), (0, 0, "lap")):
+        axes.text(x, y, text, size=FONT_SIZE, color=INK, ha="center", va="center")
+
+
 def _draw_barcode(axes: Axes, rows: np.ndarray, numbers: np.ndarray, loops: list[LoopSummary]) -> None:
     top, named = _beyond(rows), {loop.id: loop for loop in loops}
     places = [np.flatnonzero(rows[:, 0] == dimension) for dimension in (1, 0)]
@@ -124,7 +131,7 @@ def _draw_barcode(axes: Axes, rows: np.ndarray, numbers: np.ndarray, loops: list
         colours[place] = ACCENT if loop.significant else colours[place]
         where = (min(loop.birth, 0.4 * top), heights[place] - 0.9)
         ink = ACCENT if loop.significant else MUTED
-        axes.text(*where, f"Loop {loop.id}: {verdict(loop)}", size=FONT_SIZE - 1, color=ink)
+        axes.text(*where, f"Loop {loop.id}: {loop.verdict}", size=FONT_SIZE - 1, color=ink)
     axes.hlines(heights, rows[shown, 1], rows[shown, 2].clip(max=top), colours, linewidth=2.5)
     axes.set(xlim=(0, top), ylim=(max(heights.max(initial=0), MOST_BARS) + 1, 0), yticks=[])
 

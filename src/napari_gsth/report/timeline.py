@@ -21,7 +21,7 @@ from .canvas import (
     new_figure,
     panel,
 )
-from .phase import phase_colours
+from .phase import phase_colours, phase_order
 
 LEFT, WIDTH, BOTTOM = 1.35, 7.9, 0.5
 """Inches. All time axes of a page line up."""
@@ -77,7 +77,7 @@ def upper_row(foot: float, count: int) -> tuple[Figure, list[Box]]:
 def interval_bands(result: Result) -> Bands:
     """A band for each name of an interval."""
     notes = result.annotations
-    names = list(dict.fromkeys(interval.name for interval in notes.intervals))[:MOST_INTERVAL_NAMES]
+    names = notes.interval_names[:MOST_INTERVAL_NAMES]
     colours = to_rgba_array([EMPTY, "#475467"])
     # The space keeps an interval apart from a band of the same name.
     return {f" {name}": colours[notes.frames_of([name], len(result.frames)).astype(int)] for name in names}
@@ -166,9 +166,8 @@ def draw_raster(
 
 def loop_raster(result: Result, loop: LoopSummary, frames: range | None = None) -> Figure:
     """The loop's cells in the order of their phase, beneath its phase and the frames of its cycle."""
-    members = np.flatnonzero(result.cells[loop.member_column])
-    cells = members if len(members) else np.arange(len(result.cells))
-    cells = cells[np.argsort(result.cells[loop.phase_column].to_numpy()[cells])]
+    member = result.cells[loop.member_column].to_numpy(bool)
+    cells = phase_order(result.cells[loop.phase_column].to_numpy(float), member)[: member.sum() or None]
     colours = phase_colours(result.frames[loop.phase_column].to_numpy(float))
     colours[colours[:, 3] == 0] = to_rgba(EMPTY)
     cycle = np.tile(to_rgba(EMPTY), (len(colours), 1))

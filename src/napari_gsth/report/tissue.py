@@ -6,6 +6,7 @@ from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba
 from matplotlib.figure import Figure
 
+from ..imaging.labels import rows_of
 from ..result import Result
 from .canvas import Box, new_figure, panel
 
@@ -52,8 +53,8 @@ def draw_cells(axes: Axes, result: Result, colours: np.ndarray) -> None:
         axes.scatter(x, y, _dot_area(axes, len(order)), colours[order], linewidths=0, rasterized=True)
     else:
         labels = _thinned(result.labels)
-        rank = pd.Index(result.cells["label"].to_numpy()[order]).get_indexer(labels.ravel())
-        paint = np.vstack([colours[order], np.zeros(4)])[rank.reshape(labels.shape).max(0)]
+        rank = rows_of(result.cells["label"].to_numpy()[order], labels)
+        paint = np.vstack([colours[order], np.zeros(4)])[rank.max(0)]
         beneath = to_rgba(BACKGROUND)[:3] if picture is None else picture
         picture = paint[..., :3] * paint[..., 3:] + beneath * (1 - paint[..., 3:])
     if picture is not None:
@@ -106,8 +107,8 @@ def _places(result: Result) -> np.ndarray:
 
 
 def _ends(result: Result, links: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
-    rows, places = pd.Index(result.cells["label"]), _places(result)
-    return places[rows.get_indexer(links["source"])], places[rows.get_indexer(links["target"])]
+    ends = _places(result)[rows_of(result.cells["label"].to_numpy(), links[["source", "target"]].to_numpy())]
+    return ends[:, 0], ends[:, 1]
 
 
 def _extent(result: Result) -> tuple[float, float, float, float]:

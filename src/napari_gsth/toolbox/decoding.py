@@ -7,7 +7,8 @@ import pandas as pd
 
 from ..dynamics.decoding import decode
 from ..errors import InputError
-from ..io.tables import find_column, numbers_in, plain_name, read_table
+from ..io.spelling import plain_name
+from ..io.tables import find_column, numbers_in, read_table
 from ..settings.toolbox import DecodingSettings
 from .findings import Findings, Material
 
@@ -21,7 +22,7 @@ def target_of(material: Material, settings: DecodingSettings) -> pd.Series:
     if settings.values is not None:
         return _from_file(settings.values, settings.target, material.n_frames).iloc[material.frames]
     notes = material.annotations
-    names = list(dict.fromkeys(interval.name for interval in notes.intervals))
+    names = notes.interval_names
     if not names or settings.target not in (None, *names):
         named = f" named '{settings.target}'" if settings.target else ""
         raise InputError(

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy.ndimage import find_objects
 
+from ..imaging.labels import rows_of
 from ..progress import track
 from ..settings.toolbox import SweepSettings
 from ..topology.sweep import SweepFeatures, line_counts
@@ -60,7 +61,7 @@ def _outline_columns(material: Material) -> dict[str, np.ndarray]:
     assert material.labels is not None
     labels, numbers = material.labels, np.array(material.graph.nodes)
     # Labels may be far larger than their count, so they are renumbered before their boxes are listed.
-    rows = pd.Index(numbers).get_indexer(labels.ravel()).reshape(labels.shape) + 1
+    rows = rows_of(numbers, labels) + 1
     masks = [_flat(rows[box] == row)[0] for row, box in enumerate(find_objects(rows), 1)]
     crossed = [np.concatenate(line_counts(mask[None]), axis=1) for mask in track(masks, "Sweeping outlines")]
     outlines = np.array([_in_square(mask) for mask in masks])

@@ -7,9 +7,10 @@ import numpy as np
 from napari.layers import Labels, Points, Vectors
 from qtpy.QtCore import QObject
 
+from ...imaging.labels import rows_of
 from ..controls import delayed
-from ..outputs import rows_of
 from ..selection import Seen
+from ..travel import segments
 from ..workbench import Workbench
 from .backdrop import Backdrop
 from .painted import disc_width
@@ -97,12 +98,11 @@ class CellLayers(QObject):
         if outputs.graph is None or outputs.cells is None or geometry is None:
             return
         rows = rows_of(outputs.cells.numbers, np.array(list(outputs.graph), int).reshape(-1, 2))
-        ends = self.places[rows[(rows >= 0).all(axis=1)]]
-        ends[:, 1] -= ends[:, 0]
+        lines = segments(self.places, rows[(rows >= 0).all(axis=1)])
         style = {"vector_style": "line", "edge_color": "#56b4e9", "edge_width": disc_width(self.places) / 16}
         visible = self._bench.session.result is None
-        place = geometry.place(ends.shape[2])
-        self._shelf.put("graph", Vectors(ends, name="Cell graph", visible=visible, **style, **place))
+        place = geometry.place(lines.shape[2])
+        self._shelf.put("graph", Vectors(lines, name="Cell graph", visible=visible, **style, **place))
 
     def _show_marks(self, anew: bool) -> None:
         """A cross on each rejected cell, and a ring round the one that was clicked."""

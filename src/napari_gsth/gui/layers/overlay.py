@@ -6,10 +6,10 @@ import numpy as np
 from napari.layers import Image, Labels, Points, Vectors
 from napari.utils import CyclicLabelColormap
 
+from ...imaging.labels import rows_of
 from ..colourings import CELL_COLOURS, Colouring, cell_colouring, loop_title
-from ..outputs import rows_of
 from ..selection import Seen
-from ..travel import arrows, average_lap, flow_edges
+from ..travel import arrows, average_lap, flow_edges, segments
 from ..workbench import Workbench
 from .backdrop import Backdrop
 from .cells import CellLayers
@@ -112,10 +112,9 @@ class Overlay:
             return
         places = self._cells.places
         rows, strength = flow_edges(result, loop, cells.numbers)
-        lines = np.stack([places[rows[:, 0]], places[rows[:, 1]] - places[rows[:, 0]]], axis=1)
         # Regions leave no gaps in which an edge of their own colour could be seen.
         colours = self.colouring.rgba[rows[:, 0]] if cells.kind == "cells" else np.array([1, 1, 1, 0.3])
-        self._show_vectors("edges", lines, colours, "line", 1 / 20)
+        self._show_vectors("edges", segments(places, rows), colours, "line", 1 / 20)
         self._show_vectors("arrows", arrows(places, rows, strength), "white", "triangle", 0.32)
 
     def _show_vectors(self, role: str, vectors: np.ndarray, colours: Any, style: str, width: float) -> None:

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ..outputs import rows_of
+from ...imaging.labels import rows_of
 
 # Cells without outlines are drawn as discs on an image whose longer side is this many pixels.
 DISC_IMAGE_SIDE = 480

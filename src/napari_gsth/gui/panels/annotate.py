@@ -4,7 +4,6 @@ from qtpy.QtCore import Qt
 from qtpy.QtGui import QKeySequence, QShortcut
 from qtpy.QtWidgets import QScrollArea, QTableWidgetItem, QWidget
 
-from ..colourings import interval_names
 from ..controls import Fold, Message, Table, button, page, row
 from ..layers.scene import Scene
 from ..selection import Seen
@@ -63,7 +62,7 @@ class AnalyseOnly(Fold):
     def refresh(self) -> None:
         annotations, chosen = self._bench.session.annotations, self._bench.session.settings.selection
         known = {
-            "intervals": interval_names(annotations),
+            "intervals": annotations.interval_names,
             "groups": [group.name for group in annotations.groups],
         }
         if not self._seen.changed("names", *map(tuple, known.values()), chosen.intervals, chosen.groups):

@@ -8,19 +8,17 @@ from qtpy.QtWidgets import QLabel, QScrollArea
 
 from ...pipeline.wording import duration
 from ...result import LoopSummary, Result
-from ..colourings import CELL_COLOURS, cell_colour_choices, verdict
+from ..colourings import CELL_COLOURS, cell_colour_choices
 from ..controls import Choice, Fold, Message, Table, button, column, in_window_words, page, row
 from ..layers.scene import Scene
-from ..notes import note_on
 from ..plots.legend import LegendView
 from ..plots.style import PRINT, Ink
 from ..selection import Seen
+from ..travel import LAP_SECONDS
 from ..workbench import Workbench
 from .bars import Bars
 from .loop_note import NoteEditor
 
-# However many frames a lap has, it plays in about this time.
-LAP_SECONDS = 3.0
 SHORTEST_TICK_MS = 40
 
 
@@ -124,10 +122,10 @@ class Findings(QScrollArea):
             if loop.significant or loop.artefact
             else ""
         )
-        name = f"{loop.id} {note_on(session.annotations, loop).name}"
+        name = f"{loop.id} {session.annotations.note_on(loop.id).name}"
         return (
             name,
-            verdict(loop),
+            loop.verdict,
             period,
             f"{loop.laps:.0f}",
             "" if loop.p_value is None else f"{loop.p_value:.2g}",
@@ -179,8 +177,8 @@ class Findings(QScrollArea):
     def _mark_laps(self) -> None:
         session, loop = self._bench.session, self._bench.selection.loop
         assert loop is not None
-        name = note_on(session.annotations, loop).name or f"loop {loop.id}"
-        laps = loop.lap_intervals(f"{name} lap" + f" ({verdict(loop)})" * (not loop.significant))
+        name = session.annotations.note_on(loop.id).name or f"loop {loop.id}"
+        laps = loop.lap_intervals(f"{name} lap" + f" ({loop.verdict})" * (not loop.significant))
         session.annotate(intervals=tuple(dict.fromkeys(session.annotations.intervals + laps)))
         self._bench.message.say(f"Marked {len(laps)} laps. They are listed under Annotate.")
 

@@ -1,6 +1,7 @@
 """Named groups of cells, made by drawing round them."""
 
 from collections.abc import Iterator
+from itertools import count
 from typing import Any
 
 import numpy as np
@@ -107,8 +108,9 @@ class Groups(Fold):
         if not labels:
             self._bench.message.warn("No cell's centre lies inside that outline. Draw again.")
             return
-        name = self.name.text().strip() or f"group {len(self._groups) + 1}"
         groups = {group.name: group.labels for group in self._groups}
+        numbered = (f"group {number}" for number in count(len(groups) + 1))
+        name = self.name.text().strip() or next(one for one in numbered if one not in groups)
         groups[name] = tuple(sorted({*groups.get(name, ()), *labels}))
         self._bench.session.annotate(
             groups=tuple(CellGroup(name=key, labels=some) for key, some in groups.items())

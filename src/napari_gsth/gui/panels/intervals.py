@@ -41,7 +41,9 @@ class Intervals(Fold):
         self.import_button = button(
             "Import…", "Add the intervals of a table, in frames or seconds.", self.load
         )
-        self.shares = Table("The share of each interval's frames during which each significant loop runs.")
+        self.shares = Table(
+            "The share of each interval's analysed frames during which each significant loop runs."
+        )
         self.add(
             row(QLabel("Name"), self.name, self.mark_button),
             self.hint,
@@ -171,12 +173,8 @@ class Intervals(Fold):
         result = session.current_result()
         found = [loop.id for loop in result.loops if loop.significant]
         shares = result.interval_shares()[found]
-        analysed = result.frames["trajectory_1"].notna().to_numpy()
         rows = [
-            (name, *(f"{share:.0%}" if self._inside(name, analysed) else "not analysed" for share in values))
+            (name, *("not analysed" if np.isnan(share) else f"{share:.0%}" for share in values))
             for name, values in shares.iterrows()
         ]
         self.shares.fill(("Share of frames on", *(f"Loop {one}" for one in found)), rows if found else [])
-
-    def _inside(self, name: str, analysed: np.ndarray) -> bool:
-        return bool(analysed[self._bench.session.annotations.frames_of([name], len(analysed))].any())

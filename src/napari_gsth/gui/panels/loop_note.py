@@ -1,8 +1,7 @@
 """The user's name and note for the chosen loop."""
 
-from ...annotations import LoopNote
+from ...annotations import DETACHED, LoopNote
 from ..controls import Fold, Message, button, line_edit, row
-from ..notes import DETACHED, note_on
 from ..selection import Seen
 from ..workbench import Workbench
 
@@ -37,7 +36,7 @@ class NoteEditor(Fold):
     def refresh(self) -> None:
         annotations, loop = self._bench.session.annotations, self._bench.selection.loop
         if self._seen.changed("note", loop, annotations.notes):
-            self._shown = note_on(annotations, loop) if loop else LoopNote(loop=DETACHED)
+            self._shown = annotations.note_on(loop.id) if loop else LoopNote(loop=DETACHED)
             self.name.setText(self._shown.name)
             self.text.setText(self._shown.note)
         loose = self._loose()

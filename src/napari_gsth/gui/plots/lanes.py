@@ -7,7 +7,8 @@ import pyqtgraph as pg
 from qtpy.QtCore import Qt, Signal
 
 from ...annotations import Interval, runs
-from ..colourings import distinct_colour, interval_names, phase_colours
+from ...report.phase import phase_colours
+from ..colourings import distinct_colour
 from ..workbench import Workbench
 from .style import ClickableView, Dots, Ink, qcolour
 
@@ -65,7 +66,6 @@ class Lanes:
         if result is not None and loop is not None:
             phase = result.frames[loop.phase_column].to_numpy(float)
             rgba = phase_colours(phase)
-            rgba[np.isnan(phase)] = 0
             self.phase.setImage(
                 (255 * rgba[None]).astype(np.uint8), levels=None, rect=(-0.5, 0.4, len(phase), 0.55)
             )
@@ -74,7 +74,7 @@ class Lanes:
 
     def show_intervals(self) -> None:
         annotations = self._bench.session.annotations
-        self.names = interval_names(annotations)
+        self.names = annotations.interval_names
         brushes = [pg.mkBrush(qcolour(distinct_colour(lane))) for lane in range(len(self.names))]
         lanes = [self.names.index(interval.name) for interval in annotations.intervals]
         self.bars.setOpts(

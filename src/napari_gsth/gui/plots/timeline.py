@@ -3,10 +3,11 @@
 import numpy as np
 import pyqtgraph as pg
 
+from ...imaging.labels import rows_of
+from ...report.phase import phase_order
 from ...result import TRAJECTORY_COLUMNS
 from ..colourings import loop_title
 from ..controls import Choice, delayed, row, tip
-from ..outputs import rows_of
 from ..workbench import Workbench
 from .lanes import Lanes, MarkingView
 from .raster import Raster
@@ -111,7 +112,7 @@ class Timeline(TimePlot):
             return np.arange(len(numbers))
         cells = session.result.cells.set_index("label").reindex(numbers)
         if by == "phase" and loop is not None:
-            return _phase_order(
+            return phase_order(
                 cells[loop.phase_column].to_numpy(float), cells[loop.member_column].to_numpy() == 1
             )
         values = cells[by].to_numpy(float)
@@ -133,10 +134,3 @@ class Timeline(TimePlot):
         numbers = self.bench.session.outputs.trace_numbers
         if numbers is not None and 0 <= height < len(self.raster.order):
             self.bench.selection.choose_cell(int(numbers[self.raster.order[int(height)]]))
-
-
-def _phase_order(phase: np.ndarray, member: np.ndarray) -> np.ndarray:
-    """Members first, beginning after the longest pause in the lap, so that a wave is one unbroken stripe."""
-    peaks = np.sort(phase[member])
-    first = peaks[np.diff(peaks, prepend=peaks[-1] - 2 * np.pi).argmax()] if len(peaks) else 0.0
-    return np.lexsort([(phase - first) % (2 * np.pi), ~member])

@@ -2,11 +2,8 @@
 
 import numpy as np
 
-from ..annotations import Annotations, LoopNote
-from ..result import LoopSummary, Result
-
-DETACHED = 0
-"""The loop id of a note whose loop was not found again."""
+from .annotations import DETACHED, Annotations
+from .result import LoopSummary, Result
 
 # Two runs of one rhythm keep step to within a few degrees (0.95 and more). Different rhythms, and
 # harmonics, slip through whole turns, which brings this near 0.
@@ -35,10 +32,6 @@ def with_notes_carried(annotations: Annotations, ids: dict[int, int]) -> Annotat
         note.model_copy(update={"loop": ids.get(note.loop, DETACHED)}) for note in annotations.notes
     )
     return annotations.model_copy(update={"notes": notes})
-
-
-def note_on(annotations: Annotations, loop: LoopSummary) -> LoopNote:
-    return next((note for note in annotations.notes if note.loop == loop.id), LoopNote(loop=loop.id))
 
 
 def _keep_step(old: Result, before: LoopSummary, new: Result, after: LoopSummary) -> bool:

@@ -5,7 +5,7 @@ from types import SimpleNamespace
 import numpy as np
 import pandas as pd
 
-from napari_gsth.gui.notes import same_loops
+from napari_gsth.notes import same_loops
 
 
 def result_with(*periods, offset=0.0):
