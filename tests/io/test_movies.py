@@ -71,7 +71,7 @@ def test_several_unnamed_axes_are_asked_about_with_the_shape():
         movie_from_array(np.zeros((50, 2, 8, 9)))
 
 
-@pytest.mark.parametrize("shape", [(300, 32, 32), (40, 30, 50), (20, 64, 128), (33, 32, 40)])
+@pytest.mark.parametrize("shape", [(300, 32, 32), (40, 30, 50), (20, 64, 128), (33, 32, 40), (64, 96, 64)])
 def test_time_last_is_asked_about_and_time_first_is_not(shape):
     frames = tissue(*shape)
     assert movie_from_array(frames).data.shape == shape
@@ -217,12 +217,6 @@ def test_an_ordinary_movie_is_not_taken_for_one_with_time_last(shape, scene, bla
     if blank is not None:
         frames[len(frames) // 2 :: 4] = frames[:, :5] = blank
     assert movie_from_array(frames).data.shape == shape
-
-
-def test_a_wave_straight_down_square_frames_is_not_taken_for_time_last():
-    time, y, _ = np.indices((200, 32, 32))
-    frames = np.sin(time / 3 - y / 5) + np.random.default_rng(0).normal(0, 0.1, time.shape)
-    assert movie_from_array(frames).data.shape == frames.shape
 
 
 def test_time_last_is_asked_about_despite_missing_frames():

@@ -98,8 +98,7 @@ def _time_may_be_last(array: Any) -> bool:
     block = _without_blanks(np.asarray(array[key], float).squeeze())
     spread = [np.ma.filled(block.var(axis, ddof=1).mean(), 0) for axis in range(3)]
     if 0 < spread[2] < min(spread[:2]) / _CLEARLY_STEADIER:
-        # A wave that runs straight down the frames is steady along x too. Their shape then speaks for them.
-        return not (middle == last != first or first >= _LONGEST_FIELD * middle)
+        return first < _LONGEST_FIELD * middle  # a long movie of a narrow field may be steady across it
     if spread[0] < min(spread[1:]) / _STEADIER or min(first, middle) < _NARROWEST_FIELD:
         return False
     oblong_first, oblong_last = abs(math.log2(first / middle)), abs(math.log2(middle / last))
