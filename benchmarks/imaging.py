@@ -48,8 +48,9 @@ def f1(found: np.ndarray, planted: np.ndarray, within: float) -> float:
 def run_ours(path: Path) -> tuple[float, np.ndarray]:
     """Seconds from file to dF/F, imports apart, and the cells' centres."""
     from napari_gsth.imaging.baseline import delta_f
+    from napari_gsth.imaging.labels import centroids
     from napari_gsth.imaging.motion import estimate_motion
-    from napari_gsth.imaging.segmentation import centroids, find_nodes
+    from napari_gsth.imaging.segmentation import find_nodes
     from napari_gsth.imaging.summary import summarize
     from napari_gsth.imaging.traces import extract_traces
     from napari_gsth.io.movies import open_movie
@@ -106,7 +107,8 @@ def speed_table(folder: Path, suite2p: Path | None, long: bool) -> None:
 
 
 def shapes_table() -> None:
-    from napari_gsth.imaging.segmentation import centroids, segment_cells
+    from napari_gsth.imaging.labels import centroids
+    from napari_gsth.imaging.segmentation import segment_cells
     from napari_gsth.simulation.movies import simulate_movie
 
     rows = []

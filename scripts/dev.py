@@ -75,9 +75,16 @@ def test(cellpose: bool, for_pytest: list[str]) -> None:
     run(TOOLS / "lint-imports")
     run(TOOLS / "npe2", "validate", "src/napari_gsth/napari.yaml")
     run(TOOLS / "mkdocs", "build", "--strict", "--quiet")
-    display = [] if has_display() else ["xvfb-run", "--auto-servernum", "--server-args=-screen 0 1600x1000x24"]
-    one_thread = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}  # the two test processes fill the cores
-    run(*display, TOOLS / "python", "-m", "pytest", "-n", "2", "--dist", "loadfile", *for_pytest, **one_thread)
+    display = (
+        [] if has_display() else ["xvfb-run", "--auto-servernum", "--server-args=-screen 0 1600x1000x24"]
+    )
+    one_thread = {
+        "OMP_NUM_THREADS": "1",
+        "OPENBLAS_NUM_THREADS": "1",
+    }  # the two test processes fill the cores
+    run(
+        *display, TOOLS / "python", "-m", "pytest", "-n", "2", "--dist", "loadfile", *for_pytest, **one_thread
+    )
 
 
 def docs() -> None:

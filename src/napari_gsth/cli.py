@@ -1,5 +1,7 @@
 """The `gsth` command. Each subcommand imports what it needs, so that the help appears at once."""
 
+import atexit
+import gc
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -202,6 +204,9 @@ def demo(
 
 
 def main() -> None:
+    # Imports make a million lasting objects, which the collector would look through again and again.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     if isinstance(sys.stdout, TextIOWrapper):  # a name that the terminal cannot spell must not end a batch
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

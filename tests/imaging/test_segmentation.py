@@ -11,8 +11,9 @@ from scipy.spatial.distance import cdist
 from skimage import data, measure
 
 from napari_gsth.errors import InputError
+from napari_gsth.imaging.labels import centroids
 from napari_gsth.imaging.motion import estimate_motion
-from napari_gsth.imaging.segmentation import centroids, find_nodes, segment_cells
+from napari_gsth.imaging.segmentation import find_nodes, segment_cells
 from napari_gsth.imaging.summary import summarize
 from napari_gsth.simulation.movies import simulate_movie
 from napari_gsth.simulation.tissue import texture

@@ -99,7 +99,8 @@ def test_the_result_does_not_depend_on_the_number_of_threads():
     ],
 )
 def test_real_rhythms_have_their_known_periods(shared_data, name, period):
-    assert significant(analyze(shared_data / name, QUICK))[0].period_frames == pytest.approx(period, rel=0.1)
+    (loop,) = significant(analyze(shared_data / name, QUICK))
+    assert loop.period_frames == pytest.approx(period, rel=0.1)
 
 
 def test_spontaneous_assemblies_in_the_tectum_are_no_loop(shared_data):

@@ -35,9 +35,9 @@ POOL_CELLS = 12
 # lose faint patterns whose cells are scattered among others.
 LOW_PASS_WEIGHT = 1.5
 
-# Beyond this many values (512 MB), each block's features are added up with random signs into fewer
+# Beyond this many values (256 MB), each block's features are added up with random signs into fewer
 # columns. Such a count sketch keeps the distances between frames to within a few per cent.
-MAX_VALUES = 2**27
+MAX_VALUES = 2**26
 NARROWEST_SKETCH = 2048
 
 # Up to this many cells, low-pass and pooling are quicker as one dense matrix than step by step.

@@ -6,7 +6,6 @@ formed. The walk is applied step by step to a block of frames, so the cost is li
 """
 
 from collections.abc import Iterator
-from itertools import pairwise
 
 import networkx as nx
 import numba
@@ -83,10 +82,10 @@ def coefficients(walk: sparse.csr_array, block: np.ndarray) -> Iterator[np.ndarr
 def layers(walk: sparse.csr_array, block: np.ndarray) -> Iterator[np.ndarray]:
     """The same before the low-pass: x, each |W_j x|, and each |W_k |W_j x||."""
     yield block
-    first = [np.abs(band) for band in _wavelets(walk, block)]
+    first = list(_moduli(walk, block, 1))
     yield from first
-    for j, layer in enumerate(first[:-1]):
-        yield from map(np.abs, _wavelets(walk, layer)[j + 1 :])
+    for j, layer in enumerate(first[:-1], 1):
+        yield from _moduli(walk, layer, j + 1)
 
 
 def diffuse(walk: sparse.csr_array, block: np.ndarray, steps: int) -> np.ndarray:
@@ -96,11 +95,14 @@ def diffuse(walk: sparse.csr_array, block: np.ndarray, steps: int) -> np.ndarray
     return _walk(rows, columns, walk.data, block, steps) if steps else block
 
 
-def _wavelets(walk: sparse.csr_array, block: np.ndarray) -> list[np.ndarray]:
-    powers = [diffuse(walk, block, 1)]
-    for j in range(SCALES):
-        powers.append(diffuse(walk, powers[-1], 2**j))
-    return [fine - coarse for fine, coarse in pairwise(powers)]
+def _moduli(walk: sparse.csr_array, block: np.ndarray, first_scale: int) -> Iterator[np.ndarray]:
+    """|W_j x| from this j on."""
+    fine = diffuse(walk, block, 2 ** (first_scale - 1))
+    for j in range(first_scale, SCALES + 1):
+        coarse = diffuse(walk, fine, 2 ** (j - 1))
+        fine -= coarse
+        yield np.abs(fine, out=fine)
+        fine = coarse
 
 
 @numba.njit(cache=True, nogil=True, fastmath=True)

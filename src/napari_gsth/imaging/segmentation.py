@@ -9,12 +9,10 @@ from ..errors import InputError
 from .cellpose import DEFAULT_MODEL, cellpose_labels
 from .detection import Detection, detect_cells
 from .frames import Frames
-from .labels import centroids, typical_diameter
+from .labels import typical_diameter
 from .motion import estimate_motion
 from .regions import tile_tissue
 from .summary import Summary, summarize
-
-__all__ = ["Segmentation", "centroids", "find_nodes", "segment_cells"]
 
 # Cells in two-photon and one-photon movies have a clarity of 0.63 to 0.95, and the lumps of a blurred
 # brain 0.5 to 0.6. A few lumps can be rounder by luck, so the bar rises by this much over root n.

@@ -10,9 +10,9 @@ from typing import Literal, get_args
 import numpy as np
 from scipy import ndimage
 
-from napari_gsth.errors import InputError
-from napari_gsth.imaging.labels import centroids
-from napari_gsth.simulation.tissue import CellShape, Tissue, grow_tissue, texture
+from ..errors import InputError
+from ..imaging.labels import centroids
+from .tissue import CellShape, Tissue, grow_tissue, texture
 
 Stage = Literal["spikes", "patches", "waves"]
 STAGES: tuple[Stage, ...] = get_args(Stage)

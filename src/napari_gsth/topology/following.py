@@ -64,7 +64,7 @@ def follow(
     regularity = count_laps(np.where(running, phase, np.nan), stretches).regularity
     rhythmic = regularity >= (FAIRLY_REGULAR if keeps_time else REGULAR)
     if rhythmic:
-        running = _without_scraps(running, phase, TURN)
+        running = _without_scraps(_without_holes(running, period / 2), phase, TURN)
     else:
         running = _without_scraps(active & _stirring(components, phase, active), phase, TURN / 4)
     phase = _evened(phase, running) % TURN
@@ -95,6 +95,13 @@ def _stirring(components: np.ndarray, phase: np.ndarray, active: np.ndarray) -> 
     place = (phase % TURN * PACE_MARKS / TURN).astype(int)
     away = np.linalg.norm(lap - lap[place == np.bincount(place).argmax()].mean(0), axis=1)
     return away > STIRRING * np.quantile(away[active], GOOD)
+
+
+def _without_holes(running: np.ndarray, longest: float) -> np.ndarray:
+    filled = running.copy()
+    for start, stop in runs(~running):
+        filled[start:stop] = stop - start < longest
+    return filled
 
 
 def _without_scraps(running: np.ndarray, phase: np.ndarray, least_travel: float) -> np.ndarray:

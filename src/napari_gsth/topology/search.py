@@ -27,6 +27,9 @@ FEWEST_FRAMES = 40
 # Among many cells, one or two fire in step with something by chance.
 FEWEST_CELLS = 3
 
+# The least share of a loop's travel that is net progress.
+ADVANCE = 0.6
+
 # A score for timing that noise seldom reaches in any view. A loop without it has only order to show.
 KEEPS_TIME = 4.0
 
@@ -75,7 +78,7 @@ def search_loops(
             draws = max((surrogates + 1) * 2 ** (place - 1), int(np.ceil(2 ** (place + 1) / alpha))) - 1
             test = _Test(draws, alpha, 2**place, (seed, place))
             found = _best_loop(rest, signals, stretches, searched, loops, test)
-            if found is None or not _has_cells(found[0], signals) or (loops and not _passes(found[0], alpha)):
+            if found is None or not _is_sound(found[0], signals) or (loops and not _passes(found[0], alpha)):
                 break
             loops.append(found[0])
             diagrams.append(found[1])
@@ -94,8 +97,12 @@ def _passes(loop: Loop, alpha: float) -> bool:
     return loop.p_value is not None and loop.p_value <= alpha
 
 
-def _has_cells(loop: Loop, signals: np.ndarray) -> bool:
-    return bool(cell_tuning(signals, loop.phase).member.sum() >= min(FEWEST_CELLS, signals.shape[1] / 4))
+def _is_sound(loop: Loop, signals: np.ndarray) -> bool:
+    """Whether a loop has cells, and a phase that goes round more than it goes to and fro."""
+    steps = np.angle(np.exp(1j * np.diff(loop.phase)))
+    members = cell_tuning(signals, loop.phase).member.sum()
+    advances = np.nansum(steps) >= ADVANCE * np.nansum(np.abs(steps))
+    return bool(advances and members >= min(FEWEST_CELLS, signals.shape[1] / 4))
 
 
 def _best_loop(
@@ -138,7 +145,7 @@ def _best_loop(
 def _clearest(
     best: int, phases: dict[int, np.ndarray], evidence: np.ndarray, scores: np.ndarray, components: np.ndarray
 ) -> tuple[int, bool]:
-    """Of the views that passed, the one that shows the best one's loop most truly; and whether it keeps time."""
+    """The view that shows the best view's loop most truly, and whether that loop keeps time."""
     explained = {place: _explained(components, phase) for place, phase in phases.items()}
     # A harmonic makes more laps, so it can score higher. Its fundamental explains more.
     slower = [place for place, phase in phases.items() if harmonic(phases[best], phase) > 1]

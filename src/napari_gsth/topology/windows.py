@@ -72,9 +72,13 @@ def views(frames: int, longest_stretch: int, window_frames: int | None) -> list[
 
 
 def running_totals(components: np.ndarray) -> np.ndarray:
-    """Sums of the first 0, 1, 2 ... frames, from which a mean over any span is one subtraction."""
+    """Sums of the first 0, 1, 2 ... frames, from which a mean over any span is one subtraction.
+
+    They are smoothed over three frames, which all but removes a flicker too fast to follow.
+    """
     totals = np.zeros((len(components) + 1, components.shape[1]))
     np.cumsum(components, axis=0, out=totals[1:])
+    totals[1:-1] = (totals[:-2] + 2 * totals[1:-1] + totals[2:]) / 4
     return totals
 
 
@@ -90,7 +94,7 @@ def look(totals: np.ndarray, stretches: Stretches, view: View) -> Windows:
     stack, sizes = _centred_windows(series, stride)
     centres = np.arange(len(stack)) * (lag / stride) + (view.window_frames - 1) / 2
     for start, _ in stretches[1:]:
-        sizes[np.abs(centres - (start - 0.5)) < view.window_frames / 2] = np.inf
+        sizes[np.abs(centres - (start - 0.5)) < view.window_frames / 2 + 1] = np.inf
     stack /= np.maximum(sizes, quantile(sizes[np.isfinite(sizes)], LOUD) + 1e-12)[:, None]
     axes = _echoing_axes(stack, overlap) if view.echo else _strongest_axes(stack)
     points, sizes = _on_sphere(stack @ axes.T)
