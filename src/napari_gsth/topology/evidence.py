@@ -6,9 +6,10 @@ What noise lacks is laps that keep time, or laps in which the cells fire in the 
 
 import numpy as np
 
+from .compiled import as_int, rough_entry, rough_step
 from .laps import TURN
 from .rings import Ring
-from .windows import LAGS, Windows, compiled
+from .windows import LAGS, Windows, quantile
 
 KINDS = ("steady pace", "clockwork", "order")
 TIMING_KINDS = 2
@@ -47,28 +48,33 @@ def weigh(windows: Windows, ring: Ring | None) -> np.ndarray:
     """The evidence of each of KINDS. All grow as the square root of the laps."""
     if ring is None:
         return np.zeros(len(KINDS))
-    travelled = travel(ring.phase, ring.active)
+    # An echo view distorts areas, so it cannot show order.
+    evidence = _weigh(ring.phase, ring.active, windows.stack, windows.overlap, not windows.echo)
+    return evidence * min((ring.death - ring.birth) / PROMINENT, 1)
+
+
+@rough_entry
+def _weigh(phase: np.ndarray, active: np.ndarray, stack: np.ndarray, overlap: int, order: bool) -> np.ndarray:
+    evidence, travelled = np.zeros(len(KINDS)), travel(phase, active)
     if travelled[-1] < FEWEST_LAPS * TURN:
-        return np.zeros(len(KINDS))
-    hands = np.exp(1j * ring.phase.astype(np.float32)) * ring.active
-    if np.vdot(hands[:-1], hands[1:]).real < FOLLOWABLE * np.count_nonzero(
-        ring.active[1:] & ring.active[:-1]
-    ):
-        return np.zeros(len(KINDS))
-    period = typical_lap(travelled, ring.active)
+        return evidence
+    hands, steps = np.zeros(len(phase), np.complex128), 0
+    for i in range(len(phase)):
+        if active[i]:
+            hands[i] = complex(np.cos(np.float32(phase[i])), np.sin(np.float32(phase[i])))
+            steps += i > 0 and active[i - 1]
+    if _agreement(hands, as_int(1)).real < FOLLOWABLE * steps:
+        return evidence
+    period = typical_lap(travelled, active)
     # Windows that overlap are alike by construction, so laps are compared at least most of a window apart.
-    laps_apart = int(np.ceil(0.75 * windows.overlap / period))
-    evidence = (
-        _steady_pace(ring.phase, travelled, ring.active, period, laps_apart),
-        _clockwork(
-            hands - hands.sum() / ring.active.sum() * ring.active, period, laps_apart, ring.active.sum()
-        ),
-        0 if windows.echo else _order(windows.stack, ring.active, travelled),  # an echo view distorts areas
-    )
-    return np.array(evidence) * min((ring.death - ring.birth) / PROMINENT, 1)
+    laps_apart = int(np.ceil(0.75 * overlap / period))
+    evidence[0] = _steady_pace(phase, travelled, active, period, laps_apart)
+    evidence[1] = _clockwork(hands, active, period, laps_apart)
+    evidence[2] = _order(stack, active, travelled) if order else 0.0
+    return evidence
 
 
-@compiled
+@rough_entry
 def travel(phase: np.ndarray, active: np.ndarray) -> np.ndarray:
     """The phase travelled up to each window, in the direction that prevails. Rests and jumps add nothing."""
     travelled = np.zeros(len(phase))
@@ -83,15 +89,22 @@ def travel(phase: np.ndarray, active: np.ndarray) -> np.ndarray:
     return travelled
 
 
+@rough_entry
 def typical_lap(travelled: np.ndarray, active: np.ndarray) -> float:
     """The median time, in windows, to travel one turn further."""
-    furthest = np.maximum.accumulate(travelled)
-    starts = np.flatnonzero(active & (furthest + TURN <= furthest[-1]))
-    lengths = np.interp(furthest[starts] + TURN, furthest, np.arange(len(furthest))) - starts
-    return float(np.partition(lengths, len(lengths) // 2)[len(lengths) // 2])
+    lengths, count, furthest, end = np.empty(len(travelled)), 0, 0.0, 0
+    for start in range(len(travelled)):
+        furthest = max(furthest, travelled[start])
+        while end < len(travelled) and travelled[end] < furthest + TURN:
+            end += 1
+        if active[start] and end < len(travelled):
+            early = (travelled[end] - furthest - TURN) / (travelled[end] - travelled[end - 1])
+            lengths[count] = end - start - early
+            count += 1
+    return quantile(lengths[:count], 0.5)
 
 
-@compiled
+@rough_step
 def _steady_pace(
     phase: np.ndarray, travelled: np.ndarray, active: np.ndarray, period: float, laps_apart: int
 ) -> float:
@@ -111,14 +124,30 @@ def _steady_pace(
     return np.sqrt(best / lag)
 
 
-def _clockwork(hands: np.ndarray, period: float, laps_apart: int, count: int) -> float:
+@rough_step
+def _clockwork(hands: np.ndarray, active: np.ndarray, period: float, laps_apart: int) -> float:
     """How well the phase foretells itself a few laps ahead, which adds up faint laps that pace cannot."""
-    lags = [round(period * (laps_apart + extra)) for extra in range(CLOCKWORK_LAGS)]
-    agreement = sum(abs(np.vdot(hands[:-lag], hands[lag:])) for lag in lags)
-    return float(agreement / np.sqrt(count * lags[0]))
+    total, count = 0j, 0
+    for i in range(len(hands)):
+        total += hands[i]
+        count += active[i]
+    for i in range(len(hands)):
+        hands[i] -= total / count * active[i]
+    agreement = 0.0
+    for extra in range(CLOCKWORK_LAGS):
+        agreement += abs(_agreement(hands, round(period * (laps_apart + extra))))
+    return agreement / np.sqrt(count * round(period * laps_apart))
 
 
-@compiled
+@rough_step
+def _agreement(hands: np.ndarray, lag: int) -> complex:
+    total = 0j
+    for i in range(len(hands) - lag):
+        total += hands[i + lag] * hands[i].conjugate()
+    return total
+
+
+@rough_step
 def _order(stack: np.ndarray, active: np.ndarray, travelled: np.ndarray) -> float:
     """How consistently the components themselves turn one way, lap after lap.
 
@@ -154,6 +183,6 @@ def _order(stack: np.ndarray, active: np.ndarray, travelled: np.ndarray) -> floa
     return max(np.sqrt(square) / laps - KINETIC_ROUNDNESS, 0.0) * np.sqrt(laps)
 
 
-@compiled
+@rough_step
 def _wrapped(angle: float) -> float:
     return angle - TURN * np.rint(angle / TURN)

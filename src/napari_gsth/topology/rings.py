@@ -5,8 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from .circular import blend_phase, longest_bar_phase
+from .compiled import as_int, rough_entry, rough_step
 from .landmarks import distances_between, greedy_landmarks
-from .windows import Windows, compiled, quantile
+from .windows import Windows, quantile
 
 # A window under this share of the size of the loud ones is rest: on the sphere it would be pure noise.
 QUIET, LOUD = 0.35, 0.85
@@ -31,35 +32,39 @@ class Ring(NamedTuple):
 
 
 def find_ring(windows: Windows) -> Ring | None:
-    active = windows.sizes > QUIET * quantile(windows.sizes, LOUD)
-    landmarks = choose_landmarks(windows, active)
-    if len(landmarks) < 4:
-        return None
-    distances = distances_between(windows.points, windows.points[landmarks])
-    birth, death, phase, found = longest_bar_phase(distances[landmarks])
-    return Ring(birth, death, landmarks, blend_phase(distances, phase), active) if found else None
+    ring = Ring(*_find_ring(windows.points, windows.sizes, windows.overlap))
+    return ring if ring.death else None
 
 
-def choose_landmarks(windows: Windows, active: np.ndarray) -> np.ndarray:
-    sample = np.flatnonzero(active)
+@rough_entry
+def _find_ring(
+    points: np.ndarray, sizes: np.ndarray, overlap: int
+) -> tuple[float, float, np.ndarray, np.ndarray, np.ndarray]:
+    active = sizes > QUIET * quantile(sizes, LOUD)
+    sample = np.nonzero(active)[0]
     if len(sample) < FEWEST_WINDOWS:
-        return sample[:0]
+        return 0.0, 0.0, sample, sizes, active
     sample = sample[evenly_spread(len(sample), SAMPLED)]
-    points = windows.points[sample]
-    isolation = _isolation(distances_between(points, points), sample, windows.overlap // 4)
-    recurring = isolation <= quantile(isolation, RECURRING)
-    return sample[recurring][greedy_landmarks(points[recurring], LANDMARKS)[0]]
+    sampled = points[sample]
+    isolation = _isolation(distances_between(sampled, sampled), sample, overlap // 4)
+    sample = sample[np.nonzero(isolation <= quantile(isolation, RECURRING))[0]]
+    landmarks = sample[greedy_landmarks(points[sample], as_int(LANDMARKS))[0]]
+    distances = distances_between(points, points[landmarks])
+    birth, death, phase, found = longest_bar_phase(distances[landmarks])
+    return birth, death * found, landmarks, blend_phase(distances, phase), active
 
 
+@rough_step
 def evenly_spread(total: int, count: int) -> np.ndarray:
     """At most `count` distinct indices below `total`, spread evenly but not in step with any rhythm."""
-    if total <= count:
-        return np.arange(total)
-    edges = np.arange(count + 1) * total // count
-    return edges[:-1] + (np.arange(count) * GOLDEN % 1 * (edges[1:] - edges[:-1])).astype(np.int64)
+    indices = np.empty(min(total, count), np.int64)
+    for i in range(len(indices)):
+        start, stop = i * total // len(indices), (i + 1) * total // len(indices)
+        indices[i] = start + int(i * GOLDEN % 1 * (stop - start))
+    return indices
 
 
-@compiled
+@rough_step
 def _isolation(distances: np.ndarray, times: np.ndarray, near: int) -> np.ndarray:
     """Each window's distance to the third nearest of those that are not `near` it in time."""
     third = np.empty(len(times))

@@ -12,7 +12,7 @@ from .following import HARMONICS, direction, follow, frame_phase
 from .kinship import HIGHEST_HARMONIC, follows_from, harmonic, returns_with, shares_cells
 from .laps import Stretches, count_laps
 from .loops import Loop, LoopSearch, numbered_diagram
-from .rings import choose_landmarks
+from .rings import LANDMARKS
 from .significance import judge, sight
 from .tuning import cell_tuning, mean_lap, repeats
 from .windows import LAGS, View, look, running_totals, views
@@ -194,7 +194,7 @@ def _loop_of(
 def _plain_bars(components: np.ndarray, stretches: Stretches) -> Loops:
     """Where nothing circles, the diagram is that of the shortest window."""
     windows = look(running_totals(_strongest(components)), stretches, View(LAGS, echo=False))
-    return find_loops(windows.points[choose_landmarks(windows, windows.sizes > 0)])
+    return find_loops(windows.points[windows.sizes > 0], max_points=LANDMARKS)
 
 
 def _strongest(components: np.ndarray) -> np.ndarray:

@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
+from .compiled import rough_entry, rough_step
 from .laps import Stretches
 
 LAGS = 8
@@ -32,8 +33,6 @@ ECHO_DELAYS = (1.0, 1.5, 2.0)
 """In windows."""
 
 ITERATIONS = 10
-
-compiled = njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
 
 
 @dataclass(frozen=True)
@@ -84,45 +83,95 @@ def running_totals(components: np.ndarray) -> np.ndarray:
 
 def look(totals: np.ndarray, stretches: Stretches, view: View) -> Windows:
     """The windows of one view of the components whose running totals are given."""
-    lag, frames = view.window_frames / LAGS, len(totals) - 1
-    stride = int(max(min(WANTED_WINDOWS * lag / frames + 0.5, lag, 4), 1))
+    joins = np.array([start for start, _ in stretches[1:]], float)
+    return Windows(*_look(totals, joins, float(view.window_frames), view.echo), view.echo)
+
+
+@rough_entry
+def _look(
+    totals: np.ndarray, joins: np.ndarray, length: float, echo: bool
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, int]:
+    lag = length / LAGS
+    stride = int(max(min(WANTED_WINDOWS * lag / (len(totals) - 1) + 0.5, lag, 4.0), 1.0))
     series = _binned(totals, lag, lag / stride)
-    overlap = LAGS * stride
-    if view.echo:  # halfway to whitening, so that a weak component has a chance
-        changes = series[stride:] - series[:-stride]
-        series /= np.sqrt(np.sqrt(np.einsum("ij,ij->j", changes, changes)) + 1e-12)
+    if echo:
+        _half_whiten(series, stride)
     stack, sizes = _centred_windows(series, stride)
-    centres = np.arange(len(stack)) * (lag / stride) + (view.window_frames - 1) / 2
-    for start, _ in stretches[1:]:
-        sizes[np.abs(centres - (start - 0.5)) < view.window_frames / 2 + 1] = np.inf
-    stack /= np.maximum(sizes, quantile(sizes[np.isfinite(sizes)], LOUD) + 1e-12)[:, None]
-    axes = _echoing_axes(stack, overlap) if view.echo else _strongest_axes(stack)
-    points, sizes = _on_sphere(stack @ axes.T)
-    return Windows(points, sizes, centres, stack, overlap, view.echo)
+    centres = np.empty(len(stack))
+    for row in range(len(stack)):
+        centres[row] = row * lag / stride + (length - 1) / 2
+    _tame(stack, sizes, _clear_of(joins, centres, length))
+    axes, strengths = _leading_axes(_echoes(stack, LAGS * stride) if echo else _covariance(stack))
+    points = np.empty((len(stack), DIMENSIONS))
+    for axis in range(DIMENSIONS):
+        weight = strengths[axis] ** 0.25 if echo else 1.0
+        for row in range(len(stack)):
+            points[row, axis] = weight * _dot(stack[row], axes[axis])
+    return points, _to_unit_length(points), centres, stack, LAGS * stride
 
 
+@rough_step
 def quantile(values: np.ndarray, share: float) -> float:
-    """The value at this share of the sorted values, or 0 of none. np.quantile takes ten times as long."""
+    """The value at this share of the sorted values, or 0 of none."""
     place = int(share * (len(values) - 1))
-    return float(np.partition(values, place)[place]) if len(values) else 0.0
+    return np.partition(values, place)[place] if len(values) else 0.0
 
 
-def _strongest_axes(stack: np.ndarray) -> np.ndarray:
-    fitted = stack[:: 1 + len(stack) // FITTED_WINDOWS]
-    return _leading_axes(fitted.T @ fitted)[0]
+@rough_step
+def _half_whiten(series: np.ndarray, stride: int) -> None:
+    """Bring the components halfway to one size, so that a weak one has a chance."""
+    for k in range(series.shape[1]):
+        change = 0.0
+        for row in range(stride, len(series)):
+            change += (series[row, k] - series[row - stride, k]) ** 2
+        scale = np.float32(1 / np.sqrt(np.sqrt(change) + 1e-12))
+        for row in range(len(series)):
+            series[row, k] *= scale
 
 
-def _echoing_axes(stack: np.ndarray, overlap: int) -> np.ndarray:
-    echoes = np.zeros((stack.shape[1],) * 2, np.float32)
-    for delay in (int(share * overlap) for share in ECHO_DELAYS):
+@rough_step
+def _clear_of(joins: np.ndarray, centres: np.ndarray, length: float) -> np.ndarray:
+    """Which windows, with the frame of smoothing at each end, lie within one stretch."""
+    clear, join = np.empty(len(centres), np.bool_), 0
+    for row in range(len(centres)):
+        while join < len(joins) and joins[join] - 0.5 <= centres[row] - length / 2 - 1:
+            join += 1
+        clear[row] = join == len(joins) or joins[join] - 0.5 >= centres[row] + length / 2 + 1
+    return clear
+
+
+@rough_step
+def _tame(stack: np.ndarray, sizes: np.ndarray, clear: np.ndarray) -> None:
+    """Scale loud windows down to 1, and erase those that span a gap."""
+    loud = quantile(sizes[clear], LOUD) + 1e-12
+    for row in range(len(stack)):
+        scale = np.float32(clear[row] / max(sizes[row], loud))
+        for i in range(stack.shape[1]):
+            stack[row, i] *= scale
+
+
+@rough_step
+def _covariance(stack: np.ndarray) -> np.ndarray:
+    fitted = stack[:: 1 + len(stack) // FITTED_WINDOWS].copy()
+    return np.dot(fitted.T, fitted)
+
+
+@rough_step
+def _echoes(stack: np.ndarray, overlap: int) -> np.ndarray:
+    """The sum of C C' and C' C, over the covariances C of windows with later ones."""
+    size = stack.shape[1]
+    crosses = np.zeros((2 * len(ECHO_DELAYS) * size, size), np.float32)
+    for place in range(len(ECHO_DELAYS)):
+        delay = int(ECHO_DELAYS[place] * overlap)
         if delay < len(stack):
-            cross = stack[:-delay].T @ stack[delay:]
-            echoes += cross @ cross.T + cross.T @ cross
-    axes, strengths = _leading_axes(echoes)
-    return axes * strengths[:, None] ** 0.25
+            cross = np.dot(stack[: len(stack) - delay].T, stack[delay:])
+            for i in range(size):
+                for j in range(size):
+                    crosses[2 * place * size + i, j] = crosses[(2 * place + 1) * size + j, i] = cross[i, j]
+    return np.dot(crosses.T, crosses)
 
 
-@compiled
+@rough_step
 def _binned(totals: np.ndarray, width: float, step: float) -> np.ndarray:
     """Means over `width` frames, every `step` frames. Neither need be whole."""
     frames, components = len(totals) - 1, totals.shape[1]
@@ -137,10 +186,10 @@ def _binned(totals: np.ndarray, width: float, step: float) -> np.ndarray:
     return series
 
 
-@compiled
+@rough_step
 def _centred_windows(series: np.ndarray, stride: int) -> tuple[np.ndarray, np.ndarray]:
     count, components = len(series) - (LAGS - 1) * stride, series.shape[1]
-    stack, sizes = np.empty((count, components * LAGS), np.float32), np.empty(count, np.float32)
+    stack, sizes = np.empty((count, components * LAGS), np.float32), np.empty(count)
     for row in range(count):
         for k in range(components):
             mean = np.float32(0)
@@ -153,7 +202,7 @@ def _centred_windows(series: np.ndarray, stride: int) -> tuple[np.ndarray, np.nd
     return stack, sizes
 
 
-@compiled
+@rough_step
 def _leading_axes(matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Rough leading eigenvectors and eigenvalues, by subspace iteration, far cheaper than LAPACK's."""
     size = len(matrix)
@@ -177,14 +226,15 @@ def _leading_axes(matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return axes, strengths
 
 
-@compiled
-def _on_sphere(projected: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    points, sizes = np.empty(projected.shape), np.empty(len(projected))
+@rough_step
+def _to_unit_length(points: np.ndarray) -> np.ndarray:
+    """Scale the points onto the sphere, and give their former lengths."""
+    sizes = np.empty(len(points))
     for row in range(len(points)):
-        sizes[row] = np.sqrt(_dot(projected[row], projected[row]))
+        sizes[row] = np.sqrt(_dot(points[row], points[row]))
         for axis in range(DIMENSIONS):
-            points[row, axis] = projected[row, axis] / (sizes[row] + 1e-30)
-    return points, sizes
+            points[row, axis] /= sizes[row] + 1e-30
+    return sizes
 
 
 @njit(fastmath=True, inline="always")
