@@ -11,7 +11,7 @@ ARTEFACTS = {"motion": "the movie's motion", "brightness": "the brightness of th
 
 def duration(frames: float, frame_rate: float | None) -> str:
     if frame_rate is None:
-        return f"{frames:.1f} frames"
+        return f"{frames:.{0 if frames >= 100 else 1}f} frames"
     seconds = frames / frame_rate
     for length, unit in ((3600, "h"), (60, "min")):
         if seconds >= 3 * length:
@@ -31,8 +31,8 @@ def finding(loops: list[LoopSummary], search: LoopSearch, frame_rate: float | No
     if longest < shortest:
         return "The recording is too short to tell whether a pattern recurs."
     return (
-        f"No recurring pattern was found. The recording is too short to tell for a pattern that takes longer "
-        f"than {duration(longest, frame_rate)}."
+        f"No recurring pattern was found, with a lap of up to {duration(longest, frame_rate)}. "
+        "For a slower one, the recording is too short to tell."
     )
 
 
