@@ -7,7 +7,7 @@ its transients vary in size, and the camera adds noise.
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.ndimage import gaussian_filter1d
+from scipy.ndimage import gaussian_filter1d, uniform_filter1d
 
 TURN = 2 * np.pi
 FIELD_PX = 300.0
@@ -26,6 +26,7 @@ NULL_KINDS = (
     "up and down states",
     "rising activity",
     "separate drifts",
+    "baseline removed",
 )
 LOOP_KINDS = (
     "wave",
@@ -91,8 +92,10 @@ def simulate_traces(
             rate += strength * _firing_on(loop, two_peaks=kind == "two-peaked")
     traces = _indicator(rng.poisson(rate) * rng.lognormal(0, 0.3, rate.shape), rng)
     traces += rng.normal(0, noise, rate.shape)
-    if kind in ("smooth noise", "random walk", "on a background"):
+    if kind in ("smooth noise", "random walk", "baseline removed", "on a background"):
         traces += _background(frames, positions, rng, smooth=kind != "random walk")
+    if kind == "baseline removed":
+        traces -= uniform_filter1d(traces, rng.integers(40, 150), axis=0)
     if kind == "separate drifts":
         traces += _drifts(frames, cells, rng, smooth=rng.random() < 0.5)
     if kind in ("bleaching", "on a background"):

@@ -1,7 +1,7 @@
 """Copies of a recording in which nothing recurs.
 
 Each component is modelled as random kicks passed through a causal filter, whose spectrum is the
-component's own made non-increasing, and so has no peak. Shuffling the kicks, all components' together,
+component's own without its peaks. Shuffling the kicks, all components' together,
 keeps which components move together, how rare and large their transients are, and how slowly they
 fade. It destroys any rhythm, and any order in which cells fire.
 """
@@ -9,6 +9,10 @@ fade. It destroys any rhythm, and any order in which cells fire.
 import numpy as np
 from scipy import fft
 from scipy.optimize import isotonic_regression
+
+# A rhythm also has little power below it, and would pass for filtered noise if the fitted knee were kept.
+# At a third of it, noise that lost its baseline is still matched, and rhythms stay as easy to find.
+KNEE_SHARE = 1 / 3
 
 
 class Surrogates:
@@ -18,7 +22,7 @@ class Surrogates:
         self._frames = frames = len(components)
         # Mirroring avoids the jump from the last frame to the first, which would look like fast noise.
         spectrum = fft.rfft(np.vstack([components, components[::-1]]), axis=0)
-        response = _minimum_phase(_without_peaks(np.abs(spectrum) ** 2))
+        response = _minimum_phase(_broad_shape(np.abs(spectrum) ** 2))
         kicks = fft.irfft(spectrum / response, axis=0)[:frames]
         self._kicks = np.ascontiguousarray(_uncorrelated(kicks).T, np.float32)
         self._length = fft.next_fast_len(2 * frames, real=True)
@@ -36,6 +40,19 @@ def _uncorrelated(kicks: np.ndarray) -> np.ndarray:
     centred = kicks - kicks.mean(0)
     left, _, right = np.linalg.svd(centred, full_matrices=False)
     return left @ right * np.linalg.norm(centred, axis=0)
+
+
+def _broad_shape(power: np.ndarray) -> np.ndarray:
+    """Spectra that only fall, apart from the gentle rise that subtracting a running baseline leaves."""
+    squares = np.arange(len(power))[:, None].clip(1) ** 2.0
+
+    def with_knee(knee: np.ndarray | float) -> np.ndarray:
+        high_pass = squares / (squares + np.square(knee))
+        return _without_peaks(power / high_pass) * high_pass
+
+    knees = np.append(0, 2 ** np.arange(2, np.log2(len(power) / 4)))
+    misfits = [(np.log(shape) + power / shape)[1:-1].sum(0) for shape in map(with_knee, knees)]  # Whittle's
+    return with_knee(KNEE_SHARE * knees[np.argmin(misfits, axis=0)])
 
 
 def _without_peaks(power: np.ndarray) -> np.ndarray:
