@@ -1,6 +1,8 @@
 """Cellpose is run for real, with random weights: these tests prove the wiring, and nothing about accuracy."""
 
+import subprocess
 import sys
+from importlib.util import find_spec
 from threading import Event
 from urllib.error import URLError
 
@@ -8,7 +10,8 @@ import numpy as np
 import pytest
 
 from napari_gsth.errors import InputError
-from napari_gsth.imaging.cellpose import cellpose_labels
+from napari_gsth.gui.launch import can_show
+from napari_gsth.imaging.cellpose import cellpose_labels, cellpose_models
 from napari_gsth.imaging.segmentation import find_nodes
 from napari_gsth.imaging.summary import summarize
 from napari_gsth.progress import Cancelled, watching
@@ -18,7 +21,9 @@ IMAGE = np.random.default_rng(0).random((64, 80), np.float32)
 
 @pytest.fixture
 def models(tmp_path, monkeypatch):
-    models = pytest.importorskip("cellpose.models")
+    if not find_spec("cellpose"):
+        pytest.skip("Cellpose is not installed")
+    models = cellpose_models()
     monkeypatch.setattr(models, "MODEL_DIR", tmp_path / "models")
     monkeypatch.setattr(models, "MODEL_LIST_PATH", str(tmp_path / "none.txt"))
     return models
@@ -52,6 +57,21 @@ def test_without_cellpose_the_refusal_names_the_install_command(monkeypatch):
     monkeypatch.setitem(sys.modules, "cellpose.models", None)
     with pytest.raises(InputError, match=r"napari-gsth\[cellpose\]"):
         cellpose_labels(IMAGE)
+
+
+@pytest.mark.cellpose
+@pytest.mark.skipif(not can_show(), reason="no display")
+def test_cellpose_runs_in_a_process_that_has_a_napari_window(weights):
+    code = f"""
+import napari, numpy
+from napari_gsth.imaging.cellpose import cellpose_labels
+viewer = napari.Viewer()
+viewer.screenshot()
+print(cellpose_labels(numpy.random.default_rng(0).random((32, 32)), model={str(weights)!r})[0].shape)
+viewer.close()
+"""
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=False)
+    assert (done.returncode, done.stdout.splitlines()[-1:]) == (0, ["(32, 32)"]), done.stderr
 
 
 @pytest.mark.cellpose

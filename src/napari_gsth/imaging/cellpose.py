@@ -1,9 +1,10 @@
 """Cells from Cellpose, an optional dependency."""
 
 import pickle
+import sys
 from pathlib import Path
 from types import ModuleType
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -19,7 +20,7 @@ def cellpose_labels(
 ) -> tuple[np.ndarray, tuple[str, ...]]:
     """Labels of a [Z]YX image from a named Cellpose model or a model file, and notes for the user."""
     checkpoint("Loading Cellpose")
-    models = import_extra("cellpose.models", "cellpose", "Finding cells with Cellpose")
+    models = cellpose_models()
     path, notes = _model_file(models, model)
     network = _load(models, path, gpu)
     if gpu and not network.gpu:
@@ -32,6 +33,19 @@ def cellpose_labels(
         sections[plane] = np.where(found > 0, found.astype(np.int32) + count, 0)
         count += int(found.max())
     return stitch_planes(sections).reshape(image.shape), notes
+
+
+def cellpose_models() -> ModuleType:
+    """Import Cellpose without PyTorch's optional compiler, Triton, which Cellpose does not use.
+
+    Triton's copy of LLVM clashes with that of Mesa's OpenGL drivers: loading it crashes a napari window.
+    """
+    hidden = sys.modules.setdefault("triton", cast(ModuleType, None)) is None
+    try:
+        return import_extra("cellpose.models", "cellpose", "Finding cells with Cellpose")
+    finally:
+        if hidden:
+            del sys.modules["triton"]
 
 
 def _model_file(models: ModuleType, model: str) -> tuple[Path, tuple[str, ...]]:
