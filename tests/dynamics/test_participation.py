@@ -27,3 +27,10 @@ def test_arrows_point_from_earlier_cells_to_later_ones():
 
 def test_cells_that_fire_together_get_hardly_any_arrows():
     assert len(participation(cells(np.zeros(100), 1), PHASE, nx.path_graph(100)).flow) <= 12
+
+
+def test_few_outsiders_are_counted_among_the_members():
+    gains = np.repeat([0.2, 0], 200)
+    member = participation(cells(np.zeros(400), gains), PHASE, nx.empty_graph(400)).member
+    assert member[:200].all()
+    assert member[200:].sum() <= 0.05 * member.sum()

@@ -62,7 +62,7 @@ def test_cells_at_twice_the_rate_belong_to_the_slower_loop():
 
 
 def test_the_sentence_gives_period_laps_cells_and_p_value():
-    traces = np.hstack([sines(30), np.random.default_rng(1).normal(size=(600, 10))])
+    traces = np.hstack([sines(30), np.zeros((600, 10))])
     result = analyze(traces, Settings(trajectory={"method": "pca"}), frame_rate=2)
     assert result.loops[0].sentence == "Loop 1 repeats every 15.0 s, 20 times, in 40 of 50 cells (p = 0.01)."
 

@@ -14,9 +14,13 @@ MOST_BLOCKS = 40
 # these reach about 1.3. Spontaneous activity with each cell shifted in time reaches about 2.
 REPEATED = 2.5
 
-# A cell's mean lap is a sine and two harmonics. Each counts if it stands this many standard errors clear of
-# zero, judged from how the laps differ. With a dozen laps, about one outsider in a hundred passes.
-STANDARD_ERRORS = (2.5, 3.0, 3.0)
+# A cell's mean lap is a sine and two harmonics, each tested against how the laps differ. They share the
+# chance of a false member in these parts.
+HARMONIC_SHARES = (2 / 3, 1 / 6, 1 / 6)
+FALSE_MEMBERS = 0.05
+"""The share of a loop's members that are expected to take no part in truth."""
+STRICTEST = 0.015
+"""A cell's own p-value never has to be lower, or a faint wave would have no cells at all."""
 
 # With hundreds of laps, stray light alone would pass that. A member also has at least this participation.
 LEAST_PARTICIPATION = 0.1
@@ -37,13 +41,27 @@ def cell_tuning(signals: np.ndarray, phase: np.ndarray) -> CellTuning:
     """Each cell's mean lap, how much of its signal that is, and whether it takes part."""
     weights = (np.isfinite(phase) / np.isfinite(phase).sum()).astype(np.float32)
     variance = np.einsum("i,ij,ij->j", weights, signals, signals) - (weights @ signals) ** 2
-    multiples = range(1, len(STANDARD_ERRORS) + 1)
+    multiples = range(1, len(HARMONIC_SHARES) + 1)
     sines = np.array([tuning(signals, multiple * phase) for multiple in multiples])
     laps = [tuning_by_lap(signals, phase, multiple) for multiple in multiples]
-    clear = np.abs(sines) > np.array(STANDARD_ERRORS)[:, None] * [standard_error(one) for one in laps]
+    p_values = np.array([_p_value(*pair) for pair in zip(sines, laps, strict=True)])
+    p_values /= np.array(HARMONIC_SHARES)[:, None]
+    clear = p_values <= _discovery_level(p_values.min(0))
     sines[1:] *= clear[1:]
     strength = np.minimum(np.sqrt(2 * (np.abs(sines) ** 2).sum(0) / np.maximum(variance, 1e-12)), 1)
     return CellTuning(sines, laps[0], clear[0], strength, clear.any(0) & (strength >= LEAST_PARTICIPATION))
+
+
+def _p_value(sine: np.ndarray, laps: np.ndarray) -> np.ndarray:
+    """The F test that a complex mean is zero, which has this closed form."""
+    freedom = max(len(laps) - 1, 1)
+    return (1 + (np.abs(sine) / (standard_error(laps) + 1e-12)) ** 2 / freedom) ** -freedom
+
+
+def _discovery_level(p_values: np.ndarray) -> float:
+    """Benjamini and Hochberg's threshold: the more cells take part, the less it asks of each."""
+    levels = FALSE_MEMBERS * np.arange(1, len(p_values) + 1) / len(p_values)
+    return float(levels[np.sort(p_values) <= levels].max(initial=STRICTEST))
 
 
 def standard_error(laps: np.ndarray) -> np.ndarray:
