@@ -32,6 +32,16 @@ PROMINENT = 0.5
 
 WEAK = [("wave", 0.04), ("wave", 0.025), ("wave", 0.015), ("alternating", 0.04), ("irregular", 0.1)]
 
+# Cells, frames, noise and peak rate. In 200 frames a lap is so short that at 0.5 a cell fires once in it.
+SIZES = [
+    (30, 200, 0.3, 0.5),
+    (30, 200, 0.3, 2.0),
+    (1000, 200, 1.0, 0.5),
+    (1000, 200, 1.0, 2.0),
+    (30, 3000, 0.1, 0.5),
+    (300, 10_000, 0.6, 0.5),
+]
+
 
 def run(recording: SimulatedTraces, settings: Settings) -> Result:
     with threadpool_limits(1), watching(threads=1):
@@ -105,17 +115,17 @@ def by_kind(pool: ProcessPoolExecutor, seeds: range) -> None:
 
 def by_size(pool: ProcessPoolExecutor, seeds: range) -> None:
     rows = []
-    for cells, frames, noise in ((30, 200, 0.3), (1000, 200, 1.0), (30, 3000, 0.1), (300, 10_000, 0.6)):
+    for cells, frames, noise, strength in SIZES:
+        size = {"cells": cells, "frames": frames, "noise": noise, "strength": strength}
         nulls, loops = (
-            [
-                (kind, {"seed": seed, "cells": cells, "frames": frames, "noise": noise})
-                for kind, seed in product(kinds, seeds)
-            ]
+            [(kind, size | {"seed": seed}) for kind, seed in product(kinds, seeds)]
             for kinds in (NULL_KINDS, LOOP_KINDS)
         )
         false = counts(list(pool.map(judge, nulls)))[0]
-        rows.append([cells, frames, noise, false, *counts(list(pool.map(judge, loops)))])
-    print_table(["Cells", "Frames", "Noise", "False loops", "Found", "Right in every detail"], rows)
+        rows.append([*size.values(), false, *counts(list(pool.map(judge, loops)))])
+    print_table(
+        ["Cells", "Frames", "Noise", "Peak rate", "False loops", "Found", "Right in every detail"], rows
+    )
 
 
 def main() -> None:
