@@ -34,10 +34,6 @@ def new():
     return analyze(np.random.default_rng(0).normal(size=(60, 4)), QUICK)
 
 
-def contents(folder):
-    return {file.name: file.read_bytes() for file in folder.iterdir() if file.is_file()}
-
-
 def test_a_result_reads_back_whole(old, tmp_path):
     named = replace(
         old, cells=old.cells.assign(name=["=1+1", "NA", "007", *map(str, old.cells["label"][3:])])

@@ -3,7 +3,8 @@
 import numpy as np
 
 from ..result import LoopSummary, Result
-from .traces import TURN, PlantedLoop
+from ..topology.laps import TURN
+from .traces import PlantedLoop
 
 LAPS_WITHIN = 0.2
 PHASES_AGREE = 0.85

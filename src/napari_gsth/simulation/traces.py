@@ -9,7 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.ndimage import gaussian_filter1d, uniform_filter1d
 
-TURN = 2 * np.pi
+from ..topology.laps import TURN
+
 FIELD_PX = 300.0
 RESTING_RATE = 0.015
 """Firings a frame."""

@@ -40,7 +40,6 @@ class Betti:
     diagram: np.ndarray
     band: np.ndarray
     """For each dimension, the length that a bar must exceed."""
-    block_frames: int
 
 
 def betti_numbers(
@@ -52,7 +51,6 @@ def betti_numbers(
     """
     cloud = checked_table(points)
     _check(cloud, filtration, confidence)
-    thinning = max(len(cloud) / MOST_FRAMES, 1)
     cloud = cloud[np.sort(np.random.default_rng(seed).permutation(len(cloud))[:MOST_FRAMES])]
     block = _block_length(cloud)
 
@@ -71,7 +69,7 @@ def betti_numbers(
     band = WIDTHS * (2 if filtration == "rips" else 1) * gap + 1e-6 * np.ptp(cloud, axis=0).max()
     dimensions = diagram[:, 0].astype(int)
     above = dimensions[diagram[:, 2] - diagram[:, 1] > band[dimensions]]
-    return Betti(tuple(np.bincount(above, minlength=3).tolist()), diagram, band, round(block * thinning))
+    return Betti(tuple(np.bincount(above, minlength=3).tolist()), diagram, band)
 
 
 def _check(cloud: np.ndarray, filtration: str, confidence: float) -> None:
