@@ -1,12 +1,16 @@
 import json
 import os
 import random
+import re
+import signal
 import subprocess
 import sys
 import time
 from contextlib import suppress
 from dataclasses import replace
+from importlib import import_module
 from threading import Event
+from urllib.parse import unquote
 
 import pandas as pd
 import psutil
@@ -18,6 +22,7 @@ from napari_gsth.cohort.jobs import Job
 from napari_gsth.progress import Cancelled, checkpoint, watching
 
 PATIENCE_SECONDS = 240
+GSTH = [sys.executable, "-c", "from napari_gsth.cli import main; main()"]
 
 
 def wait_until(holds):
@@ -129,8 +134,7 @@ def test_a_kill_at_a_random_point_loses_no_finished_result(tmp_path, write_recor
     sources = [write_recording(tmp_path / "data" / f"{number}.csv", number) for number in range(5)]
     out, config = tmp_path / "out", tmp_path / "settings.toml"
     config.write_text(quick.to_toml())
-    program = [sys.executable, "-c", "from napari_gsth.cli import main; main()"]
-    command = psutil.Popen([*program, "batch", *sources, "-o", out, "--config", config, "--workers", "1"])
+    command = psutil.Popen([*GSTH, "batch", *sources, "-o", out, "--config", config, "--workers", "1"])
     try:
         wait_until(lambda: list(out.glob("[0-9]/summary.json")))
         time.sleep(random.Random(0).uniform(0, 0.5))
@@ -142,6 +146,67 @@ def test_a_kill_at_a_random_point_loses_no_finished_result(tmp_path, write_recor
     after = statuses(run_batch(plan_batch(sources, out, quick), scheduler=scheduler))
     assert after == {str(n): "up to date" if str(n) in finished else "done" for n in range(5)}
     assert not list(out.glob(".gsth-partial*"))
+
+
+@pytest.mark.skipif(os.name == "nt", reason="sends a POSIX signal")
+@pytest.mark.parametrize("ending", ["Ctrl-C as the workers start", "a kill of the batch alone"])
+def test_a_stopped_batch_leaves_no_traceback_and_no_worker(tmp_path, write_recording, ending):
+    sources = [write_recording(tmp_path / f"{number}.csv") for number in range(9)]
+    out = tmp_path / "out"
+    command = psutil.Popen(
+        [*GSTH, "batch", *sources, "-o", out, "--workers", "1"],
+        stderr=subprocess.PIPE,
+        start_new_session=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    )
+    wait_until(lambda: command.children() and (out / "index.html").exists())
+    if ending.startswith("Ctrl-C"):
+        workers = command.children()
+        os.killpg(command.pid, signal.SIGINT)
+        assert command.wait(PATIENCE_SECONDS) == 130
+        assert set(pd.read_csv(out / "recordings.csv")["status"]) == {"stopped"}
+    else:
+        wait_until((out / "0").exists)
+        workers = command.children()
+        command.kill()
+    assert len(command.communicate()[1].splitlines()) <= 1
+    wait_until(lambda: not any(map(is_alive, workers)))
+
+
+def is_alive(process):
+    with suppress(psutil.NoSuchProcess):
+        return process.status() != psutil.STATUS_ZOMBIE
+    return False
+
+
+def test_a_script_needs_no_main_guard_and_odd_namesakes_are_both_analysed(tmp_path, write_recording):
+    name = "é b.v1" if os.name == "nt" else "<script>é #b.v1"
+    for seed, day in enumerate(["day 1", "día.2"]):
+        write_recording(tmp_path / "data" / day / f"{name}.csv", seed)
+    (tmp_path / "script.py").write_text(
+        "from napari_gsth import Settings\n"
+        "from napari_gsth.cohort.batch import plan_batch, run_batch\n"
+        "plan = plan_batch(['data'], 'my results', Settings(trajectory={'method': 'pca'}))\n"
+        "print(*(outcome.status for outcome in run_batch(plan, workers=1)))\n"
+    )
+    done = subprocess.run([sys.executable, "script.py"], cwd=tmp_path, capture_output=True, text=True)
+    assert (done.stdout, done.stderr) == ("done done\n", "")
+    out = tmp_path / "my results"
+    page = (out / "index.html").read_text(encoding="utf-8")
+    links = [out / unquote(link) for link in re.findall(r'href="(.*report.html)"', page)]
+    assert [link.parent.name for link in links] == [f"day 1_{name}", f"día.2_{name}"]
+    assert "<script>" not in page + "".join(link.read_text(encoding="utf-8") for link in links)
+
+
+def test_workers_that_cannot_start_are_a_refusal_with_their_last_words(
+    tmp_path, write_recording, monkeypatch
+):
+    (tmp_path / "broken").mkdir()
+    (tmp_path / "broken" / "distributed.py").write_text("raise ImportError('a broken installation')")
+    import_module("napari_gsth.cohort.cluster")
+    monkeypatch.syspath_prepend(tmp_path / "broken")
+    with pytest.raises(InputError, match=r"end as they start.*a broken installation"):
+        run_batch(plan_batch([write_recording(tmp_path / "a.csv")], tmp_path / "out"))
 
 
 def test_the_users_own_table_is_not_overwritten(tmp_path, write_recording):

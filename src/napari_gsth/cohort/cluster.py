@@ -1,49 +1,28 @@
 """Runs jobs on dask.distributed, so that a crash costs one recording and no more."""
 
-import logging
+import signal
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from queue import Empty, SimpleQueue
-from threading import Event
+from threading import Event, current_thread, main_thread
 from time import monotonic
 from typing import Any
 from uuid import uuid4
 
-import dask
-from dask.system import CPU_COUNT
-from distributed import Client, KilledWorker, LocalCluster, get_worker
-from psutil import virtual_memory
+from distributed import Client, KilledWorker, get_worker
 from threadpoolctl import threadpool_limits
 
 from ..errors import InputError
 from ..progress import checkpoint, watching
 from ..result import Summary
 from .jobs import Job, Outcome
+from .workers import local_cluster, usual_workers
 
-LOOPBACK = "127.0.0.1"
-# Movies are streamed, and 1,000 cells x 20,000 frames fit in this.
-WORKER_BYTES = 2 * 10**9
 CONNECT_SECONDS = 10
 POLL_SECONDS = 0.1
 REPORT_SECONDS = 0.5
 
-_LOCAL_CONFIG = {
-    # The batch itself tries again, alone, so that it can tell which recording ends its worker.
-    "distributed.scheduler.allowed-failures": 0,
-    # A library call may hold the interpreter for minutes, and its worker is not dead for that.
-    "distributed.scheduler.worker-ttl": None,
-    "distributed.worker.profile.enabled": False,
-    "distributed.admin.system-monitor.gil.enabled": False,
-}
-# Ctrl-C reaches every process of the terminal, and the batch alone should answer it. Results are
-# written whole or not at all, so a closing worker need not wait for a long library call to return.
-_WORKER_SCRIPT = """
-import os, signal
-signal.signal(signal.SIGINT, signal.SIG_IGN)
-def dask_teardown(worker):
-    os._exit(0)
-"""
 _KILLED = (
     "{} ended its worker, also when run alone. It may be damaged or need more memory than there is. "
     "Try it with gsth run, or on a range of its frames."
@@ -53,71 +32,84 @@ _stops: defaultdict[str, Event] = defaultdict(Event)
 """On a worker: for each batch, the event that cancels its jobs."""
 
 
-def local_workers() -> int:
-    """One for each core, as far as the free memory goes."""
-    return max(1, min(CPU_COUNT, virtual_memory().available // WORKER_BYTES))
-
-
 def run_jobs(
     jobs: Sequence[Job], workers: int | None, scheduler: str | None, tell: Callable[[Outcome], None]
 ) -> None:
     """Run every job, and `tell` of each change on this thread."""
     checkpoint("Starting the workers")
-    with _connected(min(workers or local_workers(), len(jobs)), scheduler) as client:
-        checkpoint()
-        run = _Run(client, jobs, tell)
-        try:
-            for number in run.wait_for(range(len(jobs))):
-                if run.wait_for([number]):
-                    tell(Outcome(jobs[number], "failed", _KILLED.format(jobs[number].source)))
-        finally:
-            run.stop()
-
-
-@contextmanager
-def _connected(workers: int, scheduler: str | None) -> Iterator[Client]:
-    with ExitStack() as stack:
-        address = scheduler or stack.enter_context(_local_cluster(workers))
-        try:
-            client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
-        except (OSError, ValueError) as error:
-            raise InputError(
-                f"No Dask scheduler answers at {address} ({error}). Check the address, such as "
-                "tcp://127.0.0.1:8786, or leave it out to run on this computer."
-            ) from error
+    with _holding_ctrl_c() as heed_ctrl_c, ExitStack() as stack:
+        local = None
+        if not scheduler:
+            local = stack.enter_context(local_cluster(min(workers or usual_workers(), len(jobs))))
+        client = _connect(local.address if local else str(scheduler))
         stack.callback(client.close)
-        yield client
+
+        def between_polls(answered: int) -> None:
+            heed_ctrl_c()
+            if local:
+                local.keep_running(answered)
+
+        run = _Run(client, jobs, tell, between_polls)
+        if not local:
+            stack.callback(run.stop)
+        for number in run.wait_for(range(len(jobs))):
+            if run.wait_for([number]):
+                tell(Outcome(jobs[number], "failed", _KILLED.format(jobs[number].source)))
 
 
 @contextmanager
-def _local_cluster(workers: int) -> Iterator[LocalCluster]:
-    # Even without a dashboard, the scheduler and workers each open a web port, on every interface by default.
-    web = {"dashboard": False, "dashboard_address": f"{LOOPBACK}:0"}
-    with (
-        dask.config.set(_LOCAL_CONFIG),
-        LocalCluster(
-            n_workers=workers,
-            threads_per_worker=1,
-            host=LOOPBACK,
-            scheduler_kwargs=web,
-            dashboard_address=None,
-            # Dask would pause a worker near its share of the memory, and one large recording may need it all.
-            memory_limit=0,
-            preload=[_WORKER_SCRIPT],
-            silence_logs=logging.CRITICAL,
-        ) as cluster,
-    ):
-        yield cluster
+def _holding_ctrl_c() -> Iterator[Callable[[], None]]:
+    """Raise KeyboardInterrupt only from the function yielded, or at the end. A second Ctrl-C is not held.
+
+    Dask cannot close what it was interrupted in starting, and prints tracebacks at exit instead.
+    """
+    pressed = Event()
+    holding = (
+        current_thread() is main_thread() and signal.getsignal(signal.SIGINT) is signal.default_int_handler
+    )
+
+    def hold(*_: object) -> None:
+        pressed.set()
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+
+    def heed() -> None:
+        if pressed.is_set():
+            raise KeyboardInterrupt from None
+
+    if holding:
+        signal.signal(signal.SIGINT, hold)
+    try:
+        yield heed
+    finally:
+        if holding:
+            signal.signal(signal.SIGINT, signal.default_int_handler)
+        heed()
+
+
+def _connect(address: str) -> Client:
+    try:
+        return Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise InputError(
+            f"No Dask scheduler answers at {address} ({error}). Check the address, such as "
+            "tcp://127.0.0.1:8786, or leave it out to run on this computer."
+        ) from error
 
 
 class _Run:
     """One batch's tasks on a cluster."""
 
-    def __init__(self, client: Client, jobs: Sequence[Job], tell: Callable[[Outcome], None]) -> None:
-        self._client, self._jobs, self._tell = client, jobs, tell
+    def __init__(
+        self,
+        client: Client,
+        jobs: Sequence[Job],
+        tell: Callable[[Outcome], None],
+        between_polls: Callable[[int], None],
+    ) -> None:
+        self._client, self._jobs, self._tell, self._between_polls = client, jobs, tell, between_polls
         self._name = f"gsth-{uuid4().hex}"
         self._futures: dict[int, Any] = {}
-        self._finished, self._doing = 0, "Waiting for a worker"
+        self._answered, self._finished, self._doing = 0, 0, "Waiting for a worker"
         self._reports: SimpleQueue[Any] = SimpleQueue()
         client.subscribe_topic(self._name, lambda event: self._reports.put(event[1]))
 
@@ -130,10 +122,12 @@ class _Run:
         casualties = []
         while self._futures:
             checkpoint(self._doing, self._finished, len(self._jobs))
+            self._between_polls(self._answered)
             self._relay_report()
             for number in [number for number, future in self._futures.items() if future.done()]:
                 outcome = self._outcome(self._jobs[number], self._futures.pop(number))
                 casualties += [number] * (outcome.status == "waiting")
+                self._answered += 1
                 self._finished += outcome.status != "waiting"
                 self._tell(outcome)
         return casualties
