@@ -39,7 +39,7 @@ class Sitting:
         while time.monotonic() < quiet_since + 0.7:
             QApplication.processEvents()
             time.sleep(0.05)
-            if self.bench.worker.busy:
+            if self.bench.worker.busy or self.panel.scene.drawing:
                 quiet_since = time.monotonic()
 
     def press(self, button: Any) -> None:

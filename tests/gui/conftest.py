@@ -39,7 +39,7 @@ class User:
 
         self.qtbot.wait(1)
         deadline = time.monotonic() + 600  # the first run compiles
-        while self.bench.worker.busy:
+        while self.bench.worker.busy or self.panel.scene.drawing:
             assert time.monotonic() < deadline
             time.sleep(0.1)  # an event loop would spend the processor on the progress bar's animation
             QApplication.processEvents()
@@ -191,8 +191,12 @@ def _user_of(viewer, qtbot, monkeypatch):
     import napari
 
     from napari_gsth.gui import dialogs
+    from napari_gsth.gui.layers import scene
 
     user = User(viewer, qtbot)
+    monkeypatch.setattr(
+        scene, "TURN_SECONDS", np.inf
+    )  # or the layers that a test finds would depend on speed
     monkeypatch.setattr(napari, "current_viewer", lambda: viewer)
     monkeypatch.setattr(dialogs, "ask", user._ask)
     for name in ("save_path", "open_path", "open_folder"):

@@ -136,10 +136,16 @@ def test_a_loop_that_is_no_finding_is_drawn_only_when_chosen_and_then_labelled(
 ):
     user.open(resave(changes | {"significant": False, "sentence": "No finding."}))
     findings, cloud = user.panel.findings, user.panel.plots.trajectory
-    assert user.layer("colours") is None
+    layers = [user.layer(role) for role in ("colours", "edges", "arrows")]
+    assert not any(layer.visible for layer in layers)
+    assert not layers[0].colormap.colors[:, 3].any(), (
+        "its eye in the layer list must not show the loop either"
+    )
+    assert len(layers[1].data) == len(layers[2].data) == 0
     assert len(cloud.cycle) == 0
     assert findings.sentences.text() == ""
     user.click_row(findings.loops, 0)
+    assert all(layer.visible and layer in user.viewer.layers for layer in layers)
     for label in (user.layer("colours").name, user.viewer.canvas.overlays.text.text, cloud.caption):
         assert caution in label
     assert caution in user.panel.plots.timeline.caution.toPlainText()

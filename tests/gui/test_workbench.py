@@ -6,7 +6,7 @@ import threading
 import numpy as np
 import pytest
 
-from napari_gsth.annotations import CellGroup, Interval
+from napari_gsth.annotations import Annotations, CellGroup, Interval
 from napari_gsth.io.results import load_result
 from napari_gsth.pipeline import Pipeline
 
@@ -148,6 +148,55 @@ def test_a_moved_result_comes_back_whole_without_a_rerun(user, movie_file, tmp_p
     assert np.allclose(user.layer("colours").colormap.colors, colours, atol=1e-3)
     assert np.isfinite(user.panel.plots.trajectory.points).all()
     assert user.panel.plots.timeline.lanes.names == ["=SUM(1)"]
+
+
+def test_a_reopened_result_that_is_run_again_still_says_how_its_cells_were_found(user, saved, resave):
+    from napari_gsth.report.methods import methods_paragraph
+
+    user.open(saved)
+    user.session.annotate(rejected=(2,))
+    user.type(user.setting("input.frame_rate"), "8")
+    user.press(user.panel.save_button)
+    again = load_result(saved)
+    assert not again.summary.own_outlines
+    assert np.array_equal(again.labels, resave.original.labels)
+    assert again.summary.chosen["diameter_px"] == resave.original.summary.chosen["diameter_px"]
+    assert "segmented by the built-in detector" in methods_paragraph(again)
+    user.layer("cells").fill(user.centre_of(1), 0)
+    user.run_all()
+    assert user.session.result.summary.own_outlines
+
+
+def test_saved_cells_that_the_settings_no_longer_give_are_kept_for_their_annotations(user, resave):
+    labels = np.where(resave.original.labels == 1, 900, resave.original.labels)
+    user.open(resave(labels=labels, annotations=Annotations(rejected=(900,))))
+    user.type(user.setting("traces.neuropil"), "0.5")
+    user.run_all()
+    assert user.session.result.summary.own_outlines
+    assert np.array_equal(user.session.result.labels, labels)
+
+
+def test_new_settings_find_the_cells_of_an_unedited_result_again_without_a_question(user, saved):
+    user.open(saved)
+    user.setting("cells.method").setCurrentText("regions")
+    user.press(user.panel.steps.buttons["cells"])
+    assert user.session.outputs.cells.kind == "regions"
+
+
+def test_the_window_has_a_turn_between_layers_and_ends_with_the_same_ones(user, saved, monkeypatch):
+    def layers():
+        return [(layer.name, layer.visible, np.shape(layer.data)) for layer in user.viewer.layers]
+
+    user.open(saved)
+    at_once, counts = layers(), []
+    monkeypatch.setattr("napari_gsth.gui.layers.scene.TURN_SECONDS", 0)
+    with user.qtbot.waitSignal(user.bench.result_arrived, timeout=60_000):
+        user.bench.open(saved)
+    while user.panel.scene.drawing:
+        counts.append(len(user.viewer.layers))
+        user.qtbot.wait(1)
+    assert len(set(counts)) > 3
+    assert layers() == at_once
 
 
 def test_the_mean_image_stands_in_for_a_movie_that_is_gone(user, movie_file, tmp_path):

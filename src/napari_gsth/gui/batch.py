@@ -10,7 +10,7 @@ from qtpy.QtWidgets import QHeaderView, QScrollArea, QSpinBox
 
 from ..settings import Settings
 from .controls import Fold, Message, Table, button, form_rows, line_edit, page, row, tip
-from .launch import PLUGIN, current_settings
+from .launch import PLUGIN, current_settings, unwrapped
 from .opening import open_beside, open_in_browser
 from .path_pickers import SHEETS, WIDTH_PX, PathField, PathList
 from .worker import Worker
@@ -25,8 +25,8 @@ MOST_ROWS = 14
 class Batch(QScrollArea):
     def __init__(self, napari_viewer: Viewer) -> None:
         super().__init__()
-        # Settings that came through napari's proxy could not be sent to a worker.
-        self._viewer = getattr(napari_viewer, "__wrapped__", napari_viewer)
+        self._viewer = unwrapped(napari_viewer)
+        self._settings = Settings()
         self._plan: Plan | None = None
         self._outcomes: list[Outcome] = []
         # The batch's thread outlives a closed dock, so it is given a queue and no widget.
@@ -73,7 +73,7 @@ class Batch(QScrollArea):
     def run(self) -> None:
         with self.worker.message.refusals():
             file = self.settings_file.path
-            settings = Settings.from_file(file) if file else current_settings(self._viewer)
+            settings = Settings.from_file(file) if file else self._dock_settings()
             inputs, out, sheet = (
                 self.inputs.paths,
                 self.out.required("the recordings and a folder for results"),
@@ -86,7 +86,14 @@ class Batch(QScrollArea):
                 return plan_batch(inputs, out, settings, sheet=sheet)
 
             if self.worker.start(plan, self._start):
+                self._settings = settings
                 self.used.say(_changed(settings))
+
+    def _dock_settings(self) -> Settings:
+        """Looking at one of the batch's results must not give its row of the sheet to all the recordings."""
+        settings = current_settings(self._viewer)
+        looked_at = any(outcome.job.settings == settings for outcome in self._outcomes)
+        return self._settings if looked_at else settings
 
     def _start(self, plan: "Plan") -> None:
         from ..cohort.batch import Outcome, run_batch

@@ -7,6 +7,7 @@ from napari import Viewer
 from qtpy.QtWidgets import QCheckBox, QScrollArea
 
 from .controls import Fold, Message, Table, button, form_rows, line_edit, page, tip
+from .launch import unwrapped
 from .opening import open_beside, open_in_browser
 from .path_pickers import SHEETS, WIDTH_PX, PathField, PathList
 from .worker import Worker
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
 class Compare(QScrollArea):
     def __init__(self, napari_viewer: Viewer) -> None:
         super().__init__()
-        self._viewer = getattr(napari_viewer, "__wrapped__", napari_viewer)
+        self._viewer = unwrapped(napari_viewer)
         self._folders: list[Path] = []
         self._report = Path()
         self.results = PathList("Result folders, or the folder that a batch wrote.", False, self._suggest_out)

@@ -30,6 +30,8 @@ from ..settings.stages import InputSettings
 
 SPACING = 4
 MOST_ROWS = 6
+# A press and a release this close together, in screen pixels, are a click and not a drag.
+CLICK_PX = 4
 TIGHT_TABS = "QTabWidget::pane { padding: 0; margin: 0; } QTabBar::tab { padding: 3px 6px; }"
 
 

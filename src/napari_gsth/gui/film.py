@@ -30,6 +30,7 @@ class Film:
     """A snapshot of what the window shows. Volumes are seen from above."""
 
     def __init__(self, bench: Workbench, scene: Scene, span: str) -> None:
+        scene.finish()
         self._result, self._outputs = bench.session.current_result(), bench.session.outputs
         self._colouring, self._title = scene.overlay.colouring, scene.overlay.title
         self._loop = bench.selection.loop if bench.selection.colour_by == "phase" else None

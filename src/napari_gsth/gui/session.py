@@ -20,6 +20,19 @@ from .sources import Source, layer_source
 
 Status = Literal["", "done", "stale"]
 
+_OF_ONE_RECORDING: dict[str, Any] = {
+    "input": True,
+    "selection": True,
+    "cells": {"labels"},
+    "graph": {"edges"},
+    "toolbox": {
+        "periodicity": {"cell"},
+        "cubical": {"mask"},
+        "sweep": {"mask"},
+        "decoding": {"target", "values"},
+    },
+}
+
 
 class Session(QObject):
     """Views read its attributes, change it through its methods, and redraw on `changed`."""
@@ -51,6 +64,10 @@ class Session(QObject):
         self._nodes = "cells"
         self._found: np.ndarray | None = None
         """The cells as they were last segmented."""
+        self._holding = False
+        """Whether `_found` is handed to runs, since it was reopened or kept through a change."""
+        self._compared: tuple[object, ...] = ()
+        """The inputs that were last seen not to give the held cells."""
         self._cell_settings = self.settings.cells
         self._noted: Result | None = None
         self._result_fingerprint = ""
@@ -60,10 +77,7 @@ class Session(QObject):
     def start(self, source: Source) -> None:
         """Turn to another recording. Settings that described the last one do not carry over."""
         if self.source is not None:
-            fresh = Settings().model_dump(include={"input", "selection"})
-            self.settings = self.settings.updated(
-                fresh | {"cells": {"labels": None}, "graph": {"edges": None}}
-            )
+            self.settings = self.settings.updated(Settings().model_dump(include=_OF_ONE_RECORDING))
         self._begin(source)
         self._rebuild()
 
@@ -71,10 +85,11 @@ class Session(QObject):
         self.settings = result.settings
         self._begin(source)
         self.pipeline, self.labels, self._nodes = pipeline, pipeline.labels, result.summary.nodes
+        self._found, self._holding = None if result.summary.own_outlines else self.labels, True
         self.outputs = Outputs.of_result(result, pipeline.run("input"))
         self.result = self._noted = result
         self._history, self._ran = [result.annotations], set(STAGES)
-        self._result_fingerprint = self._built().fingerprint
+        self._result_fingerprint = self._built(self.labels).fingerprint
         self.folder, self._saved = folder, (result, self.labels, result.annotations)
         self._rebuild()
 
@@ -164,26 +179,56 @@ class Session(QObject):
         return isinstance(self.outputs.recording, Movie)
 
     @property
+    def has_own_cells(self) -> bool:
+        """Whether the outlines were edited or imported."""
+        return self.labels is not None and self.labels is not self._found
+
+    @property
     def has_work_on_cells(self) -> bool:
         """Whether finding the cells again would lose something."""
-        return self.labels is not None or self.annotations.names_cells
+        return self.has_own_cells or self.annotations.names_cells
 
     @property
     def cell_settings_changed(self) -> bool:
         return self.settings.cells != self._cell_settings
 
+    def _is_as_found(self, labels: np.ndarray | None) -> bool:
+        return labels is not None and self._found is not None and np.array_equal(labels, self._found)
+
     def edit_labels(self, labels: np.ndarray) -> None:
         """Take the cells as painted. Their numbers keep their meaning."""
-        as_found = self._found is not None and np.array_equal(labels, self._found)
-        self.labels = None if as_found else labels.astype(np.int32)
+        if self._is_as_found(labels):
+            self.labels = self._found if self._holding else None
+        else:
+            self.labels = labels.astype(np.int32)
         self._rebuild()
 
     def keep_cells(self) -> None:
         """Hold on to the present cells through the next run."""
         self._cell_settings = self.settings.cells
         if self.labels is None and not self.pipeline.is_current("cells"):
-            self.labels = self._found
+            self.labels, self._holding = self._found, True
         self._rebuild()
+
+    def release_cells(self) -> None:
+        """Let the next run find the cells."""
+        self.labels, self._holding = None, False
+        self._rebuild()
+
+    def without_held_cells(self) -> Pipeline | None:
+        """The run that may give the held cells by itself, unless that is known or of no use."""
+        if self.labels is None or self.has_own_cells or self.is_current:
+            return None
+        trial = self._built(None)
+        return None if _inputs_of_cells(trial) == self._compared else trial
+
+    def compare_held_cells(self, trial: Pipeline, labels: np.ndarray | None) -> None:
+        """Take the cells that the trial found, unless they differ from ones that annotations name."""
+        still_wanted = not self.has_own_cells and self._built(None).is_current("cells")
+        if still_wanted and (self._is_as_found(labels) or not self.annotations.names_cells):
+            self.release_cells()
+        else:
+            self._compared = _inputs_of_cells(trial)
 
     def replace_cells(self, labels: np.ndarray | None) -> None:
         """Use other cells, or with None find them anew. Whatever names a cell by its number is dropped."""
@@ -203,12 +248,15 @@ class Session(QObject):
         self._ran |= {stage for stage in STAGES if pipeline.is_current(stage)}
         cells = self.outputs.cells
         if segmented and cells is not None:
-            if self.has_work_on_cells and before.cells and not self.outputs.has_cells_of(before):
+            renumbered = not (self.outputs.has_cells_of(before) or self._is_as_found(cells.labels))
+            if self.has_work_on_cells and before.cells and renumbered:
                 # The user worked on the old cells while new ones were being found. That work comes first.
                 self.outputs, self.labels = before, self._found if self.labels is None else self.labels
+                self._holding = True
                 self._rebuild()
                 return
             self._found, self._nodes, self._cell_settings = cells.labels, cells.kind, pipeline.settings.cells
+            self._holding = False
         if self.outputs.traces is None:
             self.result = None
         if result is not None:
@@ -220,20 +268,24 @@ class Session(QObject):
 
     def _rebuild(self) -> None:
         if self.source is not None:
-            self.pipeline = self._built()
+            self.pipeline = self._built(self.labels)
         self.changed.emit()
 
-    def _built(self) -> Pipeline:
+    def _built(self, labels: np.ndarray | None) -> Pipeline:
         assert self.source is not None
         typed = self.settings.input.model_dump(exclude_none=True)
         changes = {"input": self.source.stated | typed}
-        if self.labels is not None and self._nodes == "regions":
+        if labels is not None and self._nodes == "regions":
             changes["cells"] = {"method": "regions"}  # or neuropil would be taken off edited regions
         return replace(
             self.pipeline,
             source=self.source.data,
             name=self.source.name,
             settings=self.settings.updated(changes),
-            labels=self.labels,
+            labels=labels,
             annotations=self.annotations,
         )
+
+
+def _inputs_of_cells(pipeline: Pipeline) -> tuple[object, ...]:
+    return id(pipeline.source), pipeline.settings.input, pipeline.settings.motion, pipeline.settings.cells

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from napari import Viewer
 from napari.layers import Image
 from qtpy.QtCore import QEvent, QObject, Signal
@@ -33,6 +34,7 @@ class Workbench(QObject):
     about_to_read = Signal()
     """Asks the views to hand over edits that they still hold."""
     result_arrived = Signal()
+    closing = Signal()
     _stage_finished = Signal(object)
 
     def __init__(self, viewer: Viewer, window: QWidget) -> None:
@@ -145,6 +147,7 @@ class Workbench(QObject):
             return True
         self._running = None
         self.worker.cancel()
+        self.closing.emit()
         return False
 
     # Running
@@ -162,7 +165,27 @@ class Workbench(QObject):
                 self.message.say("Everything is up to date.")
                 then()
             elif STAGES.index(stage) < STAGES.index("cells") or self._settle_cells(stage == "cells"):
-                self._run(self.session.pipeline, stage, then)
+                self._check_held_cells(stage, lambda: self._run(self.session.pipeline, stage, then))
+
+    def _check_held_cells(self, last: str, then: Callable[[], object]) -> None:
+        """Unedited cells that the settings give again are not the user's own, and the result must say so."""
+        trial = self.session.without_held_cells()
+        if trial is None or STAGES.index(last) < STAGES.index("cells"):
+            then()
+            return
+
+        def find() -> np.ndarray | None:
+            try:
+                return trial.run("cells").labels
+            except InputError:  # the held cells need neither Cellpose nor the file that they came from
+                return None
+
+        def done(labels: np.ndarray | None) -> None:
+            self.about_to_read.emit()
+            self.session.compare_held_cells(trial, labels)
+            then()
+
+        self.worker.start(find, done)
 
     def _run(self, pipeline: Pipeline, last: str, then: Callable[[], object]) -> None:
         def work() -> Result | None:
@@ -194,10 +217,14 @@ class Workbench(QObject):
     def _settle_cells(self, asked_for: bool) -> bool:
         """Keep the user's cells, or ask before finding them again. False if the user cancels."""
         session = self.session
-        if not session.has_work_on_cells or not session.has_movie:
+        if not session.has_movie:
+            return True
+        if not session.has_work_on_cells:
+            if session.cell_settings_changed:
+                session.release_cells()
             return True
         answer: str | None = "Keep my cells"
-        if session.cell_settings_changed or (asked_for and session.labels is not None):
+        if session.cell_settings_changed or (asked_for and session.has_own_cells):
             answer = dialogs.ask(
                 self.window,
                 "Finding the cells again discards the present ones, with your edits, rejections and groups.",

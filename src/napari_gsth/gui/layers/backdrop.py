@@ -1,5 +1,6 @@
 """The movie under the cells, its place in the world, and the link between its slider and the selection."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -30,22 +31,26 @@ class Backdrop(QObject):
         bench.viewer.dims.events.point.connect(self._follow_slider)
         bench.selection.frame_changed.connect(self._move_slider)
 
-    def refresh(self) -> None:
+    def redraw(self) -> Iterator[None]:
         session = self._bench.session
         outputs = session.outputs
         if self._seen.changed("source", session.opened):
             self._shelf.drop(*reversed(ROLES))
             self._anchor_on(None)
+            yield
         if outputs.recording is None:
             return
         stand_in = None if session.has_movie else (outputs.cells, outputs.traces)
         lost = self._seen.changed("result", session.result) and self.anchor not in self._bench.viewer.layers
         if self._seen.changed("movie", outputs.recording, *(stand_in or (None, None))) or lost:
             self._show_recording()
+            yield
         if self._seen.changed("steady", self.geometry, outputs.motion):
             self._show_steady()
+            yield
         if self._seen.changed("mean", self.geometry, outputs.cells and outputs.cells.mean_image):
             self._show_mean()
+            yield
 
     def _show_recording(self) -> None:
         session = self._bench.session
@@ -153,8 +158,9 @@ class Backdrop(QObject):
     def _show_mean(self) -> None:
         session = self._bench.session
         image = session.outputs.cells.mean_image if session.outputs.cells else None
-        self._shelf.drop("mean")
-        if self.geometry and image is not None and session.has_movie:
+        if not self.geometry or image is None or not session.has_movie:
+            self._shelf.drop("mean")
+        else:
             options = {"contrast_limits": display_range(image), **self.geometry.place(image.ndim)}
             self._shelf.put("mean", Image(image, name="Mean image", rgb=False, visible=False, **options))
 

@@ -1,4 +1,4 @@
-"""The cells as a layer that napari's own tools can edit, and clicks on them."""
+"""The cells as a layer that napari's own tools can edit, with their graph and marks."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -14,14 +14,13 @@ from ..travel import segments
 from ..workbench import Workbench
 from .backdrop import Backdrop
 from .painted import disc_width
-from .shelf import ON_TOP, Shelf
+from .shelf import ON_TOP, Shelf, set_vectors
 
 # napari sends no event for an undone stroke, only a redraw. The pixels are compared once redraws pause.
 SETTLE_MS = 150
-# A press and a release this close together, in screen pixels, are a click and not a drag.
-CLICK_PX = 4
 # Labels below this fit 16 bits, which napari draws without compiling, with room to paint more.
 _SMALL_LABEL = 50_000
+_GRAPH_COLOUR = "#56b4e9"
 
 
 class CellLayers(QObject):
@@ -31,9 +30,10 @@ class CellLayers(QObject):
         self._layer: Labels | None = None
         self._known = np.empty(0)
         """The pixels as the session last had them."""
+        self.width = 1.0
+        """About how wide a cell is, which sets the size of what is drawn on the cells."""
         self._soon = delayed(self, SETTLE_MS, self._hand_over_edits)
         bench.about_to_read.connect(self._hand_over_edits)
-        bench.viewer.mouse_drag_callbacks.append(self._on_press)
 
     @property
     def places(self) -> np.ndarray:
@@ -42,24 +42,30 @@ class CellLayers(QObject):
         assert cells is not None
         return cells.positions if cells.labels is not None else cells.positions[:, -2:]
 
-    def refresh(self) -> None:
+    def redraw(self) -> Iterator[None]:
         session, geometry = self._bench.session, self._backdrop.geometry
         cells = session.outputs.cells
         if geometry is None or cells is None:
             self._shelf.drop("marks", "graph", "cells")
             self._layer, self._seen = None, Seen()
             return
-        moved = self._seen.changed("geometry", geometry)
-        if self._seen.changed("cells", cells) or moved:
-            self.show_cells(anew=moved)
+        if self._seen.changed("geometry", geometry):
+            self._shelf.drop("marks", "graph", "cells")
+            yield
+        if self._seen.changed("cells", geometry, cells):
+            self.width = disc_width(cells.positions)
+            self.show_cells()
+            yield
         if self._seen.changed("graph", geometry, session.outputs.graph):
             self._show_graph()
+            yield
         if self._seen.changed(
             "marks", geometry, cells, session.annotations.rejected, self._bench.selection.cell
         ):
-            self._show_marks(anew=moved)
+            self._show_marks()
+            yield
 
-    def show_cells(self, anew: bool = False) -> Any:
+    def show_cells(self) -> Any:
         """The Cells layer, made again if it was deleted. One that is up to date keeps its undo history."""
         session, geometry = self._bench.session, self._backdrop.geometry
         cells = session.outputs.cells
@@ -67,13 +73,13 @@ class CellLayers(QObject):
         assert geometry is not None
         name, place = cells.kind.capitalize(), geometry.place(self.places.shape[1])
         if cells.labels is None:
-            style = {"size": disc_width(self.places), "face_color": "transparent", "border_color": "grey"}
+            style = {"size": self.width, "face_color": "transparent", "border_color": "grey"}
             features = {"cell": cells.numbers} | ({"name": cells.names} if cells.names else {})
             return self._shelf.put(
                 "cells", _fixed(Points(self.places, name=name, features=features, **style, **place))
             )
         labels = cells.labels if session.labels is None else session.labels
-        if not anew and self._shelf.get("cells") is not None and np.array_equal(labels, self._known):
+        if self._shelf.get("cells") is not None and np.array_equal(labels, self._known):
             return self._layer
         pixels = labels.astype(np.uint16 if labels.max() < _SMALL_LABEL else np.int32)
         # Regions tile the tissue, so their outlines would hide it.
@@ -94,17 +100,21 @@ class CellLayers(QObject):
 
     def _show_graph(self) -> None:
         outputs, geometry = self._bench.session.outputs, self._backdrop.geometry
-        self._shelf.drop("graph")
         if outputs.graph is None or outputs.cells is None or geometry is None:
+            self._shelf.drop("graph")
             return
         rows = rows_of(outputs.cells.numbers, np.array(list(outputs.graph), int).reshape(-1, 2))
         lines = segments(self.places, rows[(rows >= 0).all(axis=1)])
-        style = {"vector_style": "line", "edge_color": "#56b4e9", "edge_width": disc_width(self.places) / 16}
-        visible = self._bench.session.result is None
-        place = geometry.place(lines.shape[2])
-        self._shelf.put("graph", Vectors(lines, name="Cell graph", visible=visible, **style, **place))
+        if (layer := self._shelf.get("graph")) is None:
+            look = {
+                "name": "Cell graph",
+                "vector_style": "line",
+                "visible": self._bench.session.result is None,
+            }
+            layer = self._shelf.put("graph", Vectors(lines[:0], **look, **geometry.place(lines.shape[2])))
+        set_vectors(layer, lines, _GRAPH_COLOUR, self.width / 16)
 
-    def _show_marks(self, anew: bool) -> None:
+    def _show_marks(self) -> None:
         """A cross on each rejected cell, and a ring round the one that was clicked."""
         cells, geometry = self._bench.session.outputs.cells, self._backdrop.geometry
         assert cells is not None
@@ -112,8 +122,6 @@ class CellLayers(QObject):
         rejected = np.flatnonzero(np.isin(cells.numbers, self._bench.session.annotations.rejected))
         picked = np.flatnonzero(cells.numbers == self._bench.selection.cell)
         places, counts = self.places[np.r_[rejected, picked]], [len(rejected), len(picked)]
-        if anew:
-            self._shelf.drop("marks")
         self._shelf.show(len(places) > 0, "marks")
         if not len(places):
             return
@@ -131,35 +139,10 @@ class CellLayers(QObject):
             self._shelf.put("marks", layer)
         layer.data = places
         layer.symbol = np.repeat(["x", "disc"], counts)
-        layer.size = np.repeat([0.8, 1.7], counts) * disc_width(self.places)
+        layer.size = np.repeat([0.8, 1.7], counts) * self.width
         layer.face_color = np.repeat([[1, 0.2, 0.2, 1], [0, 0, 0, 0]], counts, axis=0)
         layer.border_color = np.repeat([[0, 0, 0, 1.0], [1, 1, 1, 1]], counts, axis=0)
         layer.selected_data = set()
-
-    def _on_press(self, viewer: Any, event: Any) -> Iterator[None]:
-        start = np.array(event.pos)
-        active = viewer.layers.selection.active
-        if event.button != 1 or (active is not None and not (active.mode == "pan_zoom" and active.mouse_pan)):
-            return
-        yield
-        while event.type == "mouse_move":
-            yield
-        if np.abs(event.pos - start).max() <= CLICK_PX and self._bench.session.outputs.cells is not None:
-            self._bench.selection.choose_cell(self._cell_under(event))
-
-    def _cell_under(self, event: Any) -> int | None:
-        cells = self._bench.session.outputs.cells
-        assert cells is not None
-        for role in ("cells", "colours"):
-            if (layer := self._shelf.get(role)) is not None and layer.visible:
-                where = {"view_direction": event.view_direction, "dims_displayed": event.dims_displayed}
-                value = layer.get_value(event.position, world=True, **where)
-                if isinstance(layer, Points):
-                    return None if value is None else int(cells.numbers[value])
-                if not value:
-                    return None
-                return int(value if role == "cells" else cells.numbers[value - 1])
-        return None
 
 
 def _fixed(points: Points) -> Points:

@@ -1,5 +1,6 @@
 """The selection drawn on the cells: their colours, the path of a loop's activity, and its average lap."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -7,48 +8,67 @@ from napari.layers import Image, Labels, Points, Vectors
 from napari.utils import CyclicLabelColormap
 
 from ...imaging.labels import rows_of
+from ...pipeline.extraction import Cells
 from ..colourings import CELL_COLOURS, Colouring, cell_colouring, loop_title
 from ..selection import Seen
 from ..travel import arrows, average_lap, flow_edges, segments
 from ..workbench import Workbench
 from .backdrop import Backdrop
 from .cells import CellLayers
-from .painted import PaintedMovie, column_image, disc_image, disc_width, display_range
-from .shelf import ON_TOP, Shelf
+from .painted import PaintedMovie, column_image, disc_image, display_range
+from .shelf import ON_TOP, Shelf, set_vectors
 
 # napari's colour maps for labels hold this many colours. More cells are drawn as points.
 MAX_LABEL_COLOURS = 2**16 - 1
+_NAMES = {"edges": "Path of activity", "arrows": "Direction of travel"}
 
 
 class Overlay:
     def __init__(self, bench: Workbench, shelf: Shelf, backdrop: Backdrop, cells: CellLayers) -> None:
         self._bench, self._shelf, self._backdrop, self._cells = bench, shelf, backdrop, cells
         self._seen = Seen()
-        self._width, self._caption, self._playing = 1.0, "", False
+        self._caption, self._playing = "", False
         self.colouring: Colouring | None = None
 
-    def refresh(self) -> None:
-        session, selection, geometry = self._bench.session, self._bench.selection, self._backdrop.geometry
-        cells = session.outputs.cells
-        if self._seen.changed("cells", geometry, cells):
-            self._shelf.drop("features", "arrows", "edges", "colours", "lap")
-            self._width = disc_width(cells.positions) if cells else 1.0
-        if geometry is None or cells is None:
-            self.colouring = None
-            self._name_layers()
-            return
-        shown = geometry, cells, session.result, selection.loop
-        chosen = selection.colour_by, selection.frames, session.annotations.groups
-        if self._seen.changed("colours", *shown, *chosen):
+    def choose_colours(self) -> None:
+        """Set `colouring`, which the legend needs before the layers are drawn."""
+        session, selection = self._bench.session, self._bench.selection
+        shown = session.outputs.cells, session.result, session.annotations.groups
+        if self._seen.changed("colouring", *shown, selection.loop, selection.colour_by, selection.frames):
             self.colouring = cell_colouring(session, selection)
-            self._show_colours()
-            self._show_travel()
-        if self._seen.changed("lap", *shown):
+
+    def redraw(self) -> Iterator[None]:
+        session, loop, geometry = self._bench.session, self._bench.selection.loop, self._backdrop.geometry
+        cells, result = session.outputs.cells, session.result
+        self._name_layers()
+        if self._seen.changed("place", geometry, cells is None):
+            self._shelf.drop("features", "arrows", "edges", "colours", "lap")
+            yield
+        if geometry is None or cells is None:
+            return
+        if self._seen.changed("cells", geometry, cells) and (layer := self._shelf.get("colours")):
+            self._renew(layer)
+            yield
+        for role, show in (
+            ("colours", self._show_colours),
+            ("edges", self._show_edges),
+            ("arrows", self._show_arrows),
+        ):
+            if self._seen.changed(role, geometry, cells, result, self.colouring):
+                show()
+                yield
+        if self._seen.changed("lap", geometry, cells, result, loop):
             self._shelf.drop("lap")
-        if self._seen.changed("features", geometry, cells, session.result):
-            self._shelf.show(session.result is None, "graph")
+        if self._seen.changed("features", geometry, cells, result):
+            self._shelf.show(result is None, "graph")
             self._show_features()
         self._name_layers()
+
+    @property
+    def _has_loops(self) -> bool:
+        """Then the loop's layers are made at once, hidden and empty, so that choosing one is quick."""
+        result = self._bench.session.result
+        return result is not None and bool(result.loops)
 
     @property
     def title(self) -> str:
@@ -67,28 +87,34 @@ class Overlay:
         if self._seen.changed("coloured", colouring is not None, self._shelf.get("cells")):
             editing = (cells := self._shelf.get("cells")) is not None and cells.mode != "pan_zoom"
             self._shelf.show(colouring is None or editing, "cells")
-        if colouring is None:
-            if layer is not None:
-                _recolour(layer, np.zeros((1, 4)))
-                layer.visible = False
-            return
-        layer = layer or self._shelf.put("colours", self._colour_layer())
-        self._shelf.show(True, "colours")
-        _recolour(layer, colouring.rgba)
-        self._describe_cells(layer)
+        if layer is None and (colouring is not None or self._has_loops):
+            layer = self._shelf.put("colours", self._colour_layer())
+        if layer is not None:
+            _recolour(layer, np.zeros((1, 4)) if colouring is None else colouring.rgba)
+            self._shelf.show(colouring is not None, "colours")
+            self._describe_cells(layer)
 
     def _colour_layer(self) -> Labels | Points:
         cells, places = self._bench.session.outputs.cells, self._cells.places
         assert cells is not None
-        place = self._place(places.shape[1])
+        options = {"name": "Colours", **self._place(places.shape[1])}
         layer: Labels | Points
-        if cells.labels is None or len(cells.numbers) >= MAX_LABEL_COLOURS:
-            layer = Points(places, size=self._width, border_width=0, **place)
+        if (ranks := _ranks(cells)) is None:
+            layer = Points(places, size=self._cells.width, border_width=0, **options)
         else:
-            ranks = (column_image(cells.labels, cells.numbers) + 1).astype(np.uint16)
-            layer = Labels(ranks, opacity=0.85 if cells.kind == "cells" else 0.7, **place)
+            layer = Labels(ranks, opacity=0.85 if cells.kind == "cells" else 0.7, **options)
         layer.editable = False
         return layer
+
+    def _renew(self, layer: Labels | Points) -> None:
+        """Give the layer of colours the present cells."""
+        cells = self._bench.session.outputs.cells
+        assert cells is not None
+        if isinstance(layer, Labels) and (ranks := _ranks(cells)) is not None:
+            layer.visible = False  # its colours are still those of the old cells
+            layer.data, layer.editable = ranks, False
+        else:
+            self._shelf.drop("colours")
 
     def _describe_cells(self, layer: Labels | Points) -> None:
         """What napari's status bar says of the cell under the mouse."""
@@ -104,50 +130,38 @@ class Overlay:
             features["participation"] = table[loop.participation_column].to_numpy(float).round(2)
         layer.features = features
 
-    def _show_travel(self) -> None:
+    def _flow(self) -> tuple[np.ndarray, np.ndarray]:
+        """The edges of the loop that the cells are coloured by, if any, and their strengths."""
         session, selection = self._bench.session, self._bench.selection
         cells, result, loop = session.outputs.cells, session.result, selection.loop
-        if selection.colour_by != "phase" or self.colouring is None or not (cells and result and loop):
-            self._empty("edges", "arrows")
-            return
-        places = self._cells.places
-        rows, strength = flow_edges(result, loop, cells.numbers)
+        if selection.colour_by != "phase" or not (cells and result and loop):
+            return np.empty((0, 2), int), np.empty(0)
+        return flow_edges(result, loop, cells.numbers)
+
+    def _show_edges(self) -> None:
+        cells, rows = self._bench.session.outputs.cells, self._flow()[0]
         # Regions leave no gaps in which an edge of their own colour could be seen.
-        colours = self.colouring.rgba[rows[:, 0]] if cells.kind == "cells" else np.array([1, 1, 1, 0.3])
-        self._show_vectors("edges", segments(places, rows), colours, "line", 1 / 20)
-        self._show_vectors("arrows", arrows(places, rows, strength), "white", "triangle", 0.32)
+        own = self.colouring if cells and cells.kind == "cells" and len(rows) else None
+        colours = np.array([1, 1, 1, 0.3]) if own is None else own.rgba[rows[:, 0]]
+        self._show_vectors("edges", segments(self._cells.places, rows), colours, "line", 1 / 20)
+
+    def _show_arrows(self) -> None:
+        self._show_vectors("arrows", arrows(self._cells.places, *self._flow()), "white", "triangle", 0.32)
 
     def _show_vectors(self, role: str, vectors: np.ndarray, colours: Any, style: str, width: float) -> None:
-        if not len(vectors):
-            self._empty(role)
-            return
         if (layer := self._shelf.get(role)) is None:
-            options = {
-                "vector_style": style,
-                "edge_width": width * self._width,
-                "opacity": 0.9,
-                "blending": ON_TOP,
-            }
-            self._shelf.put(
-                role, Vectors(vectors, edge_color=colours, **options, **self._place(vectors.shape[2]))
-            )
-            return
-        self._shelf.show(True, role)
-        with layer.events.set_data.blocker():  # so that it is drawn once, when it has its colours too
-            layer.data = vectors
-        layer.edge_color = colours
-
-    def _empty(self, *roles: str) -> None:
-        for layer in filter(None, map(self._shelf.get, roles)):
-            layer.data, layer.visible = layer.data[:0], False
+            if not self._has_loops:
+                return
+            look = {"name": _NAMES[role], "vector_style": style, "opacity": 0.9, "blending": ON_TOP}
+            place = self._place(vectors.shape[2])
+            layer = self._shelf.put(role, Vectors(vectors[:0], visible=False, **look, **place))
+        set_vectors(layer, vectors, colours, width * self._cells.width)
+        self._shelf.show(len(vectors) > 0, role)
 
     def _name_layers(self) -> None:
-        title = self.title
-        names = {"colours": title or "Colours", "edges": "Path of activity", "arrows": "Direction of travel"}
-        for role, name in names.items():
-            layer = self._shelf.get(role)
-            if layer is not None and self._seen.changed(f"name of {role}", layer, name):
-                layer.name = name
+        title, layer = self.title, self._shelf.get("colours")
+        if layer is not None and self._seen.changed("name", layer, title):
+            layer.name = title or "Colours"
         title += ": the average lap" * (self._playing and bool(title))
         if title != self._caption:
             caption = self._bench.viewer.canvas.overlays.text
@@ -200,7 +214,7 @@ class Overlay:
             table["dimension"].to_numpy(int)
         ]
         style = {
-            "size": self._width / 2,
+            "size": self._cells.width / 2,
             "symbol": "diamond",
             "face_color": colours,
             "border_width": 0,
@@ -215,6 +229,13 @@ class Overlay:
     def _place(self, ndim: int, origin: Any = 0, step: Any = 1) -> dict[str, Any]:
         assert self._backdrop.geometry is not None
         return self._backdrop.geometry.place(ndim, origin, step)
+
+
+def _ranks(cells: Cells) -> np.ndarray | None:
+    """The cells numbered 1, 2, 3..., where a Labels layer can colour them."""
+    if cells.labels is None or len(cells.numbers) >= MAX_LABEL_COLOURS:
+        return None
+    return (column_image(cells.labels, cells.numbers) + 1).astype(np.uint16)
 
 
 def _recolour(layer: Labels | Points, rgba: np.ndarray) -> None:

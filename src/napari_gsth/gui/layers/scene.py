@@ -1,22 +1,62 @@
 """All the layers of a session, redrawn in order."""
 
+from collections.abc import Iterator
+from time import monotonic
+
+from qtpy.QtCore import QObject, QTimer
+
 from ..workbench import Workbench
 from .backdrop import Backdrop
 from .cells import CellLayers
 from .overlay import Overlay
+from .picking import Picking
 from .shelf import Shelf
 
+# napari takes some tenths of a second to add or remove a layer, and a result has up to a dozen.
+# After this long at them, the window has its turn.
+TURN_SECONDS = 0.25
+# Long enough for the window to take clicks and to repaint.
+PAUSE_MS = 10
 
-class Scene:
+
+class Scene(QObject):
+    """Each part's `redraw` does what is outstanding and yields between layers. It may be left at a yield."""
+
     def __init__(self, bench: Workbench) -> None:
+        super().__init__(bench)
         self.shelf = Shelf(bench.viewer, bench.window)
         self.backdrop = Backdrop(bench, self.shelf)
         self.cells = CellLayers(bench, self.shelf, self.backdrop)
         self.overlay = Overlay(bench, self.shelf, self.backdrop, self.cells)
+        self._picking = Picking(bench, self.shelf, self.finish)
+        self._pause = QTimer(self)
+        self._pause.setSingleShot(True)
+        self._pause.timeout.connect(self.refresh)
         bench.changed.connect(self.refresh)
+        bench.closing.connect(self._pause.stop)
         self.backdrop.moved.connect(self.refresh)
 
+    @property
+    def drawing(self) -> bool:
+        """Whether the layers are still behind the session."""
+        return self._pause.isActive()
+
     def refresh(self) -> None:
-        self.backdrop.refresh()
-        self.cells.refresh()
-        self.overlay.refresh()
+        self.overlay.choose_colours()
+        if self.drawing:
+            return
+        deadline = monotonic() + TURN_SECONDS
+        for _ in self._redraw():
+            if monotonic() >= deadline:
+                self._pause.start(PAUSE_MS)
+                return
+
+    def finish(self) -> None:
+        """Draw the rest at once, for an action that needs the layers."""
+        self._pause.stop()
+        for _ in self._redraw():
+            pass
+
+    def _redraw(self) -> Iterator[None]:
+        for part in (self.backdrop, self.cells, self.overlay):
+            yield from part.redraw()

@@ -2,8 +2,9 @@
 
 from typing import Any
 
+import numpy as np
 from napari import Viewer
-from napari.layers import Layer
+from napari.layers import Layer, Vectors
 from qtpy.QtWidgets import QOpenGLWidget, QWidget
 
 # From the bottom of the layer list to its top.
@@ -70,3 +71,15 @@ class Shelf:
         for layer in filter(None, map(self.get, roles)):
             if layer.visible != visible:
                 layer.visible = visible
+
+
+def set_vectors(layer: Vectors, vectors: np.ndarray, colours: Any, width: float) -> None:
+    """Much quicker than a new layer.
+
+    It is drawn once, at the end. Between the steps, napari would look up the old vectors' colours.
+    """
+    with layer.events.set_data.blocker(), layer.events.edge_color.blocker():
+        layer.data, layer.edge_width = vectors, width
+        if len(vectors):
+            layer.edge_color = colours
+    layer.refresh()

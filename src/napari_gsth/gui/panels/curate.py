@@ -65,7 +65,7 @@ class Curate(QScrollArea):
         self.merge_button.setEnabled(editable and cell is not None)
         for tool in (self.paint_button, self.erase_button, self.done_button):
             tool.setEnabled(editable)
-        self.rejected.say(f"Rejected: cell {', cell '.join(map(str, rejected))}" if rejected else "")
+        self.rejected.say(f"Rejected cells: {', '.join(map(str, rejected))}" if rejected else "")
         self._list_layers()
 
     def reject(self) -> None:
@@ -102,6 +102,7 @@ class Curate(QScrollArea):
         self._bench.about_to_read.emit()
 
     def use_layer(self) -> None:
+        self._scene.finish()
         session, layer, movie = self._bench.session, self.layer.key, self._scene.backdrop.anchor
         assert movie is not None
         with self._bench.message.refusals():
@@ -117,12 +118,14 @@ class Curate(QScrollArea):
 
     def _editable_layer(self) -> Labels:
         self._bench.about_to_read.emit()
+        self._scene.finish()
         layer = self._scene.cells.show_cells()
         assert isinstance(layer, Labels)
         return layer
 
     def _take_tool(self, layer: Labels, mode: str, label: int, hint: str) -> None:
         self._bench.selection.colour_cells("")  # the colours would hide the strokes
+        self._scene.finish()
         self._bench.viewer.layers.selection.active = layer
         layer.visible, layer.n_edit_dimensions = True, layer.ndim if mode == "fill" else 2
         layer.selected_label, layer.mode = label, mode

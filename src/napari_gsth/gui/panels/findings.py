@@ -186,6 +186,7 @@ class Findings(QScrollArea):
         if not self.play_button.isChecked():
             self._stop()
             return
+        self._scene.finish()
         frames = self._scene.overlay.show_average_lap()
         step = math.ceil(len(frames) * SHORTEST_TICK_MS / (1000 * LAP_SECONDS))
         self._lap = frames[::step]

@@ -11,7 +11,6 @@ from qtpy.QtWidgets import QLabel, QTableWidgetItem
 
 from ...annotations import CellGroup
 from ..controls import Fold, Table, button, line_edit, row
-from ..layers.painted import disc_width
 from ..layers.scene import Scene
 from ..selection import Seen
 from ..workbench import Workbench
@@ -68,6 +67,7 @@ class Groups(Fold):
 
     def _draw(self) -> None:
         """The outline is a Vectors layer, since napari compiles for seconds before its first Shapes layer."""
+        self._scene.finish()
         geometry, viewer = self._scene.backdrop.geometry, self._bench.viewer
         if not self.draw_button.isChecked() or geometry is None:
             self._scene.shelf.drop("lasso")
@@ -75,7 +75,7 @@ class Groups(Fold):
         viewer.dims.ndisplay = 2
         style = {
             "edge_color": "white",
-            "edge_width": disc_width(self._scene.cells.places) / 8,
+            "edge_width": self._scene.cells.width / 8,
             "vector_style": "line",
         }
         layer = self._scene.shelf.put(
@@ -94,9 +94,9 @@ class Groups(Fold):
             layer.data = np.stack([outline, np.roll(outline, -1, axis=0) - outline], axis=1)
             yield
         # napari is still at work on the layer, so it cannot be removed yet.
-        QTimer.singleShot(0, lambda: self._enclose(np.array(outline)))
+        QTimer.singleShot(0, lambda: self.enclose(np.array(outline)))
 
-    def _enclose(self, outline: np.ndarray) -> None:
+    def enclose(self, outline: np.ndarray) -> None:
         from skimage.measure import points_in_poly
 
         self._scene.shelf.drop("lasso")

@@ -11,10 +11,10 @@ from qtpy.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen, QPixmap
 from qtpy.QtWidgets import QWidget
 
 from ..colourings import Colouring
+from ..controls import CLICK_PX
 from .legend import WHEEL_SIDE, paint_legend
 from .style import Ink, Plot, qcolour
 
-CLICK_PX = 4
 REACH_PX = 12
 RADIANS_A_PIXEL = 0.012
 # Points are drawn from back to front in this many slabs, each in batches of one colour.
@@ -22,6 +22,8 @@ DEPTH_SLABS = 6
 COLOUR_LEVELS = 24
 # Above this many points, small squares draw ten times as fast as round dots, and look the same.
 MANY_POINTS = 4000
+# Magnifications of the view that just holds all points. Beyond them, the cloud is soon lost from sight.
+ZOOM_LIMITS = (0.5, 20.0)
 
 
 class Cloud(QWidget, Plot):
@@ -38,7 +40,7 @@ class Cloud(QWidget, Plot):
         self.chosen: np.ndarray | None = None
         self.caption = self.axis_name = ""
         self.marked, self.lassoing = 0, False
-        self._turn, self._zoom = np.eye(3), 1.0
+        self._turn, self._fit, self._zoom = np.eye(3), 1.0, 1.0
         self._picture: QPixmap | None = None
         self._stroke: list[QPointF] = []
         self._drawing = False
@@ -57,7 +59,14 @@ class Cloud(QWidget, Plot):
             turned = self.points @ self._turn.T
             low, high = np.nanmin(turned, axis=0), np.nanmax(turned, axis=0)
             self.points = self.points - (low + high) / 2 @ self._turn
-            self._zoom = 2 / (float((high - low)[:2].max()) or 2)
+            self._fit, self._zoom = 2 / (float((high - low)[:2].max()) or 2), 1.0
+
+    def turn(self, rightwards: float, downwards: float) -> None:
+        """Move the near side of the cloud by these angles, in radians."""
+        from scipy.spatial.transform import Rotation
+
+        self._turn = Rotation.from_rotvec([-downwards, rightwards, 0]).as_matrix() @ self._turn
+        self.redraw()
 
     def redraw(self) -> None:
         self._picture = None
@@ -74,7 +83,7 @@ class Cloud(QWidget, Plot):
     def on_screen(self, rows: np.ndarray | slice | int = slice(None)) -> np.ndarray:
         """The x, y and depth of points, in pixels."""
         width = self.width() - 0.75 * WHEEL_SIDE
-        reach = 0.46 * min(width, self.height()) * self._zoom
+        reach = 0.46 * min(width, self.height()) * self._fit * self._zoom
         return self.points[rows] @ self._turn.T * reach + (width / 2, self.height() / 2 + 4, 0)
 
     # Painting
@@ -119,9 +128,8 @@ class Cloud(QWidget, Plot):
         rows = np.flatnonzero(np.isfinite(places).all(axis=1))
         many = len(rows) > MANY_POINTS
         painter.setRenderHint(QPainter.RenderHint.Antialiasing, not many)
-        pen = QPen(
-            QColor(), 2 if many else 3.5, cap=Qt.PenCapStyle.SquareCap if many else Qt.PenCapStyle.RoundCap
-        )
+        pen = QPen(QColor(), 2 if many else 3.5)
+        pen.setCapStyle(Qt.PenCapStyle.SquareCap if many else Qt.PenCapStyle.RoundCap)
         levels = np.round(rgba[rows] * COLOUR_LEVELS).astype(int)
         if self.chosen is not None:
             levels[~self.chosen[rows], 3] = 2
@@ -155,7 +163,7 @@ class Cloud(QWidget, Plot):
     # The mouse
 
     def mousePressEvent(self, event: QMouseEvent | None) -> None:
-        if event is not None:
+        if event is not None and event.button() == Qt.MouseButton.LeftButton:
             self._stroke = [event.position()]
             self._drawing = self.lassoing or bool(event.modifiers() & Qt.KeyboardModifier.ShiftModifier)
 
@@ -167,10 +175,7 @@ class Cloud(QWidget, Plot):
         if self._drawing:
             self.update()
         else:
-            from scipy.spatial.transform import Rotation
-
-            self._turn = Rotation.from_rotvec([-step.y(), step.x(), 0]).as_matrix() @ self._turn
-            self.redraw()
+            self.turn(step.x(), step.y())
 
     def mouseReleaseEvent(self, event: QMouseEvent | None) -> None:
         stroke = np.array([(point.x(), point.y()) for point in self._stroke])
@@ -192,7 +197,7 @@ class Cloud(QWidget, Plot):
 
     def wheelEvent(self, event: QWheelEvent | None) -> None:
         if event is not None:
-            self._zoom = self._zoom * 1.001 ** event.angleDelta().y()
+            self._zoom = float(np.clip(self._zoom * 1.001 ** event.angleDelta().y(), *ZOOM_LIMITS))
             self.redraw()
 
 

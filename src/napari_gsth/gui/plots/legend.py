@@ -39,7 +39,7 @@ def _paint_wheel(painter: QPainter, area: QRectF, legend: Legend, text: QColor, 
     sixteenths = 360 * 16 // _SEGMENTS
     for segment in range(_SEGMENTS):
         colour = qcolour(legend.colours[segment * len(legend.colours) // _SEGMENTS])
-        painter.setPen(QPen(colour, thickness, cap=Qt.PenCapStyle.FlatCap))
+        painter.setPen(QPen(colour, thickness, Qt.PenStyle.SolidLine, Qt.PenCapStyle.FlatCap))
         painter.drawArc(
             ring, 90 * 16 - segment * sixteenths, -2 * sixteenths if segment < _SEGMENTS - 1 else -sixteenths
         )
@@ -47,7 +47,7 @@ def _paint_wheel(painter: QPainter, area: QRectF, legend: Legend, text: QColor, 
     def at(angle: float, reach: float) -> QPointF:
         return centre + QPointF(math.sin(angle), -math.cos(angle)) * reach
 
-    painter.setPen(QPen(text, 2, cap=Qt.PenCapStyle.RoundCap))
+    painter.setPen(QPen(text, 2, Qt.PenStyle.SolidLine, Qt.PenCapStyle.RoundCap))
     for quarter, label in enumerate(("0", "¼", "½", "¾")):
         box = QRectF(0, 0, 2 * line, line)
         box.moveCenter(at(quarter * math.pi / 2, radius + line / 2))
