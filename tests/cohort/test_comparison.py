@@ -4,12 +4,13 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.signal import lfilter
 
 from napari_gsth import InputError, analyze, load_result
 from napari_gsth.annotations import Annotations, Interval
 from napari_gsth.cohort.comparison import compare
 from napari_gsth.cohort.saving import compare_into
-from napari_gsth.cohort.wording import findings
+from napari_gsth.cohort.wording import findings, methods
 from napari_gsth.io.results import write_result
 from napari_gsth.simulation.traces import simulate_traces
 
@@ -57,6 +58,15 @@ def test_too_few_animals_are_named_as_the_cause(tmp_path, results):
     assert findings(found)[0] == "There are too few animals to tell: no p-value could be below 0.33."
     assert found.classes is None
     assert "no row for r10" in found.notes[0]
+
+
+def test_the_methods_speak_of_animals_only_where_the_sheet_does(tmp_path, results):
+    unnamed = compare([results], sheet(tmp_path, group=list("aabb")))
+    assert "Each recording was treated as independent" in methods(unnamed)
+    assert "animal" not in methods(unnamed)
+    numbered = compare([results], sheet(tmp_path, group=list("aabb"), **{"Fish no.": [1, 2, 1, 2]}))
+    assert "The animal was the unit" in methods(numbered)
+    assert "in several groups (1, 2), so the tests are paired" in numbered.notes[1]
 
 
 def test_matched_pairs_of_different_animals_are_paired(tmp_path, results):
@@ -123,6 +133,50 @@ def test_length_and_cell_count_alone_separate_nothing(tmp_path, quick):
     assert (found.size.frames, found.size.cells) == (120, 25)
     assert found.tests["p_adjusted"].min() > 0.05
     assert "That alone may separate them" in compare([tmp_path], groups, whole=True).notes[-1]
+
+
+def drifting(seed, frames):
+    """Raw fluorescence of 30 cells in a row, whose neighbours share slow changes."""
+    rng, places = np.random.default_rng(seed), np.arange(30.0)
+    slow = lfilter([0.2], [1, -0.98], rng.normal(size=(frames + 200, 6)), axis=0)[200:]
+    reach = np.exp(-(((places - np.arange(2, 30, 5)[:, None]) / 5) ** 2))
+    return 100 + 10 * slow @ reach + rng.normal(0, 2, (frames, 30)), np.c_[places, places % 2]
+
+
+def test_a_longer_recordings_baseline_leaves_no_mark_on_its_start(tmp_path, quick):
+    traces, positions = drifting(0, 1600)
+    for number, frames in enumerate([200, 1600]):
+        write_result(analyze(traces[:frames], quick, positions=positions), tmp_path / f"r{number}", "")
+    short, long = compare([tmp_path], sheet(tmp_path, group=list("ab"))).scores["correlation_of_neighbours"]
+    assert long == pytest.approx(short, abs=0.03)
+
+
+@pytest.mark.parametrize("binned", [1, 2])
+def test_one_rhythm_filmed_at_two_rates_is_compared_at_the_slower(tmp_path, quick, binned):
+    made = simulate_traces("wave", frames=600, cells=30, period_frames=45, strength=0.5)
+    for number, frames in enumerate([3, binned]):
+        traces = made.traces.reshape(-1, frames, 30).mean(axis=1)
+        settings = quick.updated({"input": {"frame_rate": 30 / frames}})
+        write_result(analyze(traces, settings, positions=made.positions), tmp_path / f"r{number}", "")
+    found = compare([tmp_path], sheet(tmp_path, group=list("ab")))
+    assert (found.size.frame_rate, found.size.frames) == (10, None)
+    assert found.scores["period_seconds"].tolist() == pytest.approx([1.5, 1.5], rel=0.05)
+    slow, fast = found.scores["correlation_of_neighbours"]
+    assert fast == pytest.approx(slow, abs=0.03)
+
+
+def test_groups_with_intervals_are_tested_on_their_change(tmp_path, results):
+    (tmp_path / "drug.csv").write_text("name,start_frame,stop_frame\nbefore,0,30\ndrug,30,60\n")
+    for number in range(4):
+        traces = np.random.default_rng(number).normal(size=(60, 12)).astype(np.float32)
+        write_result(replace(load_result(results / "r0"), traces=traces), tmp_path / f"r{number}", "")
+    groups = sheet(tmp_path, group=list("aabb"))
+    found = compare([tmp_path], groups, intervals="before,drug", annotations=tmp_path / "drug.csv")
+    tests = found.tests.set_index(["comparison", "measure"])
+    change = np.diff(found.scores["correlation_of_neighbours"])[::2]
+    row = tests.loc["b vs a in the change from before to drug", "correlation_of_neighbours"]
+    assert row["difference"] == pytest.approx(change[2:].mean() - change[:2].mean())
+    assert "across 5 comparisons" in methods(found)
 
 
 def test_intervals_are_compared_within_each_recording(tmp_path, quick):

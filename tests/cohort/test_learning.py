@@ -2,6 +2,7 @@ import pickle
 
 import numpy as np
 import pytest
+from scipy import stats
 from sklearn.base import clone, is_classifier, is_regressor
 
 from napari_gsth import DiagramClassifier, DiagramRegressor, InputError
@@ -23,7 +24,7 @@ def test_new_diagrams_are_classified_also_after_pickling(diagrams):
 
 
 def test_a_number_is_predicted_in_its_own_units(diagrams):
-    known, new = np.linspace(0.2, 2, 20), np.array([0.5, 1, 1.7])
+    known, new = np.linspace(0.2, 2, 30), np.linspace(0.3, 1.9, 9)
     model = DiagramRegressor().fit(diagrams(known), 5000 + 1000 * known)
     assert is_regressor(model)
     assert model.score(diagrams(new), 5000 + 1000 * new) > 0.9
@@ -49,6 +50,15 @@ def test_recognising_an_animal_earns_no_score(diagrams):
     honest = DiagramClassifier().validate(copies, animals % 2, groups=animals)
     assert honest.chance == 0.5
     assert honest.score <= 0.7
+
+
+def test_each_animal_counts_once_in_the_accuracy_and_its_interval(diagrams):
+    animals = np.r_[np.arange(12), [11] * 19]
+    looks_like = np.where(animals == 11, 0, animals % 2)
+    two = diagrams([0, 1])
+    found = DiagramClassifier().validate([two[n] for n in looks_like], animals % 2, groups=animals)
+    assert found.score == pytest.approx(11 / 12)
+    assert found.interval == pytest.approx(tuple(stats.binomtest(11, 12).proportion_ci()))
 
 
 def test_scores_tell_apart_what_diagrams_cannot(diagrams):

@@ -4,7 +4,7 @@ import pytest
 from scipy import stats
 
 from napari_gsth.cohort.design import Design
-from napari_gsth.cohort.permutation import ALL_GROUPS, mean_band, permutation_tests
+from napari_gsth.cohort.permutation import ALL_GROUPS, Change, mean_band, permutation_tests
 
 
 def samples(groups, animals=None):
@@ -65,6 +65,31 @@ def test_shuffled_labels_are_rejected_at_the_nominal_rate_over_all_measures():
         rejected.append(tests[["p_value", "p_adjusted"]].min() <= 0.05)
     raw, adjusted = np.mean(rejected, axis=0)
     assert 0.02 <= adjusted <= 0.08 < raw
+
+
+def test_a_small_group_with_fewer_recordings_of_each_animal_is_not_called_different():
+    rng = np.random.default_rng(0)
+    table = samples("a" * 4 + "b" * 60, [*range(4), *np.repeat(range(4, 14), 6)])
+    tests = (permutation_tests(table, {"x": rng.normal(size=(64, 10))}, [("a", "b")]) for _ in range(100))
+    assert np.mean([one["p_value"][0] <= 0.05 for one in tests]) <= 0.12
+
+
+def test_an_animal_that_lacks_a_partner_does_not_undo_the_pairing():
+    before = np.array([0.0, 10, 20, 30, 40, 500])
+    after = before[:5] + np.array([0.8, 0.9, 1, 1.1, 1.2])
+    row = one_test(samples("a" * 6 + "b" * 5, [*range(6), *range(5)]), [*before, *after])
+    interval = stats.ttest_rel(after, before[:5]).confidence_interval()
+    assert (row["difference_low"], row["difference_high"]) == pytest.approx(tuple(interval))
+
+
+def test_a_change_is_tested_on_each_animals_difference():
+    rng = np.random.default_rng(0)
+    before, change = rng.normal(0, 10, 10), rng.normal(np.repeat([1, 2], 5), 0.5)
+    table = samples("a" * 5 + "b" * 5 + "A" * 5 + "B" * 5, [*range(10)] * 2)
+    values = {"x": np.r_[before, before + change][:, None]}
+    row = permutation_tests(table, values, [], changes=[Change("both", ("a", "b"), ("A", "B"))]).iloc[0]
+    direct = one_test(samples("aaaaabbbbb"), change)
+    assert (row["p_value"], row["difference"]) == pytest.approx((direct["p_value"], direct["difference"]))
 
 
 def test_pairs_of_groups_share_the_error_rate():

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from itertools import combinations
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from ..errors import InputError
@@ -14,14 +15,11 @@ from ..io.results import load_result
 from ..progress import track
 from ..report.methods import methods_paragraph
 from .matching import Size, cut_to
-from .permutation import permutation_tests
+from .permutation import Change, permutation_tests
 from .prediction import Prediction, predict_groups, predict_number
 from .roster import NEW, find_results, read_roster
 from .samples import Sample, read_samples, scores_of, setting_differences
 from .shapes import Shapes, describe
-
-# Frame rates within this ratio count as alike.
-ALIKE_RATES = 1.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,7 +65,7 @@ def compare(
     predict
         A column of numbers in the sheet, to be predicted by regression.
     whole
-        Keep every frame and cell, even where the groups differ in size.
+        Keep every frame and cell, even where the groups differ in size or frame rate.
     mixed_settings
         Compare results that were made with different settings, and say so in the report.
     """
@@ -106,7 +104,7 @@ def compare(
         scores=scores,
         groups=[group for group in dict.fromkeys(table["group"]) if group != NEW],
         shapes=shapes,
-        tests=permutation_tests(table, measures, *_contrasts(table), seed=seed),
+        tests=permutation_tests(table, measures, *_contrasts(table), seed, _changes(table)),
         classes=predict_groups(table, diagrams, scores, seed),
         numbers=predict_number(table, diagrams, scores, seed),
         predicted_column=predict,
@@ -123,6 +121,7 @@ def _table(roster: pd.DataFrame, samples: list[Sample]) -> pd.DataFrame:
         condition=table["group"],
         n_frames=[len(sample.frames) for sample in samples],
         n_cells=[sample.summary.n_cells for sample in samples],
+        frame_rate=np.array([sample.summary.frame_rate for sample in samples], float),
         finding=[sample.finding for sample in samples],
         name=table["recording"],
     )
@@ -134,10 +133,15 @@ def _table(roster: pd.DataFrame, samples: list[Sample]) -> pd.DataFrame:
     return table
 
 
-def _contrasts(table: pd.DataFrame) -> tuple[list[tuple[str, str]], list[str]]:
-    """The pairs of groups to test, and the groups to test together. One animal is no sample of anything."""
+def _testable(table: pd.DataFrame) -> pd.DataFrame:
+    """A row for each group that has several animals. One animal is no sample of anything."""
     known = table[table["group"] != NEW]
-    cells = known[known.groupby("group")["animal"].transform("nunique") > 1].drop_duplicates("group")
+    return known[known.groupby("group")["animal"].transform("nunique") > 1].drop_duplicates("group")
+
+
+def _contrasts(table: pd.DataFrame) -> tuple[list[tuple[str, str]], list[str]]:
+    """The pairs of groups to test, and the groups to test together."""
+    cells = _testable(table)
     pairs = [
         (first.group, second.group)
         for first, second in combinations(cells.itertuples(), 2)
@@ -145,6 +149,24 @@ def _contrasts(table: pd.DataFrame) -> tuple[list[tuple[str, str]], list[str]]:
     ]
     one_factor = min(cells["condition"].nunique(), cells["interval"].nunique()) == 1
     return pairs, list(cells["group"]) if one_factor and len(cells) > 2 else []
+
+
+def _changes(table: pd.DataFrame) -> list[Change]:
+    """Whether two conditions change alike between two intervals.
+
+    A change that is significant in one condition and not in the other does not show that they differ.
+    """
+    cells = _testable(table)
+    group = cells.set_index(["condition", "interval"])["group"]
+    return [
+        Change(
+            f"{second} vs {first} in the change from {early} to {late}",
+            (group[first, early], group[second, early]),
+            (group[first, late], group[second, late]),
+        )
+        for first, second in combinations(cells["condition"].unique(), 2)
+        for early, late in combinations(cells["interval"].unique(), 2)
+    ]
 
 
 def _check_settings(samples: list[Sample], allowed: bool) -> list[str]:
@@ -163,16 +185,16 @@ def _check_settings(samples: list[Sample], allowed: bool) -> list[str]:
 
 def _recording_notes(samples: list[Sample]) -> list[str]:
     summaries, notes = [sample.summary for sample in samples], []
-    rates = [summary.frame_rate for summary in summaries if summary.frame_rate]
-    if rates and (len(rates) < len(samples) or max(rates) > ALIKE_RATES * min(rates)):
+    if len({summary.frame_rate is None for summary in summaries}) > 1:
         notes.append(
-            "The frame rates differ, or some are unknown. That alone can change a trajectory's shape."
+            "Some frame rates are unknown, so all were taken to be alike. A difference in frame rate alone "
+            "can separate the groups: give every recording its own."
         )
     if len({summary.nodes for summary in summaries}) > 1:
         notes.append(
             "Some recordings were divided into cells and others into regions. Set cells.method to one."
         )
-    counts = Counter((one.summary.source, one.summary.fingerprint) for one in samples if one.summary.source)
-    if twice := [Path(source).name for (source, _), count in counts.items() if count > 1]:
+    counts = Counter((one.summary.source, one.summary.fingerprint, one.interval) for one in samples)
+    if twice := sorted({Path(key[0]).name for key, count in counts.items() if key[0] and count > 1}):
         notes.append(f"Several results are of one recording ({some(twice)}), which so counts more than once.")
     return notes

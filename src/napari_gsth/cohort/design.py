@@ -22,6 +22,8 @@ class Design:
     """Each unit's animal or pair where that spans several groups. All other units share block -1."""
     members: np.ndarray
     """Units x samples: which samples belong to each."""
+    earlier: np.ndarray | None = None
+    """Where a change is tested: the samples of each unit's animal that it is measured from."""
 
     @classmethod
     def of(cls, samples: pd.DataFrame, groups: Sequence[str]) -> "Design":
@@ -48,10 +50,9 @@ class Design:
         return [np.flatnonzero(self.blocks == block) for block in np.unique(self.blocks)]
 
     def means(self, values: np.ndarray) -> np.ndarray:
-        """Each unit's mean of its samples' rows. A unit whose rows are all NaN has NaN."""
-        present = np.isfinite(values)
-        counts = self.members @ present.astype(float)
-        return self.members @ np.where(present, values, 0) / np.where(counts > 0, counts, np.nan)
+        """Each unit's mean of its samples' rows, less the earlier mean. NaN where all its rows are."""
+        means = _means(self.members, values)
+        return means if self.earlier is None else means - _means(self.earlier, values)
 
     def relabellings(self, rng: np.random.Generator) -> np.ndarray:
         """Rows of labels, the true ones first: all that there are, or else a random draw."""
@@ -65,6 +66,12 @@ class Design:
         orders = product(*(_orders(self.labels[units]) for units in blocks))
         every[:, np.concatenate(blocks)] = [np.concatenate(parts) for parts in orders]
         return every[np.argsort((every != self.labels).any(axis=1), kind="stable")]
+
+
+def _means(members: np.ndarray, values: np.ndarray) -> np.ndarray:
+    present = np.isfinite(values)
+    counts = members @ present.astype(float)
+    return members @ np.where(present, values, 0) / np.where(counts > 0, counts, np.nan)
 
 
 def _orders(labels: np.ndarray) -> list[np.ndarray]:

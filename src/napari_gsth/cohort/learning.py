@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
+from scipy.special import betaincinv
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, is_classifier
 from sklearn.metrics import r2_score
 from sklearn.model_selection import GroupKFold, StratifiedGroupKFold
@@ -14,6 +16,7 @@ from sklearn.utils.validation import check_is_fitted
 from ..errors import InputError
 from ..progress import parallel_map, track
 from .candidates import NEIGHBOURS, Candidates, Gaps
+from .permutation import CONFIDENCE
 
 OUTER_FOLDS = 5
 INNER_FOLDS = 3
@@ -34,7 +37,9 @@ class _Choice:
 class _Model:
     """One choice, fitted to the squared distances among the known diagrams."""
 
-    def __init__(self, choice: _Choice, gaps: np.ndarray, targets: np.ndarray, classify: bool) -> None:
+    def __init__(
+        self, choice: _Choice, gaps: np.ndarray, targets: np.ndarray, weights: np.ndarray, classify: bool
+    ) -> None:
         self.choice, self._targets, self._classify = choice, targets, classify
         self._machine = None
         # A support vector regression has a tolerance in the targets' units.
@@ -42,8 +47,8 @@ class _Model:
         self._spread: float = 1 if classify else targets.std()
         if not choice.neighbours and np.ptp(targets) > 0:
             options = {"kernel": "precomputed", "C": choice.penalty}
-            machine = SVC(class_weight="balanced", **options) if classify else SVR(epsilon=0.02, **options)
-            self._machine = machine.fit(self._kernel(gaps), (targets - self._centre) / self._spread)
+            machine = SVC(**options) if classify else SVR(epsilon=0.02, **options)
+            self._machine = machine.fit(self._kernel(gaps), (targets - self._centre) / self._spread, weights)
 
     def predict(self, gaps: np.ndarray) -> np.ndarray:
         if self._machine is not None:
@@ -65,7 +70,9 @@ class Validation:
 
     predictions: np.ndarray
     score: float
-    """Balanced accuracy, or R² for a regression."""
+    """Balanced accuracy, or R² for a regression. Each animal counts once, however many diagrams it has."""
+    interval: tuple[float, float] | None
+    """The 95% interval of an accuracy, for so many animals."""
     chance: float
     """The score of a guess that ignores the diagrams."""
     folds: int
@@ -104,20 +111,25 @@ class _DiagramSearch(BaseEstimator):
             model = self._search(known, targets[train], animals[train], None)
             predictions[test] = model.predict(gaps[model.choice.candidate][np.ix_(test, train)])
             chosen.append(model.choice.candidate)
-        chance = 1 / len(set(targets)) if is_classifier(self) else 0.0
-        return Validation(
-            self._decoded(predictions), self._merit(targets, predictions), chance, len(folds), chosen
+        score, chance, interval = (
+            self._merit(targets, predictions, self._weights(targets, animals)),
+            0.0,
+            None,
         )
+        if is_classifier(self):
+            counts = [len(set(animals[targets == one])) for one in set(targets)]
+            chance, interval = 1 / len(counts), _accuracy_interval(score, counts)
+        return Validation(self._decoded(predictions), score, interval, chance, len(folds), chosen)
 
     def predict(self, X: Sequence[Any], features: Any = None) -> np.ndarray:
         check_is_fitted(self)
         return self._decoded(self.model_.predict(self.candidates_.to_known(X, features, self.chosen_)))
 
     def _fit(self, X: Sequence[Any], y: Any, groups: Any, features: Any) -> tuple[Gaps, Any, Any]:
-        animals = np.arange(len(X)) if groups is None else np.asarray(groups)
-        if not np.shape(y) == animals.shape == (len(X),):
+        groups = np.arange(len(X)) if groups is None else np.asarray(groups)
+        if not np.shape(y) == groups.shape == (len(X),):
             raise InputError(f"There are {len(X)} diagrams. Give one target, and one group, for each.")
-        targets = self._encoded(np.asarray(y))
+        targets, animals = self._encoded(np.asarray(y)), pd.factorize(groups, use_na_sentinel=False)[0]
         self.candidates_ = Candidates(X, features)
         gaps = self.candidates_.among_known()
         self.model_ = self._search(gaps, targets, animals, "Choosing a model")
@@ -128,15 +140,26 @@ class _DiagramSearch(BaseEstimator):
         choices = [choice for candidate in gaps for choice in _choices(candidate)]
         folds, classify = self._split(targets, animals, INNER_FOLDS), is_classifier(self)
 
+        weights = self._weights(targets, animals)
+        fitted = [(train, self._weights(targets[train], animals[train]), test) for train, test in folds]
+
         def merit(choice: _Choice) -> float:
             matrix, predictions = gaps[choice.candidate], np.empty_like(targets)
-            for train, test in track(folds, None):
-                model = _Model(choice, matrix[np.ix_(train, train)], targets[train], classify)
+            for train, own, test in track(fitted, None):
+                model = _Model(choice, matrix[np.ix_(train, train)], targets[train], own, classify)
                 predictions[test] = model.predict(matrix[np.ix_(test, train)])
-            return self._merit(targets, predictions)
+            return self._merit(targets, predictions, weights)
 
         best = choices[int(np.argmax(list(parallel_map(merit, choices, doing)))) if folds else 0]
-        return _Model(best, gaps[best.candidate], targets, classify)
+        return _Model(best, gaps[best.candidate], targets, weights, classify)
+
+    def _weights(self, targets: np.ndarray, animals: np.ndarray) -> np.ndarray:
+        """Weights that average 1, by which the classes count equally, and so do the animals in each."""
+        classes = targets if is_classifier(self) else np.zeros_like(animals)
+        units = np.unique([classes, animals], axis=1, return_inverse=True)[1].ravel()
+        weights = 1 / np.bincount(units)[units]
+        weights /= np.bincount(classes, weights)[classes]
+        return weights / weights.mean()
 
     def _split(self, targets: np.ndarray, animals: np.ndarray, most: int) -> list[Any]:
         """Folds that keep each animal whole and, as far as that allows, hold each class equally."""
@@ -146,7 +169,9 @@ class _DiagramSearch(BaseEstimator):
         splitter = GroupKFold
         if is_classifier(self) and (rarest := np.unique(targets, return_counts=True)[1].min()) > 1:
             count, splitter = min(count, rarest), StratifiedGroupKFold
-        folds = splitter(count, shuffle=True, random_state=self.random_state).split(targets, targets, animals)
+        # Before scikit-learn 1.8, the splitter's own shuffle undoes the balance of the classes.
+        shuffled = np.random.default_rng(self.random_state).permutation(animals.max() + 1)[animals]
+        folds = splitter(count).split(targets, targets, shuffled)
         return [(train, test) for train, test in folds if len(train) and len(test)]
 
     def _encoded(self, y: np.ndarray) -> np.ndarray:
@@ -155,7 +180,7 @@ class _DiagramSearch(BaseEstimator):
     def _decoded(self, targets: np.ndarray) -> np.ndarray:
         return targets
 
-    def _merit(self, targets: np.ndarray, predictions: np.ndarray) -> float:
+    def _merit(self, targets: np.ndarray, predictions: np.ndarray, weights: np.ndarray) -> float:
         raise NotImplementedError
 
 
@@ -176,8 +201,8 @@ class DiagramClassifier(ClassifierMixin, _DiagramSearch):
     def _decoded(self, targets: np.ndarray) -> np.ndarray:
         return self.classes_[targets]
 
-    def _merit(self, targets: np.ndarray, predictions: np.ndarray) -> float:
-        return float(np.mean([np.mean(predictions[targets == one] == one) for one in np.unique(targets)]))
+    def _merit(self, targets: np.ndarray, predictions: np.ndarray, weights: np.ndarray) -> float:
+        return round(float(np.average(predictions == targets, weights=weights)), 12)  # so that ties stay ties
 
 
 class DiagramRegressor(RegressorMixin, _DiagramSearch):
@@ -188,8 +213,19 @@ class DiagramRegressor(RegressorMixin, _DiagramSearch):
             raise InputError("A regression needs a number for every diagram. For names, use a classifier.")
         return y.astype(float)
 
-    def _merit(self, targets: np.ndarray, predictions: np.ndarray) -> float:
-        return float(r2_score(targets, predictions))
+    def _merit(self, targets: np.ndarray, predictions: np.ndarray, weights: np.ndarray) -> float:
+        return float(r2_score(targets, predictions, sample_weight=weights))
+
+
+def _accuracy_interval(accuracy: float, animals: list[int]) -> tuple[float, float]:
+    """Clopper and Pearson's interval, for as many trials as classes of so many animals are worth."""
+    trials, tail = len(animals) ** 2 / sum(1 / count for count in animals), (1 - CONFIDENCE) / 2
+    right, wrong = accuracy * trials, (1 - accuracy) * trials
+    low, high = (
+        betaincinv(right, wrong + 1, tail) if right else 0,
+        betaincinv(right + 1, wrong, 1 - tail) if wrong else 1,
+    )
+    return float(low), float(high)
 
 
 def _choices(candidate: str) -> list[_Choice]:

@@ -55,7 +55,7 @@ def read_roster(
     if sheet is None:
         if need_groups or by or predict:
             raise InputError("Give a sheet with the columns recording and group, or intervals to compare.")
-        return roster, []
+        return roster, ["With no sheet, each recording counts as one animal."] * (len(roster) > 1)
     table = Sheet(sheet.resolve())
     sources = [load_summary(folder).source for folder in track(folders, "Reading the sheet")]
     values, notes = table.rows_for(
@@ -74,12 +74,24 @@ def read_roster(
     known = roster["group"] != NEW
     if column := table.column(*ANIMAL):
         roster["animal"] = _names_in(table, values, column, needed=known)
+        notes += _note_of_repeats(roster[known])
     else:
         notes.append(f"{sheet.name} has no column 'animal', so each recording counts as one animal.")
     roster["pair"] = _pairs(table, values, roster["animal"])
     if predict:
         roster["target"] = _numbers_in(table, values, _named(table, predict))
     return roster.reset_index(drop=True), notes
+
+
+def _note_of_repeats(roster: pd.DataFrame) -> list[str]:
+    """Animals are often numbered from 1 in each group, which would make pairs of strangers."""
+    counts = roster.groupby("animal", sort=False)["group"].nunique()
+    if counts.max() < 2:
+        return []
+    return [
+        f"Some animals are in several groups ({some(counts.index[counts > 1])}), so the tests are paired. "
+        "If those are different animals, give them different names."
+    ]
 
 
 def _seems_result(path: Path) -> bool:

@@ -34,7 +34,7 @@ class Sample:
     """Empty for a whole recording."""
     frames: np.ndarray
     """The frames that were analysed."""
-    offsets: np.ndarray
+    offsets_px: np.ndarray
     """How far each cell is from the middle of the field, along the axis where that is most."""
     diagram: np.ndarray
     correlations: dict[str, float]
@@ -52,6 +52,8 @@ def read_samples(folder: Path, intervals: Sequence[str], annotations: Path | Non
     marked = result.annotations
     if annotations is not None:
         marked = Annotations(intervals=read_intervals(annotations, result.summary.frame_rate))
+    # Marked so, bad frames are bridged or left out just as in a whole recording.
+    result.traces[result.frames["bad"].to_numpy(bool)] = np.nan
     samples = []
     for name in intervals:
         inside = marked.frames_of([name], result.summary.n_frames)
@@ -61,18 +63,8 @@ def read_samples(folder: Path, intervals: Sequence[str], annotations: Path | Non
                 f"{folder} has no frames in an interval named '{name}'. Its intervals: {known}. "
                 "Mark it in the viewer, or give a table of intervals with --annotations."
             )
-        samples.append(_analysed_again(folder, name, result, inside & ~result.frames["bad"]))
+        samples.append(analysed_again(folder, name, result, np.flatnonzero(inside)))
     return samples
-
-
-def part_of(sample: Sample, frames: np.ndarray, cells: np.ndarray) -> Sample:
-    """The sample as it would be with only these frames, and the cells at these places in its list."""
-    result = load_result(sample.folder)
-    inside = np.isin(np.arange(result.summary.n_frames), frames)
-    rejected = tuple(np.delete(result.cells["label"].to_numpy(), cells).tolist())
-    result = replace(result, annotations=result.annotations.model_copy(update={"rejected": rejected}))
-    part = _analysed_again(sample.folder, sample.interval, result, inside)
-    return replace(part, finding=sample.finding)
 
 
 def scores_of(sample: Sample, in_seconds: bool) -> dict[str, float]:
@@ -111,13 +103,13 @@ def _shared_settings(sample: Sample) -> dict[str, Any]:
 
 
 def _sample(folder: Path, interval: str, result: Result) -> Sample:
-    frames = np.flatnonzero(np.isfinite(result.trajectory[:, 0]))
-    places = result.positions[:, -2:] * (result.summary.pixel_size_um or 1)
+    frames = np.flatnonzero(result.analysed)
+    places = result.positions[:, -2:]
     return Sample(
         folder=folder,
         interval=interval,
         frames=frames,
-        offsets=np.abs(places - (places.min(axis=0) + places.max(axis=0)) / 2).max(axis=1),
+        offsets_px=np.abs(places - (places.min(axis=0) + places.max(axis=0)) / 2).max(axis=1),
         diagram=result.trajectory_diagram[["dimension", "birth", "death"]].to_numpy(float),
         correlations=_correlations(result, frames),
         summary=result.summary,
@@ -142,9 +134,11 @@ def _correlations(result: Result, frames: np.ndarray) -> dict[str, float]:
     return scores
 
 
-def _analysed_again(folder: Path, interval: str, result: Result, inside: np.ndarray) -> Sample:
+def analysed_again(folder: Path, interval: str, result: Result, frames: np.ndarray) -> Sample:
+    """The sample that these frames of a result give on their own."""
     # The saved traces spare reading the movie again, and are the same on any computer.
     saved = result.summary.model_copy(update={"source": None, "name": f"{folder} {interval}".strip()})
+    inside = np.isin(np.arange(len(result.traces)), frames)
     part = tuple(Interval(name=_PART, start=start, stop=stop) for start, stop in runs(inside))
     # These analyses take the movie's pixels, or several intervals.
     off = ["cubical", "sweep", "decoding"] + ["periodicity"] * (
@@ -156,4 +150,6 @@ def _analysed_again(folder: Path, interval: str, result: Result, inside: np.ndar
         settings=result.settings.updated(changes),
         annotations=result.annotations.model_copy(update={"intervals": part}),
     )
-    return _sample(folder, interval, replace(pipeline.result(), settings=result.settings))
+    again = pipeline.result()
+    summary = again.summary.model_copy(update=result.summary.model_dump(include={"source", "fingerprint"}))
+    return _sample(folder, interval, replace(again, summary=summary, settings=result.settings))

@@ -89,7 +89,7 @@ def _record(comparison: Comparison) -> str:
     }
     for name, one in (("classification", comparison.classes), ("regression", comparison.numbers)):
         record[name] = one and {
-            key: getattr(one.validation, key) for key in ("score", "chance", "folds", "chosen")
+            key: getattr(one.validation, key) for key in ("score", "interval", "chance", "folds", "chosen")
         }
     return json.dumps(record, indent=1, ensure_ascii=False)
 

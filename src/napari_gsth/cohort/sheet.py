@@ -14,7 +14,11 @@ from ..io.tables import find_column, read_table
 from ..settings import Settings
 
 RECORDING = ("recording", "result", "file", "file name", "path", "folder", "source", "movie", "name")
-ANIMAL = ("animal", "animal id", "subject", "subject id", "mouse", "mouse id", "rat", "fish", "embryo")
+ANIMAL = tuple(
+    f"{kind} {suffix}".strip()
+    for kind in ("animal", "subject", "donor", "mouse", "rat", "fish", "larva", "embryo", "fly", "worm")
+    for suffix in ("", "id", "name", "number", "no")
+)
 PAIR = ("pair", "pair id", "block")
 ANNOTATIONS = ("annotations", "intervals")
 # Any other setting goes by its dotted name.

@@ -7,6 +7,8 @@ import pandas as pd
 from ..io.refusals import some
 from .comparison import Comparison
 from .design import PERMUTATIONS
+from .learning import Validation
+from .matching import SURROGATES
 from .permutation import ALL_GROUPS
 from .prediction import FEWEST_ANIMALS, FEWEST_FOR_REGRESSION
 
@@ -64,10 +66,7 @@ def _contrast(name: str, rows: pd.DataFrame) -> str:
 def _predictions(comparison: Comparison) -> list[str]:
     table, sentences = comparison.table, []
     if classes := comparison.classes:
-        sentences.append(
-            f"The group of a held-out animal's recording is told with a balanced accuracy of "
-            f"{classes.validation.score:.0%}. Chance is {classes.validation.chance:.0%}."
-        )
+        sentences.append(_accuracy(classes.validation))
         if len(new := table.index.difference(classes.truth.index)):
             guesses = (f"{table['name'][row]} is {classes.predicted[row]}" for row in new)
             sentences.append(f"Predicted, since the sheet gives them no group: {some(guesses)}.")
@@ -88,53 +87,73 @@ def _predictions(comparison: Comparison) -> list[str]:
     return sentences
 
 
+def _accuracy(validation: Validation) -> str:
+    assert validation.interval is not None
+    low, high = validation.interval
+    luck = ", so this may be luck" if low <= validation.chance < validation.score else ""
+    return (
+        f"The group of a held-out animal's recording is told with a balanced accuracy of "
+        f"{validation.score:.0%} (95% interval {low:.0%} to {high:.0%}). "
+        f"Chance is {validation.chance:.0%}{luck}."
+    )
+
+
 def methods(comparison: Comparison) -> str:
     """What was done to these recordings, and nothing that was not."""
     table = comparison.table
     animals = table.groupby("group")["animal"].nunique()
     sizes = ", ".join(f"{animals[group]} in {group}" for group in comparison.groups)
+    # A sheet without animals says nothing of them, and neither may the methods.
+    unit = "recording" if (table["animal"] == table["recording"]).all() else "animal"
     sentences = [
         f"Recordings ({table['recording'].nunique()}) were analysed by geometric scattering trajectory "
-        f"homology and compared with napari-gsth {version('napari-gsth')} (animals: {sizes})."
+        f"homology and compared with napari-gsth {version('napari-gsth')} ({unit}s: {sizes})."
     ]
     if table["interval"].any():
         sentences.append("Each interval was analysed on its own, from the traces of its recording.")
     if size := comparison.size:
-        sentences.append(f"To equalise {size.what}, each was analysed again on {size.limits}.")
+        sentences.append(
+            f"To equalise {size.what}, each was analysed again on {size.limits}, with a new baseline and "
+            f"{SURROGATES} surrogates."
+        )
     sentences.append(
         "Each trajectory was scaled to unit size and summarised by the Vietoris-Rips persistence diagram "
         "(H0 and H1) of a fixed number of landmarks. Diagrams were compared by 2-Wasserstein and bottleneck "
         "distances, as Betti curves and, for H1, as first landscapes, smooth persistence curves and "
         f"persistence images. The scores were: {', '.join(map(plain, comparison.scores))}."
     )
-    return " ".join([*sentences, *_test_methods(comparison.tests), *_learning_methods(comparison)])
+    return " ".join(
+        [*sentences, *_test_methods(comparison.tests, unit), *_learning_methods(comparison, unit)]
+    )
 
 
-def _test_methods(tests: pd.DataFrame) -> list[str]:
+def _test_methods(tests: pd.DataFrame, unit: str) -> list[str]:
     if tests.empty:
         return []
     within = (
-        ", within each animal or matched pair that was in several groups" if tests["paired"].any() else ""
+        f", within each {unit} or matched pair that was in several groups" if tests["paired"].any() else ""
     )
     pairs = len(set(tests["comparison"]) - {ALL_GROUPS})
-    across = f", and across {pairs} pairs of groups by Bonferroni's" if pairs > 1 else ""
+    across = f", and across {pairs} comparisons by Bonferroni's" if pairs > 1 else ""
     return [
-        "The animal was the unit: its recordings in a group were averaged, with distances taken as "
-        "principal coordinates.",
-        "Groups were tested on the share of variation that lay between them (R²) by permuting their labels"
+        "The animal was the unit, and its recordings in a group were averaged."
+        if unit == "animal"
+        else "Each recording was treated as independent.",
+        "With distances taken as principal coordinates, groups were tested on Brown and Forsythe's "
+        "statistic for unequal variances by permuting their labels"
         f"{within}, in every possible way or {PERMUTATIONS:,} times where there were more.",
         f"P-values were adjusted across {tests['measure'].nunique()} measures by Westfall and Young's "
         f"step-down method{across}, and called significant at p ≤ {ALPHA}.",
     ]
 
 
-def _learning_methods(comparison: Comparison) -> list[str]:
+def _learning_methods(comparison: Comparison, unit: str) -> list[str]:
     targets = {"group": comparison.classes, comparison.predicted_column: comparison.numbers}
     return [
         f"The {target} was predicted by support vector machines or nearest neighbours (gudhi and "
         f"scikit-learn), with a search over {', '.join(one.candidates)}, the recordings' scores, and a blend "
         f"of the kernels. The search was scored by nested {one.validation.folds}-fold cross-validation "
-        "that kept each animal whole."
+        f"that kept each {unit} whole and weighted all {unit}s alike."
         for target, one in targets.items()
         if one is not None
     ]
