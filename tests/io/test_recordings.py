@@ -198,3 +198,69 @@ def test_positions_are_matched_by_name_whatever_its_case(tmp_path):
     (tmp_path / "a.csv").write_text("Cell A,Cell B\n" + "1,2\n4,3\n" * 5)
     (tmp_path / "a.positions.csv").write_text("name,x,y\ncell_b,5,6\ncell_a,1,2\n")
     assert open_recording(tmp_path / "a.csv").positions.tolist() == [[2, 1], [6, 5]]
+
+
+@pytest.mark.parametrize("rows", [40, 6000])
+@pytest.mark.parametrize("name", ["cell2", "soma"])
+@pytest.mark.parametrize("spelling", ["({})", "{}-", "{}%", "[{}]", "{} mV", "1.234.567", "#VALUE!"])
+def test_a_cell_whose_numbers_are_oddly_written_is_refused_by_name_and_never_dropped(
+    opened, spelling, name, rows
+):
+    table = TABLE.sample(rows, replace=True, random_state=0).rename(columns={"cell2": name})
+    table[name] = table[name].map(spelling.format)
+    with pytest.raises(InputError, match=f"in column '{name}', row 1 "):
+        opened(table)
+
+
+@pytest.mark.parametrize(
+    ("table", "header", "cause"),
+    [
+        (TABLE.assign(cell2="saturated"), True, "'saturated' in column 'cell2'"),
+        (TABLE.assign(soma=["lost"] * 30 + [1.5] * 10), True, "'lost' in column 'soma'"),
+        (TABLE.astype(object).mask(TABLE.index.to_series() == 0, "(0.5)", axis=0), True, "row 1 "),
+        (TABLE.astype(object).replace(TRACES[0, 0], "about 100"), False, "'about 100' in column 1, row 1 "),
+        (TABLE.assign(Mean1=TABLE.mean(axis=1)), True, "other columns that may be cells: 'cell1'"),
+        (TABLE.set_axis(["Area", "Mean", "StdDev", "Max", "IntDen"], axis=1), True, "One row per slice"),
+    ],
+)
+def test_no_cell_and_no_frame_is_passed_over_as_text_or_as_a_measurement(opened, table, header, cause):
+    with pytest.raises(InputError, match=cause):
+        opened(table, header=header)
+
+
+@pytest.mark.parametrize("rows", [40, 6000])
+def test_dates_remarks_and_the_average_are_no_cells(opened, rows):
+    cells = TABLE.sample(rows, replace=True, random_state=0, ignore_index=True)
+    dates = pd.date_range("2024-01-05", periods=rows, freq="s")
+    table = cells.assign(AVG=cells.mean(axis=1), taken=dates, day_of="5 Jan 2024", Comment="10 µM", who="AB")
+    assert np.array_equal(opened(table.assign(notes=np.nan)).traces, cells)
+
+
+def test_the_worms_neuron_avg_and_a_cell_that_rises_evenly_are_cells(opened):
+    worm = TABLE.set_axis(["AVAL", "AVAR", "AVG", "RIML", "RIMR"], axis=1)
+    assert opened(worm).names == tuple(worm.columns)
+    assert opened(TABLE.assign(cell1=np.arange(40.0))).names == NAMES
+
+
+def test_multi_measure_without_means_gives_its_integrated_densities(opened):
+    columns = {
+        f"{name}{n + 1}": one for n in range(5) for name, one in (("Area", 50), ("IntDen", TRACES[:, n]))
+    }
+    assert np.array_equal(opened(pd.DataFrame(columns)).traces, TRACES)
+
+
+def test_positions_in_a_table_with_one_row_a_cell_are_no_frames(opened):
+    table = opened(pd.concat([PLACES.set_axis(NAMES), TABLE.T], axis=1).rename_axis("cell"), index=True)
+    assert np.array_equal(table.traces, TRACES)
+    assert np.array_equal(table.positions, YX)
+
+
+def test_positions_that_number_their_cells_are_matched_by_number(opened):
+    assert np.array_equal(opened(TABLE, PLACES.assign(label=range(1, 6))[::-1]).positions, YX)
+
+
+def test_a_workbook_gives_the_traces_and_rate_of_the_clean_table(tmp_path):
+    with_first("Time (s)", np.arange(40) / 8).to_excel(tmp_path / "é 1.5.xlsx", index=False, startrow=2)
+    table = open_recording(tmp_path / "é 1.5.xlsx")
+    assert np.array_equal(table.traces, TRACES)
+    assert table.frame_rate == 8

@@ -96,10 +96,12 @@ def test_a_sheet_with_few_filled_cells_keeps_its_header_and_rows(tmp_path):
         ("a,b,c\n" + "1,2,3\n" * 9000 + "4,5,6,7\n1,2,3\n", "4 values on line 9002"),
         ('a,b\n"1,234",5\n"2,345",6\n', "'1,234'"),
         ("a,b\n1,5,2,25\n3,5,4,75\n", "names 2 columns"),
+        ('a,b,name\n1,2,"x\n3,4,y\n', "row 2 that is never closed"),
+        ("a,b\n1;2\n3,4\n5,6\n7,8\n", "1 values on line 2"),
         ("\n,,\n", "no table"),
         ("a\0,\0b\0", "UTF-8"),
     ],
-    ids=["cut short", "long row", "ambiguous comma", "unquoted decimal commas", "empty", "binary"],
+    ids=["cut", "long row", "ambiguous comma", "unquoted commas", "quote", "broken row", "empty", "binary"],
 )
 def test_a_damaged_or_ambiguous_table_is_refused_with_its_cause(tmp_path, text, cause):
     with pytest.raises(InputError, match=rf"a\.csv.*{cause}"):
@@ -124,3 +126,11 @@ def test_reading_undoes_writing(tmp_path_factory, rows):
     path = tmp_path_factory.mktemp("table") / "a.csv"
     write_table(pd.DataFrame(rows, columns=["name", "value"]), path)
     assert list(read_table(path, text=["name"]).itertuples(index=False, name=None)) == rows
+
+
+@pytest.mark.parametrize("missing", ["", "NA", "#N/A"])
+def test_a_large_table_with_names_and_late_gaps_is_read_as_pandas_reads_it(tmp_path, missing):
+    table = clean(30_000).assign(a=[f'frame, "{n}"' for n in range(30_000)])
+    table.loc[2, "b"], table.loc[29_990:, ["c", "d"]] = 0, np.nan
+    found = read(tmp_path, table.to_csv(index=False, na_rep=missing))
+    pd.testing.assert_frame_equal(found, pd.read_csv(tmp_path / "a.csv"), check_dtype=False)

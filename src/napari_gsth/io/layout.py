@@ -10,7 +10,7 @@ from typing import TextIO
 
 import numpy as np
 
-from .spelling import is_number, is_word, plain_name, to_number
+from .spelling import is_number, is_quantity, is_word, plain_name, to_number
 from .units import micrometres, seconds
 
 Row = list[str]
@@ -20,6 +20,7 @@ _SEPARATORS = "\t;|, "
 # Enough rows to outnumber an instrument's preamble, and enough columns to show what kind of row each is.
 SAMPLE_ROWS = 200
 SAMPLE_COLUMNS = 24
+_WIDE_LINE, _WIDE_ROWS = 600, 30
 # Fewer values than this could rise evenly by chance.
 _FEWEST_TICKS = 8
 # Times that are rounded, such as 0.03, 0.07, 0.10, step this unevenly.
@@ -51,11 +52,22 @@ def split_rows(lines: Iterable[str], separator: str) -> Iterator[Row]:
     return csv.reader(lines, delimiter=separator, skipinitialspace=True)
 
 
+def sample_rows(lines: Iterable[str], separator: str) -> list[Row]:
+    """The first rows. They end sooner in a wide table, since long lines are no preamble."""
+    sample, wide = [], 0
+    for line in islice(lines, SAMPLE_ROWS):
+        sample.append(line)
+        wide += len(line) > _WIDE_LINE
+        if wide > max(_WIDE_ROWS, 2 * (len(sample) - wide)):
+            break
+    return list(split_rows(sample, separator))
+
+
 def find_separator(lines: list[str]) -> str:
     """The first separator that splits most rows, the last ones especially."""
-    sample = [line[:2000] for line in islice((line for line in lines if line.strip()), SAMPLE_ROWS)]
+    sample = [line[:_WIDE_LINE] for line in islice((line for line in lines if line.strip()), SAMPLE_ROWS)]
     sample = [line for line in sample if not line.startswith("#")] or sample
-    for separator in _SEPARATORS:
+    for separator in (one for one in _SEPARATORS if any(one in line for line in sample)):
         rows = [row for line in sample for row in split_rows([line], separator)]
         split = [len(row) > 1 for row in rows]
         if separator == " " and not all(any(map(is_number, row)) for row in rows[-2:]):
@@ -126,7 +138,8 @@ def _headings(rows: list[Row], top: int, number_columns: list[int]) -> range:
     end = top
     for place in range(top, len(rows) - 1):
         words, numbers = _words_and_numbers(rows[place], number_columns)
-        if not words:
+        is_broken_data = len(rows[place]) <= max(number_columns) and is_quantity(rows[place][0])
+        if not words or (is_broken_data and place == end > top):
             break
         end = place + 1 if words > numbers else end
     return range(top, end)
@@ -144,6 +157,9 @@ def _is_units(row: Row, number_columns: list[int]) -> bool:
 
 def _is_like_data(row: Row, number_columns: list[int]) -> bool:
     words, numbers = _words_and_numbers(row, number_columns)
+    if 0 < words < numbers:  # fractions in no order name no columns: this is data with a mistake in it
+        values = np.array([to_number(text.replace(",", "."), ".") for text in row if is_number(text)], float)
+        return bool(np.any(values % 1 > 0) and np.any(np.diff(values) < 0))
     return bool(number_columns) and not words and (numbers > 0 or not any(map(is_word, row)))
 
 

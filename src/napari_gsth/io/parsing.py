@@ -12,6 +12,7 @@ import pandas as pd
 
 from ..errors import InputError
 from ..progress import track
+from .bulk import parse_numbers
 from .layout import (
     SAMPLE_COLUMNS,
     SAMPLE_ROWS,
@@ -21,8 +22,10 @@ from .layout import (
     find_separator,
     has_text,
     open_text,
+    sample_rows,
     split_rows,
 )
+from .refusals import some
 from .spelling import (
     SUMMARIES,
     decimal_marks,
@@ -43,18 +46,29 @@ _INTEGER = re.compile(r"[-+]?\d{1,15}")
 def parse_text(path: Path, text: bool | Collection[str]) -> pd.DataFrame:
     with open_text(path) as file:
         if "\0" in file.read(4096):
-            raise InputError(f"{path} is not a table in UTF-8 text. Save it as 'CSV UTF-8' or as .xlsx.")
+            raise InputError(
+                f"{path} is damaged, or is not a table in UTF-8 text. Save it as 'CSV UTF-8' or as .xlsx."
+            )
         file.seek(0)
         lines = file.readlines()
+    if any("\0" in line for line in lines):
+        raise EOFError("part of it is blank")
     if lines and lines[0].lower().startswith("sep="):  # Excel's hint, which is no part of the table
         lines[0] = "\n"
     separator = find_separator(lines)
     table = None if text else _in_bulk(path, lines, separator)
-    return (
-        parse_rows(path, list(split_rows(track(lines, None), separator)), separator, text)
-        if table is None
-        else table
-    )
+    return parse_rows(path, _all_rows(path, lines, separator), separator, text) if table is None else table
+
+
+def _all_rows(path: Path, lines: list[str], separator: str) -> list[Row]:
+    """A quotation mark that is never closed swallows the rows after it, and so a row added at the end."""
+    *rows, last = split_rows(track([*lines, "end"], f"Reading {path.name}"), separator)
+    if last != ["end"]:
+        raise InputError(
+            f"{path} has a quotation mark in row {len(rows) + 1} that is never closed. "
+            "Correct that row, or export the table again."
+        )
+    return rows
 
 
 def parse_rows(path: Path, rows: list[Row], separator: str, text: bool | Collection[str]) -> pd.DataFrame:
@@ -86,58 +100,64 @@ def parse_rows(path: Path, rows: list[Row], separator: str, text: bool | Collect
 def _in_bulk(path: Path, lines: list[str], separator: str) -> pd.DataFrame | None:
     """A large table of plain numbers, through numpy's parser; or None for any other table."""
     places = [place for place, line in enumerate(lines) if line.lstrip(f"{separator} \t\r\n")]
-    sample = list(split_rows((lines[place] for place in places[:SAMPLE_ROWS]), separator))
+    sample = sample_rows((lines[place] for place in places), separator)
     if (
         len(sample) < 3
         or len(places) * len(sample[-1]) < _BULK_VALUES
-        or any(lines[n].count('"') % 2 for n in places[:SAMPLE_ROWS])
+        or any(lines[n].count('"') % 2 for n in places if '"' in lines[n])
     ):
         return None
     layout = find_layout(sample)
     places, sample = places[layout.start :], sample[layout.start :]
     decimal = _decimal_mark(path, sample, separator)
-    if (
-        not layout.numeric
-        or not sample
-        or any(_LEADING_ZERO.fullmatch(cell) for row in sample for cell in row[:SAMPLE_COLUMNS])
-    ):
+    if not layout.numeric or not sample:
         return None
-    if decimal == "," and (separator == "," or any("." in lines[place] for place in places)):
+    body = [lines[place] for place in places]
+    worded = _worded_columns(sample, decimal)
+    if decimal == "," and (separator == "," or any("." in line for line in body)):
         return None
-    numbers = (_for_numpy(lines[place], separator, decimal) for place in track(places, None))
     try:
-        values = np.loadtxt(
-            numbers, delimiter=separator.strip(" ") or None, comments=None, quotechar='"', ndmin=2
-        )
+        values = parse_numbers(body, separator, decimal, worded, f"Reading {path.name}")
     except ValueError:
         return None
     names = _column_names(layout, values.shape[1])
     if any(names[values.shape[1] :]):
         return None
+    _checked_width(path, sample[:3], places[:3], layout)
     used = _used_columns(names[: values.shape[1]], layout, lambda place: not np.isnan(values[:, place]).all())
     table = pd.DataFrame(values if len(used) == values.shape[1] else values[:, used], copy=False)
+    if worded:
+        texts = np.array([[row[n] for n in worded] for row in split_rows(body, separator)], object)
+        if any(_is_footer(list(row), sample[0]) for row in split_rows(body[-1:], separator)):
+            return None
+        for place, cells in zip(worded, texts.T, strict=True):
+            table.isetitem(used.index(place), _column(cells, decimal, as_text=False))
     for column, place in enumerate(used[:SAMPLE_COLUMNS]):  # frame numbers and labels come first
         stored = values[:, place]
-        if _INTEGER.fullmatch(sample[0][place]) and np.all(
-            (np.abs(stored) < 2**53) & (stored == np.rint(stored))
-        ):
+        is_whole = place not in worded and _INTEGER.fullmatch(sample[0][place])
+        if is_whole and np.all((np.abs(stored) < 2**53) & (stored == np.rint(stored))):
             table.isetitem(column, stored.astype(np.int64))
     return _finished(table, [names[place] for place in used], layout, decimal, places)
+
+
+def _worded_columns(sample: list[Row], decimal: str) -> list[int]:
+    """The columns of names, dates or remarks, which stand before or after the numbers."""
+    width = min(map(len, sample))
+    outer = {*range(min(SAMPLE_COLUMNS, width)), width - 1}
+    return [
+        place
+        for place in sorted(outer)
+        if any(
+            _LEADING_ZERO.fullmatch(row[place]) or to_number(row[place].strip(), decimal) is None
+            for row in sample
+        )
+    ]
 
 
 def _used_columns(names: list[str], layout: Layout, is_filled: Callable[[int], bool]) -> list[int]:
     """The columns with a name or a value. With no names, a cell is known by its place, so gaps stay too."""
     used = [place for place, name in enumerate(names) if name or is_filled(place)]
     return list(range(used[0], used[-1] + 1)) if used and layout.numeric and not layout.header else used
-
-
-def _for_numpy(line: str, separator: str, decimal: str) -> str:
-    """A line with decimal points, and 'nan' in its empty cells."""
-    line = line.rstrip("\r\n").replace(decimal, ".")
-    gap, filled = separator * 2, f"{separator}nan{separator}"
-    if separator == " " or not (gap in line or separator in (line[0], line[-1])):
-        return line
-    return f"{separator}{line}{separator}".replace(gap, filled).replace(gap, filled)[1:-1]
 
 
 def _is_footer(row: Row, first: Row) -> bool:
@@ -216,6 +236,7 @@ def _finished(
     table.columns = _distinct(names) if layout.header else pd.RangeIndex(table.shape[1])
     skipped = places[-1] - places[0] + 1 - len(places) if places else 0
     notes = [f"{skipped} empty rows inside the table were skipped."] if skipped else []
+    notes += [f"The row '{some(row, 3)}' under the header was skipped." for row in layout.subheaders]
     table.attrs = {"notes": notes, "subheaders": layout.subheaders, "decimal": decimal}
     return table
 

@@ -32,9 +32,10 @@ class Positions:
     def in_order_of(self, names: Sequence[str], source: Path) -> np.ndarray:
         """The points matched to the traces by name where both name the same cells, and otherwise by order."""
         rows = {name: row for row, name in enumerate(self.names or ())}
-        loose = {plain_name(name): row for name, row in rows.items()}
-        if len(loose) == len(self.points) and sorted(map(plain_name, names)) == sorted(loose):
-            return self.points[[loose[plain_name(name)] for name in names]]  # 'Cell A' is 'cell_a'
+        for key in (plain_name, _number_in):  # 'Cell A' is 'cell_a', and 'cell07' is '7'
+            loose = {key(name): row for name, row in rows.items()}
+            if len(loose) == len(self.points) and sorted(map(key, names)) == sorted(loose):
+                return self.points[[loose[key(name)] for name in names]]
         if len(rows) < len(self.points) or not any(name in rows for name in names):
             return self.points
         unplaced = [name for name in names if name not in rows]
@@ -47,6 +48,10 @@ class Positions:
                 "Give each cell a position under the same name."
             )
         return self.points[[rows[name] for name in names]]
+
+
+def _number_in(name: str) -> str:
+    return " ".join(str(int(digits)) for digits in re.findall(r"\d+", name))
 
 
 def read_positions(path: Path) -> Positions:

@@ -31,22 +31,38 @@ _TO_PYTHON = {
 }
 
 
+# A number with marks around it, as in (0.5), 0.5-, [3] or 12%; or a spreadsheet's failure to compute one.
+_MISSPELT = re.compile(r"[^\w#]*\d[\d.,]*(?:e[-+]?\d+)?\W*|#[a-z/0]+[!?]|#{3,}", re.IGNORECASE)
+_MOMENT = re.compile(r"\d:\d\d|\d([-/.])\d\d?\1\d\d|\d([-/. ])[a-z]{3,9}\2\d\d", re.IGNORECASE)
+_QUANTITY = re.compile(r"\W*\d.*")
+
+
 def is_missing(text: str) -> bool:
     return text.lower() in MISSING
 
 
 def is_number(text: str) -> bool:
     """Whether the text is a number with either decimal mark."""
-    return any(spelling.fullmatch(text) for spelling in _SPELLINGS.values())
+    return bool(_SPELLINGS["."].fullmatch(text) or _SPELLINGS[","].fullmatch(text))
 
 
 def is_word(text: str) -> bool:
-    return not is_number(text) and not is_missing(text)
+    return not is_number(text) and not is_missing(text) and not _MISSPELT.fullmatch(text)
+
+
+def is_moment(text: str) -> bool:
+    """Whether the text holds a date or a time of day."""
+    return bool(_MOMENT.search(text))
+
+
+def is_quantity(text: str) -> bool:
+    """Whether the text is meant as a number, with or without marks and a unit."""
+    return bool(_QUANTITY.fullmatch(text) or _MISSPELT.fullmatch(text)) and not is_moment(text)
 
 
 def decimal_marks(texts: Iterable[str]) -> set[str]:
     """The decimal marks that the texts prove. '1,234' proves neither; '0,5' and '1.234,5' prove the comma."""
-    marks = set()
+    marks: set[str] = set()
     for text in texts:
         point, comma = (bool(spelling.fullmatch(text)) for spelling in _SPELLINGS.values())
         if point != comma:

@@ -34,7 +34,7 @@ def read_trace_table(
     values = _values(table, list(columns.cells), path)
     notes = [*table.attrs["notes"], *columns.notes]
     if positions is None and columns.centres is not None:
-        positions = Positions(columns.centres, notes=("The cells' positions are ImageJ's X and Y.",))
+        positions = Positions(columns.centres, notes=("The cells' positions are the table's X and Y.",))
     names = columns.row_names or tuple(columns.cells.values())
     count = None if positions is None else len(positions.in_order_of(names, path))
     if _cells_in_rows(

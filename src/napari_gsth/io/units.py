@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 _SECONDS = {
-    **dict.fromkeys(["us", "µs", "μs", "microsecond"], 1e-6),
+    **dict.fromkeys(["us", "usec", "µs", "μs", "microsecond"], 1e-6),
     **dict.fromkeys(["ms", "msec", "millisecond"], 1e-3),
     **dict.fromkeys(["s", "sec", "second"], 1.0),
     **dict.fromkeys(["min", "minute"], 60.0),
@@ -49,6 +49,12 @@ def micrometres(value: Any, unit: str | None) -> float | None:
 def rate_from_interval(interval: Any, unit: str | None = "s") -> float | None:
     step = seconds(interval, unit)
     return 1 / step if step else None
+
+
+def pauses_in(times: Any) -> np.ndarray:
+    """The frames after which at least one is missing, by their timestamps."""
+    steps = np.diff(np.asarray(times, float))
+    return np.flatnonzero(steps > 1.8 * np.nanmedian(steps) if np.isfinite(steps).any() else [])
 
 
 def rate_from_times(times: Any, unit: str | None = "s") -> float | None:
