@@ -9,7 +9,8 @@ import numpy as np
 from ..errors import InputError
 from .axes import settle_axes
 from .formats.catalogue import open_stack
-from .formats.stack import Stack, check_frame_size
+from .formats.gaps import check_written, without_gaps
+from .formats.stack import Planes, Stack, check_frame_size, check_plane_count
 from .lazy import LazyFrames
 from .refusals import existing, reading
 
@@ -89,10 +90,17 @@ def _as_movie(
     shape, dtype = tuple(stack.array.shape), np.dtype(stack.array.dtype)
     if dtype.kind not in "buif" or 0 in shape:
         raise InputError(f"{source} holds no pixel values: it is {dtype} of shape {shape}. Choose a movie.")
+    if isinstance(stack.array, Planes):
+        check_frame_size(stack.array.plane_shape, source)
     roles, axis_notes = settle_axes(stack, source, axes, channel, position)
-    kept, frame_notes = kept_frames(shape[roles.index("T")], frames, source)
+    stack = without_gaps(stack, roles, source)
+    kept, frame_notes = kept_frames(stack.array.shape[roles.index("T")], frames, source)
     data = LazyFrames(stack.array, roles, kept, source)
     check_frame_size(data.shape[1:], source)
+    with reading(source):
+        check_plane_count(data.shape[:-2])
+    if stack.blank is not None:
+        check_written(data, stack.blank, source)
     return Movie(
         data,
         stack.frame_rate / kept.step if stack.frame_rate else None,

@@ -66,8 +66,9 @@ def paint_regions(regions: Sequence[Region], shape: tuple[int, ...]) -> tuple[np
     A shared pixel goes to the region whose centre is nearest, and of equally near ones to the smallest.
     """
     labels = np.zeros(shape, np.int32)
-    nearest = np.full(shape, np.inf, np.float32)
+    nearest = np.zeros(shape, np.float32)
     clipped, overlapping = [], set()
+    places = {}
     by_size = sorted(range(len(regions)), key=lambda index: len(regions[index].pixels))
     for index in track(by_size, None):
         pixels = np.asarray(regions[index].pixels, np.intp).reshape(-1, len(shape))
@@ -76,18 +77,22 @@ def paint_regions(regions: Sequence[Region], shape: tuple[int, ...]) -> tuple[np
             continue
         if regions[index].clipped or len(inside) < len(pixels):
             clipped.append(index)
-        place = tuple(inside.T)
+        places[index] = place = tuple(inside.T)
         if labels[place].any():
             overlapping |= {index, *(np.unique(labels[place][labels[place] > 0]) - 1)}
         distance = np.linalg.norm(inside - inside.mean(axis=0), axis=1).astype(np.float32)
-        won = distance < nearest[place]
+        won = (distance < nearest[place]) | (labels[place] == 0)
         labels[tuple(inside[won].T)] = index + 1
         nearest[tuple(inside[won].T)] = distance[won]
-    lost = np.flatnonzero(np.bincount(labels.ravel(), minlength=len(regions) + 1)[1:] == 0)
+    lost = [
+        index
+        for index in range(len(regions))
+        if index not in places or index + 1 not in labels[places[index]]
+    ]
     remarks: dict[str, list[int]] = {
         "These ROIs leave the image, and were clipped": sorted(clipped),
         "These ROIs overlap, and each shared pixel went to the nearest centre": sorted(overlapping),
-        "These ROIs are left out, because they enclose no pixel of their own in the image": list(lost),
+        "These ROIs are left out, because they enclose no pixel of their own in the image": lost,
     }
     return labels, tuple(
         f"{remark}: {some(regions[index].name for index in indices)}."

@@ -31,6 +31,10 @@ def reading(source: Path | str) -> Iterator[None]:
         raise InputError(
             f"{source} may not be read. Check its permissions, and close any program that has it open."
         ) from error
+    except MemoryError as error:
+        raise InputError(
+            f"{source} needs more memory than is free. If it is not damaged, crop or shorten it."
+        ) from error
     except Exception as error:
         cause = (str(error).splitlines() or [type(error).__name__])[0][:200]
         raise InputError(

@@ -40,10 +40,9 @@ def write_result(result: Result, folder: str | Path, report_html: str) -> None:
     """Write a result, whole or not at all. It replaces an earlier result, and no other file."""
     folder = Path(folder)
     with replacing_files(folder, lambda: _listed_files(folder)) as scratch:
-        for name in TABLES:
-            write_table(getattr(result, name), scratch / f"{name}.csv")
-        for name, table in result.toolbox.items():
-            write_table(table, scratch / f"{TOOLBOX_PREFIX}{name}.csv")
+        tables = _tables_by_file(result)
+        for file, table in tables.items():
+            write_table(table, scratch / file)
         for name, file in IMAGES.items():
             if (image := getattr(result, name)) is not None:
                 import tifffile
@@ -54,7 +53,11 @@ def write_result(result: Result, folder: str | Path, report_html: str) -> None:
         _write(scratch / "settings.toml", result.settings.to_toml(result.summary.chosen))
         _write(scratch / "report.html", report_html)
         files = sorted(file.name for file in scratch.iterdir())
-        extra = {"source_relative": _relative(result.summary.source, folder), "files": files}
+        extra: dict[str, object] = {
+            "source_relative": _relative(result.summary.source, folder),
+            "files": files,
+        }
+        extra["rows"] = {file: len(table) for file, table in tables.items()}
         summary = result.summary.model_dump(mode="json") | extra
         _write(scratch / "summary.json", json.dumps(summary, indent=1, ensure_ascii=False))
         _refuse_clashes(folder, [*files, "summary.json"])
@@ -138,6 +141,11 @@ def load_result(folder: str | Path) -> Result:
     )
     _check_whole(result, folder)
     return result
+
+
+def _tables_by_file(result: Result) -> dict[str, pd.DataFrame]:
+    toolbox = {f"{TOOLBOX_PREFIX}{name}.csv": table for name, table in result.toolbox.items()}
+    return {f"{name}.csv": getattr(result, name) for name in TABLES} | toolbox
 
 
 def _write(path: Path, text: str) -> None:
@@ -229,7 +237,14 @@ def _check_whole(result: Result, folder: Path) -> None:
         "cycles.csv": result.cycles["frame"].between(0, summary.n_frames - 1).all()
         and set(result.cycles["loop"]) == {loop.id for loop in loops},
         "edges.csv": result.edges[["source", "target"]].isin(set(result.cells["label"])).all(axis=None),
+        "labels.tif": result.labels is None
+        or result.mean_image is None
+        or result.labels.shape == result.mean_image.shape,
     }
+    with _reading(folder / "summary.json") as path:
+        rows = json.loads(path.read_bytes()).get("rows", {})
+        for file, table in _tables_by_file(result).items():  # a cut at the end of a row shows in nothing else
+            sound[file] = sound.get(file, True) and rows.get(file, len(table)) == len(table)
     for name, holds in sound.items():
         if not holds:
-            raise InputError(_damaged(folder / name, "it disagrees with summary.json"))
+            raise InputError(_damaged(folder / name, "it disagrees with the other files"))

@@ -1,3 +1,7 @@
+import runpy
+from pathlib import Path
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 
@@ -19,3 +23,8 @@ def cut():
         path.write_bytes(stored[: int(len(stored) * share)])
 
     return shorten
+
+
+@pytest.fixture(scope="session")
+def writers():
+    return SimpleNamespace(**runpy.run_path(str(Path(__file__).parents[1] / "vendor_files.py")))

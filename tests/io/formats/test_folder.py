@@ -139,3 +139,39 @@ def test_bruker_volumes_keep_only_whole_time_points(tmp_path, pixels):
     assert np.array_equal(movie.data, stored[:3, :, 0])
     assert movie.frame_rate == 2
     assert "3 of the 4 frames" in " ".join(movie.notes)
+
+
+@pytest.mark.parametrize(("name", "axes"), [("img_{0}_{1}.tif", "TZYX"), ("img_{1}_{0}.tif", "ZTYX")])
+def test_planes_are_not_taken_for_frames_when_the_last_volume_is_unfinished(tmp_path, pixels, name, axes):
+    stored = pixels(5, 3, 8, 10)
+    write(tmp_path, name, stored)
+    (tmp_path / name.format(4, 2)).unlink()
+    with pytest.raises(InputError, match="--axes"):
+        open_movie(tmp_path)
+    assert np.array_equal(open_movie(tmp_path, axes).data, stored[:4])
+
+
+def test_three_unnamed_counters_are_asked_about(tmp_path, pixels):
+    stored = pixels(4, 3, 2, 8, 10)
+    write(tmp_path, "img_{}_{}_{}.tif", stored)
+    with pytest.raises(InputError, match=r"\(4, 3, 2, 8, 10\).*--axes"):
+        open_movie(tmp_path)
+    assert np.array_equal(open_movie(tmp_path, "TZCYX", 1).data, stored[:, :, 1])
+
+
+def test_parts_that_are_counted_after_a_point_keep_their_order(tmp_path, pixels):
+    parts = pixels(12, 2, 8, 10)
+    for number, part in enumerate(parts, 1):
+        tifffile.imwrite(tmp_path / f"fish3.{number}.tif", part, metadata={"axes": "TYX"})
+    assert np.array_equal(open_movie(tmp_path).data, parts.reshape(24, 8, 10))
+
+
+def test_a_channel_that_was_imaged_less_often_costs_the_other_no_frames(tmp_path, pixels):
+    stored = pixels(1, 9, 2, 8, 10)
+    write_bruker(tmp_path, stored, "TSeries Timed Element", 0.25)
+    for number in (2, 3, 5, 6, 8, 9):
+        (tmp_path / f"T-001_Cycle00001_Ch2_{number:06}.ome.tif").unlink()
+    often, seldom = open_movie(tmp_path), open_movie(tmp_path, channel=1)
+    assert np.array_equal(often.data, stored[0, :, 0])
+    assert np.array_equal(seldom.data, stored[0, ::3, 1])
+    assert (often.frame_rate, seldom.frame_rate) == pytest.approx((4, 4 / 3))

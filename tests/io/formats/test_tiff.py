@@ -67,6 +67,15 @@ def test_pages_count_where_the_header_disagrees(tmp_path, pixels, counts):
     assert np.array_equal(open_movie(tmp_path / "a.tif").data, frames)
 
 
+@pytest.mark.parametrize("stated", [1, 4, 30])
+def test_pages_count_where_an_ome_header_disagrees(tmp_path, pixels, stated):
+    frames = pixels(9, 8, 10)
+    header = tifffile.OmeXml()
+    header.addimage("uint16", (stated, 8, 10), (stated, 1, 1, 8, 10, 1), axes="TYX")
+    write_pages(tmp_path / "a.ome.tif", frames, description=header.tostring())
+    assert np.array_equal(open_movie(tmp_path / "a.ome.tif").data, frames)
+
+
 def test_pages_stored_in_different_ways_are_all_frames_and_a_thumbnail_is_none(tmp_path, pixels):
     frames = pixels(4, 8, 10)
     with tifffile.TiffWriter(tmp_path / "a.tif") as tiff:
@@ -166,24 +175,36 @@ def test_one_colour_saved_as_rgb_is_that_colour(tmp_path, pixels, colour):
     assert np.array_equal(open_movie(tmp_path / "a.tif").data, frames)
 
 
-def write_scanimage(path, pages, **settings):
+def write_scanimage(path, pages, first_scan=1, **settings):
     settings = {"hChannels.channelSave": "[1;2]", "hRoiManager.scanFrameRate": 30, **settings}
     software = "".join(f"SI.{name} = {value}\n" for name, value in settings.items())
-    write_pages(path, pages.reshape(-1, *pages.shape[-2:]), software=software, description="frameNumbers = 1")
+    description = f"frameNumbers = {first_scan}\nframeNumberAcquisition = {first_scan}"
+    write_pages(path, pages.reshape(-1, *pages.shape[-2:]), software=software, description=description)
+
+
+VOLUMES = {
+    "hStackManager.enable": "true",
+    "hStackManager.stackMode": "'fast'",
+    "hStackManager.actualNumSlices": 3,
+    "hStackManager.framesPerSlice": 1,
+    "hStackManager.numFramesPerVolumeWithFlyback": 4,
+    "hStackManager.actualStackZStepSize": -20,
+}
+
+
+def test_scanimage_planes_stay_in_step_in_a_later_file_and_after_an_unfinished_volume(tmp_path, pixels):
+    stored = pixels(8, 4, 2, 8, 10)
+    scans = stored.reshape(32, 2, 8, 10)
+    write_scanimage(tmp_path / "a_00001_00002.tif", scans[6:18], 7, **VOLUMES)
+    assert np.array_equal(open_movie(tmp_path / "a_00001_00002.tif").data, stored[2:4, :3, 0])
+    write_scanimage(tmp_path / "a_00002_00001.tif", scans[20:], 1, **VOLUMES)
+    assert np.array_equal(open_movie(tmp_path).data, stored[[2, 3, 5, 6, 7], :3, 0])
 
 
 def test_scanimage_volumes_lose_their_flyback_frames_across_files(tmp_path, pixels):
     stored = pixels(5, 4, 2, 8, 10).view(np.int16)  # three planes and a flyback frame
-    settings = {
-        "hStackManager.enable": "true",
-        "hStackManager.stackMode": "'fast'",
-        "hStackManager.actualNumSlices": 3,
-        "hStackManager.framesPerSlice": 1,
-        "hStackManager.numFramesPerVolumeWithFlyback": 4,
-        "hStackManager.actualStackZStepSize": -20,
-    }
-    for number, part in enumerate(np.split(stored.reshape(20, 2, 8, 10), [7]), 1):
-        write_scanimage(tmp_path / f"a_00001_{number:05}.tif", part, **settings)
+    for number, part in enumerate(np.split(stored.reshape(20, 2, 8, 10), [7])):
+        write_scanimage(tmp_path / f"a_00001_{number + 1:05}.tif", part, 1 + 7 * number, **VOLUMES)
     movie = open_movie(tmp_path, channel=1)
     assert np.array_equal(movie.data, stored[:, :3, 1])
     assert (movie.frame_rate, movie.z_step_um) == (7.5, 20)

@@ -67,3 +67,13 @@ def test_a_miniscope_folder_is_one_movie_at_the_rate_of_its_timestamps(tmp_path)
     assert np.array_equal(movie.data, DRIFTING)
     assert movie.frame_rate == pytest.approx(30, rel=1e-3)
     assert find_recordings([tmp_path]) == [tmp_path]
+
+
+def test_frames_that_the_camera_dropped_are_named(tmp_path):
+    with av.open(str(tmp_path / "a.mkv"), "w") as video:
+        stream = video.add_stream("ffv1", rate=20, height=48, width=64, pix_fmt="gray")
+        for time in (*range(10), *range(13, 40)):
+            frame = av.VideoFrame.from_ndarray(DRIFTING[time], "gray")
+            frame.pts = time
+            video.mux(stream.encode(frame))
+    assert "pauses after frame 9." in " ".join(open_movie(tmp_path / "a.mkv").notes)

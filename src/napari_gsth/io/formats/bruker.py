@@ -11,7 +11,7 @@ import numpy as np
 
 from ...errors import InputError
 from ..units import positive, rate_from_times
-from .stack import MISSING, Planes, Stack, on_grid, whole_frames
+from .stack import MISSING, Planes, Stack, on_grid
 from .tiff_pages import opened
 
 # A stage returns to a position to well within this, and two fields of view lie further apart.
@@ -51,8 +51,9 @@ def open_stack(xml: Path) -> Stack:
     channels = {image.place[-1] for image in held}
     images = [image for image in images if image.place[-1] in channels]
     numbers = on_grid([image.place for image in images])
+    times = [images[number].seconds if number != MISSING else np.nan for number in numbers[0, :, 0, 0]]
     numbers[~np.array([image.file in present for image in images])[numbers]] = MISSING
-    numbers, notes = whole_frames(numbers, "PTZC", folder)
+    notes: tuple[str, ...] = ()
     if len(sequences) > len(numbers) and numbers.shape[1] * len(numbers) > len(sequences):
         notes += (f"The {len(sequences)} cycles were joined end to end, without the pauses between them.",)
     with opened(folder / held[0].file) as tiff:
@@ -68,7 +69,7 @@ def open_stack(xml: Path) -> Stack:
     return Stack(
         Planes(numbers, shape, dtype, fill),
         "PTZCYX",
-        rate_from_times([images[number].seconds for number in numbers[0, :, 0, 0]]),
+        rate_from_times(times),
         positive(_state(scan, "micronsPerPixel", "XAxis")),
         positive(_state(scan, "micronsPerPixel", "ZAxis")),
         (f"The files were put in order by {xml.name}.", *notes),

@@ -10,23 +10,24 @@ from ...errors import InputError
 from ..outlines import Drawing, Region, footprint
 from ..trace_table import TraceTable, with_regions
 from ..units import positive
+from .hdf5 import open_hdf5, read_whole
 
 
 def holds_results(path: Path) -> bool:
-    with h5py.File(path) as file:
+    with open_hdf5(path) as file:
         return "estimates/A" in file
 
 
 def read_drawing(path: Path) -> Drawing:
-    with h5py.File(path) as file:
+    with open_hdf5(path) as file:
         return _drawing(file, path)
 
 
 def read_traces(path: Path) -> TraceTable:
     """The fitted traces plus their residuals: alone, the fit has the shape of its model even in noise."""
-    with h5py.File(path) as file:
+    with open_hdf5(path) as file:
         drawing = _drawing(file, path)
-        fitted, residual = file["estimates/C"][()], _numbers(file, "estimates/YrA")
+        fitted, residual = read_whole(file["estimates/C"]), _numbers(file, "estimates/YrA")
         whole = residual is not None and residual.shape == fitted.shape
         traces = (fitted + residual if whole else fitted)[_accepted(file)]
         rate = positive(_numbers(file, "params/data/fr"))

@@ -1,5 +1,6 @@
 """What the names of a folder's files say: which belong together, and each one's time, plane and channel."""
 
+import math
 import re
 from collections import defaultdict
 from collections.abc import Iterable
@@ -47,11 +48,10 @@ class FileSeries:
         return [tuple(tuple(row[axes == letter].tolist()) for letter in letters) for row in self.counters]
 
     def unnamed_grid(self) -> bool:
-        """Whether two counters without a word take every pair of values, as planes and time points do."""
+        """Whether counters without a word take most combinations of values, as planes and time points do."""
         columns = self.counters[:, [role in ("", "T") for role in self.roles]]
-        return columns.shape[1] == 2 and len(np.unique(columns, axis=0)) == np.prod(
-            [len(set(c)) for c in columns.T]
-        )
+        combinations = math.prod(len(set(column)) for column in columns.T)
+        return columns.shape[1] > 1 and len(np.unique(columns, axis=0)) > combinations / 2
 
     def gaps(self) -> tuple[str, ...]:
         """A note that names the numbers missing from an otherwise even count."""
@@ -94,8 +94,17 @@ def _with_words(stem: str) -> str:
     return stem
 
 
+def _values(texts: tuple[str, ...]) -> list[float]:
+    """Where 1.1 and 1.10 both occur, the digits after the point are a count, and no fraction."""
+    if len(set(map(float, texts))) == len(set(texts)) or not all("." in text for text in texts):
+        return list(map(float, texts))
+    digits = max(map(len, texts))
+    return [float(whole + count.zfill(digits)) for whole, count in (text.split(".") for text in texts)]
+
+
 def _series(group: list[tuple[Path, list[tuple[str, str]]]]) -> FileSeries:
-    numbers = np.array([[float(number) for _, number in fields] for _, fields in group])
+    texts = zip(*([number for _, number in fields] for _, fields in group), strict=True)
+    numbers = np.array([_values(column) for column in texts]).reshape(-1, len(group)).T
     varying = [column for column in range(numbers.shape[1]) if np.ptp(numbers[:, column])]
     words = [group[0][1][column][0].lower() for column in varying]
     roles = [_WORDS.get(word, "") for word in words]

@@ -11,7 +11,8 @@ from ...progress import track
 from ..refusals import reading
 from . import bruker, catalogue, scanimage
 from .file_names import FileSeries, series_in
-from .stack import MISSING, Planes, Stack, on_grid, pick_dataset, whole_frames
+from .gaps import without_gaps
+from .stack import MISSING, Planes, Stack, on_grid, pick_dataset
 from .tiff_pages import is_scanimage, opened
 
 # Fewer files than this are too few time points for any analysis, so they are parts of one movie.
@@ -32,7 +33,7 @@ def open_stack(folder: Path, dataset: str | None, axes: str | None) -> Stack:
     if _is_scanimage(series.files[0]):
         stack = scanimage.open_files(series.files)
     elif _holds_parts(folder, series, first, axes):
-        stack = _join_parts(folder, series)
+        stack = _join_parts(series)
     else:
         stack = _join_frames(folder, series, first, axes)
     joined = (
@@ -81,8 +82,13 @@ def _holds_parts(folder: Path, series: FileSeries, first: Stack, axes: str | Non
     return True
 
 
-def _join_parts(folder: Path, series: FileSeries) -> Stack:
-    parts = [_open(path) for path in track(series.files, "Opening the movie")]
+def _whole_part(path: Path) -> Stack:
+    part = _open(path)
+    return without_gaps(part, part.axes, path)
+
+
+def _join_parts(series: FileSeries) -> Stack:
+    parts = [_whole_part(path) for path in track(series.files, "Opening the movie")]
     first = parts[0]
     axis = _stacked_axis(first) or 0
     shape = first.array.shape[:axis] + first.array.shape[axis + 1 :]
@@ -109,26 +115,22 @@ def _join_parts(folder: Path, series: FileSeries) -> Stack:
             block = np.asarray(part.array[tuple(key)])
             out[row : row + count] = block if frame is None else np.moveaxis(block, axis, 0)
 
-    numbers, gaps = whole_frames(on_grid(places), "TPZC", folder)
     axes = _frame_axes(first)
-    planes = Planes(numbers, shape, first.array.dtype, fill)
-    return replace(
-        first, array=planes, axes="TPZC" + axes[:axis] + axes[axis + 1 :], notes=(*first.notes, *gaps)
-    )
+    planes = Planes(on_grid(places), shape, first.array.dtype, fill)
+    notes = tuple(dict.fromkeys(note for part in parts for note in part.notes))
+    return replace(first, array=planes, axes="TPZC" + axes[:axis] + axes[axis + 1 :], notes=notes)
 
 
 def _join_frames(folder: Path, series: FileSeries, first: Stack, axes: str | None) -> Stack:
     places, letters = series.places("TPZC"), "TPZC"
-    if series.unnamed_grid() and (
-        not axes or "Z" in axes.upper() or "C" in axes.upper() or "P" in axes.upper()
-    ):
-        places, letters = [(*place[0], *place[1:]) for place in places], "QQPZC"
+    if series.unnamed_grid() and (not axes or set(axes.upper()) & set("ZCP")):
+        letters = "Q" * len(places[0][0]) + "PZC"
+        places = [(*place[0], *place[1:]) for place in places]
     numbers = on_grid(places)
     if (numbers != MISSING).sum() < len(places):
         raise InputError(
             f"{folder} holds two files with the same number, such as 1 and 01. Remove one of them."
         )
-    numbers, gaps = whole_frames(numbers, letters, folder)
     shape = first.array.shape
 
     def read(path: Path) -> np.ndarray:
@@ -151,7 +153,7 @@ def _join_frames(folder: Path, series: FileSeries, first: Stack, axes: str | Non
         _stacked_axis(first) is not None
     )
     return replace(
-        first, array=Planes(numbers, shape, first.array.dtype, fill), axes=letters + inner, notes=notes + gaps
+        first, array=Planes(numbers, shape, first.array.dtype, fill), axes=letters + inner, notes=notes
     )
 
 

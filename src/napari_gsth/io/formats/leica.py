@@ -19,7 +19,8 @@ def open_stack(path: Path, dataset: str | None = None) -> Stack:
         name, notes = pick_dataset(path, names, dataset, "image")
         index, image = images[name]
         dims, shape, dtype = image.dims, image.shape, image.dtype
-        if (stored := path.stat().st_size - image.memory_block.offset) < image.nbytes:
+        block = image.memory_block
+        if (stored := min(path.stat().st_size - block.offset, block.size)) < image.nbytes:
             frames = image.sizes.get("T", 1)
             raise cut_short(path, frames * stored // image.nbytes, frames)
         steps = {axis: _step(image, axis) for axis in "TXZ"}

@@ -6,7 +6,7 @@ import numpy as np
 
 from ...errors import import_extra
 from ..units import rate_from_times
-from .stack import MISSING, Planes, Stack, axis_letters, in_order, whole_frames
+from .stack import MISSING, Planes, Stack, axis_letters, in_order
 
 # Each timestamp is a read of its own, and this many give the rate well.
 _TIMED_FRAMES = 200
@@ -24,17 +24,16 @@ def open_stack(path: Path, dataset: str | None = None) -> Stack:
         axes = axis_letters(file.sizes, "P")
         lead = sum(axis not in "CYXS" for axis in axes)
         numbers = in_order(file.shape[:lead])
-        numbers, notes = whole_frames(
-            np.where(numbers < file.attributes.sequenceCount, numbers, MISSING), axes, path
-        )
+        numbers[numbers >= file.attributes.sequenceCount] = MISSING
         planes = Planes(numbers, file.shape[lead:], file.dtype, fill)
         if file.is_legacy:
-            return Stack(planes, axes, notes=notes)
+            return Stack(planes, axes)
         firsts = numbers[tuple(slice(_TIMED_FRAMES) if axis == "T" else 0 for axis in axes[:lead])]
-        times = [file.frame_metadata(int(n)).channels[0].time.relativeTimeMs for n in np.ravel(firsts)]
+        held = np.extract(firsts != MISSING, firsts)
+        times = [file.frame_metadata(int(n)).channels[0].time.relativeTimeMs for n in held]
         volume = file.metadata.channels[0].volume
     x, _, z = (
         size if known else None
         for size, known in zip(volume.axesCalibration, volume.axesCalibrated, strict=True)
     )
-    return Stack(planes, axes, rate_from_times(times, "ms"), x, z, notes)
+    return Stack(planes, axes, rate_from_times(times, "ms"), x, z)

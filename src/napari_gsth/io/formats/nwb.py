@@ -6,15 +6,16 @@ They are read with h5py, by the NWB schema: pynwb is slow to import, and is not 
 from pathlib import Path
 from typing import Any
 
-import h5py
 import numpy as np
 
 from ...errors import InputError
 from ..units import micrometres, positive, rate_from_times
-from .hdf5 import StoredDataset, members, text
+from .hdf5 import StoredDataset, blank_of, members, open_hdf5, text
 from .stack import Stack, pick_dataset
 
 MOVIE_TYPES = ("TwoPhotonSeries", "OnePhotonSeries", "ImageSeries")
+# The unit is metres unless a writer changes it, and many leave it while they give micrometres.
+_COARSEST_UM = 10_000
 
 
 def objects_of_type(file: Any, *types: str) -> dict[str, Any]:
@@ -45,11 +46,12 @@ def spacing_of(owner: Any) -> tuple[float | None, float | None]:
     if spacing is None:
         return None, None
     sizes = [micrometres(size, text(spacing.attrs.get("unit", "meters"))) for size in spacing[()]]
+    sizes = [size if size and size < _COARSEST_UM else None for size in sizes]
     return sizes[0], sizes[2] if len(sizes) > 2 else None
 
 
 def open_stack(path: Path, dataset: str | None = None) -> Stack:
-    with h5py.File(path) as file:
+    with open_hdf5(path) as file:
         movies = movies_in(file)
         outside = [
             node["external_file"]
@@ -68,4 +70,5 @@ def open_stack(path: Path, dataset: str | None = None) -> Stack:
         notes += (
             f"NWB stores x before y, so frames were transposed. To undo that, give --axes TYX{axes[3:]}.",
         )
-        return Stack(StoredDataset.of(path, data), axes, frame_rate_of(series), *spacing_of(series), notes)
+        calibration = frame_rate_of(series), *spacing_of(series)
+        return Stack(StoredDataset.of(path, data), axes, *calibration, notes, blank=blank_of(data))

@@ -5,14 +5,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import h5py
 import numpy as np
 
 from ...errors import InputError
 from ...progress import track
 from ..outlines import Drawing, Region, footprint
 from ..trace_table import TraceTable, with_regions
-from .hdf5 import text
+from .hdf5 import open_hdf5, read_whole, text
 from .nwb import frame_rate_of, movies_in, objects_of_type, spacing_of
 from .stack import pick_dataset
 
@@ -22,7 +21,7 @@ _DERIVED = re.compile(r"neuropil|fneu|deconv|spike|spks|event|baseline|backgroun
 
 def read_drawing(path: Path, shape: tuple[int, ...]) -> Drawing:
     """The first segmentation, for a movie whose frames have this shape."""
-    with h5py.File(path) as file:
+    with open_hdf5(path) as file:
         tables = objects_of_type(file, "PlaneSegmentation")
         names = sorted(tables, key=lambda name: bool(_DERIVED.search(name)))
         table = tables[pick_dataset(path, names, None, "cells")[0]]
@@ -41,7 +40,7 @@ def read_drawing(path: Path, shape: tuple[int, ...]) -> Drawing:
 
 def read_traces(path: Path, dataset: str | None) -> TraceTable | None:
     """The file's traces, or None if it has none or `dataset` names its movie."""
-    with h5py.File(path) as file:
+    with open_hdf5(path) as file:
         series, movies = objects_of_type(file, "RoiResponseSeries"), movies_in(file)
         if not series:
             return None
@@ -80,7 +79,7 @@ def _same_cells(one: Any, other: Any) -> bool:
 def _values(series: Any, path: Path) -> np.ndarray:
     """Frames x cells. Some writers store cells x frames, which the number of ROIs gives away."""
     data, count = series["data"], len(series["rois"])
-    values = data.astype(np.float32)[()].reshape(len(data), -1)
+    values = read_whole(data).reshape(len(data), -1)
     if count not in values.shape:
         raise InputError(f"{path} has traces of shape {data.shape} for {count} ROIs. Export it again.")
     return values if values.shape[1] == count else values.T

@@ -1,7 +1,9 @@
 """OME-Zarr images, and plain Zarr arrays."""
 
+import os
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -9,10 +11,11 @@ import numpy as np
 import zarr
 
 from ..units import micrometres, rate_from_interval
+from .gaps import check_stored, chunk_count
 from .stack import Stack, axis_letters, pick_dataset
 
 # Counting the stored chunks lists them all, which takes seconds beyond this many.
-_COUNTED_CHUNKS = 50_000
+_COUNTED_CHUNKS = 200_000
 
 
 def open_stack(path: Path, dataset: str | None = None) -> Stack:
@@ -21,12 +24,22 @@ def open_stack(path: Path, dataset: str | None = None) -> Stack:
     node = images[name]
     stack = _plain(node) if isinstance(node, zarr.Array) else _finest_level(node)
     array = stack.array
-    if array.nchunks <= _COUNTED_CHUNKS and (absent := array.nchunks - array.nchunks_initialized) > 0:
+    chunks = max(chunk_count(array.shape, array.shards or array.chunks), 1)
+    stored = _stored_chunks(path / array.path)
+    absent = None if stored == _COUNTED_CHUNKS else max(chunks - stored, 0)
+    if absent:
+        check_stored(array.shape, stored / chunks)
         notes += (
-            f"{absent} of the {array.nchunks} chunks are not stored, and read as blank. "
+            f"{absent} of the {chunks} chunks are not stored, and read as blank. "
             "Unless the movie is blank there, its copy is incomplete.",
         )
-    return replace(stack, notes=notes)
+    return replace(stack, notes=notes, blank=None if absent == 0 else array.fill_value or 0)
+
+
+def _stored_chunks(folder: Path) -> int:
+    """Counted here, since zarr's own count visits each chunk that the shape claims."""
+    names = (name for _, _, files in os.walk(folder) for name in files)
+    return sum(1 for _ in islice((name for name in names if name[-1].isdecimal()), _COUNTED_CHUNKS))
 
 
 def _pyramids(group: Any) -> list[dict[str, Any]]:

@@ -59,7 +59,9 @@ _STAND_INS = {
 }
 
 
-class _Unpickler(pickle.Unpickler):
+class _Unpickler(pickle._Unpickler):
+    """The one written in Python: the compiled one claims gigabytes when an index in the file is damaged."""
+
     def find_class(self, module: str, name: str) -> Any:
         return _STAND_INS.get(name, _Ignored)
 

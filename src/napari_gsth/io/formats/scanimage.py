@@ -12,7 +12,7 @@ from ...errors import InputError
 from ...progress import track
 from ..refusals import cut_short
 from ..units import positive, rate_from_interval
-from .stack import Stack, in_order
+from .stack import MISSING, Stack, in_order
 from .tiff_calibration import resolution_um
 from .tiff_pages import Page, as_planes, chained, opened, stored_dtype
 
@@ -25,6 +25,9 @@ class _Header:
     def __init__(self, tiff: Any) -> None:
         first = tiff.pages.first
         self.texts = dict(_SETTING.findall(f"{first.software}\n{first.description}"))
+        number = re.search(r"frameNumberAcquisition\W+(\d+)", first.description)
+        self.first_scan = (int(number[1]) - 1) // self.averaged if number else None
+        """How many scans of the acquisition come before this file, where it says so."""
 
     def get(self, *names: str, default: Any = None) -> Any:
         values = (tifffile.matlabstr2py(self.texts[name]) for name in names if self.texts.get(name))
@@ -91,6 +94,11 @@ class _Header:
         return int(self.get("hFastZ.numDiscardFlybackFrames", "fastZNumDiscardFrames", default=0))
 
     @property
+    def period(self) -> int:
+        """Scans from the start of one volume to the next."""
+        return self.planes * self.repeats + self.flyback
+
+    @property
     def z_step_um(self) -> float | None:
         names = (
             "hStackManager.actualStackZStepSize",
@@ -102,22 +110,25 @@ class _Header:
 
 
 def open_files(paths: Sequence[Path]) -> Stack:
-    """One acquisition. A volume may begin in one of its files and end in the next."""
+    """Acquisitions in order. A volume may begin in one file and end in the next."""
     pages: list[Page] = []
     with opened(paths[0]) as tiff:
         header, first = _Header(tiff), tiff.pages.first
         shape, dtype, pixel_size = first.shape, stored_dtype(first), resolution_um(first)
+    scans = in_order((0, header.channels))
     for path in track(paths, "Opening the movie"):
         with opened(path) as tiff:
-            if tiff.pages.first.shape != shape or _Header(tiff).channels != header.channels:
+            own = _Header(tiff)
+            if (tiff.pages.first.shape, own.channels, own.planes) != (shape, header.channels, header.planes):
                 raise InputError(
                     f"{path} was not scanned like {paths[0].name}. Keep one recording in a folder."
                 )
             found, intact = chained(tiff)
         if not intact:
             raise cut_short(path, len(found) // (header.channels * header.planes))
+        numbers = len(pages) + in_order((len(found) // header.channels, header.channels))
+        scans = np.vstack([scans, _absent_scans(len(scans), own), numbers])
         pages += found
-    scans = in_order((len(pages) // header.channels, header.channels))
     numbers, axes, rate, notes = _arrange(scans, header)
     if header.get("hRoiManager.mroiEnable"):
         notes.append(
@@ -127,12 +138,20 @@ def open_files(paths: Sequence[Path]) -> Stack:
     return Stack(planes, axes + "YX", rate, pixel_size, header.z_step_um, tuple(notes), frozenset(paths))
 
 
+def _absent_scans(before: int, header: _Header) -> np.ndarray:
+    """Placeholders that keep a file's planes in step, after a lost file or an unfinished volume."""
+    if header.first_scan is None or header.planes == 1 or not header.fast:
+        return in_order((0, header.channels))
+    count = (header.first_scan - before) % header.period
+    return np.full_like(in_order((count, header.channels)), MISSING)
+
+
 def _arrange(scans: np.ndarray, header: _Header) -> tuple[np.ndarray, str, float | None, list[str]]:
     """Page numbers on their axes, from scans x channels; the rate of the time axis; and notes."""
     planes, repeats, rate = header.planes, header.repeats, header.frame_rate
     if planes == 1:
         return scans, "TC", rate, []
-    period = planes * repeats + header.flyback
+    period = header.period
     count = len(scans) // period
     if count < 2 and not header.fast:
         if repeats == 1:

@@ -34,6 +34,7 @@ class Stack:
 
     `axes` has a letter for each: T, Z, Y, X, C (channel), S (colour), P (position), or Q (not named).
     `files` are those that it spans, where one file led to others.
+    `blank` is the value that unwritten parts read as, where the file may have some.
     """
 
     array: Any
@@ -43,13 +44,15 @@ class Stack:
     z_step_um: float | None = None
     notes: tuple[str, ...] = ()
     files: frozenset[Path] = frozenset()
+    blank: float | None = None
 
 
 @dataclass(frozen=True)
 class Planes:
     """An array that is stored a plane at a time.
 
-    `numbers` says which plane lies at each place on the leading axes, and `fill(numbers, out)` reads planes.
+    `numbers` says which plane lies at each place on the leading axes, or is MISSING there.
+    `fill(numbers, out)` reads planes.
     """
 
     numbers: np.ndarray
@@ -62,8 +65,9 @@ class Planes:
         return self.numbers.shape + self.plane_shape
 
     def __getitem__(self, key: tuple[int | slice, ...]) -> np.ndarray:
-
         wanted = np.asarray(self.numbers[key[: self.numbers.ndim]])
+        if (wanted == MISSING).any():
+            raise EOFError("some of its images are missing")
         out = np.empty((wanted.size, *self.plane_shape), self.dtype)
         self.fill(wanted.ravel().tolist(), out)
         return out.reshape(wanted.shape + self.plane_shape)[
@@ -79,14 +83,15 @@ def check_frame_size(shape: Sequence[int], source: Path | str) -> None:
         )
 
 
-def _check_plane_count(shape: Sequence[int]) -> None:
-    if math.prod(shape) > MAX_PLANES:
-        raise ValueError(f"it states {math.prod(shape):,} images, and the limit is {MAX_PLANES:,}")
+def check_plane_count(shape: Sequence[int]) -> None:
+    """Raises within `reading`, which names the file."""
+    if (count := math.prod(map(int, shape))) > MAX_PLANES:
+        raise ValueError(f"it states {count:,} images, and the limit is {MAX_PLANES:,}")
 
 
 def in_order(shape: Sequence[int]) -> np.ndarray:
     """Plane numbers for a file that stores its planes with the last axis running fastest."""
-    _check_plane_count(shape)
+    check_plane_count(shape)
     return np.arange(math.prod(shape)).reshape(shape)
 
 
@@ -95,31 +100,11 @@ def on_grid(places: Sequence[tuple[Any, ...]]) -> np.ndarray:
     ranks = [
         {value: rank for rank, value in enumerate(sorted(set(axis)))} for axis in zip(*places, strict=True)
     ]
-    _check_plane_count([len(rank) for rank in ranks])
+    check_plane_count([len(rank) for rank in ranks])
     numbers = np.full([len(rank) for rank in ranks], MISSING)
     for number, place in enumerate(places):
         numbers[tuple(rank[value] for rank, value in zip(ranks, place, strict=True))] = number
     return numbers
-
-
-def whole_frames(numbers: np.ndarray, axes: str, path: Path) -> tuple[np.ndarray, tuple[str, ...]]:
-    """Plane numbers without the time points that lack a plane, and a note that names those."""
-    if (numbers != MISSING).all():
-        return numbers, ()
-    time = axes[: numbers.ndim].replace("Q", "T").find("T")
-    whole = (np.moveaxis(numbers, time, 0) != MISSING).reshape(numbers.shape[time], -1).all(axis=1)
-    if time < 0 or not whole.any():
-        raise InputError(
-            f"{path} is not a time-lapse with a whole frame: {(numbers == MISSING).sum()} of its "
-            f"{numbers.size} images are missing. Copy the whole recording again."
-        )
-    count = int(whole.sum())
-    note = (
-        f"The recording ends early: {count} of the {len(whole)} frames that it lists are whole."
-        if whole[:count].all()
-        else f"There is a gap: frames {some(np.flatnonzero(~whole))} lack images, and were skipped."
-    )
-    return numbers.compress(whole, time), (note,)
 
 
 def axis_letters(names: Iterable[str | None], positions: str = "") -> str:

@@ -27,7 +27,9 @@ def open_stack(path: Path, dataset: str | None = None) -> Stack:
 
 
 def _open(tiff: Any, path: Path, dataset: str | None) -> Stack:
-    if tiff.is_ome or tiff.is_micromanager or tiff.is_lsm or tiff.is_stk or tiff.is_fluoview:
+    # MetaMorph puts its tags into plain stacks of pages too.
+    is_stk = tiff.is_stk and not tiff.pages.is_multipage
+    if tiff.is_ome or tiff.is_micromanager or tiff.is_lsm or is_stk or tiff.is_fluoview:
         return open_indexed(tiff, path, dataset)
     return open_counted(tiff, path)
 

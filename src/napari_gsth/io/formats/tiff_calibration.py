@@ -25,6 +25,8 @@ def calibrated(stack: Stack, tiff: Any, series_name: str = "") -> Stack:
         _ome(tiff, series_name),
         _micro_manager(tiff),
         _lsm(tiff),
+        _stk(tiff),
+        _fluoview(tiff),
         _imagej(tiff),
         (None, None if tiff.is_ome or tiff.is_imagej else resolution_um(tiff.pages.first), None),
     ]
@@ -87,8 +89,27 @@ def _micro_manager(tiff: Any) -> Calibration:
 
 def _lsm(tiff: Any) -> Calibration:
     header = tiff.lsm_metadata or {}
+    stamps = header.get("TimeStamps", ())
+    one_a_frame = len(stamps) == header.get("DimensionTime")
     return (
-        rate_from_times(header.get("TimeStamps", ())) or rate_from_interval(header.get("TimeIntervall")),
+        (rate_from_times(stamps) if one_a_frame else None) or rate_from_interval(header.get("TimeIntervall")),
         micrometres(header.get("VoxelSizeX"), "m"),
         micrometres(header.get("VoxelSizeZ"), "m"),
     )
+
+
+def _stk(tiff: Any) -> Calibration:
+    header = tiff.stk_metadata or {}
+    unit = header.get("CalibrationUnits") if header.get("SpatialCalibration") else None
+    return (
+        rate_from_times(header.get("TimeCreated", ()), "ms"),
+        micrometres(header.get("XCalibration"), unit),
+        None,
+    )
+
+
+def _fluoview(tiff: Any) -> Calibration:
+    dimensions = (tiff.fluoview_metadata or {}).get("Dimensions", ())
+    steps = {name.upper().replace("TIME", "T"): (step, unit) for name, _, _, step, unit in dimensions}
+    time, x, z = (steps.get(letter, (None, None)) for letter in "TXZ")
+    return rate_from_interval(*time), micrometres(*x), micrometres(*z)

@@ -23,6 +23,8 @@ from .tiff_pages import (
 
 # ImageJ composes at most this many. tifffile calls any stack 'channels' if it is given no axes.
 _MOST_CHANNELS = 7
+# More than a page's tags take, apart from its description.
+_DIRECTORY_BYTES = 400
 
 
 def open_counted(tiff: Any, path: Path) -> Stack:
@@ -31,7 +33,7 @@ def open_counted(tiff: Any, path: Path) -> Stack:
     lead = leading_axes(sizes, first.size) if sizes else 0
     stated, inner = math.prod(sizes[:lead]), math.prod(sizes[1:lead])
     pages, intact = _all_pages(tiff, path, stated)
-    if not intact:
+    if not intact or _has_lost_pages(tiff, len(pages), stated):
         raise refuse_cut(first, pages, inner, stated)
     notes: tuple[str, ...] = ()
     if len(pages) != stated or not sizes:
@@ -46,6 +48,14 @@ def open_counted(tiff: Any, path: Path) -> Stack:
             notes += (f"{others} images of another size or type than the first were left out.",)
     planes = as_planes(pages, in_order(sizes[:lead]), sizes[lead:], stored_dtype(first))
     return calibrated(Stack(planes, axes, notes=notes), tiff)
+
+
+def _has_lost_pages(tiff: Any, linked: int, stated: int) -> bool:
+    """Whether the file has the room or the directories for all that its header counts, but fewer pages."""
+    first = tiff.pages.first
+    directories = linked * (len(first.description) + _DIRECTORY_BYTES)
+    has_room = tiff.filehandle.size - directories > (stated - 0.5) * sum(first.databytecounts)
+    return linked < stated and (has_room or len(tiff.pages) >= stated)
 
 
 def _all_pages(tiff: Any, path: Path, stated: int) -> tuple[list[Page], bool]:

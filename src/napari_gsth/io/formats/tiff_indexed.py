@@ -9,7 +9,8 @@ import numpy as np
 
 from ...errors import InputError
 from ..refusals import cut_short, some
-from .stack import MISSING, Stack, axis_letters, pick_dataset, whole_frames
+from .gaps import whole_frames
+from .stack import MISSING, Stack, axis_letters, check_plane_count, pick_dataset
 from .tiff_calibration import calibrated
 from .tiff_pages import (
     Page,
@@ -25,9 +26,11 @@ from .tiff_pages import (
 
 
 def open_indexed(tiff: Any, path: Path, dataset: str | None) -> Stack:
-    linked, intact = chained(tiff)
+    # Walking an LSM file's pages would undo tifffile's repair of their offsets, which wrap round at 4 GB.
+    linked, intact = ([], False) if tiff.is_lsm else chained(tiff)
     if not intact and not tiff.is_micromanager and not tiff.is_lsm:
-        raise refuse_cut(tiff.pages.first, linked, _planes_a_frame(tiff))
+        raise refuse_cut(tiff.pages.first, linked, _stated_planes(tiff, "CZ"))
+    check_plane_count([_stated_planes(tiff, "CZT")])
     positions, notes = _chosen_series(tiff, path, dataset)
     series = positions[0]
     lead = leading_axes(series.shape, series.keyframe.size)
@@ -35,22 +38,25 @@ def open_indexed(tiff: Any, path: Path, dataset: str | None) -> Stack:
         page for each in positions for page in _series_pages(each, path, math.prod(series.shape[:lead]))
     ]
     axes, sizes = axis_letters(series.axes, "RMP"), series.shape[:lead]
-    if series.kind in ("stk", "imagej") and "T" not in axes:
+    if series.kind == "imagej" and "T" not in axes:
         axes = axes.replace("Z", "Q")
     if len(positions) > 1:
         axes, sizes = "P" + axes, (len(positions), *sizes)
-    elif len(tiff.series) == 1 and series.kind == "ome" and axes[0] == "T" and len(linked) > len(pages):
+    elif len(tiff.series) == 1 and len(linked) > len(pages):
+        if "T" not in axes:  # the header describes one time point of many
+            axes, sizes = "Q" + axes, (1, *sizes)
+        if axes[0] not in "TQ" or series.kind not in ("ome", "imagej"):
+            raise ValueError(f"its index counts {len(pages)} images of the {len(linked)} that it holds")
         notes += recounted(path, len(pages), len(linked), math.prod(sizes[1:]))
         pages, sizes = linked, (-1, *sizes[1:])
     numbers = np.array([MISSING if page is None else n for n, page in enumerate(pages)]).reshape(sizes)
-    numbers, gaps = whole_frames(numbers, axes, path)
-    if gaps:
-        _refuse_lost_planes(tiff, path, intact, numbers.shape[axes.replace("Q", "T").index("T")])
+    if not (whole := whole_frames(numbers, axes.replace("Q", "T"))).all():
+        _refuse_lost_planes(tiff, path, intact, int(whole.sum()))
     files = frozenset(page.path for page in pages if page is not None)
     if len(files) > 1:
         notes += (f"The movie spans {len(files)} files.",)
     planes = as_planes(pages, numbers, series.shape[lead:], stored_dtype(series.keyframe))
-    return calibrated(Stack(planes, axes, notes=notes + gaps, files=files), tiff, series.name)
+    return calibrated(Stack(planes, axes, notes=notes, files=files), tiff, series.name)
 
 
 def _chosen_series(tiff: Any, path: Path, dataset: str | None) -> tuple[list[Any], tuple[str, ...]]:
@@ -65,12 +71,16 @@ def _chosen_series(tiff: Any, path: Path, dataset: str | None) -> tuple[list[Any
     return [chosen] if dataset else alike, notes if len(alike) < len(named) else ()
 
 
-def _planes_a_frame(tiff: Any) -> int:
-    sizes = dict(re.findall(r'Size([CZ])="(\d+)"', tiff.pages.first.description))
+def _stated_planes(tiff: Any, axes: str) -> int:
+    """The planes along these axes, by an OME header."""
+    sizes = dict(re.findall(rf'Size([{axes}])="(\d+)"', tiff.pages.first.description))
     return max(math.prod(map(int, sizes.values())), 1)
 
 
 def _series_pages(series: Any, path: Path, count: int) -> list[Page | None]:
+    check_plane_count([count])
+    if len(series) > count or (series.is_truncated and not series.keyframe.is_final):
+        raise ValueError("its header does not fit its images")
     if series.is_truncated:
         pages: list[Page | None] = [*contiguous(path, series.keyframe, count)]
     else:
@@ -79,7 +89,7 @@ def _series_pages(series: Any, path: Path, count: int) -> list[Page | None]:
     if held < (count if series.is_truncated else sum(page is not None for page in series)):
         frames = series.sizes.get("T", count)
         raise cut_short(path, held * frames // count, frames)
-    return pages[:count] + [None] * (count - len(pages))
+    return pages + [None] * (count - len(pages))
 
 
 def _refuse_lost_planes(tiff: Any, path: Path, intact: bool, readable: int) -> None:

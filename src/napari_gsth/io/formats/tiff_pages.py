@@ -5,6 +5,7 @@ import struct
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
+from functools import lru_cache
 from itertools import count, groupby
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -19,6 +20,12 @@ from .stack import Planes
 
 _quiet: ContextVar[bool] = ContextVar("quiet", default=False)
 tifffile.logger().addFilter(lambda record: not _quiet.get())
+# Writers may pad a file to a disk's block. A frame's length beyond that, ending in so many zeros, is lost.
+_PADDING_BYTES, _BLANK_BYTES = 4096, 1024
+
+
+# The pages of a file share one path, since making one takes longer than finding a page.
+_path = lru_cache(maxsize=16)(Path)
 
 
 class Page(NamedTuple):
@@ -27,15 +34,17 @@ class Page(NamedTuple):
     path: Path
     offset: int
     raw: bool
+    strips: tuple[Any, Any] | None = None
+    """The offsets and sizes of compressed data, where the directory's are wrong, as in LSM files."""
 
 
 @contextmanager
-def opened(path: Path) -> Iterator[Any]:
+def opened(path: Path, **kinds: bool) -> Iterator[Any]:
     """A TiffFile whose complaints stay out of the log: damage is refused here, with one message."""
     token = _quiet.set(True)
     try:
         # tifffile's short cut for old ScanImage files extrapolates their pages, and can lose the last one.
-        with reading(path), tifffile.TiffFile(path, is_scanimage=False) as tiff:
+        with reading(path), tifffile.TiffFile(path, is_scanimage=False, **kinds) as tiff:
             yield tiff
     finally:
         _quiet.reset(token)
@@ -46,10 +55,11 @@ def locate(page: Any) -> Page | None:
     checkpoint()
     file = page.parent.filehandle
     starts, counts = page.dataoffsets, page.databytecounts
-    if not starts or max(map(sum, zip(starts, counts, strict=True))) > file.size:
+    if not any(starts) or max(map(sum, zip(starts, counts, strict=True))) > file.size:
         return None
     raw = page.keyframe.is_final and starts[-1] + counts[-1] - starts[0] == page.keyframe.nbytes
-    return Page(Path(file.path), starts[0] if raw else page.offset, raw)
+    strips = (starts, counts) if page.parent.is_lsm and not raw else None
+    return Page(_path(file.path), starts[0] if raw else page.offset, raw, strips)
 
 
 def contiguous(path: Path, first: Any, most: int) -> list[Page]:
@@ -66,7 +76,7 @@ def chained(tiff: Any) -> tuple[list[Page], bool]:
     tiff.pages.useframes = True
     tiff.pages.set_keyframe(0)
     pages: list[Page] = []
-    seen = set()
+    seen, end = set(), 0
     for index in count():
         try:
             frame = _frame(tiff, index)
@@ -77,14 +87,32 @@ def chained(tiff: Any) -> tuple[list[Page], bool]:
         if frame.offset in seen or (page := locate(frame)) is None:
             return pages, False
         seen.add(frame.offset)
-        if (frame.shape, frame.dtype) == (first.shape, first.dtype):  # not a thumbnail or an overview
+        end = max(end, frame.offset, frame.dataoffsets[-1] + frame.databytecounts[-1])
+        if (frame.shape, frame.dtype) == (first.shape, first.dtype):
             pages.append(page)
-    file = tiff.filehandle
-    file.seek(tiff.pages.next_page_offset)
-    following = file.read(tiff.tiff.offsetsize)
+        elif not _is_thumbnail_or_overview(frame, first):
+            return pages, False
     # ScanImage links each page to the next before it knows that there will be none.
-    open_ended = is_scanimage(first) and 0 <= file.size - pages[-1].offset - first.nbytes < 8
-    return pages, following == bytes(tiff.tiff.offsetsize) or open_ended
+    open_ended = is_scanimage(first) and 0 <= tiff.filehandle.size - pages[-1].offset - first.nbytes < 8
+    return pages, open_ended or _ends_chain(tiff, end)
+
+
+def _ends_chain(tiff: Any, end: int) -> bool:
+    """Whether the last link is zero as it was written, and not because a stopped copy left the rest blank."""
+    file, layout = tiff.filehandle, tiff.tiff
+    file.seek(tiff.pages.next_page_offset - layout.tagsize)
+    last_tag, link = file.read(layout.tagsize), file.read(layout.offsetsize)
+    file.seek(max(file.size - _BLANK_BYTES, 0))
+    blank_frame = file.size - end > tiff.pages.first.nbytes + _PADDING_BYTES and not any(
+        file.read(_BLANK_BYTES)
+    )
+    return link == bytes(layout.offsetsize) and any(last_tag[2:]) and not blank_frame
+
+
+def _is_thumbnail_or_overview(page: Any, first: Any) -> bool:
+    """One that shares a side with the frames is a frame with a damaged directory."""
+    sides = (page.imagelength == first.imagelength, page.imagewidth == first.imagewidth)
+    return page.is_reduced or not any(sides)
 
 
 def _frame(tiff: Any, index: int) -> Any:
@@ -117,10 +145,17 @@ def _read_raw(path: Path, slots: Iterator[tuple[Page, np.ndarray]]) -> None:
 
 
 def _decode(path: Path, slots: Iterator[tuple[Page, np.ndarray]]) -> None:
-    with opened(path) as tiff:
+    with opened(path, is_lsm=False) as tiff:
         for page, plane in slots:
-            tiff.filehandle.seek(page.offset)
-            plane[...] = tifffile.TiffPage(tiff, index=0).asarray(maxworkers=1).reshape(plane.shape)
+            if page.strips:
+                stored = tiff.pages.first
+                stored.dataoffsets, stored.databytecounts = page.strips
+            else:
+                tiff.filehandle.seek(page.offset)
+                stored = tifffile.TiffPage(tiff, index=0)
+            if (stored.size, np.dtype(stored.dtype).name) != (plane.size, plane.dtype.name):
+                raise ValueError("its images differ in size or type")
+            plane[...] = stored.asarray(maxworkers=1).reshape(plane.shape)
 
 
 def stored_dtype(page: Any) -> np.dtype:

@@ -12,8 +12,8 @@ import numpy as np
 
 from ...errors import InputError, import_extra
 from ...progress import checkpoint
-from ..refusals import cut_short
-from ..units import positive, rate_from_times
+from ..refusals import cut_short, some
+from ..units import pauses_in, positive, rate_from_times
 from .stack import Planes, Stack, in_order
 
 
@@ -37,7 +37,7 @@ def open_stack(path: Path, dataset: str | None = None) -> Stack:
         if not video.streams.video:
             raise InputError(f"{path} holds no video. Check that it is the right file.")
         stream = video.streams.video[0]
-        packets = _packets(video, path)
+        packets, hidden = _packets(video, path)
         decoder = stream.codec_context
         pixel_format, dtype, colours = _decoding(decoder.format)
         shape = (decoder.height, decoder.width, *colours)
@@ -47,6 +47,8 @@ def open_stack(path: Path, dataset: str | None = None) -> Stack:
             if not decoder.codec.lossy
             else (f"The video's {decoder.codec.name} compression has changed its values.",)
         )
+    notes += (f"The video is trimmed: {hidden} frames that it hides were left out.",) * bool(hidden)
+    notes += _dropped_frames(packets)
     keys = _key_frames(packets)
     starts = sorted(keys)
 
@@ -86,8 +88,8 @@ def _decoding(stored: Any) -> tuple[str, np.dtype, tuple[int, ...]]:
     return "gray", np.dtype(np.uint8), ()
 
 
-def _packets(video: Any, path: Path) -> list[_Packet]:
-    """Every frame's packet, or a refusal if the header promises more."""
+def _packets(video: Any, path: Path) -> tuple[list[_Packet], int]:
+    """Every frame's packet and the number that an edit hides, or a refusal if the header promises more."""
     stream = video.streams.video[0]
     packets, seen, intact = [], 0, True
     for packet in video.demux(stream):
@@ -107,7 +109,14 @@ def _packets(video: Any, path: Path) -> list[_Packet]:
         intact = last * stream.time_base + 1.5 / stream.guessed_rate >= video.duration / 1e6
     if not intact:
         raise cut_short(path, len(packets), stream.frames or None)
-    return packets
+    return packets, seen - len(packets)
+
+
+def _dropped_frames(packets: list[_Packet]) -> tuple[str, ...]:
+    decoded = [packet.decoded for packet in packets if packet.decoded is not None]
+    pauses = pauses_in(decoded) + len(packets) - len(decoded)
+    note = f"There is a gap: the video pauses after frame {some(pauses)}. The frames around it were joined."
+    return (note,) * bool(len(pauses))
 
 
 def _key_frames(packets: list[_Packet]) -> dict[int, _Packet]:

@@ -9,7 +9,7 @@ import numpy as np
 
 from ...errors import InputError, import_extra
 from ..units import micrometres, rate_from_interval, rate_from_times
-from .stack import MISSING, Planes, Stack, axis_letters, on_grid, whole_frames
+from .stack import MISSING, Planes, Stack, axis_letters, on_grid
 
 _ZSTD, _ZSTD_WITH_HEADER = 5, 6
 
@@ -19,12 +19,15 @@ def open_stack(path: Path, dataset: str | None = None) -> Stack:
     with czifile.CziFile(str(path)) as file:
         if max(file.header.directory_position, file.header.metadata_position) >= path.stat().st_size:
             raise EOFError("its directory lies beyond its end")
-        blocks = [block for block in file.subblock_directory if block.stored_shape == block.shape]
+        directory = file.subblock_directory
+        blocks = [block for block in directory if block.stored_shape == block.shape]
         attached = file.attachment_directory if file.header.attachment_directory_position else []
         stamps = [item.data_segment().data() for item in attached if item.name == "TimeStamps"]
         metadata = ElementTree.fromstring(file.metadata() or "<none/>")
     first = blocks[0]
     names = first.axes[: first.axes.index("Y")]
+    if "T" in names:
+        _check_times(directory, blocks, names.index("T"))
     others = [axis for axis, name in enumerate(names) if name not in "SB"]
     # Scenes and the tiles of a mosaic are both stage positions. 'B' counts blocks of the acquisition.
     stages = [axis for axis, name in enumerate(names) if name == "S"]
@@ -41,7 +44,6 @@ def open_stack(path: Path, dataset: str | None = None) -> Stack:
     ):
         raise InputError(f"{path} is not stored as frames of one size. Export it from ZEN as OME-TIFF.")
     axes = "P" + axis_letters(names[axis] for axis in others) + "YXS"
-    numbers, notes = whole_frames(numbers, axes, path)
     offsets = [block.file_position for block in blocks]
 
     def fill(wanted: list[int], out: np.ndarray) -> None:
@@ -56,15 +58,21 @@ def open_stack(path: Path, dataset: str | None = None) -> Stack:
         rate or rate_from_interval(metadata.findtext(".//Dimensions/T/Positions/Interval/Increment")),
         micrometres(metadata.findtext(".//Scaling/Items/Distance[@Id='X']/Value"), "m"),
         micrometres(metadata.findtext(".//Scaling/Items/Distance[@Id='Z']/Value"), "m"),
-        notes,
     )
+
+
+def _check_times(directory: Any, full_size: list[Any], axis: int) -> None:
+    """The other blocks are smaller copies, so each time point from the first to the last has a full one."""
+    listed = [block.start[axis] for block in directory]
+    if len({block.start[axis] for block in full_size}) <= max(listed) - min(listed):
+        raise ValueError("its directory lacks some time points")
 
 
 def _pixels(block: Any, like: np.ndarray) -> np.ndarray:
     """A block's pixels. czifile lacks Zstandard, which ZEN 3 writes, with the low and high bytes apart."""
     compression = block.directory_entry.compression
     if compression not in (_ZSTD, _ZSTD_WITH_HEADER):
-        return block.data().reshape(like.shape)
+        return block.data(resize=False).reshape(like.shape)
     packed = block.data(raw=True)
     header = packed[: packed[0]] if compression == _ZSTD_WITH_HEADER else b""
     stored = np.frombuffer(imagecodecs.zstd_decode(packed[len(header) :]), np.uint8)
