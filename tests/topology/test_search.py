@@ -2,11 +2,12 @@
 
 import numpy as np
 import pytest
+from scipy.signal import butter, sosfiltfilt
 
 from napari_gsth import Settings, analyze
 from napari_gsth.progress import watching
 from napari_gsth.simulation.judging import faults
-from napari_gsth.simulation.traces import LOOP_KINDS, NULL_KINDS, simulate_traces
+from napari_gsth.simulation.traces import FILTERED, LOOP_KINDS, NULL_KINDS, simulate_traces
 
 QUICK = Settings().updated({"trajectory": {"method": "pca"}, "loops": {"surrogates": 99}})
 
@@ -39,6 +40,19 @@ def test_false_loops_are_no_commoner_than_the_level_allows():
     ]
     assert sum(bool(significant(result)) for result in results) <= 0.05 * len(results)
     assert all("No recurring pattern" in one.summary.finding for one in results if not significant(one))
+
+
+@pytest.mark.parametrize("kind", FILTERED)
+def test_filtered_noise_is_no_loop(kind):
+    results = [run(simulate_traces(kind, seed=seed, frames=600, cells=60)) for seed in range(10, 30)]
+    assert sum(bool(significant(result)) for result in results) <= 1
+
+
+def test_a_rhythm_is_found_through_a_filter_and_the_filter_is_named():
+    filtered = sosfiltfilt(butter(3, [1 / 50, 1 / 10], "band", fs=1, output="sos"), sines(25), axis=0)
+    result = analyze(filtered, QUICK)
+    assert [loop.period_frames for loop in significant(result)] == [pytest.approx(25, rel=0.03)]
+    assert "as after a high-pass filter" in result.summary.warnings[-1]
 
 
 @pytest.mark.parametrize("period", [5, 11.3, 90])

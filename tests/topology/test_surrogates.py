@@ -3,11 +3,12 @@ import pytest
 from scipy.signal import lfilter
 from scipy.stats import kurtosis
 
+from napari_gsth.topology.low_cut import NO_CUT
 from napari_gsth.topology.surrogates import Surrogates
 
 
 def draws(components, count=20):
-    surrogates = Surrogates(components - components.mean(0))
+    surrogates = Surrogates(components - components.mean(0), NO_CUT)
     return np.array([surrogates.draw(np.random.default_rng(seed)) for seed in range(count)])
 
 

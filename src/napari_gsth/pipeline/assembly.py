@@ -59,7 +59,10 @@ def assemble(
         loops=summaries,
         scores=_scores(summaries, frames, features, trajectory) | toolbox.scores,
         chosen=_chosen(cells, features, trajectory),
-        warnings=[*recording.notes, *cells.notes, *traces.notes, *features.notes, *toolbox.notes],
+        warnings=[
+            *(note for stage in (recording, cells, traces, features, toolbox) for note in stage.notes),
+            *wording.filter_notes(loops.search, recording.frame_rate),
+        ],
         versions={name: version(name) for name in LIBRARIES},
     )
     diagram, shape = loops.search.diagram, trajectory.shape.diagram.copy()

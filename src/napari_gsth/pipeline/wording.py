@@ -36,6 +36,15 @@ def finding(loops: list[LoopSummary], search: LoopSearch, frame_rate: float | No
     )
 
 
+def filter_notes(search: LoopSearch, frame_rate: float | None) -> list[str]:
+    if search.filter_frames is None:
+        return []
+    return [
+        f"Little in the traces is slower than {duration(search.filter_frames, frame_rate)}, as after a "
+        "high-pass filter. Filtered noise rings like a rhythm, so a loop needed more evidence than usual."
+    ]
+
+
 def sentence(loop: LoopSummary, population: str, frames: int, frame_rate: float | None) -> str:
     """One loop, where `population` reads like "139 cells"."""
     period, laps = duration(loop.period_frames, frame_rate), round(loop.laps)

@@ -28,7 +28,11 @@ NULL_KINDS = (
     "rising activity",
     "separate drifts",
     "baseline removed",
+    "band-pass filtered",
+    "ideally filtered",
 )
+FILTERED = NULL_KINDS[-2:]
+"""Assemblies, with only a band of one to three octaves left."""
 LOOP_KINDS = (
     "wave",
     "synchronous",
@@ -97,6 +101,8 @@ def simulate_traces(
         traces += _background(frames, positions, rng, smooth=kind != "random walk")
     if kind == "baseline removed":
         traces -= uniform_filter1d(traces, rng.integers(40, 150), axis=0)
+    if kind in FILTERED:
+        traces = _band_passed(traces, rng, ideal=kind == "ideally filtered")
     if kind == "separate drifts":
         traces += _drifts(frames, cells, rng, smooth=rng.random() < 0.5)
     if kind in ("bleaching", "on a background"):
@@ -115,6 +121,15 @@ def _indicator(firings: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         light += rise * (calcium - light)
         traces[frame] = light
     return traces * rng.uniform(0.6, 1.4, cells)
+
+
+def _band_passed(traces: np.ndarray, rng: np.random.Generator, *, ideal: bool) -> np.ndarray:
+    """The gain is all or nothing, or that of a third-order Butterworth filter run both ways."""
+    low = rng.uniform(0.01, 0.04)
+    high, frequencies = low * 2 ** rng.uniform(1, 3), np.fft.rfftfreq(len(traces))[:, None].clip(1e-9)
+    outside = np.abs(frequencies - low * high / frequencies) / (high - low)
+    gain = outside < 1 if ideal else 1 / (1 + outside**6)
+    return np.fft.irfft(np.fft.rfft(traces, axis=0) * gain, len(traces), axis=0)
 
 
 def _patch(positions: np.ndarray, radius: float, rng: np.random.Generator) -> np.ndarray:
@@ -147,7 +162,7 @@ def _random_firing(
     if kind == "up and down states":
         up = np.cumsum(rng.random(frames) < 1 / rng.uniform(10, 40)) % 2
         return rate + 0.25 * up[:, None]
-    if kind in ("patches", "assemblies", "bursts"):
+    if kind in ("patches", "assemblies", "bursts", *FILTERED):
         groups = (
             rng.random((1, cells)) < 0.9
             if kind == "bursts"

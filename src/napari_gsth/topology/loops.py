@@ -34,6 +34,8 @@ class LoopSearch:
     window_frames: int
     periods: tuple[float, float] | None
     """The shortest and longest periods, in frames, that the test could find. None without a test."""
+    filter_frames: float | None = None
+    """The period beyond which a sharp filter has left nothing, if the signals have been through one."""
 
 
 def diagram_rows(bars: Loops) -> np.ndarray:

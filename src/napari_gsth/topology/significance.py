@@ -30,7 +30,7 @@ def sight(totals: np.ndarray, stretches: Stretches, view: View) -> tuple[Windows
 
 def judge(
     evidence: np.ndarray,
-    components: np.ndarray,
+    surrogates: Surrogates,
     stretches: Stretches,
     views: Sequence[View],
     *,
@@ -39,7 +39,6 @@ def judge(
     seed: Sequence[int],
 ) -> tuple[np.ndarray, np.ndarray]:
     """The data's evidence (views x kinds) as scores, and each view's corrected p-value."""
-    surrogates = Surrogates(components)
 
     def weigh_surrogate(number: int) -> list[np.ndarray]:
         totals = running_totals(surrogates.draw(np.random.default_rng([*seed, number])))
@@ -50,7 +49,8 @@ def judge(
         pool.append(weighed)
         if drawn % BATCH == 0 or drawn == draws:
             scores = _scores(np.array(pool))
-            beaten = (scores[1:].max(axis=(1, 2)) >= scores[0].max(axis=1)[:, None]).sum(axis=1)
+            rivals = surrogates.shortfall * scores[1:].max(axis=(1, 2))
+            beaten = (rivals >= scores[0].max(axis=1)[:, None]).sum(axis=1)
             if beaten.min() >= max(BEATEN, 2 * level * (draws + 1)):
                 break
     return scores[0], (beaten + 1) / len(pool)

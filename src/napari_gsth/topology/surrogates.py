@@ -1,28 +1,37 @@
 """Copies of a recording in which nothing recurs.
 
 Each component is modelled as random kicks passed through a causal filter, whose spectrum is the
-component's own without its peaks. Shuffling the kicks, all components' together,
-keeps which components move together, how rare and large their transients are, and how slowly they
-fade. It destroys any rhythm, and any order in which cells fire.
+component's own without its peaks. Shuffling the kicks, all components' together, keeps which components
+move together, how rare and large their transients are, and how slowly they fade.
+It destroys any rhythm, and any order in which cells fire.
 """
 
 import numpy as np
 from scipy import fft
 from scipy.optimize import isotonic_regression
 
+from .low_cut import LowCut
+
 # A rhythm also has little power below it, and would pass for filtered noise if the fitted knee were kept.
 # At a third of it, noise that lost its baseline is still matched, and rhythms stay as easy to find.
 KNEE_SHARE = 1 / 3
 
+# A sharp filter makes each transient ring, for longer than shuffled kicks do. In simulations with an ideal
+# filter, noise scored up to this many times what its surrogates did, and planted loops two to seven times.
+RINGING = 1.8
+
 
 class Surrogates:
-    """Draws surrogates of frames x components."""
+    """Draws surrogates of frames x components that have been through the high-pass filter `low_cut`."""
 
-    def __init__(self, components: np.ndarray) -> None:
+    def __init__(self, components: np.ndarray, low_cut: LowCut) -> None:
         self._frames = frames = len(components)
+        self.shortfall = 1.0 if low_cut.edge_frames is None else RINGING
+        """How many times higher than a surrogate a recording may score although nothing recurs in it."""
         # Mirroring avoids the jump from the last frame to the first, which would look like fast noise.
         spectrum = fft.rfft(np.vstack([components, components[::-1]]), axis=0)
-        response = _minimum_phase(_broad_shape(np.abs(spectrum) ** 2))
+        gain = low_cut.at(fft.rfftfreq(2 * frames))[:, None]
+        response = _minimum_phase(_broad_shape(np.abs(spectrum) ** 2 / gain) * gain)
         kicks = fft.irfft(spectrum / response, axis=0)[:frames]
         self._kicks = np.ascontiguousarray(_uncorrelated(kicks).T, np.float32)
         self._length = fft.next_fast_len(2 * frames, real=True)
