@@ -181,7 +181,6 @@ def _new_window():
 def _shared_window(_display, qapp):
     viewer = _new_window()
     analysis_dock(viewer)
-    gc.freeze()  # napari collects garbage at each removal of a layer, and need not go through the libraries
     yield viewer
     gc.unfreeze()
     viewer.close()
@@ -207,6 +206,7 @@ def _user_of(viewer, qtbot, monkeypatch):
 @pytest.fixture
 def _seated(_shared_window, qtbot, monkeypatch):
     user = _user_of(_shared_window, qtbot, monkeypatch)
+    gc.freeze()  # napari collects garbage at each removal of a layer, and need not go through the libraries
     yield user
     assert not user.answers, "a question was expected, and not asked"
     user.bench.worker.cancel()

@@ -56,18 +56,74 @@ def test_a_wrong_setting_stops_the_run_instead_of_being_passed_over(user, movie_
     user.open(movie_file)
     user.type(user.setting("input.frame_rate"), "7,5")
     user.run_all()
-    assert "frame_rate" in user.message
+    assert "Frame rate (Hz)" in user.message
     assert user.session.outputs.cells is None
     user.type(user.setting("input.frame_rate"), "7.5")
     user.press(user.panel.steps.buttons["input"])
     assert user.layer("movie").scale[0] == pytest.approx(1 / 7.5)
 
 
-def test_the_frame_rate_typed_for_one_recording_does_not_pass_to_the_next(user, movie_file, waves):
+def test_what_was_set_for_one_recording_does_not_pass_to_the_next(user, movie_file, waves):
     user.open(movie_file)
+    assert user.setting("input.frame_rate").placeholderText() == "4, as recorded"
     user.type(user.setting("input.frame_rate"), "30")
+    user.session.set_settings(user.session.settings.updated_flat({"toolbox.decoding.values": "speed.csv"}))
+    user.selection.go_to(50)
     user.add_movie(waves.data)
     assert user.session.outputs.frame_rate is None
+    assert user.setting("input.frame_rate").placeholderText() == "not recorded"
+    assert user.session.settings.toolbox.decoding.values is None
+    assert user.selection.frame == user.viewer.dims.current_step[0]
+
+
+def test_every_layer_and_plot_has_the_files_calibration_or_else_the_one_typed(opened):
+    def check(seconds, micrometres):
+        opened.selection.choose_cell(1)
+        opened.panel.scene.overlay.show_average_lap()
+        assert len(opened.viewer.layers) >= 9
+        for layer in opened.viewer.layers:
+            assert tuple(layer.scale) == (seconds, micrometres, micrometres)[-layer.ndim :], layer.name
+            assert [f"{unit:~C}" for unit in layer.units] == ["s", "µm", "µm"][-layer.ndim :], layer.name
+        for plot in (opened.panel.plots.timeline, opened.panel.plots.shifts):
+            axis = plot.panes[-1].getAxis("bottom")
+            assert (axis.labelText, axis.scale) == ("Time (s)", seconds)
+        assert opened.panel.plots.shifts.panes[0].getAxis("left").labelText == "Shift (µm)"
+        period = opened.panel.findings.loops.item(0, 2).text()
+        assert float(period.removesuffix(" s")) == pytest.approx(20 * seconds, rel=0.06)
+
+    check(0.25, 2)
+    opened.type(opened.setting("input.frame_rate"), "10")
+    opened.type(opened.setting("input.pixel_size_um"), "0.5")
+    opened.run_all()
+    check(0.1, 0.5)
+
+
+def test_markup_in_a_name_stays_text(user, resave):
+    from qtpy.QtCore import Qt
+    from qtpy.QtGui import QTextDocumentFragment
+    from qtpy.QtWidgets import QLabel
+
+    from napari_gsth.annotations import Annotations, CellGroup, Interval, LoopNote
+    from napari_gsth.gui.controls import tip
+
+    name = "<b><script>x"
+    annotations = Annotations(
+        intervals=(Interval(name=name, start=0, stop=9),),
+        groups=(CellGroup(name=name, labels=(1,)),),
+        notes=(LoopNote(loop=1, name=name), LoopNote(loop=0, note=name)),
+    )
+    user.open(resave(annotations=annotations, cells=resave.original.cells.assign(name=name)))
+    user.selection.choose_cell(1)
+    user.viewer.add_image(np.zeros((9, 4, 4)), name=name, units=("s", "um", "um"))
+    panel = user.panel
+    labels = [one for dock in (panel, panel.plots) for one in dock.findChildren(QLabel) if name in one.text()]
+    assert {panel.findings.note.detached, panel.curate.picked, user.bench.message} <= set(labels)
+    assert {label.textFormat() for label in labels} == {Qt.TextFormat.PlainText}
+    for table in (panel.findings.loops, panel.annotate.intervals.table, panel.annotate.groups.table):
+        assert name in table.item(0, 0).text()
+    user.type(user.setting("traces.neuropil"), "0.5")
+    assert name in panel.plots.timeline.caution.toPlainText()
+    assert QTextDocumentFragment.fromHtml(tip(name)).toPlainText() == name
 
 
 @pytest.mark.parametrize(("content", "cause"), [(None, "does not exist"), (b"no image", "cannot be read")])

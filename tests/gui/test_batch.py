@@ -36,11 +36,15 @@ def test_a_batch_is_run_opened_and_compared(user, dock, tmp_path):
     batch.inputs.add([tmp_path])
     batch.sheet.path = tmp_path / "sheet.csv"
     batch.workers.setValue(1)
+    user.type(user.setting("input.frame_rate"), "7")
+    user.answers.append("Leave them out")
 
     assert run(user, batch) == "3 recordings: 2 done, 1 failed."
-    assert "trajectory.method = pca" in batch.used.text(), "the settings are the Analysis dock's"
+    assert "Embedding = pca" in batch.used.text(), "the settings are the Analysis dock's"
     assert [batch.table.item(row, 1).text() for row in range(3)] == ["done", "done", "failed"]
-    assert "Loop 1 repeats" in batch.table.item(0, 2).text()
+    assert "Frame rate (Hz) = 7" in user.questions[0]
+    assert batch.table.item(0, 2).text().endswith(" frames"), "another recording's frame rate is not used"
+    assert "Loop 1 repeats" in batch.table.item(0, 2).toolTip()
 
     user.press(batch.compare_button)
     compare = dock("Compare")

@@ -50,7 +50,7 @@ def test_new_pixels_on_the_layer_make_the_steps_out_of_date(user, waves):
 def test_unnamed_axes_are_asked_for_and_a_channel_is_then_analysed(user, waves, resave):
     user.add_movie(np.stack([np.ones_like(waves.data), waves.data], axis=1))
     assert "(200, 2, 64, 80)" in user.message
-    assert "“Axes”" in user.message
+    assert "“Recording > Axes”" in user.message
     assert user.setting("input.axes").isVisible()
     user.type(user.setting("input.axes"), "TCYX")
     user.type(user.setting("input.channel"), "1")
@@ -72,6 +72,8 @@ def test_a_moving_movie_gets_a_steady_layer_and_a_plot_of_the_planted_shifts(use
     assert np.median(np.abs(shifts.curves["x"].yData - moving.shifts[:, 1])) < 0.3
     assert shifts.bad.getData()[0].tolist() == [20]
     assert user.layer("steady").data.shape == moving.data.shape
+    user.session.source.layer.contrast_limits = (20, 60)
+    assert tuple(user.layer("steady").contrast_limits) == (20, 60)
 
 
 def test_a_volume_works_in_slices_and_in_three_dimensions(user, tmp_path):

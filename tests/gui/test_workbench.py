@@ -110,12 +110,16 @@ def test_another_recording_opened_during_a_run_never_gets_that_runs_result(user,
     assert list(user.viewer.layers) == [other]
 
 
-def test_the_window_may_be_closed_during_a_run(lone_user, movie_file, gate):
+def test_the_window_may_be_closed_during_a_run(lone_user, movie_file, gate, monkeypatch):
     lone_user.open(movie_file)
+    monkeypatch.setattr("napari_gsth.gui.layers.scene.TURN_SECONDS", 0)
+    monkeypatch.setattr("napari_gsth.gui.layers.scene.PAUSE_MS", 60_000)
     gate.start(lone_user)
+    assert lone_user.panel.scene.drawing
     window, thread = lone_user.bench.window, lone_user.bench.worker._thread
     lone_user.viewer.close()
     assert not window.isVisible()
+    assert not lone_user.panel.scene.drawing
     gate.opened.set()
     thread.shutdown()
     lone_user.qtbot.wait(50)
@@ -280,12 +284,20 @@ def test_closing_the_docks_loses_nothing(opened):
 
 @pytest.mark.parametrize(("clicked", "answer"), [(1, "Discard"), (2, None)])
 def test_a_question_returns_the_button_that_was_clicked(_display, qtbot, clicked, answer):
-    from qtpy.QtCore import QTimer
+    from qtpy.QtCore import Qt, QTimer
     from qtpy.QtWidgets import QApplication, QWidget
 
     from napari_gsth.gui.dialogs import ask
 
     parent = QWidget()
     qtbot.addWidget(parent)
-    QTimer.singleShot(0, lambda: QApplication.activeModalWidget().buttons()[clicked].click())
-    assert ask(parent, "Unsaved?", "Save", "Discard") == answer
+    formats = []
+
+    def click():
+        box = QApplication.activeModalWidget()
+        formats.append(box.textFormat())
+        box.buttons()[clicked].click()
+
+    QTimer.singleShot(0, click)
+    assert ask(parent, "<b>movie.tif is not saved.", "Save", "Discard") == answer
+    assert formats == [Qt.TextFormat.PlainText]

@@ -9,10 +9,12 @@ from qtpy.QtCore import Qt, QTimer
 from qtpy.QtWidgets import QHeaderView, QScrollArea, QSpinBox
 
 from ..settings import Settings
+from . import dialogs
 from .controls import Fold, Message, Table, button, form_rows, line_edit, page, row, tip
 from .launch import PLUGIN, current_settings, unwrapped
 from .opening import open_beside, open_in_browser
 from .path_pickers import SHEETS, WIDTH_PX, PathField, PathList
+from .setting_names import differences, for_any_recording, in_window_words
 from .worker import Worker
 
 if TYPE_CHECKING:
@@ -26,7 +28,6 @@ class Batch(QScrollArea):
     def __init__(self, napari_viewer: Viewer) -> None:
         super().__init__()
         self._viewer = unwrapped(napari_viewer)
-        self._settings = Settings()
         self._plan: Plan | None = None
         self._outcomes: list[Outcome] = []
         # The batch's thread outlives a closed dock, so it is given a queue and no widget.
@@ -49,7 +50,7 @@ class Batch(QScrollArea):
         self.scheduler = line_edit("this computer", "The address of a running Dask scheduler.")
         self.run_button = button("Run", "Analyse whatever is missing or has changed.", self.run)
         self.worker, self.used, self.notes, self.detail = Worker(), Message(), Message(), Message()
-        self.table = Table("Double-click a recording to open its result.")
+        self.table = Table("Click a recording to read its finding. Double-click to open its result.")
         self.table.currentCellChanged.connect(self._show_detail)
         self.table.cellDoubleClicked.connect(self._open)
         self.table.setTextElideMode(Qt.TextElideMode.ElideMiddle)
@@ -72,13 +73,11 @@ class Batch(QScrollArea):
 
     def run(self) -> None:
         with self.worker.message.refusals():
-            file = self.settings_file.path
+            inputs, sheet, file = self.inputs.paths, self.sheet.path, self.settings_file.path
+            out = self.out.required("the recordings and a folder for results")
             settings = Settings.from_file(file) if file else self._dock_settings()
-            inputs, out, sheet = (
-                self.inputs.paths,
-                self.out.required("the recordings and a folder for results"),
-                self.sheet.path,
-            )
+            if settings is None:
+                return
 
             def plan() -> "Plan":
                 from ..cohort.batch import plan_batch
@@ -86,14 +85,18 @@ class Batch(QScrollArea):
                 return plan_batch(inputs, out, settings, sheet=sheet)
 
             if self.worker.start(plan, self._start):
-                self._settings = settings
-                self.used.say(_changed(settings))
+                self.used.say(f"Settings: {'; '.join(differences(settings, Settings())) or 'the defaults'}.")
 
-    def _dock_settings(self) -> Settings:
-        """Looking at one of the batch's results must not give its row of the sheet to all the recordings."""
+    def _dock_settings(self) -> Settings | None:
+        """None if the user cancels. One recording's frame rate would give the others false periods."""
         settings = current_settings(self._viewer)
-        looked_at = any(outcome.job.settings == settings for outcome in self._outcomes)
-        return self._settings if looked_at else settings
+        general = for_any_recording(settings)
+        if settings == general:
+            return settings
+        listed = "\n".join(differences(settings, general))
+        question = f"In the Analysis dock, these were set for one recording:\n\n{listed}"
+        answers = {"Leave them out": general, "Use them for all": settings}
+        return answers.get(dialogs.ask(self, question, *answers) or "")
 
     def _start(self, plan: "Plan") -> None:
         from ..cohort.batch import Outcome, run_batch
@@ -122,6 +125,7 @@ class Batch(QScrollArea):
     def _finish(self, outcomes: "list[Outcome]") -> None:
         from ..cohort.overview import tally
 
+        self._timer.stop()
         self._show_news()
         self.worker.message.say(tally(outcomes))
 
@@ -130,7 +134,7 @@ class Batch(QScrollArea):
             outcome = self._news.popleft()
             number = next(place for place, one in enumerate(self._outcomes) if one.job is outcome.job)
             self._outcomes[number] = outcome
-            for place, text in ((1, outcome.status), (2, outcome.finding)):
+            for place, text in ((1, outcome.status), (2, _gist(outcome))):
                 self.table.cell(number, place).setText(text)
                 self.table.cell(number, place).setToolTip(tip(outcome.finding or text))
             if number == self.table.currentRow():
@@ -139,7 +143,8 @@ class Batch(QScrollArea):
     def _show_detail(self, number: int, *_: int) -> None:
         if 0 <= number < len(self._outcomes):
             outcome = self._outcomes[number]
-            self.detail.say(f"{outcome.job.folder.name}: {outcome.finding or outcome.status}")
+            finding = in_window_words(outcome.finding or outcome.status)
+            self.detail.say(f"{outcome.job.folder.name}: {finding}")
 
     def _open(self, number: int, *_: int) -> None:
         if self._outcomes[number].summary is not None:
@@ -163,8 +168,15 @@ class Batch(QScrollArea):
             dock.raise_()
 
 
-def _changed(settings: Settings) -> str:
-    """The open analysis may hold values meant for one recording, such as its frame rate."""
-    defaults = Settings().flat()
-    changes = [f"{name} = {value}" for name, value in settings.flat().items() if value != defaults[name]]
-    return f"Settings: {', '.join(changes) or 'the defaults'}."
+def _gist(outcome: "Outcome") -> str:
+    """The few words that fit the table."""
+    from ..pipeline.wording import duration
+
+    summary = outcome.summary
+    if summary is None:
+        return "click to see why" if outcome.status == "failed" else outcome.message
+    periods = [duration(loop.period_frames, summary.frame_rate) for loop in summary.loops if loop.significant]
+    if periods:
+        return f"loop of {periods[0]}" if len(periods) == 1 else f"{len(periods)} loops"
+    cautions = [loop.verdict for loop in summary.loops if loop.artefact or loop.p_value is None]
+    return cautions[0] if cautions else "none found"

@@ -10,6 +10,7 @@ from .controls import Fold, Message, Table, button, form_rows, line_edit, page, 
 from .launch import unwrapped
 from .opening import open_beside, open_in_browser
 from .path_pickers import SHEETS, WIDTH_PX, PathField, PathList
+from .setting_names import in_window_words
 from .worker import Worker
 
 if TYPE_CHECKING:
@@ -99,7 +100,7 @@ class Compare(QScrollArea):
         self._folders = list(table["folder"])
         self.table.fill(header, list(zip(*columns, strict=True)))
         self.answer.say("\n\n".join(findings(comparison)))
-        self.notes.warn("\n".join(comparison.notes))
+        self.notes.warn(in_window_words("\n\n".join(comparison.notes)))
         self.report_button.show()
 
     def _suggest_out(self) -> None:

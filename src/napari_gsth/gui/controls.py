@@ -1,6 +1,5 @@
 """The small parts that every panel is built from."""
 
-import re
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from html import escape
@@ -26,7 +25,7 @@ from qtpy.QtWidgets import (
 )
 
 from ..errors import InputError
-from ..settings.stages import InputSettings
+from .setting_names import in_window_words
 
 SPACING = 4
 MOST_ROWS = 6
@@ -38,14 +37,6 @@ TIGHT_TABS = "QTabWidget::pane { padding: 0; margin: 0; } QTabBar::tab { padding
 def tip(text: str) -> str:
     """A tooltip that wraps, and in which markup stays text."""
     return f"<p>{escape(text)}</p>"
-
-
-def in_window_words(text: str) -> str:
-    """A message with the command's options, such as --axes, named as the forms name them."""
-    titles = {name.replace("_", "-"): field.title for name, field in InputSettings.model_fields.items()}
-    return re.sub(
-        r"(?<!\S)--([a-z-]+)", lambda found: f"“{titles[found[1]]}”" if found[1] in titles else found[0], text
-    )
 
 
 def button(text: str, tooltip: str, action: Callable[[], object]) -> QPushButton:
@@ -184,7 +175,7 @@ class Choice(QComboBox):
         self.setMinimumContentsLength(7)
         self.setStyleSheet("QComboBox { padding: 3px 0 3px 6px; min-width: 60px; }")
         if narrow:
-            self.setFixedWidth(self.fontMetrics().horizontalAdvance("Mean trace") + 36)
+            self.setFixedWidth(self.fontMetrics().horizontalAdvance("Mean trace") + 42)
         self.activated.connect(lambda _: action())
 
     @property

@@ -85,11 +85,9 @@ class Film:
 
     def _backdrop(self, shape: tuple[int, ...]) -> Callable[[int], np.ndarray]:
         """A function from a frame to its grey picture, from 0 to 1."""
-        recording, motion, mean = self._outputs.recording, self._outputs.motion, self._result.mean_image
-        if isinstance(recording, Movie) and motion is not None and self._limits is not None:
-            from ..imaging.motion import steady
-
-            movie, limits = steady(recording.data, motion), self._limits
+        recording, steady, mean = self._outputs.recording, self._outputs.steady_movie, self._result.mean_image
+        if isinstance(recording, Movie) and self._limits is not None:
+            movie, limits = recording.data if steady is None else steady, self._limits
             return lambda frame: _grey(movie[frame], limits)
         still = np.zeros(shape) if mean is None else 0.6 * _grey(mean, display_range(mean))
         return lambda frame: still

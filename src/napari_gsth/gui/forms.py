@@ -13,8 +13,8 @@ from qtpy.QtWidgets import QWidget
 
 from ..errors import InputError
 from ..settings import Settings
-from ..settings.section import Section
 from .controls import Fold, Message, column, form_rows, tip
+from .setting_names import all_fields, is_section
 
 Editor = CheckBox | ComboBox | FileEdit | LineEdit
 
@@ -37,7 +37,7 @@ class SettingsForm(QWidget):
         self.message = Message()
         fields = [
             (name, field)
-            for name, field in _fields(Settings)
+            for name, field in all_fields()
             if name not in without and any(f"{name}.".startswith(f"{wanted}.") for wanted in names)
         ]
         column(*self._parts(fields), self.message, parent=self)
@@ -84,8 +84,8 @@ class SettingsForm(QWidget):
 
     def _parts(self, fields: list[tuple[str, FieldInfo]]) -> Iterator[QWidget]:
         """The plain rows, then the advanced ones, then a fold for each section within a section."""
-        leaves = [(name, field) for name, field in fields if _section(field) is None]
-        inner = [(name, field) for name, field in fields if _section(field) and "." in name]
+        leaves = [(name, field) for name, field in fields if not is_section(field)]
+        inner = [(name, field) for name, field in fields if is_section(field) and "." in name]
         yield from self._rows([leaf for leaf in leaves if leaf[0].count(".") < 2])
         for name, field in inner:
             rows = self._rows([leaf for leaf in leaves if leaf[0].startswith(f"{name}.")])
@@ -133,17 +133,6 @@ class SettingsForm(QWidget):
             return editor
         editor.changed.connect(self._commit)
         return editor
-
-
-def _fields(section: type[Section], prefix: str = "") -> Iterator[tuple[str, FieldInfo]]:
-    for name, field in section.model_fields.items():
-        yield prefix + name, field
-        if inner := _section(field):
-            yield from _fields(inner, f"{prefix}{name}.")
-
-
-def _section(field: FieldInfo) -> type[Section] | None:
-    return type(field.default) if isinstance(field.default, Section) else None
 
 
 def _kinds(annotation: Any) -> list[Any]:

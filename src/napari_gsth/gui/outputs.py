@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ..imaging.labels import centroids
+from ..io.movies import Movie
 from ..pipeline import STAGES, Pipeline
 from ..pipeline.extraction import Cells
 from ..pipeline.sources import Recording, n_frames
@@ -33,6 +34,15 @@ class Outputs:
     @property
     def frame_rate(self) -> float | None:
         return None if self.recording is None else self.recording.frame_rate
+
+    @property
+    def steady_movie(self) -> Any:
+        """The lazy movie with its motion undone, where it has any."""
+        if not isinstance(self.recording, Movie) or self.motion is None or self.motion.is_still:
+            return None
+        from ..imaging.motion import steady
+
+        return steady(self.recording.data, self.motion)
 
     @classmethod
     def of_result(cls, result: Result, recording: Recording) -> "Outputs":

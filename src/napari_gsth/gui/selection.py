@@ -16,6 +16,7 @@ class Selection(QObject):
         super().__init__()
         self._session = session
         self._result: Result | None = None
+        self._opened = session.opened
         self.frame = 0
         self.loop: LoopSummary | None = None
         self.cell: int | None = None
@@ -57,6 +58,8 @@ class Selection(QObject):
         self.changed.emit()
 
     def _follow_session(self) -> None:
+        if self._opened is not self._session.opened:
+            self._opened, self.frame, self.cell = self._session.opened, 0, None
         result = self._session.result
         if result is not self._result:
             self._result = result

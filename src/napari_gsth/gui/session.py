@@ -16,22 +16,10 @@ from ..pipeline import STAGES, Pipeline
 from ..result import Result
 from ..settings import Settings
 from .outputs import Outputs
+from .setting_names import for_any_recording
 from .sources import Source, layer_source
 
 Status = Literal["", "done", "stale"]
-
-_OF_ONE_RECORDING: dict[str, Any] = {
-    "input": True,
-    "selection": True,
-    "cells": {"labels"},
-    "graph": {"edges"},
-    "toolbox": {
-        "periodicity": {"cell"},
-        "cubical": {"mask"},
-        "sweep": {"mask"},
-        "decoding": {"target", "values"},
-    },
-}
 
 
 class Session(QObject):
@@ -77,16 +65,18 @@ class Session(QObject):
     def start(self, source: Source) -> None:
         """Turn to another recording. Settings that described the last one do not carry over."""
         if self.source is not None:
-            self.settings = self.settings.updated(Settings().model_dump(include=_OF_ONE_RECORDING))
+            self.settings = for_any_recording(self.settings)
         self._begin(source)
         self._rebuild()
 
-    def resume(self, folder: Path, result: Result, source: Source, pipeline: Pipeline) -> None:
+    def resume(
+        self, folder: Path, result: Result, source: Source, pipeline: Pipeline, outputs: Outputs
+    ) -> None:
         self.settings = result.settings
         self._begin(source)
         self.pipeline, self.labels, self._nodes = pipeline, pipeline.labels, result.summary.nodes
         self._found, self._holding = None if result.summary.own_outlines else self.labels, True
-        self.outputs = Outputs.of_result(result, pipeline.run("input"))
+        self.outputs = outputs
         self.result = self._noted = result
         self._history, self._ran = [result.annotations], set(STAGES)
         self._result_fingerprint = self._built(self.labels).fingerprint

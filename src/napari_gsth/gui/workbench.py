@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from itertools import chain, count
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +20,7 @@ from ..report.saving import save_result
 from ..result import Result
 from ..settings import Settings
 from . import dialogs
+from .outputs import Outputs
 from .selection import Selection
 from .session import Session
 from .sources import Source, file_source, layer_source, reopen
@@ -103,11 +105,17 @@ class Workbench(QObject):
             self.run("traces")
 
     def _resume(self, folder: Path) -> None:
-        def read() -> tuple[Result, Source, Pipeline]:
+        def read() -> tuple[Result, Source, Pipeline, Outputs]:
             checkpoint("Opening the result")
-            return reopen(folder)
+            result, source, pipeline = reopen(folder)
+            outputs = Outputs.of_result(result, pipeline.run("input"))
+            if (steady := outputs.steady_movie) is not None:
+                steady[
+                    0
+                ]  # the first frame loads or compiles numba's code, which the window must not wait for
+            return result, source, pipeline, outputs
 
-        def show(found: tuple[Result, Source, Pipeline]) -> None:
+        def show(found: tuple[Result, Source, Pipeline, Outputs]) -> None:
             self.session.resume(folder.absolute(), *found)
             self.message.warn(found[1].note)
             self.result_arrived.emit()
@@ -161,7 +169,7 @@ class Workbench(QObject):
             self.settings()
             if self.session.source is None:
                 raise InputError("Open a movie, a table of traces or a result first.")
-            if stage in _LAST_STAGES and self.session.is_current:
+            if stage in ("input", *_LAST_STAGES) and self.session.is_current:
                 self.message.say("Everything is up to date.")
                 then()
             elif STAGES.index(stage) < STAGES.index("cells") or self._settle_cells(stage == "cells"):
@@ -244,9 +252,7 @@ class Workbench(QObject):
         if self.worker.busy or self.session.source is None:
             return
         folder = None if elsewhere else self.session.folder
-        folder = folder or dialogs.save_path(
-            self.window, "Name the result folder", self.suggested_path("-gsth")
-        )
+        folder = folder or dialogs.save_path(self.window, "Name the result folder", self._unused_folder())
         if folder is None:
             return
         with self.message.refusals():
@@ -254,6 +260,11 @@ class Workbench(QObject):
             another = folder != self.session.folder and is_result(folder)
             if not another or dialogs.ask(self.window, f"{folder} holds another result.", "Replace it"):
                 self.run(then=lambda: self._write(folder, then))
+
+    def _unused_folder(self) -> Path:
+        """Given a folder that exists, the dialog would open inside it."""
+        endings = chain(["-gsth"], (f"-gsth-{number}" for number in count(2)))
+        return next(path for path in map(self.suggested_path, endings) if not path.exists())
 
     def _write(self, folder: Path, then: Callable[[], object]) -> None:
         result, mark_saved = self.session.current_result(), self.session.saver(folder)

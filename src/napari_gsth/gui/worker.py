@@ -95,7 +95,7 @@ class Worker(QWidget):
 
     def _show_progress(self, job: _Job, doing: str, done: float, total: float) -> None:
         if job is self._job:
-            self.bar.setRange(0, 100 if total else 0)
+            self.bar.setRange(0, 100 if total and done else 0)  # an empty bar would look idle
             self.bar.setValue(round(100 * done / total) if total else 0)
             self.message.say(f"{doing}…")
 

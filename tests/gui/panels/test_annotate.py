@@ -69,6 +69,15 @@ def test_intervals_go_out_and_come_back_as_csv(opened, tmp_path, unit, row):
     assert opened.session.annotations.intervals == (DRUG,)
 
 
+def test_seconds_are_imported_at_the_frame_rate_that_was_just_typed(user, movie_file, tmp_path):
+    (tmp_path / "drug.csv").write_text("name,start_s,stop_s\ndrug,5,15\n")
+    user.open(movie_file)
+    user.type(user.setting("input.frame_rate"), "8")
+    user.paths.append(tmp_path / "drug.csv")
+    user.press(user.panel.annotate.intervals.import_button)
+    assert spans(user) == [("drug", 40, 120)]
+
+
 def test_intervals_beyond_the_recording_are_refused(opened, tmp_path):
     (tmp_path / "late.csv").write_text("name,start_s,stop_s\ndrug,100,150\n")
     opened.paths.append(tmp_path / "late.csv")

@@ -16,6 +16,7 @@ from .painted import PaintedMovie, disc_image, display_range
 from .shelf import ROLES, Shelf
 
 _PLACE_EVENTS = ("scale", "translate", "units", "rotate", "affine")
+_LOOK = ("contrast_limits", "gamma", "colormap")
 
 
 class Backdrop(QObject):
@@ -124,36 +125,35 @@ class Backdrop(QObject):
     def _anchor_on(self, layer: Image | None, geometry: Geometry | None = None) -> None:
         if layer is self.anchor and self.geometry is not None:
             return
-        for name in _PLACE_EVENTS:
+        followers = dict.fromkeys(_PLACE_EVENTS, self._follow_anchor) | dict.fromkeys(
+            _LOOK, self._follow_look
+        )
+        for name, follow in followers.items():
             if self.anchor is not None:
-                getattr(self.anchor.events, name).disconnect(self._follow_anchor)
+                getattr(self.anchor.events, name).disconnect(follow)
             if layer is not None and geometry is None:
-                getattr(layer.events, name).connect(self._follow_anchor)
+                getattr(layer.events, name).connect(follow)
         self.anchor = layer
         self.geometry = geometry or (None if layer is None else _geometry_of(layer))
         self._follow_slider()
 
-    def _follow_anchor(self) -> None:
+    def _follow_anchor(self, event: Any) -> None:
         assert self.anchor is not None
         self.geometry = _geometry_of(self.anchor)
         self.moved.emit()
 
     def _show_steady(self) -> None:
-        outputs, geometry = self._bench.session.outputs, self.geometry
+        movie, geometry = self._bench.session.outputs.steady_movie, self.geometry
         self._shelf.drop("steady")
-        if (
-            geometry
-            and isinstance(outputs.recording, Movie)
-            and outputs.motion
-            and not outputs.motion.is_still
-        ):
-            from ...imaging.motion import steady
-
-            assert self.anchor is not None
-            look = {"contrast_limits": self.anchor.contrast_limits, "colormap": self.anchor.colormap}
-            movie = steady(outputs.recording.data, outputs.motion)
+        if geometry and movie is not None:
+            look = {name: getattr(self.anchor, name) for name in _LOOK}
             place = geometry.place(geometry.ndim)
             self._shelf.put("steady", Image(movie, name="Steady movie", rgb=False, **look, **place))
+
+    def _follow_look(self, event: Any) -> None:
+        """The steady movie covers the recording's layer, whose controls would seem to do nothing."""
+        if (steady := self._shelf.get("steady")) is not None:
+            setattr(steady, event.type, getattr(self.anchor, event.type))
 
     def _show_mean(self) -> None:
         session = self._bench.session

@@ -1,10 +1,12 @@
 """The cells as a layer that napari's own tools can edit, with their graph and marks."""
 
 from collections.abc import Iterator
+from colorsys import hsv_to_rgb
 from typing import Any
 
 import numpy as np
 from napari.layers import Labels, Points, Vectors
+from napari.utils import CyclicLabelColormap
 from qtpy.QtCore import QObject
 
 from ...imaging.labels import rows_of
@@ -21,6 +23,9 @@ SETTLE_MS = 150
 # Labels below this fit 16 bits, which napari draws without compiling, with room to paint more.
 _SMALL_LABEL = 50_000
 _GRAPH_COLOUR = "#56b4e9"
+_OUTLINE_HUES = 34
+# Steps of this share of the colour circle keep cells with close numbers far apart in hue.
+_GOLDEN_SECTION = 0.618
 
 
 class CellLayers(QObject):
@@ -84,8 +89,12 @@ class CellLayers(QObject):
         pixels = labels.astype(np.uint16 if labels.max() < _SMALL_LABEL else np.int32)
         # Regions tile the tissue, so their outlines would hide it.
         outlined = cells.kind == "cells"
-        layer = Labels(pixels, name=name, opacity=0.9 if outlined else 0.3, **place)
-        layer.contour, layer.brush_size, layer.editable = int(outlined), 3, session.has_movie
+        layer = Labels(
+            pixels, name=name, colormap=_bright_colours(), opacity=0.9 if outlined else 0.3, **place
+        )
+        layer.contour, layer.editable = int(outlined), session.has_movie
+        # One click of the brush paints a cell of the usual size.
+        layer.brush_size = max(round((np.count_nonzero(pixels) / len(cells.numbers)) ** (1 / pixels.ndim)), 1)
         for event in (layer.events.paint, layer.events.set_data):
             event.connect(self._soon)
         self._layer, self._known = layer, labels
@@ -143,6 +152,12 @@ class CellLayers(QObject):
         layer.face_color = np.repeat([[1, 0.2, 0.2, 1], [0, 0, 0, 0]], counts, axis=0)
         layer.border_color = np.repeat([[0, 0, 0, 1.0], [1, 1, 1, 1]], counts, axis=0)
         layer.selected_data = set()
+
+
+def _bright_colours() -> CyclicLabelColormap:
+    """Many of napari's own are too dark to be seen as thin outlines on a movie."""
+    hues = np.arange(_OUTLINE_HUES) * _GOLDEN_SECTION % 1
+    return CyclicLabelColormap(colors=[(0, 0, 0, 0), *((*hsv_to_rgb(hue, 0.65, 1), 1) for hue in hues)])
 
 
 def _fixed(points: Points) -> Points:

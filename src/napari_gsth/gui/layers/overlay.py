@@ -40,11 +40,11 @@ class Overlay:
     def redraw(self) -> Iterator[None]:
         session, loop, geometry = self._bench.session, self._bench.selection.loop, self._backdrop.geometry
         cells, result = session.outputs.cells, session.result
-        self._name_layers()
         if self._seen.changed("place", geometry, cells is None):
             self._shelf.drop("features", "arrows", "edges", "colours", "lap")
             yield
         if geometry is None or cells is None:
+            self._name_layers()
             return
         if self._seen.changed("cells", geometry, cells) and (layer := self._shelf.get("colours")):
             self._renew(layer)
@@ -162,11 +162,14 @@ class Overlay:
         title, layer = self.title, self._shelf.get("colours")
         if layer is not None and self._seen.changed("name", layer, title):
             layer.name = title or "Colours"
-        title += ": the average lap" * (self._playing and bool(title))
-        if title != self._caption:
+        self.show_caption(title + ": the average lap" * (self._playing and bool(title)))
+
+    def show_caption(self, text: str) -> None:
+        """Write in the corner of the canvas."""
+        if text != self._caption:
             caption = self._bench.viewer.canvas.overlays.text
-            self._caption = caption.text = title
-            caption.visible = bool(title)
+            self._caption = caption.text = text
+            caption.visible = bool(text)
 
     def show_average_lap(self) -> range:
         """Add the layer that plays the chosen loop's average lap, and return the frames that it covers."""

@@ -48,6 +48,7 @@ class Scene(QObject):
         deadline = monotonic() + TURN_SECONDS
         for _ in self._redraw():
             if monotonic() >= deadline:
+                self.overlay.show_caption("Drawing…")
                 self._pause.start(PAUSE_MS)
                 return
 

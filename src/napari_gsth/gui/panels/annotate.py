@@ -55,7 +55,7 @@ class AnalyseOnly(Fold):
         self.table = Table("With no interval ticked, every frame is analysed; with no group, every cell.")
         self.table.setSelectionMode(Table.SelectionMode.NoSelection)
         self.table.itemChanged.connect(self._tick)
-        self.add(Message("Tick names, then Run all. No window spans a gap between intervals."), self.table)
+        self.add(Message("Tick the names to analyse, then press Run all."), self.table)
         bench.session.changed.connect(self.refresh)
         self.refresh()
 

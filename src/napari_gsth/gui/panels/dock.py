@@ -9,6 +9,7 @@ from ..controls import SPACING, TIGHT_TABS, button, column, row
 from ..layers.scene import Scene
 from ..plots.dock import PlotDock
 from ..plots.style import Ink
+from ..selection import Seen
 from ..workbench import Workbench
 from .annotate import Annotate
 from .curate import Curate
@@ -24,7 +25,7 @@ class Panel(QWidget):
     def __init__(self, bench: Workbench) -> None:
         super().__init__()
         self.bench, self.scene = bench, Scene(bench)
-        self.plots = PlotDock(bench)
+        self.plots, self._seen = PlotDock(bench), Seen()
         self.steps, self.findings = Steps(bench), Findings(bench, self.scene)
         self.annotate, self.curate = Annotate(bench, self.scene), Curate(bench, self.scene)
         self.export = Export(bench, self.scene, self._savable_plots())
@@ -52,6 +53,7 @@ class Panel(QWidget):
         self.annotate.bind_undo(self.plots)
         bench.result_arrived.connect(self._show_findings)
         bench.session.changed.connect(self._enable)
+        bench.session.changed.connect(self._show_steps_if_new)
         bench.worker.busy_changed.connect(self._enable)
         bench.worker.stopped.connect(self._show_steps_if_unread)
         bench.viewer.events.theme.connect(self._follow_theme)
@@ -73,6 +75,10 @@ class Panel(QWidget):
     def _show_findings(self) -> None:
         self.tabs.setCurrentWidget(self.findings)
         self.plots.bring_up()
+
+    def _show_steps_if_new(self) -> None:
+        if self._seen.changed("recording", self.bench.session.opened):
+            self.tabs.setCurrentWidget(self.steps)
 
     def _show_steps_if_unread(self) -> None:
         """The remedy for a recording that could not be read lies in its settings."""

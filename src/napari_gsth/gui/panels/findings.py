@@ -9,11 +9,12 @@ from qtpy.QtWidgets import QLabel, QScrollArea
 from ...pipeline.wording import duration
 from ...result import LoopSummary, Result
 from ..colourings import CELL_COLOURS, cell_colour_choices
-from ..controls import Choice, Fold, Message, Table, button, column, in_window_words, page, row
+from ..controls import Choice, Fold, Message, Table, button, column, page, row
 from ..layers.scene import Scene
 from ..plots.legend import LegendView
 from ..plots.style import PRINT, Ink
 from ..selection import Seen
+from ..setting_names import in_window_words
 from ..travel import LAP_SECONDS
 from ..workbench import Workbench
 from .bars import Bars

@@ -11,6 +11,7 @@ from ...io.atomic import replacing_file
 from ...io.intervals import Unit, read_intervals, write_intervals
 from .. import dialogs
 from ..controls import Fold, Message, Table, button, line_edit, menu_button, row
+from ..path_pickers import SHEETS
 from ..selection import Seen
 from ..workbench import Workbench
 
@@ -41,6 +42,9 @@ class Intervals(Fold):
         self.import_button = button(
             "Import…", "Add the intervals of a table, in frames or seconds.", self.load
         )
+        export_button = menu_button("Export", "Save the intervals as CSV.", exports)
+        for control in (self.import_button, export_button):
+            bench.worker.busy_changed.connect(control.setDisabled)
         self.shares = Table(
             "The share of each interval's analysed frames during which each significant loop runs."
         )
@@ -48,11 +52,7 @@ class Intervals(Fold):
             row(QLabel("Name"), self.name, self.mark_button),
             self.hint,
             self.table,
-            row(
-                self.delete_button,
-                self.import_button,
-                menu_button("Export", "Save the intervals as CSV.", exports),
-            ),
+            row(self.delete_button, self.import_button, export_button),
             self.shares,
         )
         bench.viewer.bind_key(MARK_KEY, lambda viewer: self.mark(), overwrite=True)
@@ -89,9 +89,15 @@ class Intervals(Fold):
         self._store(*(interval for number, interval in enumerate(self._intervals) if number not in rows))
 
     def load(self) -> None:
+        self._bench.run("input", then=self._load)  # a frame rate that was just typed must count
+
+    def export(self, unit: Unit) -> None:
+        self._bench.run("input", then=lambda: self._export(unit))
+
+    def _load(self) -> None:
         outputs = self._bench.session.outputs
         with self._bench.message.refusals():
-            if path := dialogs.open_path(self, "Import intervals", "Tables (*.csv *.tsv *.txt *.xlsx)"):
+            if path := dialogs.open_path(self, "Import intervals", SHEETS):
                 found = read_intervals(path, outputs.frame_rate)
                 if late := [one for one in found if one.start >= outputs.n_frames]:
                     raise InputError(
@@ -101,7 +107,7 @@ class Intervals(Fold):
                 self._store(*dict.fromkeys(self._intervals + found))
                 self._bench.message.say(f"Imported {len(found)} from {path.name}.")
 
-    def export(self, unit: Unit) -> None:
+    def _export(self, unit: Unit) -> None:
         intervals, rate = self._intervals, self._bench.session.outputs.frame_rate
         if unit == "seconds" and not rate:
             self._bench.message.warn(
@@ -143,7 +149,10 @@ class Intervals(Fold):
             )
             for one in self._intervals
         ]
+        grown = len(rows) > self.table.rowCount()
         self.table.fill(("Name", "Start frame", "Stop", *["Seconds"] * bool(rate)), rows, range(len(_FIELDS)))
+        if grown:
+            self.table.scrollToBottom()
         self.hint.say("" if rows else _HOW)
         self.status.setText(str(len(rows) or ""))
         self.delete_button.setEnabled(bool(rows))

@@ -8,10 +8,11 @@ from ...errors import InputError
 from ...io.movies import Movie
 from ...pipeline import STAGES
 from ...settings import Settings
-from ..controls import Fold, Message, button, in_window_words, page
+from ..controls import Fold, Message, button, page
 from ..forms import SettingsForm
 from ..selection import Seen
 from ..session import Session
+from ..setting_names import in_window_words
 from ..workbench import Workbench
 
 _STEPS = {
@@ -80,7 +81,19 @@ class Steps(QScrollArea):
         outputs = session.outputs
         for stage, output in (("input", outputs.recording), ("cells", outputs.cells)):
             self.notes[stage].say(in_window_words("\n".join(output.notes)) if output else "")
+        self._show_calibration()
         self._enable()
+
+    def _show_calibration(self) -> None:
+        """An empty box says what holds without it, since nothing here is estimated."""
+        session = self._bench.session
+        for name in ("frame_rate", "pixel_size_um", "z_step_um"):
+            read = session.status("input") == "done" and getattr(session.settings.input, name) is None
+            value = getattr(session.outputs.recording, name, None)
+            hint = (
+                "from the recording" if not read else f"{value:.4g}, as recorded" if value else "not recorded"
+            )
+            self.forms["input"].editors[f"input.{name}"].native.setPlaceholderText(hint)
 
     def _take(self, form: SettingsForm, settings: Settings) -> None:
         try:

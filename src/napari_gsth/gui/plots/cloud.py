@@ -22,6 +22,8 @@ DEPTH_SLABS = 6
 COLOUR_LEVELS = 24
 # Above this many points, small squares draw ten times as fast as round dots, and look the same.
 MANY_POINTS = 4000
+# An axis whose squared length on screen is below this points at the user, and has no room for a number.
+END_ON = 0.15
 # Magnifications of the view that just holds all points. Beyond them, the cloud is soon lost from sight.
 ZOOM_LIMITS = (0.5, 20.0)
 
@@ -146,7 +148,8 @@ class Cloud(QWidget, Plot):
         painter.setPen(QColor(self.ink.faint))
         for number, (x, y, _) in enumerate(self._turn.T, 1):
             painter.drawLine(corner, corner + QPointF(x, y) * 14)
-            painter.drawText(corner + QPointF(x, y) * 20 + QPointF(-3, 4), str(number))
+            if x * x + y * y > END_ON:
+                painter.drawText(corner + QPointF(x, y) * 20 + QPointF(-3, 4), str(number))
         painter.drawText(QRectF(self.width() - 76, 64, 80, 16), Qt.AlignmentFlag.AlignCenter, self.axis_name)
 
     def _draw_legend(self, painter: QPainter, colouring: Colouring) -> None:

@@ -11,10 +11,10 @@ from ...report.phase import phase_colours
 from ..colourings import distinct_colour
 from ..workbench import Workbench
 from .style import ClickableView, Dots, Ink, qcolour
+from .time_axis import LEFT_AXIS_PX
 
 # A drag that starts this near to an interval's end, in screen pixels, moves that end.
 GRIP_PX = 5
-_LONGEST_NAME = 9
 
 
 class MarkingView(ClickableView):
@@ -91,8 +91,9 @@ class Lanes:
         first = "" if selection.loop is None else f"Loop {selection.loop.id}"
         if selection.frames is not None:
             first = "Chosen" if selection.state is None else f"State {selection.state}"
+        metrics = self._bench.window.fontMetrics()
         names = [
-            name if len(name) <= _LONGEST_NAME else name[: _LONGEST_NAME - 1] + "…" for name in self.names
+            metrics.elidedText(name, Qt.TextElideMode.ElideRight, LEFT_AXIS_PX - 6) for name in self.names
         ]
         labels = [first, *(names or ["Intervals"])]
         self._pane.getAxis("left").setTicks([[(lane + 0.5, label) for lane, label in enumerate(labels)]])

@@ -6,7 +6,7 @@ from ..selection import Seen
 from ..workbench import Workbench
 from .style import ClickableView, Graph
 
-LEFT_AXIS_PX = 62
+LEFT_AXIS_PX = 72
 
 
 class TimePlot(Graph):
@@ -32,7 +32,7 @@ class TimePlot(Graph):
 
     def refresh_axis(self) -> None:
         outputs = self.bench.session.outputs
-        if self.seen.changed("axis", outputs.n_frames, outputs.frame_rate):
+        if self.seen.changed("axis", self.bench.session.opened, outputs.n_frames, outputs.frame_rate):
             axis, frames = self.panes[-1].getAxis("bottom"), max(outputs.n_frames, 8)
             axis.setScale(1 / (outputs.frame_rate or 1))
             axis.setLabel("Time (s)" if outputs.frame_rate else "Frame")
