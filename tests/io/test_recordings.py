@@ -79,7 +79,7 @@ def test_a_first_cell_of_whole_numbers_is_still_a_cell(opened):
 
 
 def test_multi_measure_gives_the_means_and_the_centres(opened):
-    columns = {" ": np.arange(40) + 1, "Label": "movie.tif"}
+    columns = {" ": np.arange(40) + 1, "Label": "20240105_movie.tif"}
     for roi in range(5):
         measures = {"Area": 50, "Mean": TRACES[:, roi], "Min": 0, "X": PLACES.x[roi], "Y": PLACES.y[roi]}
         columns |= {f"{measure}{roi + 1}": values for measure, values in measures.items()}

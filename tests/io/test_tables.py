@@ -13,6 +13,7 @@ HABITS = {
     "semicolons and decimal commas": lambda text: text.replace(",", ";").replace(".", ","),
     "tabs and decimal commas": lambda text: text.replace(",", "\t").replace(".", ","),
     "spaces": lambda text: text.replace(",", "   "),
+    "numpy's defaults": lambda text: "# " + text.replace(",", " "),
     "padding": lambda text: text.replace(",", " , "),
     "byte-order mark": lambda text: "\ufeff" + text,
     "title": lambda text: "Fish 3, after the drug\n\n" + text,
@@ -44,7 +45,9 @@ def read(tmp_path, content, **options):
 @pytest.mark.parametrize("rows", [6, 6000])
 @pytest.mark.parametrize("habit", HABITS)
 def test_a_habit_of_saving_gives_the_clean_table(tmp_path, habit, rows):
-    text = clean(rows).to_csv(index=False, lineterminator="\n", na_rep="NaN" * (habit == "spaces"))
+    text = clean(rows).to_csv(
+        index=False, lineterminator="\n", na_rep="NaN" * (habit in ("spaces", "numpy's defaults"))
+    )
     pd.testing.assert_frame_equal(read(tmp_path, HABITS[habit](text)), clean(rows))
 
 
@@ -98,10 +101,21 @@ def test_a_sheet_with_few_filled_cells_keeps_its_header_and_rows(tmp_path):
         ("a,b\n1,5,2,25\n3,5,4,75\n", "names 2 columns"),
         ('a,b,name\n1,2,"x\n3,4,y\n', "row 2 that is never closed"),
         ("a,b\n1;2\n3,4\n5,6\n7,8\n", "1 values on line 2"),
+        ("Time (s) a b\n0 1.5 2\n1 2.5 3\n2 0.5 1\n", "names 4 columns"),
         ("\n,,\n", "no table"),
         ("a\0,\0b\0", "UTF-8"),
     ],
-    ids=["cut", "long row", "ambiguous comma", "unquoted commas", "quote", "broken row", "empty", "binary"],
+    ids=[
+        "cut",
+        "long row",
+        "ambiguous comma",
+        "unquoted commas",
+        "quote",
+        "broken row",
+        "spaced names",
+        "empty",
+        "binary",
+    ],
 )
 def test_a_damaged_or_ambiguous_table_is_refused_with_its_cause(tmp_path, text, cause):
     with pytest.raises(InputError, match=rf"a\.csv.*{cause}"):

@@ -34,7 +34,7 @@ _MEASURES = (
 _MEASURE = re.compile(rf"({_MEASURES})(?:(\d+)|\((.+)\))")
 _BRIGHTNESS = ("Mean", "Median", "RawIntDen", "IntDen")
 _REMARKS = re.compile(
-    r"(?:.*_)?(?:comments?|notes?|remarks?|labels?|events?|conditions?|treatments?|files?|filename|date)"
+    r"(?:.*_)?(?:comments?|notes?|remarks?|labels?|events?|conditions?|treatments?|files?|filename|date)_?\d*"
 )
 # A column with more numbers than this among its words is a cell with mistakes in it.
 _NUMBERS_IN_TEXT = 0.1
@@ -101,9 +101,10 @@ def _not_cells(table: pd.DataFrame, columns: list[Any]) -> list[Any]:
             return _is_average(table, column, [c for c in columns if c not in worded])
         if name in _NOT_CELLS:
             return True
-        if _REMARKS.fullmatch(name):
-            return column in worded or table[column].isna().all()
-        return column in worded and _stem(column) not in stems and _is_text(table[column])
+        is_remark = bool(_REMARKS.fullmatch(name))
+        if column not in worded:
+            return is_remark and _stem(column) is None and table[column].isna().all()
+        return _stem(column) not in stems and (is_remark or _is_text(table[column]))
 
     return list(filter(is_other, columns))
 

@@ -86,6 +86,11 @@ def parse_rows(path: Path, rows: list[Row], separator: str, text: bool | Collect
     width = _checked_width(path, body, places, layout)
     decimal = _decimal_mark(path, body, separator)
     names = _column_names(layout, width)
+    if separator == " " and layout.numeric and body and len(names) > (held := max(map(len, body))):
+        raise InputError(
+            f"{path} names {len(names)} columns, but its rows have {held} values. Spaces separate them, "
+            "so take the spaces out of the names, or save the table with commas or tabs."
+        )
     cells = np.full((len(body), width), "", object)
     for number, row in enumerate(track(body, None)):
         cells[number, : len(row)] = row[:width]
@@ -173,7 +178,8 @@ def _checked_width(path: Path, body: list[Row], places: list[int], layout: Layou
     if not body:
         return len(header)
     usual = Counter(map(len, body)).most_common(1)[0][0]
-    width = max(usual if layout.numeric or not header else 0, len(header))
+    is_comment = header[:1] == ["#"] and len(header) == usual + 1
+    width = max(usual if layout.numeric or not header else 0, len(header) - is_comment)
     least = (
         max(len(row) - (not row[-1].strip()) for row in body if len(row) == usual) if layout.numeric else 0
     )

@@ -15,6 +15,8 @@ from ..errors import InputError
 from ..result import FORMAT_VERSION, TRAJECTORY_COLUMNS, Result, Summary
 from ..settings import Settings
 from .atomic import finish_replacing, replacing_files
+from .formats.catalogue import open_stack
+from .formats.stack import check_frame_size
 from .intervals import read_intervals, write_intervals
 from .tables import read_table, write_table
 
@@ -220,10 +222,10 @@ def _read_table(path: Path, columns: list[str]) -> pd.DataFrame:
 
 
 def _read_image(path: Path) -> np.ndarray:
-    import tifffile
-
     with _reading(path):
-        return tifffile.imread(path)
+        image = open_stack(path).array
+        check_frame_size(image.shape, path)
+        return image[(slice(None),) * len(image.shape)]
 
 
 def _check_whole(result: Result, folder: Path) -> None:

@@ -34,7 +34,8 @@ _TO_PYTHON = {
 # A number with marks around it, as in (0.5), 0.5-, [3] or 12%; or a spreadsheet's failure to compute one.
 _MISSPELT = re.compile(r"[^\w#]*\d[\d.,]*(?:e[-+]?\d+)?\W*|#[a-z/0]+[!?]|#{3,}", re.IGNORECASE)
 _MOMENT = re.compile(r"\d:\d\d|\d([-/.])\d\d?\1\d\d|\d([-/. ])[a-z]{3,9}\2\d\d", re.IGNORECASE)
-_QUANTITY = re.compile(r"\W*\d.*")
+# Digits first, and no more letters than a unit has. 20240105_fish.tif is a name.
+_QUANTITY = re.compile(r"\W*\d[\W\d]*(?:[^\W\d_][\W\d]*){0,6}")
 
 
 def is_missing(text: str) -> bool:

@@ -12,7 +12,7 @@ import numpy as np
 from ...errors import InputError
 from ..units import positive, rate_from_times
 from .stack import MISSING, Planes, Stack, on_grid
-from .tiff_pages import opened
+from .tiff_pages import opened, pixels_like
 
 # A stage returns to a position to well within this, and two fields of view lie further apart.
 _SAME_POSITION_UM = 20
@@ -64,7 +64,7 @@ def open_stack(xml: Path) -> Stack:
         for name, group in groupby(slots, lambda slot: slot[0].file):
             with opened(folder / name) as tiff:
                 for image, plane in group:
-                    plane[...] = tiff.pages[image.page].asarray(maxworkers=1)
+                    plane[...] = pixels_like(tiff.pages[image.page], plane)
 
     return Stack(
         Planes(numbers, shape, dtype, fill),

@@ -30,7 +30,10 @@ def open_indexed(tiff: Any, path: Path, dataset: str | None) -> Stack:
     linked, intact = ([], False) if tiff.is_lsm else chained(tiff)
     if not intact and not tiff.is_micromanager and not tiff.is_lsm:
         raise refuse_cut(tiff.pages.first, linked, _stated_planes(tiff, "CZ"))
+    # tifffile lists every plane that a header or an index claims.
     check_plane_count([_stated_planes(tiff, "CZT")])
+    if len(index := (tiff.micromanager_metadata or {}).get("IndexMap", ())):
+        check_plane_count([int(places.max()) + 1 for places in index.T[:4]])
     positions, notes = _chosen_series(tiff, path, dataset)
     series = positions[0]
     lead = leading_axes(series.shape, series.keyframe.size)

@@ -39,7 +39,7 @@ class Page(NamedTuple):
 
 
 @contextmanager
-def opened(path: Path, **kinds: bool) -> Iterator[Any]:
+def opened(path: Path, **kinds: Any) -> Iterator[Any]:
     """A TiffFile whose complaints stay out of the log: damage is refused here, with one message."""
     token = _quiet.set(True)
     try:
@@ -51,13 +51,15 @@ def opened(path: Path, **kinds: bool) -> Iterator[Any]:
 
 
 def locate(page: Any) -> Page | None:
-    """Where a TiffPage or TiffFrame lies, or None if the file ends before it does."""
+    """Where a TiffPage or TiffFrame lies, or None if the file does not hold all of it."""
     checkpoint()
     file = page.parent.filehandle
     starts, counts = page.dataoffsets, page.databytecounts
     if not any(starts) or max(map(sum, zip(starts, counts, strict=True))) > file.size:
         return None
     raw = page.keyframe.is_final and starts[-1] + counts[-1] - starts[0] == page.keyframe.nbytes
+    if not raw and len(starts) < math.prod(page.keyframe.chunked):  # tifffile would fill the rest with zeros
+        return None
     strips = (starts, counts) if page.parent.is_lsm and not raw else None
     return Page(_path(file.path), starts[0] if raw else page.offset, raw, strips)
 
@@ -153,9 +155,13 @@ def _decode(path: Path, slots: Iterator[tuple[Page, np.ndarray]]) -> None:
             else:
                 tiff.filehandle.seek(page.offset)
                 stored = tifffile.TiffPage(tiff, index=0)
-            if (stored.size, np.dtype(stored.dtype).name) != (plane.size, plane.dtype.name):
-                raise ValueError("its images differ in size or type")
-            plane[...] = stored.asarray(maxworkers=1).reshape(plane.shape)
+            plane[...] = pixels_like(stored, plane)
+
+
+def pixels_like(page: Any, plane: np.ndarray) -> np.ndarray:
+    if (page.size, np.dtype(page.dtype).name) != (plane.size, plane.dtype.name):
+        raise ValueError("its images differ in size or type")
+    return page.asarray(maxworkers=1).reshape(plane.shape)
 
 
 def stored_dtype(page: Any) -> np.dtype:
