@@ -2,15 +2,17 @@
 
 import subprocess
 import sys
+from http.server import BaseHTTPRequestHandler, HTTPServer
 from importlib.util import find_spec
-from threading import Event
-from urllib.error import URLError
+from pathlib import Path
+from threading import Event, Thread
 
 import numpy as np
 import pytest
 
 from napari_gsth.errors import InputError
 from napari_gsth.gui.launch import can_show
+from napari_gsth.imaging import cellpose
 from napari_gsth.imaging.cellpose import cellpose_labels, cellpose_models
 from napari_gsth.imaging.segmentation import find_nodes
 from napari_gsth.imaging.summary import summarize
@@ -64,6 +66,7 @@ def test_without_cellpose_the_refusal_names_the_install_command(monkeypatch):
 def test_cellpose_runs_in_a_process_that_has_a_napari_window(weights):
     code = f"""
 import napari, numpy
+from napari_gsth.imaging import cellpose
 from napari_gsth.imaging.cellpose import cellpose_labels
 viewer = napari.Viewer()
 viewer.screenshot()
@@ -106,26 +109,36 @@ def test_an_unknown_model_is_refused_and_not_swapped_for_the_default(models):
 @pytest.mark.usefixtures("small_encoder")
 def test_a_download_is_announced_before_it_starts_and_happens_once(models, weights, monkeypatch):
     heard = []
-
-    def download(url, to, **_):
-        heard.append("download")
-        weights.rename(to)
-
-    monkeypatch.setattr(models.utils, "download_url_to_file", download)
-    with watching(lambda doing, *_: heard.append(doing)):
+    monkeypatch.setattr(
+        cellpose, "MODELS_URL", weights.rename(weights.with_name("cpsam")).parent.as_uri() + "/"
+    )
+    with watching(lambda doing, *_: heard.append((doing, (models.MODEL_DIR / "cpsam").exists()))):
         first, second = cellpose_labels(IMAGE)[1], cellpose_labels(IMAGE)[1]
-    assert "1.2 GB" in heard[heard.index("download") - 1]
+    assert {there for doing, there in heard if "1.2 GB" in doing} == {False}
     assert "downloaded" in first[0] and not second
 
 
 @pytest.mark.cellpose
-def test_a_failed_download_says_where_to_put_the_file(models, monkeypatch):
-    def offline(*_, **__):
-        raise URLError("no network")
+def test_models_come_from_where_cellpose_takes_them(models):
+    assert cellpose.MODELS_URL in Path(models.__file__).read_text(encoding="utf-8")
 
-    monkeypatch.setattr(models.utils, "download_url_to_file", offline)
-    with pytest.raises(InputError, match=r"could not be downloaded to .*models.cpsam"):
-        cellpose_labels(IMAGE)
+
+@pytest.mark.cellpose
+def test_a_download_that_is_cut_short_is_refused_and_not_kept(models, monkeypatch):
+    class Hasty(BaseHTTPRequestHandler):
+        def do_GET(self):
+            self.send_response(200)
+            self.send_header("Content-Length", "1000")
+            self.end_headers()
+            self.wfile.write(b"the start")
+
+    with HTTPServer(("127.0.0.1", 0), Hasty) as server:
+        Thread(target=server.handle_request, daemon=True).start()
+        monkeypatch.setenv("no_proxy", "127.0.0.1")
+        monkeypatch.setattr(cellpose, "MODELS_URL", f"http://127.0.0.1:{server.server_port}/")
+        with pytest.raises(InputError, match=r"could not be downloaded to .*models.cpsam.*incomplete"):
+            cellpose_labels(IMAGE)
+    assert not list(models.MODEL_DIR.iterdir())
 
 
 @pytest.mark.cellpose

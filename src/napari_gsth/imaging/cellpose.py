@@ -3,8 +3,10 @@
 import pickle
 import sys
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from types import ModuleType
 from typing import Any, cast
+from urllib.request import urlretrieve
 
 import numpy as np
 
@@ -13,6 +15,7 @@ from ..progress import checkpoint, track
 from .stitching import stitch_planes
 
 DEFAULT_MODEL = "cpsam"
+MODELS_URL = "https://huggingface.co/mouseland/cellpose-sam/resolve/main/"
 
 
 def cellpose_labels(
@@ -60,15 +63,30 @@ def _model_file(models: ModuleType, model: str) -> tuple[Path, tuple[str, ...]]:
             f"The Cellpose model '{model}' is neither a file nor a known name. Give a model file's path, "
             f"or one of: {', '.join([*models.MODEL_NAMES, *models.get_user_models()])}."
         )
-    checkpoint(f"Downloading the Cellpose model {model} (up to 1.2 GB, once)")
+    _download(model, path)
+    return path, (f"The Cellpose model '{model}' was downloaded to {path}.",)
+
+
+def _download(model: str, path: Path) -> None:
+    """Cellpose's own download cannot be cancelled, keeps a file that was cut short, and switches off
+    the checking of certificates for the whole process.
+    """
+    doing = f"Downloading the Cellpose model {model} (up to 1.2 GB, once)"
+
+    def report(blocks: int, block_bytes: int, total_bytes: int) -> None:
+        if blocks % (2**20 // block_bytes) == 0:
+            checkpoint(doing, blocks * block_bytes >> 20, max(total_bytes, 0) >> 20)
+
+    checkpoint(doing)
     try:
-        models.cache_model_path(model)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with TemporaryDirectory(dir=path.parent) as scratch:
+            Path(urlretrieve(MODELS_URL + model, Path(scratch) / model, report)[0]).replace(path)
     except OSError as error:
         raise InputError(
-            f"The Cellpose model '{model}' could not be downloaded to {path} ({error}). "
-            "Connect to the internet, or copy the model's file there, or use the built-in segmenter."
+            f"The Cellpose model '{model}' could not be downloaded to {path} ({error}). Try again, "
+            f"or copy {MODELS_URL}{model} there, or use the built-in segmenter."
         ) from error
-    return path, (f"The Cellpose model '{model}' was downloaded to {path}.",)
 
 
 def _load(models: ModuleType, path: Path, gpu: bool) -> Any:
