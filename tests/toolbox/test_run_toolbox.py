@@ -201,3 +201,11 @@ def test_new_intervals_outdate_only_a_run_that_decodes_them():
 
     assert outdated(ToolboxSettings(decoding={"enabled": True}))
     assert not outdated(ToolboxSettings(states={"enabled": True}))
+
+
+@pytest.mark.parametrize("lost", [np.s_[ON, :3], np.s_[::20]], ids=["border", "whole frames"])
+def test_pixels_that_go_missing_in_rhythm_are_not_periodic(lost):
+    movie = np.random.default_rng(0).normal(100, 1, (200, 16, 16)) + 20 * np.eye(16)
+    movie[lost] = np.nan
+    movie[10::20] = 0
+    assert run("periodicity", material(movie=movie), source="movie").scores["periodicity"] < 0.3

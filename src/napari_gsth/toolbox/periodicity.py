@@ -6,6 +6,9 @@ import numpy as np
 import pandas as pd
 
 from ..errors import InputError
+from ..imaging.baseline import fill_gaps
+from ..imaging.motion import blank_frames
+from ..imaging.pixels import level_and_spread
 from ..progress import parallel_map
 from ..settings.toolbox import PeriodicitySettings
 from ..topology.periodicity import sliding_windows
@@ -54,10 +57,13 @@ def _binned_movie(material: Material, frames: np.ndarray) -> np.ndarray:
     movie = movie_of(material, "The periodicity of the pixels")
     side = math.ceil(math.sqrt(math.prod(movie.shape[1:]) / MOVIE_BLOCKS))
 
-    def binned(chunk: np.ndarray) -> np.ndarray:
-        values = np.nan_to_num(np.asarray(movie[int(chunk[0]) : int(chunk[-1]) + 1], np.float32))
+    def binned(chunk: np.ndarray) -> tuple[np.ndarray, list[float]]:
+        values = np.asarray(movie[int(chunk[0]) : int(chunk[-1]) + 1], np.float32)
+        spread = [level_and_spread(image.reshape(-1, *image.shape[-2:]))[1] for image in values]
         for axis in (-2, -1):
             values = np.add.reduceat(values, range(0, values.shape[axis], side), axis=axis)
-        return values
+        return values.reshape(len(values), -1), spread
 
-    return np.concatenate(list(parallel_map(binned, frame_chunks(movie, frames), "Binning the movie")))
+    blocks, spread = zip(*parallel_map(binned, frame_chunks(movie, frames), "Binning the movie"), strict=True)
+    # Black in place of pixels that left the field, or of whole frames, could beat in time.
+    return fill_gaps(np.concatenate(blocks), blank_frames(np.concatenate(spread)))
