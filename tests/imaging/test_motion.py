@@ -68,6 +68,22 @@ def test_a_travelling_wave_is_not_motion(wave, anatomy):
     assert motion.is_still and not motion.bad_frames.any()
 
 
+@pytest.mark.parametrize("stage", ["spikes", "patches", "waves"])
+@pytest.mark.parametrize("baseline", [np.mean, np.median])
+def test_a_movie_of_delta_f_has_no_anatomy_to_follow(stage, baseline):
+    movie = simulate_movie(stage, frames=200).data
+    motion = estimate_motion(movie - baseline(movie, axis=0))
+    assert motion.is_still and not motion.bad_frames.any()
+
+
+def test_a_few_foreign_frames_do_not_stop_the_correction_of_large_shifts():
+    truth = simulate_movie("patches", frames=120, motion_px=5)
+    foreign = np.arange(120) % 17 == 0
+    truth.data[foreign] = np.random.default_rng(0).permuted(truth.data[foreign], axis=2)
+    error = (estimate_motion(truth.data).shifts - truth.shifts)[~foreign]
+    assert error.std(axis=0).max() < 0.15
+
+
 def test_noise_is_not_motion():
     motion = estimate_motion(np.random.default_rng(0).poisson(5, (500, 48, 48)))
     assert motion.is_still and not motion.bad_frames.any()

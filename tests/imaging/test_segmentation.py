@@ -11,6 +11,8 @@ from scipy.spatial.distance import cdist
 from skimage import data, measure
 
 from napari_gsth.errors import InputError
+from napari_gsth.imaging.borders import border_strength
+from napari_gsth.imaging.detection import detect_cells
 from napari_gsth.imaging.labels import centroids
 from napari_gsth.imaging.motion import estimate_motion
 from napari_gsth.imaging.segmentation import find_nodes, segment_cells
@@ -140,6 +142,41 @@ def test_a_wave_in_tissue_without_cells_falls_to_regions_inside_it(lumps):
     assert 100 < found.labels.max() < 600
 
 
+def grid_of_cells(traces):
+    """Soft, faint-edged cells 11 pixels apart, in a haze that follows their mean activity."""
+    centres = np.argwhere(np.ones((8, 11))) * 11 + 6 + np.random.default_rng(0).uniform(-1.5, 1.5, (88, 2))
+    cells = np.array([np.exp(-((Y[0] - y) ** 2 + (X[0] - x) ** 2) / 12.5) for y, x in centres])
+    light = 20 + 40 * np.tensordot(0.5 + traces, cells, 1) + 15 * traces.mean(axis=1)[:, None, None]
+    return np.random.default_rng(0).poisson(light), centres
+
+
+def test_the_gaps_between_cells_that_fire_together_are_no_cells():
+    movie, centres = grid_of_cells(np.tile(1 + np.sin(T[:, 0] / 3), 88))
+    found = nodes_of(movie)
+    assert found.kind == "cells" and f1(found.labels, centres, 3) > 0.97
+
+
+def test_texture_in_a_bright_background_is_seldom_taken_for_cells():
+    truth = simulate_movie("waves", seed=4, frames=120, background=5)
+    assert f1(segment_cells(truth.data), truth.positions, 4) > 0.88
+
+
+@pytest.mark.parametrize("width", [2, 3, 5])
+def test_round_lumps_that_only_share_a_wave_are_no_cells(width):
+    rng = np.random.default_rng(0)
+    light = 100 * np.exp(0.35 * texture(rng, (96, 128), width)) * (1.5 + np.sin(X / 9 - T / 3))
+    summary = summarize(rng.poisson(20 + light))
+    assert border_strength(summary.blocks, detect_cells(summary).outlines) == pytest.approx(1, abs=0.5)
+    assert find_nodes(summary).kind == "regions"
+
+
+def test_regions_leave_out_a_border_that_was_never_measured():
+    movie = np.random.default_rng(0).normal(50, 1, (10, 32, 48))
+    movie[:, :8], movie[..., -7:] = np.nan, 0
+    labels = nodes_of(movie, method="regions", region_px=8).labels
+    assert labels[8:, :40].all() and labels.astype(bool).sum() == 24 * 40
+
+
 def test_regions_have_the_size_asked_for_and_fill_a_field_that_is_all_tissue():
     found = nodes_of(np.random.default_rng(0).poisson(50, (10, 2, 32, 48)), method="regions", region_px=8)
     assert np.bincount(found.labels.ravel()).tolist() == [0] + [64] * 48
@@ -169,4 +206,6 @@ def test_the_cells_that_people_labelled_in_mouse_cortex(shared_data):
     ],
 )
 def test_real_movies_get_cells_only_where_they_are_resolved(shared_data, name, kind):
-    assert nodes_of(tifffile.imread(shared_data / f"movies/{name}.tif")).kind == kind
+    movie = tifffile.imread(shared_data / f"movies/{name}.tif")
+    for part in (movie, movie[100:350], movie[..., : movie.shape[-2] // 2 + 8, :]):
+        assert nodes_of(part).kind == kind

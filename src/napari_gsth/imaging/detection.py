@@ -35,9 +35,12 @@ MIN_VISIBLE = 0.25
 ENOUGH_CELLS = 10
 # Cells that are found are taken out of the image this far past their outline, to uncover their neighbours.
 ERASED_SIZE = 1.15
+# What that uncovers needs this share of a cell's contrast. Plain texture looks round between the pits
+# that are left, so it also needs this many times the contrast of the usual decoy.
 MIN_UNCOVERED_CONTRAST = 0.3
+MIN_OVER_DECOYS = 1.5
 # Faint rings are only sought where this share of the clear cells are rings, as with a cytosolic indicator.
-MIN_RING_SHARE = 0.04
+MIN_RING_SHARE = 0.08
 # A nucleus keeps the indicator out, so its ring is brighter by at least this share.
 MIN_NUCLEUS_DEPTH = 0.2
 
@@ -48,6 +51,7 @@ class Detection:
 
     labels: np.ndarray
     clarity: float
+    outlines: Outlined | None = None
 
 
 def detect_cells(summary: Summary, diameter_px: float | None = None) -> Detection:
@@ -64,15 +68,17 @@ def detect_cells(summary: Summary, diameter_px: float | None = None) -> Detectio
     cells = without_gaps(shape, outline(views, likely))
     cells = cells + _hidden_neighbours(views, cells, radius, contrasts)
     sections = paint(shape, cells)
-    return Detection(stitch_planes(sections).reshape(summary.mean.shape), _clarity(views, cells.spots))
+    labels = stitch_planes(sections).reshape(summary.mean.shape)
+    return Detection(labels, _clarity(views, cells.spots), cells)
 
 
 def _likely_cells(views: Sequence[View], spots: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The spots taken for cells, and a typical cell's contrast in each view (infinite if it has none)."""
     likely = credible(spots)
     contrasts = np.array([_typical_contrast(likely[likely["view"] == view]) for view in range(len(views))])
-    rings = likely["ring"][likely["view"] == ANATOMY]
-    if rings.sum() > MIN_RING_SHARE * len(rings):
+    if np.count_nonzero(likely["ring"] & (likely["view"] == ANATOMY)) > MIN_RING_SHARE * len(
+        distinct(likely)
+    ):
         likely = np.concatenate([likely, _dark_nuclei(views[ANATOMY].image, spots[spots["view"] == ANATOMY])])
     seen, active = (distinct(likely[likely["view"] == view]) for view in (ANATOMY, ACTIVITY))
     if len(active) >= ENOUGH_CELLS and share_near(active, seen) < MIN_VISIBLE:
@@ -112,9 +118,11 @@ def _hidden_neighbours(
         for view, floor in zip(views, cells.surroundings.T, strict=True)
     ]
     spots = search(rest, [radius / RADIUS_STEP, radius], "Splitting touching cells")
-    free = _at(erased, spots) == 0
-    spots = spots[free & (spots["contrast"] > MIN_UNCOVERED_CONTRAST * contrasts[spots["view"]])]
-    spots = distinct(credible(spots))
+    spots = spots[_at(erased, spots) == 0]
+    decoys = [spots["contrast"][spots["decoy"] & (spots["view"] == view)] for view in range(len(views))]
+    texture = np.array([np.median(contrast) if contrast.size else 0 for contrast in decoys])
+    spots = distinct(credible(spots[spots["contrast"] > MIN_UNCOVERED_CONTRAST * contrasts[spots["view"]]]))
+    spots = spots[spots["contrast"] > MIN_OVER_DECOYS * texture[spots["view"]]]
     return outline(rest, spots[uncovered(np.concatenate([cells.spots, spots]))[len(cells.spots) :]])
 
 

@@ -13,6 +13,10 @@ CHUNK_PIXELS = 2**23
 MAX_CHUNK_FRAMES = 128
 # 64 planes of 2048 x 2048. The summary images take about 100 bytes for each pixel of one frame.
 MAX_FRAME_PIXELS = 2**28
+# Tissue is taken to move by no more than this share of a frame's side.
+MAX_SHIFT_SHARE = 0.2
+# Zeros round a picture are a border only if this share of the picture itself is not zero.
+MIN_LIT_SHARE = 0.5
 
 
 class Frames(Protocol):
@@ -51,7 +55,34 @@ def volume_shape(movie: Frames) -> tuple[int, int, int]:
 
 
 def read_volumes(movie: Frames, frames: slice) -> np.ndarray:
-    """These frames as TZYX, in one of the two types that the compiled loops are built for."""
+    """These frames as TZYX, in one of the two types that the compiled loops are built for.
+
+    The black borders that another program's registration leaves are NaN, as they hold no measurement.
+    """
     values = np.asarray(movie[frames])
     dtype = np.uint16 if values.dtype.kind == "u" and values.itemsize <= 2 else np.float32
-    return np.ascontiguousarray(values, dtype).reshape(-1, *volume_shape(movie))
+    volumes = np.ascontiguousarray(values, dtype).reshape(-1, *volume_shape(movie))
+    lit_edges = volumes[..., [0, -1], :].any(axis=-1).all(axis=-1) & volumes[..., [0, -1]].any(axis=-2).all(
+        axis=-1
+    )
+    fields = {(t, z): field for t, z in np.argwhere(~lit_edges) if (field := _within_borders(volumes[t, z]))}
+    if not fields:
+        return volumes
+    marked = volumes.astype(np.float32)
+    for plane, field in fields.items():
+        marked[plane] = np.nan
+        marked[plane][field] = volumes[plane][field]
+    return marked
+
+
+def _within_borders(image: np.ndarray) -> tuple[slice, ...] | None:
+    """What lies within whole lines of zeros. None where zero is only the dark of the picture."""
+    lit, field = image != 0, []
+    for lines in (lit.any(axis=1), lit.any(axis=0)):
+        before, after = int(lines.argmax()), int(lines[::-1].argmax())
+        if max(before, after) > MAX_SHIFT_SHARE * len(lines):
+            return None
+        # The line beside a border was interpolated with it.
+        field.append(slice(before + (before > 0), len(lines) - after - (after > 0)))
+    inside = lit[*field]
+    return tuple(field) if np.count_nonzero(inside) > MIN_LIT_SHARE * inside.size else None

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import ndimage
 
 from ..progress import parallel_map
-from .frames import Frames, check_movie, chunks, read_volumes, volume_shape
+from .frames import MAX_SHIFT_SHARE, Frames, check_movie, chunks, read_volumes, volume_shape
 from .pixels import level_and_spread, move_back
 from .registration import Match, Registration
 
@@ -16,8 +16,6 @@ from .registration import Match, Registration
 SAMPLE_RUNS = 24
 RUN_FRAMES = 3
 SAMPLE_PIXELS = 2**26
-# Without a limit from the user, shifts are sought up to this share of the shorter side.
-MAX_SHIFT_SHARE = 0.2
 # Smaller frames hold too few landmarks to be registered.
 MIN_SIDE = 16
 # Interpolation blurs a frame more than a shift below this does.
@@ -111,8 +109,7 @@ def _settled(matches: list[Match], blank: np.ndarray) -> tuple[np.ndarray, np.nd
     shifts, errors = np.array([m.shift for m in matches]), np.array([m.error for m in matches])
     sigmas = np.array([m.sigmas for m in matches])
     matched = np.flatnonzero(np.array([m.found for m in matches]) & ~blank)
-    jumps = np.abs(shifts[matched] - ndimage.median_filter(shifts[matched], (5, 1), mode="mirror"))
-    matched = matched[(sigmas[matched] >= STRONG_SIGMAS) | (jumps.max(axis=1) < MAX_WEAK_JUMP_PX)]
+    matched = matched[_believable(matched, shifts[matched], sigmas[matched] >= STRONG_SIGMAS)]
     if matched.size < 2:
         return np.zeros_like(shifts), np.zeros_like(blank)
     shifts = shifts[matched] - np.median(shifts[matched], axis=0)
@@ -120,7 +117,20 @@ def _settled(matches: list[Match], blank: np.ndarray) -> tuple[np.ndarray, np.nd
     lost = ~blank
     lost[matched] = False
     lost &= np.median(sigmas) >= 2 * STRONG_SIGMAS and lost.mean() <= MAX_LOST_SHARE
-    return np.column_stack([np.interp(np.arange(len(blank)), matched, along) for along in shifts.T]), lost
+    return _interpolated(np.arange(len(blank)), matched, shifts), lost
+
+
+def _believable(frames: np.ndarray, shifts: np.ndarray, strong: np.ndarray) -> np.ndarray:
+    """Strong matches, and weak ones near them. Where most are weak, they can only vouch for one another."""
+    if 2 * strong.sum() > len(strong):
+        expected = _interpolated(frames, frames[strong], shifts[strong])
+    else:
+        expected = ndimage.median_filter(shifts, (5, 1), mode="mirror")
+    return strong | (np.abs(shifts - expected).max(axis=1) < MAX_WEAK_JUMP_PX)
+
+
+def _interpolated(frames: np.ndarray, known: np.ndarray, shifts: np.ndarray) -> np.ndarray:
+    return np.column_stack([np.interp(frames, known, along) for along in shifts.T])
 
 
 def _moved(shifts: np.ndarray, errors: np.ndarray) -> np.ndarray:

@@ -49,7 +49,7 @@ class Outlined:
 def without_gaps(shape: tuple[int, ...], cells: Outlined) -> Outlined:
     """Without the rings that are only the dark gap between other cells, to which their rim belongs."""
     spots = cells.spots
-    y, x = _along_rays(spots, RIM_RADII * spots["radius"][:, None, None])[..., 0].round().astype(int)
+    y, x = along_rays(spots, RIM_RADII * spots["radius"][:, None, None])[..., 0].round().astype(int)
     owners = (
         paint(shape, cells)[spots["plane"][:, None], y.clip(0, shape[1] - 1), x.clip(0, shape[2] - 1)] - 1
     )
@@ -58,7 +58,7 @@ def without_gaps(shape: tuple[int, ...], cells: Outlined) -> Outlined:
     return Outlined(spots[kept], cells.radii[kept], cells.surroundings[kept])
 
 
-def _along_rays(spots: np.ndarray, distances: np.ndarray) -> np.ndarray:
+def along_rays(spots: np.ndarray, distances: np.ndarray) -> np.ndarray:
     """(y, x) x spots x rays x distances."""
     centres = np.array([spots["y"], spots["x"]])[..., None, None]
     return centres + distances * np.array([np.sin(_ANGLES), np.cos(_ANGLES)])[:, None, :, None]
@@ -82,7 +82,7 @@ def outline(views: Sequence[View], spots: np.ndarray) -> Outlined:
 def _trace(image: np.ndarray, spots: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """For spots in a 2-D image: outline radii, surrounding level, and the share of rays with no edge."""
     smooth = ndimage.gaussian_filter(image, max(0.1 * np.median(spots["radius"]), 0.5))
-    places = _along_rays(spots, spots["radius"][:, None, None] * _ALONG)
+    places = along_rays(spots, spots["radius"][:, None, None] * _ALONG)
     profiles = ndimage.map_coordinates(smooth, places, order=1, mode="mirror")
     # A ring is brightest on its rim; a disc's rim may already be a brighter neighbour.
     body = np.where(spots["ring"], BODY_RADII, MIN_OUTLINE_RADII)[:, None, None] >= _ALONG

@@ -29,7 +29,7 @@ def tissue_mask(mean: np.ndarray) -> np.ndarray:
 
 def tile_tissue(summary: Summary, region_px: float | None = None) -> tuple[np.ndarray, float]:
     """Labels of square tiles within the tissue, plane by plane, and the tiles' side in pixels."""
-    tissue = tissue_mask(summary.mean)
+    tissue = tissue_mask(summary.mean) & summary.seen
     side = max(round(region_px), 1) if region_px else _automatic_side(tissue)
     where = np.nonzero(tissue)
     tiles = np.ravel_multi_index((*where[:-2], where[-2] // side, where[-1] // side), tissue.shape)

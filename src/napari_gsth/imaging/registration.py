@@ -27,6 +27,13 @@ MIN_PLANES_FOR_DEPTH = 8
 # The highest of thousands of chance correlations is about four standard deviations.
 MIN_PEAK_SIGMAS = 5.0
 REFERENCE_ROUNDS = 3
+# Light never shows the negative of its anatomy. Where more frames than this do, the anatomy was subtracted,
+# as in a movie of dF/F, and whatever matches is one cell's firing laid on another's.
+MAX_OPPOSED_SHARE = 0.025
+# With steady anatomy, the weakest tenth of the frames match about 0.9 times as well as the strongest.
+# Below this share, cells show only while they fire, so shifts must be too small to reach another cell.
+MIN_STEADINESS = 0.45
+UNSTEADY_REACH = 3
 # An image repeats where a shifted copy correlates with it this well.
 MIN_REPEAT = 0.35
 # Landmarks have edges in several directions within this distance. Cells make 0.5 to 0.9 of an image's
@@ -42,11 +49,13 @@ class Match:
     """A ZYX `shift` with its standard `error` (infinite where nothing matched), in pixels of the movie.
 
     `sigmas` is the height of the correlation's peak, in standard deviations of a chance correlation.
+    `opposed` says that the frame is more like the reference's negative than like the reference.
     """
 
     shift: np.ndarray
     error: np.ndarray
     sigmas: float
+    opposed: bool
 
     @property
     def found(self) -> bool:
@@ -87,11 +96,10 @@ class Registration:
 
     def learn(self, spectra: list[np.ndarray]) -> None:
         """Align the sample to its own mean, and keep that mean as the reference."""
-        aligned, shifts = self._align(spectra)
-        if len(aligned) > 1 and (repeat := self._repeat_distance(aligned, shifts)):
-            # In a regular array of cells, a wave that steps from one to the next looks like a shift.
-            self._offsets = [steps[np.abs(steps) <= max(repeat / 3, 1)] for steps in self._offsets]
-            aligned, shifts = self._align(spectra)
+        aligned, shifts, sigmas = self._align(spectra)
+        if len(aligned) > 1 and (reach := self._safe_reach(aligned, shifts, sigmas)):
+            self._offsets = [steps[np.abs(steps) <= reach] for steps in self._offsets]
+            aligned, shifts, _ = self._align(spectra)
         if len(aligned) > 1 and self._has_landmarks(aligned, shifts):
             mean, weight = self._mean_and_weight(aligned, shifts)
             self._filter = mean.conj() * weight
@@ -100,17 +108,31 @@ class Registration:
         """Where a frame lies relative to the reference."""
         return self._peak(spectrum * self._filter)
 
-    def _align(self, spectra: list[np.ndarray]) -> tuple[list[np.ndarray], np.ndarray]:
-        """The frames that match the others, and their shifts. The rest would only find themselves."""
+    def _align(self, spectra: list[np.ndarray]) -> tuple[list[np.ndarray], np.ndarray, list[float]]:
+        """The frames that match the others, their shifts, and how well each of all the frames matches.
+
+        The rest would only find themselves in the reference.
+        """
         shifts = np.zeros((len(spectra), 3))
         for _ in range(REFERENCE_ROUNDS):
             matches = self._match_to_others(spectra, shifts)
+            if np.mean([match.opposed for match in matches]) > MAX_OPPOSED_SHARE:
+                return [], shifts[:0], []
             before, shifts = shifts, np.array([match.shift for match in matches])
             shifts -= np.median(shifts, axis=0)
             if np.abs(shifts - before).max() < 0.1:
                 break
         alike = [index for index, match in enumerate(matches) if match.found]
-        return [spectra[index] for index in alike], shifts[alike]
+        return [spectra[index] for index in alike], shifts[alike], [match.sigmas for match in matches]
+
+    def _safe_reach(self, spectra: list[np.ndarray], shifts: np.ndarray, sigmas: list[float]) -> float | None:
+        """A limit on shifts, where a longer one might lay one cell on another."""
+        weak, strong = np.quantile(sigmas, [0.1, 0.9])
+        limits: list[float] = [UNSTEADY_REACH] if weak < MIN_STEADINESS * strong else []
+        if repeat := self._repeat_distance(spectra, shifts):
+            # In a regular array of cells, a wave that steps from one to the next looks like a shift.
+            limits.append(max(repeat / 3, 1))
+        return min(limits, default=None)
 
     def _repeat_distance(self, spectra: list[np.ndarray], shifts: np.ndarray) -> float | None:
         """The shortest shift at which the aligned sample matches itself again, if there is one."""
@@ -179,10 +201,11 @@ class Registration:
         shift = np.array([offsets[at] for offsets, at in zip(self._offsets, best, strict=True)], float)
         chance = np.sqrt(2 * np.square(cross.view(np.float32)).sum(dtype=float))
         sigmas = float(correlation[best] / chance) if chance > 0 else 0.0
+        opposed = bool(-correlation.min() > max(correlation[best], MIN_PEAK_SIGMAS * chance))
         error = self._refine(cross, shift) if sigmas >= MIN_PEAK_SIGMAS else None
         if error is None:
-            return Match(np.zeros(3), np.full(3, np.inf), sigmas)
-        return Match(shift * self._scale, error * self._scale, sigmas)
+            return Match(np.zeros(3), np.full(3, np.inf), sigmas, opposed)
+        return Match(shift * self._scale, error * self._scale, sigmas, opposed)
 
     def _refine(self, cross: np.ndarray, shift: np.ndarray) -> np.ndarray | None:
         """Move `shift` to the top of the peak by Newton's method. Returns its error; None if no peak."""

@@ -6,6 +6,7 @@ from typing import Literal
 import numpy as np
 
 from ..errors import InputError
+from .borders import border_strength
 from .cellpose import DEFAULT_MODEL, cellpose_labels
 from .detection import Detection, detect_cells
 from .frames import Frames
@@ -14,10 +15,12 @@ from .motion import estimate_motion
 from .regions import tile_tissue
 from .summary import Summary, summarize
 
-# Cells in two-photon and one-photon movies have a clarity of 0.63 to 0.95, and the lumps of a blurred
-# brain 0.5 to 0.6. A few lumps can be rounder by luck, so the bar rises by this much over root n.
-MIN_CLARITY = 0.56
-CLARITY_BY_LUCK = 0.2
+# Cells are told from lumps of blurred tissue by their clarity, plus this much of the logarithm of their
+# borders' strength. Two-photon and one-photon movies then score 0.8 to 1.1, and a blurred brain 0.4 to 0.6.
+BORDER_WEIGHT = 0.1
+MIN_EVIDENCE = 0.68
+# A few lumps can look like cells by luck, so the bar rises by this much over root n.
+EVIDENCE_BY_LUCK = 0.2
 # So few and so wide "cells" are an embryo, an islet or a cell in close-up: any pattern lies within them.
 FEW_CELLS = 3
 WIDE_PX = 30
@@ -65,7 +68,7 @@ def find_nodes(
         labels, side = tile_tissue(summary, region_px)
         return Segmentation(labels, "regions", side)
     found = detect_cells(summary, diameter_px)
-    if method == "cells" or not summary.changes or _resolved(found):
+    if method == "cells" or not summary.changes or _resolved(found, summary):
         return Segmentation(found.labels, "cells", typical_diameter(found.labels))
     labels, side = tile_tissue(summary, region_px)
     note = (
@@ -75,8 +78,13 @@ def find_nodes(
     return Segmentation(labels, "regions", side, (note,))
 
 
-def _resolved(found: Detection) -> bool:
+def _resolved(found: Detection, summary: Summary) -> bool:
     count = found.labels.max()
     if count == 0 or (count <= FEW_CELLS and (typical_diameter(found.labels) or 0) > WIDE_PX):
         return False
-    return bool(found.clarity >= MIN_CLARITY + CLARITY_BY_LUCK / np.sqrt(count))
+    assert found.outlines is not None
+    lacking = MIN_EVIDENCE + EVIDENCE_BY_LUCK / np.sqrt(count) - found.clarity
+    # Clear cells need no activity of their own, which spares reading the movie again.
+    if lacking <= 0:
+        return True
+    return bool(BORDER_WEIGHT * np.log(border_strength(summary.blocks, found.outlines)) >= lacking)

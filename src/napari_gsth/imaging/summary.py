@@ -1,7 +1,9 @@
 """Images that sum up a movie: its anatomy, and where it is active. One pass, in bounded memory."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
+from itertools import pairwise
 
 import numpy as np
 from numba import njit
@@ -26,8 +28,14 @@ MIN_SAMPLES = 8
 # Light changes where its background varies this many times more than noise alone would make it.
 CHANGE_OVER_NOISE = 3.0
 
+# Where less than this share of a pixel's variance is shared with its neighbours, the share is itself noise.
+LEAST_SHARED = 0.1
+
 # What is added up for each pixel of a block.
-_SUM, _SQUARE, _RIGHT, _BELOW, _RAW_SQUARE, _RAW_SUM, _SMOOTH, _HIGHEST = range(8)
+_SUM, _SQUARE, _RIGHT, _BELOW, _BACK_SQUARE, _BACK_PRODUCT, _BACK_SUM, _SMOOTH, _HIGHEST = range(9)
+
+Block = Callable[[], Iterator[np.ndarray]]
+"""Reads one stretch of a movie, as steady ZYX means of a few frames each."""
 
 
 @dataclass(frozen=True)
@@ -37,15 +45,18 @@ class Summary:
     `correlation` is each pixel's correlation over time with its neighbours, and `peak` its highest rise
     over its own baseline, both after removing the background. `noise` is the standard deviation of what
     a pixel does not share with its neighbours, in one of the `samples` averages of frames that were used.
-    `changes` says whether the light varies over areas wider than a cell.
+    `seen` marks the pixels that were ever measured.
+    `changes` says whether the light varies over areas wider than a cell. `blocks` read the samples again.
     """
 
     mean: np.ndarray
     correlation: np.ndarray
     peak: np.ndarray
     noise: np.ndarray
+    seen: np.ndarray
     samples: int
     changes: bool
+    blocks: tuple[Block, ...]
 
 
 @dataclass
@@ -53,7 +64,7 @@ class _Totals:
     """Sums over bins.
 
     `moments` holds centred sums: of squares, of products with the next column and the next row,
-    and of squares before the background was removed.
+    of the background's squares, and of products with the background.
     """
 
     bins: int
@@ -66,7 +77,7 @@ class _Totals:
     @classmethod
     def empty(cls, shape: tuple[int, ...]) -> "_Totals":
         light, seen, peak = np.zeros((3, *shape), np.float32)
-        return cls(0, 0.0, light, seen, np.zeros((4, *shape), np.float32), peak)
+        return cls(0, 0.0, light, seen, np.zeros((5, *shape), np.float32), peak)
 
     def add(self, other: "_Totals") -> None:
         self.bins += other.bins
@@ -83,18 +94,18 @@ def summarize(movie: Frames, motion: Motion | None = None) -> Summary:
     frames = movie.shape[0]
     bin_frames = int(np.clip(frames // WANTED_BINS, 1, MAX_BIN_FRAMES))
     edges = np.linspace(0, frames, max(round(frames / (bin_frames * BLOCK_BINS)), 1) + 1).astype(int).tolist()
+    blocks = tuple(partial(_bins, movie, motion, start, stop, bin_frames) for start, stop in pairwise(edges))
 
-    def block(index: int) -> _Totals:
-        bins = _bins(movie, motion, edges[index], edges[index + 1], bin_frames)
-        return _block_totals(bins, volume_shape(movie))
+    def add_up(block: Block) -> _Totals:
+        return _block_totals(block(), volume_shape(movie))
 
     totals = _Totals.empty(volume_shape(movie))
-    blocks, doing = range(len(edges) - 1), "Summarising the movie"
+    doing = "Summarising the movie"
     # Each thread holds some twenty images, which is too much where one frame fills a chunk.
     large = totals.light.size > CHUNK_PIXELS
-    for part in map(block, track(blocks, doing)) if large else parallel_map(block, blocks, doing):
+    for part in map(add_up, track(blocks, doing)) if large else parallel_map(add_up, blocks, doing):
         totals.add(part)
-    return _images(totals, movie.shape[1:])
+    return _images(totals, movie.shape[1:], blocks)
 
 
 def _bins(
@@ -126,20 +137,19 @@ def _block_totals(bins: Iterator[np.ndarray], shape: tuple[int, int, int]) -> _T
         _change_from_first(image, first, totals.light, totals.seen)
         background = box_mean(image, reach)
         backgrounds.append(background[:, ::reach, ::reach].copy())
-        sums[_RAW_SUM] += image
-        sums[_RAW_SQUARE] += image * image
         image -= background
-        _add_moments(image, box_mean(image, 1), sums)
+        _add_moments(image, box_mean(image, 1), background, sums)
         totals.bins += 1
     if not totals.bins:
         return totals
     totals.background_squares = float(totals.bins * np.var(backgrounds, axis=0).mean())
     mean = sums[_SUM] / totals.bins
-    totals.moments[:] = sums[_SQUARE : _RAW_SQUARE + 1]
+    totals.moments[:] = sums[_SQUARE : _BACK_PRODUCT + 1]
     totals.moments[0] -= sums[_SUM] * mean
     totals.moments[1, ..., :-1] -= sums[_SUM, ..., :-1] * mean[..., 1:]
     totals.moments[2, :, :-1] -= sums[_SUM, :, :-1] * mean[:, 1:]
-    totals.moments[3] -= sums[_RAW_SUM] ** 2 / totals.bins
+    totals.moments[3] -= sums[_BACK_SUM] ** 2 / totals.bins
+    totals.moments[4] -= sums[_BACK_SUM] * mean
     totals.peak[:] = sums[_HIGHEST] - sums[_SMOOTH] / totals.bins
     return totals
 
@@ -161,7 +171,7 @@ def _change_from_first(image: np.ndarray, first: np.ndarray, light: np.ndarray, 
 
 
 @njit(cache=True, nogil=True, fastmath=FAST)
-def _add_moments(image: np.ndarray, smooth: np.ndarray, sums: np.ndarray) -> None:
+def _add_moments(image: np.ndarray, smooth: np.ndarray, background: np.ndarray, sums: np.ndarray) -> None:
     planes, rows, columns = image.shape
     for z in range(planes):
         for y in range(rows):
@@ -171,30 +181,37 @@ def _add_moments(image: np.ndarray, smooth: np.ndarray, sums: np.ndarray) -> Non
             for x in range(columns):
                 sums[_SMOOTH, z, y, x] += smooth[z, y, x]
                 sums[_HIGHEST, z, y, x] = max(sums[_HIGHEST, z, y, x], smooth[z, y, x])
+            for x in range(columns):
+                sums[_BACK_SUM, z, y, x] += background[z, y, x]
+                sums[_BACK_SQUARE, z, y, x] += background[z, y, x] * background[z, y, x]
+            for x in range(columns):
+                sums[_BACK_PRODUCT, z, y, x] += background[z, y, x] * image[z, y, x]
             for x in range(columns - 1):
                 sums[_RIGHT, z, y, x] += image[z, y, x] * image[z, y, x + 1]
             for x in range(columns if y + 1 < rows else 0):
                 sums[_BELOW, z, y, x] += image[z, y, x] * image[z, y + 1, x]
 
 
-def _images(totals: _Totals, shape: tuple[int, ...]) -> Summary:
+def _images(totals: _Totals, shape: tuple[int, ...], blocks: tuple[Block, ...]) -> Summary:
     seen = totals.seen > 0
     mean = totals.light / np.maximum(totals.seen, 1)
     mean[~seen] = np.median(mean[seen]) if seen.any() else 0
-    squares, right, below, raw_squares = totals.moments
+    squares, right, below, background_squares, background_products = totals.moments
     size = np.sqrt(squares.clip(0))
     correlation = _neighbour_correlation(size, right, below)
     noise = size * np.sqrt((1 - correlation.clip(0)) / max(totals.bins - 1, 1))
-    # Removing the background gives a quiet pixel the negative of its neighbours' activity: discount that.
-    own = np.minimum(raw_squares.clip(0), squares) / np.maximum(squares, 1e-30)
-    own = box_mean(own.clip(0), 1)
+    # Removing the background gives a pixel between cells the negative of their activity: discount that.
+    opposed = np.minimum(background_products, 0) / np.maximum(
+        size * np.sqrt(background_squares.clip(0)), 1e-30
+    )
+    own = 1 - (box_mean(opposed**2, 1) / np.maximum(box_mean(correlation, 1), LEAST_SHARED)).clip(0, 1)
     averaged = np.prod(np.minimum(shape[-2:], 2 * _background_reach(shape) + 1))
     from_noise = np.square(noise).mean() * totals.bins / averaged
     changes = totals.bins >= MIN_SAMPLES and totals.background_squares > CHANGE_OVER_NOISE * from_noise
     mean, correlation, peak, noise = (
         image.reshape(shape) for image in (mean, own * correlation, own * totals.peak, noise)
     )
-    return Summary(mean, correlation, peak, noise, totals.bins, bool(changes))
+    return Summary(mean, correlation, peak, noise, seen.reshape(shape), totals.bins, bool(changes), blocks)
 
 
 def _neighbour_correlation(size: np.ndarray, right: np.ndarray, below: np.ndarray) -> np.ndarray:
