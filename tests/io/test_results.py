@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import psutil
 import pytest
 
 from napari_gsth import InputError, Settings, analyze, load_result, save_result
@@ -109,6 +110,35 @@ def test_a_full_disk_loses_nothing_and_leaves_nothing_half_written(old, new, tmp
     with pytest.raises(InputError, match="No space left"):
         write_result(new, tmp_path / "out", "")
     assert {file: file.is_file() and file.read_bytes() for file in tmp_path.rglob("*")} == before
+
+
+@pytest.mark.parametrize("name", ["frames.csv", "labels.tif"])
+def test_a_file_held_open_is_named_and_the_old_result_stays_whole(old, new, tmp_path, monkeypatch, name):
+    def as_on_windows(function):
+        def refuse_held(*paths, **options):
+            if not held.closed and tmp_path / name in map(Path, paths):
+                raise PermissionError(errno.EACCES, "The file is being used by another process")
+            return function(*paths, **options)
+
+        return refuse_held
+
+    write_result(old, tmp_path, "")
+    before = {file: file.read_bytes() for file in tmp_path.iterdir()}
+    with (tmp_path / name).open("rb") as held:
+        for function in ("rename", "replace", "unlink") if os.name != "nt" else ():
+            monkeypatch.setattr(os, function, as_on_windows(getattr(os, function)))
+        with pytest.raises(InputError, match=f"{name} cannot be written"):
+            write_result(new, tmp_path, "")
+        assert {file: file.read_bytes() for file in tmp_path.iterdir()} == before
+    write_result(new, tmp_path, "")
+    assert load_result(tmp_path).summary == new.summary
+
+
+def test_a_finished_run_and_a_loaded_result_hold_no_file_open(tmp_path):
+    ran = analyze_into(tmp_path / "result", write_sample("spikes", tmp_path), QUICK)
+    loaded = load_result(tmp_path / "result")
+    assert [file.path for file in psutil.Process().open_files() if tmp_path in Path(file.path).parents] == []
+    assert loaded.summary == ran.summary
 
 
 @pytest.mark.parametrize("damage", ["missing", "empty", "cut short", "garbage"])

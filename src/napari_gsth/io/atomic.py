@@ -51,6 +51,7 @@ def replacing_files(folder: Path, obsolete: Callable[[], list[str]] = list) -> I
             if existed:
                 gone = [name for name in obsolete() if not (scratch / name).exists()]
                 (scratch / _OBSOLETE).write_text("\n".join(gone), encoding="utf-8")
+                _refuse_open_files([folder / name for name in gone + [new.name for new in scratch.iterdir()]])
             for file in scratch.iterdir():
                 _flush(file)
             scratch.rename(folder / COMMITTED if existed else folder)
@@ -72,6 +73,13 @@ def finish_replacing(folder: Path) -> None:
         for file in sorted(new.iterdir()):
             file.replace(folder / file.name)
         new.rmdir()
+
+
+def _refuse_open_files(files: list[Path]) -> None:
+    """Windows cannot replace a file that a program has open. Renaming it to itself fails just then."""
+    for file in filter(Path.exists, files):
+        with _refusing_os_errors(file):
+            file.replace(file)
 
 
 def _flush(path: Path) -> None:

@@ -5,7 +5,10 @@ from typing import Any, cast
 
 import numpy as np
 from numba import njit
+from numba.core import event
 from numba.extending import register_jitable
+
+from ..progress import checkpoint
 
 # Unless told otherwise a function inherits fastmath from its first caller, and the lift relies on NaN.
 entry = njit(cache=True, nogil=True, error_model="numpy", fastmath=False)
@@ -26,3 +29,16 @@ UNLIMITED = as_int(1 << 62)
 rough_entry = njit(cache=True, nogil=True, error_model="numpy", fastmath=True)
 rough_step = register_jitable(error_model="numpy", fastmath=True)
 """The same for sums that may be reordered, and so vectorised. They must never meet NaN or infinity."""
+
+
+class _Compiling(event.Listener):
+    """Shows the wait for numba, and lets it be cancelled between the compiler's passes."""
+
+    def on_start(self, _: event.Event) -> None:
+        checkpoint("Compiling, which is needed only once")
+
+    def on_end(self, _: event.Event) -> None:
+        pass
+
+
+event.register("numba:run_pass", _Compiling())

@@ -112,9 +112,24 @@ def _look(
 
 @rough_step
 def quantile(values: np.ndarray, share: float) -> float:
-    """The value at this share of the sorted values, or 0 of none."""
-    place = int(share * (len(values) - 1))
-    return np.partition(values, place)[place] if len(values) else 0.0
+    """The value at this share of the sorted values, or 0 of none.
+
+    This is Hoare's selection. numba's own `partition` would add a fifth to the first run's compiling.
+    """
+    values, place = values.copy(), int(share * (len(values) - 1))
+    first, last = 0, len(values) - 1
+    while first < last:
+        pivot, low, high = values[place], first, last
+        while low <= high:
+            while low < last and values[low] < pivot:
+                low += 1
+            while high > first and values[high] > pivot:
+                high -= 1
+            if low <= high:
+                values[low], values[high] = values[high], values[low]
+                low, high = low + 1, high - 1
+        first, last = (low if high < place else first), (high if place < low else last)
+    return values[place] if len(values) else 0.0
 
 
 @rough_step
