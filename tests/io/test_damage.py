@@ -45,13 +45,14 @@ def test_a_broken_heap_of_text_is_refused_where_the_hdf5_library_would_hang(tmp_
 
 
 @pytest.mark.parametrize("options", [{"imagej": True}, {}])
-def test_a_tiff_whose_chain_of_pages_is_broken_loses_no_frames(tmp_path, options):
-    tifffile.imwrite(tmp_path / "a.tif", FRAMES, **options)
+@pytest.mark.parametrize("linked", [6, 9])
+def test_a_tiff_whose_chain_of_pages_is_broken_loses_no_frames(tmp_path, options, linked):
+    tifffile.imwrite(tmp_path / "a.tif", FRAMES[:, :16], **options)
     with tifffile.TiffFile(tmp_path / "a.tif", mode="r+") as tiff:
-        page = tiff.pages[5]
+        page = tiff.pages[linked - 1]
         tiff.filehandle.seek(page.offset + 2 + 12 * len(page.tags))
         tiff.filehandle.write(bytes(4))
-    with pytest.raises(InputError, match="only 6 of its 10 frames"):
+    with pytest.raises(InputError, match=f"only {linked} of its 10 frames"):
         open_movie(tmp_path / "a.tif")
 
 

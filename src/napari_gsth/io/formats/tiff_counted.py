@@ -52,10 +52,13 @@ def open_counted(tiff: Any, path: Path) -> Stack:
 
 def _has_lost_pages(tiff: Any, linked: int, stated: int) -> bool:
     """Whether the file has the room or the directories for all that its header counts, but fewer pages."""
+    if linked >= stated:
+        return False
     first = tiff.pages.first
-    directories = linked * (len(first.description) + _DIRECTORY_BYTES)
-    has_room = tiff.filehandle.size - directories > (stated - 0.5) * sum(first.databytecounts)
-    return linked < stated and (has_room or len(tiff.pages) >= stated)
+    room = tiff.filehandle.size - linked * (len(first.description) + _DIRECTORY_BYTES)
+    if linked > 1:  # ImageJ and tifffile put all the pixels before the second directory
+        room = max(room, tiff.pages[1].offset - first.dataoffsets[0] - _DIRECTORY_BYTES)
+    return room > (stated - 0.5) * sum(first.databytecounts) or len(tiff.pages) >= stated
 
 
 def _all_pages(tiff: Any, path: Path, stated: int) -> tuple[list[Page], bool]:
