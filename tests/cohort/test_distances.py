@@ -21,7 +21,7 @@ def test_distances_agree_with_hera(seed, one, other, born_at_zero):
     first, second = random_bars(rng, one, born_at_zero), random_bars(rng, other, born_at_zero)
     expected = hera.wasserstein_distance(first, second, order=2, internal_p=2, delta=1e-4)
     assert wasserstein(first, second) == pytest.approx(expected, rel=1e-3)
-    assert bottleneck(first, second) == pytest.approx(hera.bottleneck_distance(first, second, 0), rel=0.011)
+    assert bottleneck(first, second) == pytest.approx(hera.bottleneck_distance(first, second, 0))
     assert wasserstein(first, first) == bottleneck(first, first) == 0
 
 
