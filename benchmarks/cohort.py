@@ -1,13 +1,13 @@
 """Batches, comparisons and learning.
 
-python benchmarks/cohort.py [stages] [length] [many] [workers] [kills] [orbits] [--each N] [--keep FOLDER]
+python benchmarks/cohort.py [CASE ...] [--each N] [--keep FOLDER]
 
-Each case takes a few minutes. Without any, `stages` runs on a few movies.
+Without a case, it times small and large batches and comparisons through the command and through Python.
+Each case takes a few minutes.
 """
 
 import argparse
 import shutil
-import sys
 import tempfile
 import time
 from pathlib import Path
@@ -18,6 +18,7 @@ import pandas as pd
 import psutil
 import tifffile
 from measuring import print_table, timed
+from routes import COLUMNS, GSTH, both_routes, through_command
 
 from napari_gsth import DiagramClassifier, analyze, load_result, persistence_diagram
 from napari_gsth.cohort.comparison import Comparison, compare
@@ -26,7 +27,6 @@ from napari_gsth.io.results import is_result, write_result
 from napari_gsth.simulation.movies import STAGES, Stage, simulate_movie
 from napari_gsth.simulation.traces import simulate_traces
 
-GSTH = [sys.executable, "-c", "from napari_gsth.cli import main; main()"]
 SHUFFLES = 400
 
 Rows = list[tuple[str, str]]
@@ -62,11 +62,26 @@ def gsth(*words: object) -> psutil.Popen:
     return psutil.Popen([*GSTH, *map(str, words)], stdout=DEVNULL)
 
 
-def seconds_for(*words: object) -> float:
-    seconds, status = timed(lambda: gsth(*words).wait())
-    if status:
-        raise RuntimeError(f"gsth {words[0]} exited with {status}")
-    return seconds
+def routes(folder: Path) -> None:
+    rows = []
+    through_command("run", write_movies(folder, 1) / "0.tif", "-o", folder / "warm")  # numba compiles once
+    for count in (4, 20):
+        movies, out = write_movies(folder, count), folder / f"batch{count}"
+        script = (
+            "from napari_gsth.cohort.batch import plan_batch, run_batch\n"
+            f"run_batch(plan_batch([{str(movies)!r}], {f'{out}-python'!r}))"
+        )
+        rows.append([f"Batch of {count} movies", *both_routes(["batch", movies, "-o", out], script)])
+    for count in (12, 200):
+        results = folder / f"copies{count}"
+        groups = {shutil.copytree(out / str(n % 18), results / str(n)): STAGES[n % 3] for n in range(count)}
+        sheet = sheet_of({Path(one): str(stage) for one, stage in groups.items()}, results)
+        script = (
+            f"from napari_gsth.cohort.comparison import compare\ncompare([{str(results)!r}], {str(sheet)!r})"
+        )
+        words = ["compare", results, "--groups", sheet, "-o", folder / f"comparison{count}"]
+        rows.append([f"Comparing {count} results (Python: no report)", *both_routes(words, script)])
+    print_table(["Work", *COLUMNS], rows)
 
 
 def stages(folder: Path, each: int) -> Rows:
@@ -117,17 +132,23 @@ def length(folder: Path, each: int) -> Rows:
     return rows
 
 
-def many(folder: Path, each: int) -> Rows:
+def many(folder: Path, each: int, lengths: tuple[int, ...] = (1000,) * 4) -> Rows:
     """Comparing costs the same for copies as for new recordings, so a few results stand for 200."""
     kinds, groups = ("wave", "patches", "bursts", "assemblies"), {}
     for number in range(200):
         kind, seed = kinds[number % 4], number // 4 % each
-        model = analysed_traces(folder, kind, seed, 1000, 200)
+        model = analysed_traces(folder, kind, seed, lengths[number % 4], 200)
         groups[Path(shutil.copytree(model, folder / "all" / str(number), dirs_exist_ok=True))] = kind
-    seconds = seconds_for(
+    seconds, megabytes = through_command(
         "compare", folder / "all", "--groups", sheet_of(groups, folder), "-o", folder / "out"
     )
-    return [("gsth compare, 200 results in 4 groups", f"{seconds:.0f} s")]
+    name = f"gsth compare, 200 results in 4 groups of {', '.join(map(str, sorted(set(lengths))))} frames"
+    return [(name, f"{seconds:.0f} s, {megabytes:.0f} MB")]
+
+
+def uneven(folder: Path, each: int) -> Rows:
+    """Groups of unequal length, so that every recording is analysed again."""
+    return many(folder, each, (1000, 600) * 2)
 
 
 def write_movies(folder: Path, count: int) -> Path:
@@ -140,9 +161,9 @@ def write_movies(folder: Path, count: int) -> Path:
 
 def workers(folder: Path, each: int) -> Rows:
     movies = write_movies(folder, 20)
-    seconds_for("run", movies / "2.tif", "-o", folder / "warm")  # so that neither pays for compiling
+    through_command("run", movies / "2.tif", "-o", folder / "warm")  # so that neither pays for compiling
     one, two = (
-        seconds_for("batch", movies, "-o", tempfile.mkdtemp(dir=folder), "--workers", count)
+        through_command("batch", movies, "-o", tempfile.mkdtemp(dir=folder), "--workers", count)[0]
         for count in (1, 2)
     )
     return [("gsth batch, 20 movies: one worker, two", f"{one:.0f} s, {two:.0f} s ({one / two:.2f}x)")]
@@ -191,11 +212,11 @@ def orbits(folder: Path, each: int) -> Rows:
     ]
 
 
-CASES = {case.__name__: case for case in (stages, length, many, workers, kills, orbits)}
+CASES = {case.__name__: case for case in (stages, length, many, uneven, workers, kills, orbits)}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("cases", nargs="*", default=["stages"], help=", ".join(CASES))
+    parser.add_argument("cases", nargs="*", help=", ".join(CASES))
     parser.add_argument("--each", type=int, default=6, help="recordings in a group")
     parser.add_argument("--keep", type=Path, help="keep the analyses here, and use them again")
     options = parser.parse_args()
@@ -205,4 +226,7 @@ if __name__ == "__main__":
             place = (options.keep or Path(scratch)).resolve() / name
             place.mkdir(parents=True, exist_ok=True)
             table += CASES[name](place, options.each)
-        print_table(["Case", "Result"], table)
+        if table:
+            print_table(["Case", "Result"], table)
+        else:
+            routes(Path(scratch))

@@ -1,4 +1,5 @@
 """From a movie file to traces: speed, memory and cells found, alone or beside suite2p.
+Then the whole run on a small and a large movie, through the command and through Python.
 
     python benchmarks/imaging.py [--suite2p PYTHON] [--long] [--shapes]
 
@@ -18,6 +19,7 @@ from typing import Any
 
 import numpy as np
 from measuring import in_new_process, print_table
+from routes import COLUMNS, both_routes, through_command
 
 SIDE = 512
 FRAMES = 1000
@@ -104,6 +106,19 @@ def speed_table(folder: Path, suite2p: Path | None, long: bool) -> None:
     print_table(
         [f"{SIDE} x {SIDE}, {len(truth.positions)} cells", "Frames", "Seconds", "Peak MB", "F1"], rows
     )
+    print()
+    routes_table(folder, movie)
+
+
+def routes_table(folder: Path, large: Path) -> None:
+    from napari_gsth.simulation.samples import write_sample
+
+    small, rows = write_sample("waves", folder / "sample"), []
+    through_command("run", small, "-o", folder / "warm")
+    for name, path in (("The sample movie", small), (f"{FRAMES:,} frames of {SIDE} x {SIDE}", large)):
+        script = f"import napari_gsth; napari_gsth.analyze({str(path)!r})"
+        rows.append([name, *both_routes(["run", path, "-o", folder / path.stem], script)])
+    print_table(["Whole run (Python: no report)", *COLUMNS], rows)
 
 
 def shapes_table() -> None:

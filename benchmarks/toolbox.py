@@ -1,17 +1,22 @@
 """The optional analyses on a small and a large input: python benchmarks/toolbox.py [PART ...]
 
-Parts: sizes, cubical and digits by default; also report, and chance and trajectories, which take minutes.
+Parts: sizes, routes, cubical and digits by default; also report, and each, chance and trajectories,
+which take minutes.
 """
 
 import argparse
-from collections.abc import Callable
+import tempfile
+from collections.abc import Callable, Sequence
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import gudhi
 import numpy as np
+import tifffile
 from gudhi.sklearn.cubical_persistence import CubicalPersistence
-from measuring import print_table, timed
+from measuring import in_new_process, print_table, timed
+from routes import COLUMNS, both_routes, through_command
 from scipy.ndimage import gaussian_filter, gaussian_filter1d
 from sklearn.datasets import load_digits
 from sklearn.metrics import adjusted_rand_score
@@ -21,7 +26,8 @@ from sklearn.svm import SVC
 
 import napari_gsth as gsth
 from napari_gsth.progress import thread_count
-from napari_gsth.settings.toolbox import CubicalSettings
+from napari_gsth.settings.toolbox import CubicalSettings, ToolboxSettings
+from napari_gsth.simulation.movies import simulate_movie
 
 METHODS = ("kmeans", "hierarchical", "dbscan", "louvain")
 Outcome = tuple[float, str]
@@ -99,13 +105,56 @@ def sizes() -> None:
     ]
     rows = []
     for name, unit, case, small, large in cases:
-        case(small)  # imports and compilation
-        for size in (small, large):
-            seconds, answer = case(size)
+        outcomes, megabytes = in_new_process(warmed, case, small, large)
+        for size, (seconds, answer), peak in zip(
+            (small, large), outcomes, ("", f"{megabytes:.0f}"), strict=True
+        ):
             rows.append(
-                [name, " x ".join(f"{n:,}" for n in np.ravel(size)) + f" {unit}", f"{seconds:.2f}", answer]
+                [
+                    name,
+                    " x ".join(f"{n:,}" for n in np.ravel(size)) + f" {unit}",
+                    f"{seconds:.2f}",
+                    peak,
+                    answer,
+                ]
             )
-    print_table(["Analysis", "Input", "Seconds", "Answer"], rows)
+    print_table(["Analysis", "Input", "Seconds", "Peak MB", "Answer"], rows)
+
+
+def warmed(case: Callable[[Any], Outcome], small: Any, large: Any) -> list[Outcome]:
+    case(small)  # imports and compilation
+    return [case(small), case(large)]
+
+
+def routes() -> None:
+    whole_runs([(), tuple(ToolboxSettings.model_fields)])
+
+
+def each() -> None:
+    whole_runs([(), *((name,) for name in ToolboxSettings.model_fields)])
+
+
+def whole_runs(choices: Sequence[tuple[str, ...]]) -> None:
+    """A run on a movie with these analyses switched on, through the command and through Python."""
+    rows = []
+    with tempfile.TemporaryDirectory() as scratch:
+        for frames, side in ((200, 64), (1000, 192)):
+            movie, values = Path(scratch, f"{frames}.tif"), Path(scratch, f"{frames}.csv")
+            truth = simulate_movie("waves", frames=frames, shape=(side, side))
+            tifffile.imwrite(movie, truth.data, imagej=True, metadata={"axes": "TYX"})
+            np.savetxt(values, truth.traces[:, 0], header="first_cell", comments="")
+            for names in choices:
+                changes = {f"toolbox.{name}.enabled": "true" for name in names}
+                changes["toolbox.decoding.values"] = str(values)
+                words = ["run", movie, *(f"--set={name}={value}" for name, value in changes.items()), "-o"]
+                if side == 64 and names:  # numba compiles once
+                    through_command(*words, tempfile.mkdtemp(dir=scratch))
+                settings = f"gsth.Settings().updated_flat({changes})"
+                script = f"import napari_gsth as gsth; gsth.analyze({str(movie)!r}, {settings})"
+                measured = both_routes([*words, tempfile.mkdtemp(dir=scratch)], script)
+                name = "all" if len(names) > 1 else "".join(names) or "none"
+                rows.append([name, f"{frames:,} x {side} x {side}", *measured])
+    print_table(["Analyses (Python: no report)", "Movie", *COLUMNS], rows)
 
 
 def cubical() -> None:
@@ -189,9 +238,11 @@ def trajectories() -> None:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (sizes, cubical, digits, chance, report, trajectories)}
+    parts = {
+        part.__name__: part for part in (sizes, routes, each, cubical, digits, chance, report, trajectories)
+    }
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", default=["sizes", "cubical", "digits"], metavar="PART")
+    parser.add_argument("parts", nargs="*", default=["sizes", "routes", "cubical", "digits"], metavar="PART")
     for name in parser.parse_args().parts:
         if name not in parts:
             parser.error(f"there is no part named {name}")
