@@ -134,6 +134,21 @@ def test_cells_that_really_fire_together_are_no_artefact(spikes):
     assert loop.period_frames == pytest.approx(23, rel=0.03)
 
 
+def test_a_focus_that_swings_is_named_as_a_possible_cause(spikes):
+    labels = simulate_movie("spikes").labels
+    depth = np.random.default_rng(0).uniform(-1.3, 1.3, labels.max() + 1)[labels]
+    movie = spikes * np.where(labels > 0, np.exp(-0.5 * (depth - 0.3 * SWING[:, None, None]) ** 2), 1)
+    assert "a focus that moves" in analyze(movie, QUICK).summary.warnings[-1]
+
+
+@pytest.mark.parametrize("kind", ["wave", "synchronous", "minority"])
+def test_other_loops_are_not_put_down_to_the_focus(kind):
+    recording = simulate_traces(kind, frames=400)
+    result = analyze(recording.traces, QUICK, positions=recording.positions)
+    assert significant(result)
+    assert result.summary.warnings == []
+
+
 def test_real_waves_in_a_moving_movie_are_no_artefact():
     movie = simulate_movie("waves")
     moved = [

@@ -149,3 +149,20 @@ def test_a_cancelled_run_keeps_its_finished_stages(waves):
     ):
         pipeline.result()
     assert stale(pipeline) == ["trajectory", "loops", "toolbox"]
+
+
+def test_cells_curated_in_suite2p_make_a_result_stale(tmp_path):
+    for name in ("F", "stat", "iscell"):
+        np.save(tmp_path / f"{name}.npy", np.ones(3))
+    before = Pipeline(tmp_path / "F.npy").fingerprint
+    np.save(tmp_path / "iscell.npy", np.zeros(4))
+    assert Pipeline(tmp_path / "F.npy").fingerprint != before
+
+
+def test_a_result_saved_among_the_frames_does_not_make_itself_stale(done, tmp_path):
+    (tmp_path / "frame_0.tif").write_bytes(b"one")
+    before = Pipeline(tmp_path).fingerprint
+    save_result(done.result(), tmp_path / "result")
+    assert Pipeline(tmp_path).fingerprint == before
+    (tmp_path / "frame_1.tif").write_bytes(b"two")
+    assert Pipeline(tmp_path).fingerprint != before

@@ -10,6 +10,7 @@ import pytest
 
 from napari_gsth import Settings, analyze, load_result, save_result, toolbox_figures
 from napari_gsth.annotations import Annotations, Interval, LoopNote
+from napari_gsth.io.recordings import TraceTable
 from napari_gsth.report.methods import methods_paragraph
 from napari_gsth.report.page import render_report
 from napari_gsth.report.phase import phase_colours
@@ -99,6 +100,14 @@ def test_a_long_recording_keeps_its_spikes_and_gets_a_close_up(wave):
     assert np.ptp(close_up(long, wave.loops[0]).axes[0].get_xlim()) == pytest.approx(250, abs=10)
     spike = series_figure(long, {"x": 1.0 * (frames.index == 54_321)}, "").axes[0].lines[0]
     assert spike.get_ydata().max() == 1
+
+
+def test_methods_state_the_neuropil_that_was_taken_off_a_table():
+    traces, neuropil = np.random.default_rng(0).normal(size=(2, 30, 4)).astype(np.float32)
+    settings = Settings(trajectory={"method": "pca"})
+    taken = "0.7 times the changes of their neuropil"
+    assert taken in methods_paragraph(analyze(TraceTable(traces, neuropil=neuropil), settings))
+    assert "neuropil" not in methods_paragraph(analyze(traces, settings))
 
 
 def test_methods_follow_the_settings(wave):

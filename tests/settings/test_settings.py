@@ -48,6 +48,8 @@ def test_paths_in_a_file_start_from_its_folder(tmp_path):
         (b"[input]\nframe_rate = -1", "input.frame_rate = -1"),
         (b"[input]\nframe_rate = nan", "input.frame_rate = nan"),
         (b"loops = 3", "loops = 3"),
+        pytest.param(b"#" * 1_000_001, "larger than 1,000,000 bytes", id="a movie"),
+        pytest.param(b"a = " + b"[" * 5000, "cannot be read", id="nested without end"),
         (b"[loops\n", "cannot be read"),
         (b"\xff\xfe\x00", "cannot be read"),
     ],

@@ -1,7 +1,8 @@
-"""Loops that the microscope made: they follow the movie's motion, or its background's brightness."""
+"""Loops that the microscope made: they follow the movie's motion, its brightness or its focus."""
 
 from typing import Literal
 
+import networkx as nx
 import numpy as np
 
 from ..topology.tuning import mean_lap, tuning
@@ -19,6 +20,10 @@ LEAST_SWING_PX = 0.1
 
 # Real activity changes a cell by a larger share of its brightness than it changes the background.
 BRIGHTER_THAN_BACKGROUND = 1.25
+
+# Cells mirror their neighbours if one time course holds this share of the mean lap, the weaker sign holds
+# this share of that, and neighbours agree in sign no better than this.
+ONE_COURSE, WEAKER_SIGN, NEIGHBOURS_AGREE = 0.85, 0.2, 0.5
 
 
 def likely_artefact(
@@ -42,6 +47,28 @@ def likely_artefact(
         if np.median(cells) < BRIGHTER_THAN_BACKGROUND * _relative_swing(background, phase)[0]:
             return "brightness"
     return None
+
+
+def mirrors_neighbours(phase: np.ndarray, signals: np.ndarray, graph: nx.Graph) -> bool:
+    """Whether many cells dim just as their neighbours brighten.
+
+    A moving focus does that to the cells on the two sides of the plane. So do cells that fire in turn
+    half a lap apart, and traces cannot tell the two apart.
+    """
+    swings = tuning(signals, phase)
+    signed = (swings * np.exp(-0.5j * np.angle(np.square(swings).sum()))).real
+    power = np.square(signed)
+    if min(power[signed > 0].sum(), power[signed < 0].sum()) <= WEAKER_SIGN * power.sum():
+        return False
+    running = np.isfinite(phase)
+    judged, phase = signals[:, np.argsort(-power)[:JUDGED_CELLS]][running], phase[running]
+    early = np.arange(len(phase)) < len(phase) / 2  # what the two halves share is free of noise
+    shared = mean_lap(judged, phase, early, 3).T @ mean_lap(judged, phase, ~early, 3)
+    if np.linalg.eigvalsh(shared + shared.T)[-1] <= ONE_COURSE * 2 * np.trace(shared):
+        return False
+    source, target = nx.to_scipy_sparse_array(graph).nonzero()
+    pairs = signed[source] * signed[target]
+    return bool(pairs.sum() < NEIGHBOURS_AGREE * np.abs(pairs).sum())
 
 
 def _motion_effects(shifts: np.ndarray) -> np.ndarray:

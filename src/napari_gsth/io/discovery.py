@@ -3,6 +3,7 @@
 A damaged file counts as a recording, so that a batch reports it instead of passing over it.
 """
 
+import os
 import re
 from collections.abc import Iterable
 from contextlib import suppress
@@ -43,6 +44,7 @@ _SHEET_COLUMNS = (
     {"start_s"},
     {"start", "stop"},
 )
+_BROWSER_FILES = (".DS_Store", "Thumbs.db")
 # Fewer numbered images than this, beside other recordings, are figures or snapshots.
 _FEWEST_FRAMES = 30
 
@@ -58,6 +60,22 @@ def find_recordings(paths: Iterable[str | PathLike[str]]) -> list[Path]:
         for recording in recordings:
             found.setdefault(recording.resolve(), recording)
     return _one_of_each_movie(list(found.values()))
+
+
+def files_of(path: Path) -> list[Path]:
+    """The files that may change what is read from a path. Results saved among them are left out."""
+    if not path.is_dir():
+        return [file for plane in suite2p.plane_folders(path) for file in sorted(plane.glob("*.npy"))] or [
+            path
+        ]
+    files = []
+    for folder, folders, names in os.walk(path):
+        kept = (
+            name for name in folders if name[0] != "." and not Path(folder, name, "summary.json").exists()
+        )
+        folders[:] = sorted(kept)
+        files += [Path(folder, name) for name in sorted(names) if name not in _BROWSER_FILES]
+    return files
 
 
 def _in_folder(folder: Path, visited: set[Path]) -> list[Path]:

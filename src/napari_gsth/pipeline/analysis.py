@@ -10,7 +10,7 @@ import numpy as np
 
 from ..annotations import runs
 from ..dynamics import graph as graphs
-from ..dynamics.artefacts import Artefact, likely_artefact
+from ..dynamics.artefacts import Artefact, likely_artefact, mirrors_neighbours
 from ..dynamics.features import frame_components
 from ..dynamics.normalisation import normalise
 from ..dynamics.participation import Participation, participation
@@ -69,6 +69,8 @@ class MappedLoop:
     loop: Loop
     cells: Participation
     artefact: Artefact | None
+    mirrored: bool
+    """Its cells dim as their neighbours brighten."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -148,15 +150,15 @@ def map_loops(
     search = tested or prominent_loops(
         trajectory.points, features.stretches, request.settings.loops.max_loops
     )
-    mapped = []
+    mapped, measured = [], []
+    if motion is not None and traces.background is not None and tested is not None and search.loops:
+        whole = traces.fluorescence[:, network.columns], motion.shifts, traces.background
+        measured = [one[features.frames] for one in whole]
     for loop in track(search.loops, "Mapping the loops to the cells"):
-        artefact = None
-        if motion is not None and traces.background is not None and loop.p_value is not None:
-            measured = traces.fluorescence[:, network.columns], motion.shifts, traces.background
-            artefact = likely_artefact(
-                loop.phase, features.signals, *(one[features.frames] for one in measured)
-            )
-        mapped.append(MappedLoop(loop, participation(features.signals, loop.phase, network.graph), artefact))
+        artefact = likely_artefact(loop.phase, features.signals, *measured) if measured else None
+        cells = participation(features.signals, loop.phase, network.graph)
+        mirrored = mirrors_neighbours(loop.phase, features.signals, network.graph)
+        mapped.append(MappedLoop(loop, cells, artefact, mirrored))
     return Loops(search, mapped)
 
 

@@ -58,10 +58,15 @@ def assemble(
         finding=wording.finding(summaries, loops.search, recording.frame_rate),
         loops=summaries,
         scores=_scores(summaries, frames, features, trajectory) | toolbox.scores,
-        chosen=_chosen(cells, features, trajectory),
+        chosen=_chosen(cells, traces, features, trajectory),
         warnings=[
             *(note for stage in (recording, cells, traces, features, toolbox) for note in stage.notes),
             *wording.filter_notes(loops.search, recording.frame_rate),
+            *(
+                wording.mirror_note(loop)
+                for loop, mapped in zip(summaries, loops.mapped, strict=True)
+                if loop.significant and mapped.mirrored
+            ),
         ],
         versions={name: version(name) for name in LIBRARIES},
     )
@@ -191,10 +196,14 @@ def _scores(
     return {name: float(value) for name, value in scores.items()}
 
 
-def _chosen(cells: Cells, features: Features, trajectory: Trajectory) -> dict[str, str | int | float]:
+def _chosen(
+    cells: Cells, traces: Traces, features: Features, trajectory: Trajectory
+) -> dict[str, str | int | float]:
     chosen: dict[str, str | int | float] = {
         "nodes": cells.kind,
         "normalisation": features.normalisation,
         "window_frames": trajectory.window_frames,
     }
+    if traces.table_neuropil:
+        chosen["table_neuropil"] = traces.table_neuropil
     return chosen | ({"diameter_px": round(float(cells.diameter_px), 2)} if cells.diameter_px else {})

@@ -56,6 +56,8 @@ class Traces:
     background: np.ndarray | None
     """Each frame's mean outside the cells, where there is a movie."""
     notes: tuple[str, ...]
+    table_neuropil: float
+    """The share that was subtracted of the neuropil traces that came with a table."""
 
 
 def measure_motion(request: Request, recording: Recording) -> "Motion | None":
@@ -96,7 +98,7 @@ def find_cells(request: Request, recording: Recording, images: "Summary | None")
 
 
 def find_traces(request: Request, recording: Recording, motion: "Motion | None", cells: Cells) -> Traces:
-    settings, background = request.settings.traces, None
+    settings, background, table_neuropil = request.settings.traces, None, 0.0
     if isinstance(recording, Movie):
         from ..imaging.traces import extract_traces
 
@@ -105,7 +107,8 @@ def find_traces(request: Request, recording: Recording, motion: "Motion | None",
         measured = extract_traces(recording.data, cells.labels, motion, neuropil=neuropil)
         raw, bad, background = measured.traces, measured.bad_frames, measured.background
     else:
-        raw = _without_neuropil(recording, settings.neuropil)
+        table_neuropil = 0.0 if recording.neuropil is None else settings.neuropil
+        raw = _without_neuropil(recording, table_neuropil)
         bad = _blank_rows(raw)
     filled = baseline.fill_gaps(raw, bad)
     if background is not None:
@@ -121,7 +124,7 @@ def find_traces(request: Request, recording: Recording, motion: "Motion | None",
         notes.append(f"{bad.sum()} of {len(bad)} frames are blank or out of place, and were left out.")
     elif filled is not raw:
         notes.append("Missing values were filled in from the frames round them.")
-    return Traces(filled, delta_f, baseline.quality(filled), bad, background, tuple(notes))
+    return Traces(filled, delta_f, baseline.quality(filled), bad, background, tuple(notes), table_neuropil)
 
 
 def _movie_cells(request: Request, images: "Summary | None") -> Cells:

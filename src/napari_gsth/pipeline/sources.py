@@ -9,7 +9,7 @@ import numpy as np
 
 from ..annotations import Annotations
 from ..errors import InputError
-from ..io.discovery import POSITIONS_SUFFIX
+from ..io.discovery import POSITIONS_SUFFIX, files_of
 from ..io.movies import Movie, movie_from_array
 from ..io.recordings import TraceTable, open_recording
 from ..progress import checkpoint
@@ -109,11 +109,8 @@ def stamp(value: Any) -> str:
     if value is None:
         return ""
     if isinstance(value, str | Path):
-        path = Path(value)
-        files = sorted(path.rglob("*")) if path.is_dir() else [path]
-        states = [
-            (file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in files if file.is_file()
-        ]
+        files = filter(Path.is_file, files_of(Path(value)))
+        states = [(file.name, (state := file.stat()).st_size, state.st_mtime_ns) for file in files]
         return digest(repr(states).encode())
     array = np.asarray(value)
     return digest(repr((array.shape, array.dtype)).encode() + array.tobytes())

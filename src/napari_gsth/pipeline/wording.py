@@ -45,6 +45,13 @@ def filter_notes(search: LoopSearch, frame_rate: float | None) -> list[str]:
     ]
 
 
+def mirror_note(loop: LoopSummary) -> str:
+    return (
+        f"In loop {loop.id}, cells dim just as their neighbours brighten. Cells that fire in turn do that, "
+        "but so does a focus that moves with breathing or the pulse. See whether vessels change with it."
+    )
+
+
 def sentence(loop: LoopSummary, population: str, frames: int, frame_rate: float | None) -> str:
     """One loop, where `population` reads like "139 cells"."""
     period, laps = duration(loop.period_frames, frame_rate), round(loop.laps)

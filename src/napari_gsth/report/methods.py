@@ -40,7 +40,9 @@ def _extraction(result: Result) -> list[str]:
     summary, settings = result.summary, result.settings
     count = f"{summary.n_cells:,} {summary.nodes}"
     if result.shifts.empty:
-        return [f"The traces of {count} were supplied."]
+        taken = summary.chosen.get("table_neuropil")
+        less = f", and {taken:g} times the changes of their neuropil traces were subtracted" if taken else ""
+        return [f"The traces of {count} were supplied{less}."]
     if summary.own_outlines:
         found = "The outlines were supplied, or kept from an earlier run with any corrections made by hand."
     elif "diameter_px" not in summary.chosen:

@@ -34,6 +34,8 @@ PUBLISHED: dict[str, dict[str, Any]] = {
     "trajectory": {"method": "phate", "neighbours": 20, "quick": False},
 }
 
+MAX_FILE_BYTES = 1_000_000
+
 AUTOMATIC = "auto"
 """Stands for None in a settings file, since TOML has no null."""
 
@@ -109,8 +111,10 @@ class Settings(Section):
         """
         path = Path(path)
         try:
+            if path.stat().st_size > MAX_FILE_BYTES:
+                raise ValueError(f"it is larger than {MAX_FILE_BYTES:,} bytes")
             values = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-        except (OSError, ValueError) as error:
+        except (OSError, ValueError, RecursionError) as error:
             raise InputError(
                 f"{path} cannot be read as settings: {error}. Start from the settings.toml of a result."
             ) from error
