@@ -74,10 +74,7 @@ def zebrafish(sitting: Sitting, movies: Path) -> None:
     sitting.photograph("zebrafish-loop", panel.findings)
     sitting.press(panel.findings.laps_button)
     sitting.bench.session.annotate(
-        intervals=(
-            Interval(name="early", start=0, stop=120),
-            *sitting.bench.session.annotations.intervals,
-        )
+        intervals=(*sitting.bench.session.annotations.intervals, Interval(name="early", start=0, stop=120))
     )
     sitting.photograph("zebrafish-laps", panel.annotate)
 
@@ -99,6 +96,8 @@ def mouse(sitting: Sitting, movies: Path) -> None:
     sitting.photograph("mouse-cells", panel.curate)
     selection.choose_cell(None)
     sitting.press(panel.run_button)
+    if selection.loop is not None:
+        raise SystemExit(f"A loop was found in {MOUSE}, so the tutorial no longer holds.")
     # A lasso round the trajectory's furthest arm.
     points = session.current_result().trajectory
     tip = points[np.nanargmax(np.linalg.norm(points - np.nanmedian(points, axis=0), axis=1))]

@@ -182,8 +182,8 @@ def _shared_window(_display, qapp):
     viewer = _new_window()
     analysis_dock(viewer)
     yield viewer
-    gc.unfreeze()
     viewer.close()
+    gc.unfreeze()
 
 
 def _user_of(viewer, qtbot, monkeypatch):

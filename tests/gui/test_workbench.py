@@ -160,8 +160,8 @@ def test_a_reopened_result_that_is_run_again_still_says_how_its_cells_were_found
     user.open(saved)
     user.session.annotate(rejected=(2,))
     user.type(user.setting("input.frame_rate"), "8")
-    user.press(user.panel.save_button)
-    again = load_result(saved)
+    user.run_all()
+    again = user.session.current_result()
     assert not again.summary.own_outlines
     assert np.array_equal(again.labels, resave.original.labels)
     assert again.summary.chosen["diameter_px"] == resave.original.summary.chosen["diameter_px"]

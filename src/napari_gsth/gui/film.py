@@ -61,12 +61,14 @@ class Film:
         if self._loop is not None:
             vectors = arrows(cells.positions[:, -2:], *flow_edges(result, self._loop, cells.numbers))
             vectors = (vectors - [origin, (0, 0)]) / step
-        backdrop = self._backdrop(rows.shape)
+        backdrop, colours = self._backdrop(rows.shape), 255 * rgba[rows, :3]
+        fixed = self._fixed_parts(rows.shape, vectors)
         for frame, index in track(frames, "Drawing the video"):
             level = (np.append(activity[index], 0)[columns] - low) / np.maximum(high - low, 1e-9)
-            opacity = (rgba[:, 3] * np.append(RESTING + (1 - RESTING) * level, 0))[rows, None]
-            picture = backdrop(frame)[..., None] * (1 - opacity) + rgba[rows, :3] * opacity
-            yield self._framed((255 * picture).astype(np.uint8), vectors, frame)
+            opacity = (rgba[:, 3] * np.append(RESTING + (1 - RESTING) * level, 0)).astype(np.float32)[rows]
+            picture = colours * opacity[..., None]
+            picture += (255 * backdrop(frame) * (1 - opacity))[..., None]
+            yield self._framed(picture.astype(np.uint8), fixed, frame)
 
     def _activity(self) -> tuple[list[tuple[int, int]], np.ndarray]:
         """Each picture's frame and its row of the cells' activity."""
@@ -92,40 +94,52 @@ class Film:
         still = np.zeros(shape) if mean is None else 0.6 * _grey(mean, display_range(mean))
         return lambda frame: still
 
-    def _framed(self, picture: np.ndarray, vectors: np.ndarray, frame: int) -> np.ndarray:
-        """The picture enlarged, with its arrows, and a margin for the title, legend and time."""
+    def _fixed_parts(self, shape: tuple[int, ...], vectors: np.ndarray) -> QImage:
+        """The arrows and the words, on a clear sheet of the video's size."""
+        assert self._colouring is not None
+        zoom = SIDE_PX / max(shape)
+        height, width = (2 * round(side * zoom / 2) for side in shape)
+        sheet = QImage(
+            width + MARGIN_PX, max(height, 2 * MARGIN_PX), QImage.Format.Format_ARGB32_Premultiplied
+        )
+        sheet.fill(Qt.GlobalColor.transparent)
+        with QPainter(sheet) as painter:
+            _draw_arrows(painter, (vectors + np.array([(0.5, 0.5), (0, 0)])) * zoom)
+            margin = _write_in_margin(painter, sheet)
+            painter.drawText(margin, Qt.TextFlag.TextWordWrap, self._title)
+            below_legend = margin.adjusted(0, 216, 0, 0)
+            painter.drawText(below_legend, Qt.TextFlag.TextWordWrap, self._colouring.legend.title)
+        return sheet
+
+    def _framed(self, picture: np.ndarray, fixed: QImage, frame: int) -> np.ndarray:
+        """The picture enlarged, under the fixed parts, with the legend and the time."""
         assert self._colouring is not None
         rows, columns = picture.shape[:2]
-        zoom = SIDE_PX / max(rows, columns)
-        width, height = (
-            2 * round(columns * zoom / 2) + MARGIN_PX,
-            max(2 * round(rows * zoom / 2), 2 * MARGIN_PX),
-        )
-        canvas = QImage(width, height, QImage.Format.Format_RGBX8888)
+        zoom, rate = SIDE_PX / max(rows, columns), self._result.summary.frame_rate
+        canvas = QImage(fixed.size(), QImage.Format.Format_RGBX8888)
         canvas.fill(Qt.GlobalColor.black)
-        white, rate = QColor("white"), self._result.summary.frame_rate
         phase = self._result.frames[self._loop.phase_column][frame] if self._loop else np.nan
-        font = QFont()
-        font.setPixelSize(14)
         with QPainter(canvas) as painter:
-            painter.setFont(font)
             pixels = picture.tobytes()  # Qt does not copy them
             source = QImage(pixels, columns, rows, 3 * columns, QImage.Format.Format_RGB888)
             painter.drawImage(QRectF(0, 0, columns * zoom, rows * zoom), source)
-            _draw_arrows(painter, (vectors + np.array([(0.5, 0.5), (0, 0)])) * zoom)
-            margin = QRectF(width - MARGIN_PX + 10, 8, MARGIN_PX - 20, height - 16)
-            painter.setPen(white)
-            painter.drawText(margin, Qt.TextFlag.TextWordWrap, self._title)
-            legend = self._colouring.legend
-            paint_legend(painter, QRectF(margin.left(), 76, margin.width(), 140), legend, white, phase)
-            painter.drawText(margin.adjusted(0, 216, 0, 0), Qt.TextFlag.TextWordWrap, legend.title)
+            painter.drawImage(0, 0, fixed)
+            margin = _write_in_margin(painter, canvas)
+            area = QRectF(margin.left(), 76, margin.width(), 140)
+            paint_legend(painter, area, self._colouring.legend, QColor("white"), phase)
             if self._lap is None:
-                painter.drawText(
-                    margin,
-                    Qt.AlignmentFlag.AlignBottom,
-                    f"{frame / rate:.1f} s" if rate else f"Frame {frame}",
-                )
+                time = f"{frame / rate:.1f} s" if rate else f"Frame {frame}"
+                painter.drawText(margin, Qt.AlignmentFlag.AlignBottom, time)
         return pg.functions.ndarray_from_qimage(canvas)[..., :3].copy()
+
+
+def _write_in_margin(painter: QPainter, image: QImage) -> QRectF:
+    """Set the painter up for text, and return the room for it."""
+    font = QFont()
+    font.setPixelSize(14)
+    painter.setFont(font)
+    painter.setPen(QColor("white"))
+    return QRectF(image.width() - MARGIN_PX + 10, 8, MARGIN_PX - 20, image.height() - 16)
 
 
 def _from_above(image: np.ndarray) -> np.ndarray:

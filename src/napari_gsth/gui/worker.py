@@ -8,15 +8,18 @@ from threading import Event
 from time import monotonic
 from typing import Any
 
-from qtpy.QtCore import Signal
-from qtpy.QtWidgets import QApplication, QProgressBar, QWidget
+from qtpy.QtCore import QTimer, Signal
+from qtpy.QtWidgets import QApplication, QLabel, QProgressBar, QWidget
 
 from ..errors import InputError
 from ..progress import Cancelled, watching
 from .controls import Message, button, column, row
 
 # More reports than the eye can follow would only crowd the window's event queue.
-REPORT_SECONDS = 0.05
+REPORT_SECONDS = 0.2
+# A count of seconds shows that work goes on. Qt's own busy bar repaints the window so often that,
+# without a graphics card, it would take a core from the work.
+TICK_MS = 1000
 
 
 @dataclass(eq=False)
@@ -24,6 +27,7 @@ class _Job:
     done: Callable[[Any], object]
     cancel: Event = field(default_factory=Event)
     reported: tuple[str, float] = ("", 0.0)
+    began: float = field(default_factory=monotonic)
 
 
 class Worker(QWidget):
@@ -45,10 +49,12 @@ class Worker(QWidget):
         self.message = Message()
         self.bar = QProgressBar()
         self.bar.setTextVisible(False)
+        self.clock, self._ticks = QLabel(), QTimer(self)
+        self._ticks.timeout.connect(self._show_time)
         self.cancel_button = button(
             "Cancel", "Stop the work. Steps that have finished are kept.", self.cancel
         )
-        self._running = row(self.bar, self.cancel_button)
+        self._running = row(self.bar, self.clock, self.cancel_button)
         self._running.hide()
         column(self._running, self.message, parent=self)
         self._progressed.connect(self._show_progress)
@@ -67,6 +73,8 @@ class Worker(QWidget):
         self._job = job = _Job(done)
         self.destroyed.connect(job.cancel.set)
         self._show_progress(job, "Starting", 0, 0)
+        self._show_time()
+        self._ticks.start(TICK_MS)
         self._running.show()
         self.busy_changed.emit(True)
         self._thread.submit(self._run, job, work)
@@ -95,14 +103,19 @@ class Worker(QWidget):
 
     def _show_progress(self, job: _Job, doing: str, done: float, total: float) -> None:
         if job is self._job:
-            self.bar.setRange(0, 100 if total and done else 0)  # an empty bar would look idle
             self.bar.setValue(round(100 * done / total) if total else 0)
             self.message.say(f"{doing}…")
+
+    def _show_time(self) -> None:
+        assert self._job is not None
+        minutes, seconds = divmod(round(monotonic() - self._job.began), 60)
+        self.clock.setText(f"{minutes}:{seconds:02}")
 
     def _end(self, job: _Job, value: Any, fault: Exception | None) -> None:
         if job is not self._job:
             return
         self._job = None
+        self._ticks.stop()
         self._running.hide()
         self.message.say("Cancelled." if isinstance(fault, Cancelled) else "")
         self.busy_changed.emit(False)

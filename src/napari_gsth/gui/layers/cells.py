@@ -115,13 +115,10 @@ class CellLayers(QObject):
         rows = rows_of(outputs.cells.numbers, np.array(list(outputs.graph), int).reshape(-1, 2))
         lines = segments(self.places, rows[(rows >= 0).all(axis=1)])
         if (layer := self._shelf.get("graph")) is None:
-            look = {
-                "name": "Cell graph",
-                "vector_style": "line",
-                "visible": self._bench.session.result is None,
-            }
+            look = {"name": "Cell graph", "vector_style": "line", "visible": False}
             layer = self._shelf.put("graph", Vectors(lines[:0], **look, **geometry.place(lines.shape[2])))
         set_vectors(layer, lines, _GRAPH_COLOUR, self.width / 16)
+        self._shelf.show(self._bench.session.result is None, "graph")
 
     def _show_marks(self) -> None:
         """A cross on each rejected cell, and a ring round the one that was clicked."""

@@ -156,7 +156,7 @@ class Overlay:
             place = self._place(vectors.shape[2])
             layer = self._shelf.put(role, Vectors(vectors[:0], visible=False, **look, **place))
         set_vectors(layer, vectors, colours, width * self._cells.width)
-        self._shelf.show(len(vectors) > 0, role)
+        self._shelf.show(True, role)
 
     def _name_layers(self) -> None:
         title, layer = self.title, self._shelf.get("colours")

@@ -24,6 +24,8 @@ ROLES = (
 )
 ON_TOP = "translucent_no_depth"
 """The blending of marks that the cells of a volume would otherwise hide."""
+# More lines than this are a haze that takes seconds to draw, so their layer waits for a click on its eye.
+MOST_VECTORS = 50_000
 
 
 class Shelf:
@@ -69,8 +71,9 @@ class Shelf:
 
     def show(self, visible: bool, *roles: str) -> None:
         for layer in filter(None, map(self.get, roles)):
-            if layer.visible != visible:
-                layer.visible = visible
+            wanted = visible and (not isinstance(layer, Vectors) or 0 < len(layer.data) <= MOST_VECTORS)
+            if layer.visible != wanted:
+                layer.visible = wanted
 
 
 def set_vectors(layer: Vectors, vectors: np.ndarray, colours: Any, width: float) -> None:
@@ -79,7 +82,9 @@ def set_vectors(layer: Vectors, vectors: np.ndarray, colours: Any, width: float)
     It is drawn once, at the end. Between the steps, napari would look up the old vectors' colours.
     """
     with layer.events.set_data.blocker(), layer.events.edge_color.blocker():
-        layer.data, layer.edge_width = vectors, width
+        layer.data = vectors
+        if layer.edge_width != width:
+            layer.edge_width = width
         if len(vectors):
             layer.edge_color = colours
-    layer.refresh()
+    layer.refresh(thumbnail=False, extent=False)  # new data has renewed both

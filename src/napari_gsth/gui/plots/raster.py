@@ -7,6 +7,8 @@ from ..colourings import colour_table
 
 MAX_COLUMNS = 1024
 MAX_ROWS = 512
+# Of more cells than this, an even sample is shown. Each row is still the mean of many.
+MAX_CELLS = 8192
 # Black and white, in standard deviations of each cell's own trace about its mean.
 LEVELS = (-0.8, 2.8)
 
@@ -28,7 +30,9 @@ class Raster:
         if traces is None:
             self.order = np.empty(0, int)
             return
-        overview = _binned(traces, -(-len(traces) // MAX_COLUMNS))
+        self._stride = -(-traces.shape[1] // MAX_CELLS)
+        self._traces = traces[:, :: self._stride]
+        overview = _binned(self._traces, -(-len(traces) // MAX_COLUMNS))
         self._mean, self._spread = overview.mean(axis=0), np.maximum(overview.std(axis=0), 1e-12)
         self.order = np.arange(traces.shape[1])
         self._pane.setYRange(0, traces.shape[1], padding=0)
@@ -49,9 +53,10 @@ class Raster:
 
     def sort(self, order: np.ndarray) -> None:
         self.order, (start, _, step) = order, self._span
-        together = -(-len(order) // MAX_ROWS)
-        rows = _binned(self._rows[order], together)
-        area = start - 0.5, 0, rows.shape[1] * step, len(rows) * together
+        sample = order[order % self._stride == 0] // self._stride
+        together = -(-len(sample) // MAX_ROWS)
+        rows = _binned(self._rows[sample], together)
+        area = start - 0.5, 0, rows.shape[1] * step, len(rows) * together * self._stride
         self.image.setImage(rows, levels=LEVELS, rect=area)
 
 
