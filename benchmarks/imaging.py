@@ -101,8 +101,8 @@ def speed_table(folder: Path, suite2p: Path | None, long: bool) -> None:
         (seconds, centres), megabytes = in_new_process(run_ours, write(repeats) if repeats > 1 else movie)
         rows.append(row("napari-gsth", repeats * FRAMES, seconds, centres, megabytes))
     if suite2p is not None:
-        version, *measured = run_suite2p(suite2p, movie, truth.frame_rate)
-        rows.append(row(f"suite2p {version}, rigid", FRAMES, *measured))
+        version, seconds, centres, megabytes = run_suite2p(suite2p, movie, truth.frame_rate)
+        rows.append(row(f"suite2p {version}, rigid", FRAMES, seconds, centres, megabytes))
     print_table(
         [f"{SIDE} x {SIDE}, {len(truth.positions)} cells", "Frames", "Seconds", "Peak MB", "F1"], rows
     )

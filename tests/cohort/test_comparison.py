@@ -53,6 +53,18 @@ def test_a_planted_difference_is_found_reported_and_used_to_predict(tmp_path, re
     assert distances["r0"]["r9"] == pytest.approx(0.5, abs=0.03)
 
 
+def test_the_names_of_recordings_and_animals_stay_text(tmp_path, write_planted):
+    names = ["=SUM(1)", "@é b.1", "c", "d"]
+    for name in names:
+        write_planted(tmp_path / "results" / name)
+    groups = sheet(tmp_path, recording=names, group=list("aabb"), animal=["<script>", "=1+1", "x", "y"])
+    compare_into(tmp_path / "out", [tmp_path / "results"], sheet=groups)
+    assert "<script>" not in (tmp_path / "out" / "report.html").read_text(encoding="utf-8")
+    for table in (tmp_path / "out").glob("*.csv"):
+        values = pd.read_csv(table, header=None, dtype=str).fillna("").to_numpy().ravel()
+        assert not [value for value in values if value.startswith(("=", "@"))], table.name
+
+
 def test_too_few_animals_are_named_as_the_cause(tmp_path, results):
     found = compare([results], sheet(tmp_path, treatment=list("aaaaabbbbb"), mouse=list("1112233344")))
     assert findings(found)[0] == "There are too few animals to tell: no p-value could be below 0.33."

@@ -16,7 +16,7 @@ from .regions import tile_tissue
 from .summary import Summary, summarize
 
 # Cells are told from lumps of blurred tissue by their clarity, plus this much of the logarithm of their
-# borders' strength. Two-photon and one-photon movies then score 0.8 to 1.1, and a blurred brain 0.4 to 0.6.
+# borders' strength. Two-photon and one-photon movies then score 0.8 to 1.1, and a blurred brain 0.4 to 0.7.
 BORDER_WEIGHT = 0.1
 MIN_EVIDENCE = 0.68
 # A few lumps can look like cells by luck, so the bar rises by this much over root n.
