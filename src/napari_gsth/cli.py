@@ -135,7 +135,11 @@ def batch(
     with _progress_bar():
         plan = plan_batch(sources, out, settings, sheet=sheet, annotations=annotations)
         _note(plan.notes)
-        outcomes = run_batch(plan, workers=workers, scheduler=scheduler, listener=_tell_outcome)
+        try:
+            outcomes = run_batch(plan, workers=workers, scheduler=scheduler, listener=_tell_outcome)
+        except KeyboardInterrupt:
+            print("gsth: Stopped. Finished results are kept: run it again for the rest.", file=sys.stderr)
+            raise
     print(tally(outcomes), f"Index: {plan.out / 'index.html'}", sep="\n")
     if any(outcome.status == "failed" for outcome in outcomes):
         raise typer.Exit(1)

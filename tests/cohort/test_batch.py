@@ -169,7 +169,8 @@ def test_a_stopped_batch_leaves_no_traceback_and_no_worker(tmp_path, write_recor
         wait_until((out / "0").exists)
         workers = command.children()
         command.kill()
-    assert len(command.communicate()[1].splitlines()) <= 1
+    said = command.communicate()[1].splitlines()
+    assert [line[:13] for line in said] == [b"gsth: Stopped"] * ending.startswith("Ctrl-C")
     wait_until(lambda: not any(map(is_alive, workers)))
 
 

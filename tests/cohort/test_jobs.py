@@ -78,6 +78,13 @@ def test_a_sheet_gives_each_recording_its_values(tmp_path, write_recording, quic
     assert [job.settings.graph.method for job in plan.jobs] == ["nearest", "delaunay"]
 
 
+def test_a_point_marks_thousands_in_a_sheet_with_decimal_commas(tmp_path, write_recording):
+    sources = [write_recording(tmp_path / f"{name}.csv") for name in "ab"]
+    (tmp_path / "sheet.csv").write_text("recording;group;frame rate\na;x;7,5\nb;y;1.000\n")
+    plan = plan_batch(sources, tmp_path / "out", sheet=tmp_path / "sheet.csv")
+    assert [job.settings.input.frame_rate for job in plan.jobs] == [7.5, 1000]
+
+
 @pytest.mark.parametrize(
     ("text", "cause"),
     [

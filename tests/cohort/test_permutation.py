@@ -74,6 +74,13 @@ def test_a_small_group_with_fewer_recordings_of_each_animal_is_not_called_differ
     assert np.mean([one["p_value"][0] <= 0.05 for one in tests]) <= 0.12
 
 
+def test_three_widely_spread_animals_against_nine_close_ones_get_welchs_p_value():
+    few, many = [2.0, 5, 9], np.linspace(-1, 1, 9)
+    row = one_test(samples("a" * 3 + "b" * 9), [*few, *many])
+    welch = stats.ttest_ind(few, many, equal_var=False).pvalue
+    assert (row["p_value"], row["p_adjusted"]) == pytest.approx((welch, welch))
+
+
 def test_an_animal_that_lacks_a_partner_does_not_undo_the_pairing():
     before = np.array([0.0, 10, 20, 30, 40, 500])
     after = before[:5] + np.array([0.8, 0.9, 1, 1.1, 1.2])

@@ -103,6 +103,7 @@ def test_bleaching_a_gain_step_and_black_frames_in_a_movie_are_no_loop(spikes):
         spikes * (np.exp(-frames / 300) * np.where(frames > 200, 1.3, 1) * (frames % 30 > 0))[:, None, None]
     )
     result = analyze(movie, QUICK)
+    assert all(word in " ".join(result.summary.warnings) for word in ("bleaching", "steps by", "blank"))
     assert not significant(result)
     assert result.frames["bad"].sum() == 12
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.special import stdtrit
+from scipy.special import stdtr, stdtrit
 
 from ..progress import track
 from .design import Design
@@ -92,7 +92,14 @@ def _test(design: Design, measures: Measures, name: str, rng: np.random.Generato
         }
         two_numbers = len(design.groups) == 2 and means.shape[1] == 1
         rows.append(row | (_difference(means[:, 0], present, design) if two_numbers else {}))
-    return [row | {"p_adjusted": p} for row, p in zip(rows, _step_down(np.array(standardised)), strict=True)]
+    adjusted = _step_down(np.array(standardised))
+    return [_no_bolder_than_welch(row, p) for row, p in zip(rows, adjusted, strict=True)]
+
+
+def _no_bolder_than_welch(row: dict, adjusted: float) -> dict:
+    """Relabelling mixes a few widely spread animals with many close ones, and so understates their spread."""
+    p_value = max(row["p_value"], row.pop("p_welch", 0))
+    return row | {"p_value": p_value, "p_adjusted": min(adjusted * (p_value / row["p_value"]), 1.0)}
 
 
 def _explained(
@@ -138,7 +145,8 @@ def _step_down(statistics: np.ndarray) -> np.ndarray:
 def _difference(values: np.ndarray, present: np.ndarray, design: Design) -> dict[str, float]:
     """The second group less the first, with its interval, and Hedges' g.
 
-    Where most units are paired it comes from the whole pairs, and otherwise from all units, after Welch.
+    Where most units are paired it comes from the whole pairs, and otherwise from all units, after Welch,
+    whose p-value is given too where the groups differ in size.
     """
     sides = [values[present & (design.labels == label)] for label in (0, 1)]
     counts, variances = (
@@ -147,15 +155,18 @@ def _difference(values: np.ndarray, present: np.ndarray, design: Design) -> dict
     )
     table = pd.DataFrame({"block": design.blocks, "label": design.labels, "value": values})
     within = table.groupby(["block", "label"])["value"].mean().unstack().drop(-1, errors="ignore").dropna()
+    welch = {}
     if len(within) > 1 and np.isin(design.blocks[present], within.index).mean() > 0.5:
         difference, half = map(float, mean_band((within[1] - within[0]).to_numpy()))
     else:
         difference, errors = sides[1].mean() - sides[0].mean(), variances / counts
         freedom = errors.sum() ** 2 / (errors**2 / (counts - 1)).sum() if errors.any() else 1
         half = float(_half_width(errors.sum(), freedom))
+        if counts[0] != counts[1] and errors.any():
+            welch["p_welch"] = 2 * stdtr(freedom, -abs(difference) / np.sqrt(errors.sum()))
     pooled = np.sqrt(np.average(variances, weights=counts - 1))
     small_sample = 1 - 3 / (4 * counts.sum() - 9)
-    return {
+    return welch | {
         "difference": difference,
         "difference_low": difference - half,
         "difference_high": difference + half,

@@ -86,7 +86,8 @@ class Sheet:
         changes: dict[str, object] = {}
         for name, column in columns.items():
             if not is_missing(text := row.get(column or "", "")):
-                number = self.number(text) if "," in text else None
+                localised = "," in text or ("." in text and self.table.attrs["decimal"] == ",")
+                number = self.number(text) if localised else None
                 changes[name] = text if number is None else number
         try:
             return settings.updated_flat(changes).anchored(self.path.parent)

@@ -11,6 +11,7 @@ import numpy as np
 from ..errors import InputError
 from ..imaging import baseline
 from ..imaging.labels import centroids
+from ..imaging.lighting import lighting_notes
 from ..io.movies import Movie
 from ..io.recordings import TraceTable
 from .sources import Recording, Request, check_size, n_frames
@@ -124,6 +125,8 @@ def find_traces(request: Request, recording: Recording, motion: "Motion | None",
         notes.append(f"{bad.sum()} of {len(bad)} frames are blank or out of place, and were left out.")
     elif filled is not raw:
         notes.append("Missing values were filled in from the frames round them.")
+    if not saved:
+        notes += lighting_notes(filled)
     return Traces(filled, delta_f, baseline.quality(filled), bad, background, tuple(notes), table_neuropil)
 
 
