@@ -148,3 +148,12 @@ def test_a_large_table_with_names_and_late_gaps_is_read_as_pandas_reads_it(tmp_p
     table.loc[2, "b"], table.loc[29_990:, ["c", "d"]] = 0, np.nan
     found = read(tmp_path, table.to_csv(index=False, na_rep=missing))
     pd.testing.assert_frame_equal(found, pd.read_csv(tmp_path / "a.csv"), check_dtype=False)
+
+
+@given(
+    st.one_of(st.text("01.e-+ ;", max_size=5), st.sampled_from(["True", "NA", "nUll", "inf", "1d5", "0x1"]))
+)
+def test_an_odd_value_is_read_alike_in_a_small_and_a_large_table(tmp_path_factory, odd):
+    folder = tmp_path_factory.mktemp("table")
+    small, large = (read(folder, "a,b\n" + "0.5,1.5\n" * rows + f"0.5,{odd}\n") for rows in (5, 10_000))
+    pd.testing.assert_series_equal(large["b"].iloc[-1:], small["b"].iloc[-1:], check_index=False)

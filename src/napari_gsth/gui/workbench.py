@@ -110,9 +110,7 @@ class Workbench(QObject):
             result, source, pipeline = reopen(folder)
             outputs = Outputs.of_result(result, pipeline.run("input"))
             if (steady := outputs.steady_movie) is not None:
-                steady[
-                    0
-                ]  # the first frame loads or compiles numba's code, which the window must not wait for
+                steady[0]  # loads or compiles numba's code, which the window must not wait for
             return result, source, pipeline, outputs
 
         def show(found: tuple[Result, Source, Pipeline, Outputs]) -> None:

@@ -1,16 +1,22 @@
-"""The numbers of a large table, through numpy's parser."""
+"""The numbers of a large table, through pandas' parser.
 
-import re
+pandas pays for every column, and a table may have 100,000. So it is given the values as one long column.
+"""
+
 from collections.abc import Collection, Sequence
-from contextlib import suppress
+from csv import QUOTE_NONE
+from io import StringIO
 
 import numpy as np
+import pandas as pd
 
-from ..progress import track
+from ..progress import parallel_map
+from .layout import split_rows
 from .spelling import MISSING
 
-# About a hundredth of a second's work, so that a block that must be parsed twice costs little.
-_BLOCK_CHARACTERS = 2**19
+# About a hundredth of a second's work.
+_BLOCK_CHARACTERS = 2**20
+_MISSING_SPELT = ["NaN", *(spell(word) for word in MISSING for spell in (str.lower, str.upper, str.title))]
 
 
 def parse_numbers(
@@ -18,50 +24,37 @@ def parse_numbers(
 ) -> np.ndarray:
     """The rows as floats, with zeros in the `worded` columns. Text elsewhere raises ValueError."""
     step = max(_BLOCK_CHARACTERS // len(lines[0]), 1)
-    # Each remedy costs more than the one before, and a table that needed one will need it again.
-    remedies = [_unchanged, _with_gaps_filled, _with_missing_as_nan]
+    width = _one_a_line(lines[0], separator, worded).count("\n") + 1
+    values = np.empty((len(lines), width))
 
-    def parse(block: list[str]) -> np.ndarray:
-        while remedies:
-            with suppress(ValueError):
-                return np.loadtxt(
-                    [remedies[0](line, separator) for line in block],
-                    delimiter=separator.strip(" ") or None,
-                    converters=dict.fromkeys(worded, lambda _: 0),
-                    comments=None,
-                    quotechar='"',
-                    ndmin=2,
-                )
-            del remedies[0]
-        raise ValueError("a value is no plain number")
-
-    for start in track(range(0, len(lines), step), doing):
-        block = [line.replace(decimal, ".") for line in lines[start : start + step]]
-        numbers = parse(block)
-        if start == 0:
-            values = np.empty((len(lines), numbers.shape[1]))
-        if numbers.shape != (len(block), values.shape[1]):
+    def fill(start: int) -> None:
+        rows = [_one_a_line(line, separator, worded) for line in lines[start : start + step]]
+        if any(row.count("\n") + 1 != width for row in rows):
             raise ValueError("the rows differ in length")
-        values[start : start + step] = numbers
+        # After a first zero, pandas can take the column neither for True and False nor for several.
+        column = pd.read_csv(
+            StringIO("\n".join(["0", *rows, ""])),
+            sep=";",
+            header=None,
+            dtype=float,
+            decimal=decimal,
+            quoting=QUOTE_NONE,
+            na_values=_MISSING_SPELT,
+            keep_default_na=False,
+            skipinitialspace=True,
+            skip_blank_lines=False,
+            low_memory=False,
+        )
+        values[start : start + step] = column.to_numpy()[1:].reshape(len(rows), width)
+
+    list(parallel_map(fill, range(0, len(lines), step), doing))
     return values
 
 
-def _unchanged(line: str, separator: str) -> str:
-    return line
-
-
-def _with_gaps_filled(line: str, separator: str) -> str:
-    if separator == " ":
-        return line
-    gap, filled = separator * 2, f"{separator}nan{separator}"
-    line = separator + line.rstrip("\r\n") + separator
-    while gap in line:
-        line = line.replace(gap, filled)
-    return line[1:-1]
-
-
-def _with_missing_as_nan(line: str, separator: str) -> str:
-    words = "|".join(re.escape(word) for word in MISSING if word)
-    edge = re.escape(separator)
-    line = separator + _with_gaps_filled(line, separator).rstrip("\r\n") + separator
-    return re.sub(rf"{edge}(?i:{words})(?={edge})", f"{separator}nan", line)[1:-1]
+def _one_a_line(line: str, separator: str, worded: Collection[int]) -> str:
+    if not worded and separator != " " and '"' not in line:
+        return line.rstrip("\r\n").replace(separator, "\n")
+    (cells,) = split_rows([line], separator)
+    for place in worded:
+        cells[place : place + 1] = ["0"] * (place < len(cells))
+    return "\n".join(cells)

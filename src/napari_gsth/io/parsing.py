@@ -103,7 +103,7 @@ def parse_rows(path: Path, rows: list[Row], separator: str, text: bool | Collect
 
 
 def _in_bulk(path: Path, lines: list[str], separator: str) -> pd.DataFrame | None:
-    """A large table of plain numbers, through numpy's parser; or None for any other table."""
+    """A large table of plain numbers, through pandas' parser; or None for any other table."""
     places = [place for place, line in enumerate(lines) if line.lstrip(f"{separator} \t\r\n")]
     sample = sample_rows((lines[place] for place in places), separator)
     if (
@@ -139,7 +139,7 @@ def _in_bulk(path: Path, lines: list[str], separator: str) -> pd.DataFrame | Non
             table.isetitem(used.index(place), _column(cells, decimal, as_text=False))
     for column, place in enumerate(used[:SAMPLE_COLUMNS]):  # frame numbers and labels come first
         stored = values[:, place]
-        is_whole = place not in worded and _INTEGER.fullmatch(sample[0][place])
+        is_whole = place not in worded and _INTEGER.fullmatch(sample[0][place].strip())
         if is_whole and np.all((np.abs(stored) < 2**53) & (stored == np.rint(stored))):
             table.isetitem(column, stored.astype(np.int64))
     return _finished(table, [names[place] for place in used], layout, decimal, places)

@@ -140,6 +140,5 @@ def _unit_windows(channels: np.ndarray, window: float, margin: float) -> np.ndar
     )
     points = (windows - windows.mean(1, keepdims=True)).reshape(WINDOWS, -1)
     lengths = np.linalg.norm(points, axis=1, keepdims=True)
-    return (points / lengths.clip(1e-300))[
-        lengths[:, 0] > 1e-6 * lengths.max()
-    ]  # a flat window has no direction
+    has_direction = lengths[:, 0] > 1e-6 * lengths.max()
+    return points[has_direction] / lengths[has_direction]
