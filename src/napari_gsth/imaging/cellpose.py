@@ -90,8 +90,10 @@ def _download(model: str, path: Path) -> None:
 
 
 def _load(models: ModuleType, path: Path, gpu: bool) -> Any:
+    # Most processors lack arithmetic on Cellpose's 16-bit weights, and take many times as long over them.
+    gpu = models.assign_device(gpu=gpu)[1]
     try:
-        network = models.CellposeModel(gpu=gpu, pretrained_model=str(path))
+        network = models.CellposeModel(gpu=gpu, pretrained_model=str(path), use_bfloat16=gpu)
     except (ValueError, RuntimeError, TypeError, NameError, EOFError, pickle.UnpicklingError) as error:
         raise InputError(
             f"Cellpose cannot load the model {path}: {str(error).partition(chr(10))[0]} "
