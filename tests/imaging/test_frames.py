@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from scipy import ndimage
 
 from napari_gsth import Settings, analyze
 from napari_gsth.imaging.frames import read_volumes
@@ -37,6 +38,16 @@ def test_borders_that_beat_with_the_breath_are_no_loop_and_no_cells(blank):
     assert not any(loop.significant for loop in result.loops)
     assert result.summary.n_cells == pytest.approx(len(truth.positions), abs=3)
     assert any("Missing values" in warning for warning in result.summary.warnings)
+
+
+def test_wedges_left_by_a_rotation_are_no_loop_and_no_cells():
+    truth = simulate_movie("spikes", shape=(128, 160))
+    movie = truth.data + np.float32(200)
+    for frame, swing in zip(movie, np.sin(2 * np.pi * np.arange(len(movie)) / 23), strict=True):
+        frame *= ndimage.rotate(np.ones(frame.shape), 3 * swing, reshape=False, order=1, mode="grid-constant")
+    result = analyze(movie, QUICK)
+    assert not any(loop.significant for loop in result.loops)
+    assert result.summary.n_cells == pytest.approx(len(truth.positions), abs=3)
 
 
 @pytest.mark.parametrize(

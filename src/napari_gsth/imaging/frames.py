@@ -4,6 +4,7 @@ import math
 from typing import Any, Protocol
 
 import numpy as np
+from scipy.ndimage import maximum_filter1d
 
 from ..errors import InputError
 
@@ -17,6 +18,10 @@ MAX_FRAME_PIXELS = 2**28
 MAX_SHIFT_SHARE = 0.2
 # Zeros round a picture are a border only if this share of the picture itself is not zero.
 MIN_LIT_SHARE = 0.5
+# The wedges that a rotation leaves are recognised where this share of the picture's middle is not zero.
+MIN_SOLID_SHARE = 0.99
+# Fewer black pixels at the edge are dead or dark ones.
+MIN_BORDER_PIXELS = 8
 
 
 class Frames(Protocol):
@@ -58,31 +63,41 @@ def read_volumes(movie: Frames, frames: slice) -> np.ndarray:
     """These frames as TZYX, in one of the two types that the compiled loops are built for.
 
     The black borders that another program's registration leaves are NaN, as they hold no measurement.
+    A border always takes a corner.
     """
     values = np.asarray(movie[frames])
     dtype = np.uint16 if values.dtype.kind == "u" and values.itemsize <= 2 else np.float32
     volumes = np.ascontiguousarray(values, dtype).reshape(-1, *volume_shape(movie))
-    lit_edges = volumes[..., [0, -1], :].any(axis=-1).all(axis=-1) & volumes[..., [0, -1]].any(axis=-2).all(
-        axis=-1
-    )
-    fields = {(t, z): field for t, z in np.argwhere(~lit_edges) if (field := _within_borders(volumes[t, z]))}
+    suspects = np.argwhere((volumes[..., [0, -1], :][..., [0, -1]] == 0).any(axis=(2, 3)))
+    fields = {(t, z): field for t, z in suspects if (field := _within_borders(volumes[t, z])) is not None}
     if not fields:
         return volumes
     marked = volumes.astype(np.float32)
     for plane, field in fields.items():
-        marked[plane] = np.nan
-        marked[plane][field] = volumes[plane][field]
+        marked[plane][~field] = np.nan
     return marked
 
 
-def _within_borders(image: np.ndarray) -> tuple[slice, ...] | None:
-    """What lies within whole lines of zeros. None where zero is only the dark of the picture."""
-    lit, field = image != 0, []
-    for lines in (lit.any(axis=1), lit.any(axis=0)):
-        before, after = int(lines.argmax()), int(lines[::-1].argmax())
-        if max(before, after) > MAX_SHIFT_SHARE * len(lines):
+def _within_borders(image: np.ndarray) -> np.ndarray | None:
+    """A mask of what lies within a border of zeros. None where zero is only the dark of the picture."""
+    lit = image != 0
+    margins = [int(MAX_SHIFT_SHARE * side) for side in lit.shape]
+    middle = lit[margins[0] : -margins[0] or None, margins[1] : -margins[1] or None]
+    if np.count_nonzero(middle) < MIN_SOLID_SHARE * middle.size:
+        # Among so many dark pixels, only whole lines can be told for a border.
+        rows, columns = lit.any(axis=1), lit.any(axis=0)
+        widths = [max(lines.argmax(), lines[::-1].argmax()) for lines in (rows, columns)]
+        share = np.count_nonzero(lit) / max(rows.sum() * columns.sum(), 1)
+        if not any(widths) or np.greater(widths, margins).any() or share <= MIN_LIT_SHARE:
             return None
-        # The line beside a border was interpolated with it.
-        field.append(slice(before + (before > 0), len(lines) - after - (after > 0)))
-    inside = lit[*field]
-    return tuple(field) if np.count_nonzero(inside) > MIN_LIT_SHARE * inside.size else None
+        lit = rows[:, None] & columns
+    rows = lit.any(axis=1)
+    rows[rows.argmax() : len(rows) - rows[::-1].argmax()] = True
+    before, after, width = lit.argmax(axis=1), lit[:, ::-1].argmax(axis=1), lit.shape[1]
+    if rows.all() and np.sum(before + after) < MIN_BORDER_PIXELS:
+        return None
+    # The pixels beside a border were interpolated with it.
+    before, after = (
+        maximum_filter1d(np.where(rows, dark + (dark > 0), width), 3)[:, None] for dark in (before, after)
+    )
+    return (before <= np.arange(width)) & (np.arange(width) < width - after)
