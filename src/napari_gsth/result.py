@@ -144,6 +144,11 @@ class Result:
         shifts = self.frames.filter([f"shift_{axis}" for axis in "zyx"])
         return shifts.rename(columns=lambda name: name.removeprefix("shift_"))
 
+    @property
+    def is_steadied(self) -> bool:
+        """Whether there was a movie, and its motion was measured and corrected."""
+        return self.settings.motion.correct and not self.shifts.empty and "motion" not in self.summary.chosen
+
     def cycle(self, loop: LoopSummary) -> np.ndarray:
         """The frames of the loop's representative cycle, in order round its closed path."""
         return self.cycles.loc[self.cycles["loop"] == loop.id, "frame"].to_numpy(int)

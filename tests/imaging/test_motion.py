@@ -76,6 +76,13 @@ def test_a_movie_of_delta_f_has_no_anatomy_to_follow(stage, baseline):
     assert motion.is_still and not motion.bad_frames.any()
 
 
+@pytest.mark.parametrize("stage", ["spikes", "patches", "waves"])
+@pytest.mark.parametrize("period_frames", [24, 60, 200])
+def test_rare_firing_without_anatomy_is_not_laid_on_other_cells(stage, period_frames):
+    movie = simulate_movie(stage, seed=3, frames=300, period_frames=period_frames).data
+    assert estimate_motion(movie / np.median(movie, axis=0) - 1).is_still
+
+
 def test_a_few_foreign_frames_do_not_stop_the_correction_of_large_shifts():
     truth = simulate_movie("patches", frames=120, motion_px=5)
     foreign = np.arange(120) % 17 == 0

@@ -6,6 +6,7 @@ from scipy import ndimage
 
 from napari_gsth import InputError, Settings, analyze, load_result, save_result
 from napari_gsth.pipeline import sources
+from napari_gsth.report.methods import methods_paragraph
 from napari_gsth.simulation.movies import simulate_movie
 from napari_gsth.simulation.traces import simulate_traces
 
@@ -19,6 +20,14 @@ def noise(frames, cells):
 
 def significant(result):
     return [loop for loop in result.loops if loop.significant]
+
+
+def test_a_movie_of_delta_f_keeps_its_loop_and_claims_no_motion_correction():
+    movie = simulate_movie("waves", period_frames=60).data
+    result = analyze(movie / np.median(movie, axis=0) - 1, QUICK)
+    assert [loop.period_frames for loop in significant(result)] == [pytest.approx(60, rel=0.1)]
+    assert any("neither measured nor corrected" in warning for warning in result.summary.warnings)
+    assert "Motion was not corrected" in methods_paragraph(result)
 
 
 @pytest.fixture(scope="module")

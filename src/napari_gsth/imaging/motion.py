@@ -1,7 +1,7 @@
 """Rigid motion of a movie: measuring it, and undoing it as frames are read."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -10,7 +10,7 @@ from scipy import ndimage
 from ..progress import parallel_map
 from .frames import MAX_SHIFT_SHARE, Frames, check_movie, chunks, read_volumes, volume_shape
 from .pixels import level_and_spread, move_back
-from .registration import Match, Registration
+from .registration import STRONG_SIGMAS, Match, Registration
 
 # The reference is learnt from short runs of frames spread over the movie; runs spare a video's decoder.
 SAMPLE_RUNS = 24
@@ -25,9 +25,10 @@ RESTLESS_SHARE = 0.1
 MIN_JERK_PX = 0.6
 # A shift counts as motion where it is this many standard errors from zero.
 SURE_ERRORS = 5.0
-# A match weaker than this may be chance, so it must lie near those of the frames around it.
-STRONG_SIGMAS = 8.0
+# A match that is not strong must lie this near to those of the frames around it.
 MAX_WEAK_JUMP_PX = 2.0
+# Anatomy shows in every frame. Where fewer than this share match, what matches is activity.
+MIN_MATCHED_SHARE = 0.75
 # A frame that matches nothing is lost if that is rare. If it is common, the tissue is just dim at rest.
 MAX_LOST_SHARE = 0.05
 # A frame with less than this share of the contrast of the quieter frames is blank.
@@ -38,11 +39,12 @@ BLANK_CONTRAST = 0.1
 class Motion:
     """`shifts` (frames x 2 or 3) says how far the tissue has moved in pixels, in array order.
 
-    `bad_frames` marks frames that are blank or match nothing.
+    `bad_frames` marks frames that are blank or match nothing. Without `landmarks`, no shift can be measured.
     """
 
     shifts: np.ndarray
     bad_frames: np.ndarray
+    landmarks: bool = True
 
     @classmethod
     def none(cls, movie: Frames) -> "Motion":
@@ -81,7 +83,9 @@ def estimate_motion(movie: Frames, *, max_shift_px: float | None = None) -> Moti
 
     found = [pair for part in parallel_map(measure, chunks(movie), "Measuring motion") for pair in part]
     blank = blank_frames(np.array([spread for _, spread in found]))
-    shifts, lost = _settled([match for match, _ in found], blank)
+    if (settled := _settled([match for match, _ in found], blank)) is None:
+        return replace(Motion.none(movie), bad_frames=blank, landmarks=False)
+    shifts, lost = settled
     return Motion(shifts[:, 4 - len(movie.shape) :].astype(np.float32), blank | lost)
 
 
@@ -104,14 +108,17 @@ def _sample_spectra(movie: Frames, registration: Registration) -> list[np.ndarra
     return [spectrum for (spectrum, _), skip in zip(found, blank, strict=True) if not skip]
 
 
-def _settled(matches: list[Match], blank: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The shifts worth applying, relative to the usual position, and a mask of the frames that are lost."""
+def _settled(matches: list[Match], blank: np.ndarray) -> tuple[np.ndarray, np.ndarray] | None:
+    """The shifts worth applying, relative to the usual position, and a mask of the frames that are lost.
+
+    None where too few frames match.
+    """
     shifts, errors = np.array([m.shift for m in matches]), np.array([m.error for m in matches])
     sigmas = np.array([m.sigmas for m in matches])
     matched = np.flatnonzero(np.array([m.found for m in matches]) & ~blank)
     matched = matched[_believable(matched, shifts[matched], sigmas[matched] >= STRONG_SIGMAS)]
-    if matched.size < 2:
-        return np.zeros_like(shifts), np.zeros_like(blank)
+    if matched.size < max(MIN_MATCHED_SHARE * np.sum(~blank), 2):
+        return None
     shifts = shifts[matched] - np.median(shifts[matched], axis=0)
     shifts[~_moved(shifts, errors[matched])] = 0
     lost = ~blank

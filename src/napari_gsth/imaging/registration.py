@@ -26,6 +26,8 @@ BLUR_PLANES = 2.0
 MIN_PLANES_FOR_DEPTH = 8
 # The highest of thousands of chance correlations is about four standard deviations.
 MIN_PEAK_SIGMAS = 5.0
+# A match weaker than this may be chance, or one firing cell laid on another.
+STRONG_SIGMAS = 8.0
 REFERENCE_ROUNDS = 3
 # Light never shows the negative of its anatomy. Where more frames than this do, the anatomy was subtracted,
 # as in a movie of dF/F, and whatever matches is one cell's firing laid on another's.
@@ -128,7 +130,7 @@ class Registration:
     def _safe_reach(self, spectra: list[np.ndarray], shifts: np.ndarray, sigmas: list[float]) -> float | None:
         """A limit on shifts, where a longer one might lay one cell on another."""
         weak, strong = np.quantile(sigmas, [0.1, 0.9])
-        limits: list[float] = [UNSTEADY_REACH] if weak < MIN_STEADINESS * strong else []
+        limits: list[float] = [UNSTEADY_REACH] if weak < max(MIN_STEADINESS * strong, STRONG_SIGMAS) else []
         if repeat := self._repeat_distance(spectra, shifts):
             # In a regular array of cells, a wave that steps from one to the next looks like a shift.
             limits.append(max(repeat / 3, 1))

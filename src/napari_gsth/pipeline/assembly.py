@@ -58,7 +58,7 @@ def assemble(
         finding=wording.finding(summaries, loops.search, recording.frame_rate),
         loops=summaries,
         scores=_scores(summaries, frames, features, trajectory) | toolbox.scores,
-        chosen=_chosen(cells, traces, features, trajectory),
+        chosen=_chosen(motion, cells, traces, features, trajectory),
         warnings=[
             *(note for stage in (recording, cells, traces, features, toolbox) for note in stage.notes),
             *wording.filter_notes(loops.search, recording.frame_rate),
@@ -197,13 +197,15 @@ def _scores(
 
 
 def _chosen(
-    cells: Cells, traces: Traces, features: Features, trajectory: Trajectory
+    motion: "Motion | None", cells: Cells, traces: Traces, features: Features, trajectory: Trajectory
 ) -> dict[str, str | int | float]:
     chosen: dict[str, str | int | float] = {
         "nodes": cells.kind,
         "normalisation": features.normalisation,
         "window_frames": trajectory.window_frames,
     }
+    if motion is not None and not motion.landmarks:
+        chosen["motion"] = "unmeasured"
     if traces.table_neuropil:
         chosen["table_neuropil"] = traces.table_neuropil
     return chosen | ({"diameter_px": round(float(cells.diameter_px), 2)} if cells.diameter_px else {})

@@ -117,6 +117,8 @@ def find_traces(request: Request, recording: Recording, motion: "Motion | None",
     saved = isinstance(recording, SavedTraces)
     delta_f = filled if saved else baseline.delta_f(filled, window_frames=settings.baseline_frames)
     notes = []
+    if motion is not None and not motion.landmarks:
+        notes.append("The movie has no steady landmarks, so motion was neither measured nor corrected.")
     if isinstance(recording, Movie) and not baseline.is_fluorescence(filled):
         notes.append(
             "The traces rest near or below zero, so their baseline was subtracted but not divided by."

@@ -56,7 +56,7 @@ def _extraction(result: Result) -> list[str]:
     share = settings.traces.neuropil if summary.nodes == "cells" else 0
     neuropil = f", less up to {share:g} times the changes of the surrounding neuropil" if share else ""
     return [
-        "Motion was corrected by rigid shifts." if settings.motion.correct else "Motion was not corrected.",
+        "Motion was corrected by rigid shifts." if result.is_steadied else "Motion was not corrected.",
         found,
         f"Fluorescence was averaged within each of {count}{neuropil}.",
     ]
@@ -112,7 +112,8 @@ def _loops(result: Result) -> list[str]:
         ]
     windows = f"of {loops.window_frames} frames" if loops.window_frames else "of several lengths"
     searches = "several loops" if loops.window_frames else "several loops at several window lengths"
-    excepted = "" if result.shifts.empty else ", unless it followed the movie's motion or brightness"
+    causes = "brightness" if "motion" in result.summary.chosen else "motion or brightness"
+    excepted = "" if result.shifts.empty else f", unless it followed the movie's {causes}"
     return [
         f"Loops were sought in delay windows {windows} on the leading principal components, by Vietoris-Rips "
         "persistent homology (H1, mod 2) of landmark windows, and each frame took its phase from the bar's "

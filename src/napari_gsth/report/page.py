@@ -41,7 +41,7 @@ def render_report(result: Result) -> str:
         diagram=diagram_figure(result),
         bars=[_bar(loop) for loop in result.loops],
         states=_states(result),
-        steadied=result.settings.motion.correct and not result.shifts.empty,
+        steadied=result.is_steadied,
         motion=_motion(result),
         toolbox=toolbox,
         methods=" ".join([methods_paragraph(result), *(part.method for part in toolbox)]),
