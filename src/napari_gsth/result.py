@@ -18,6 +18,9 @@ class _Record(BaseModel):
     model_config = ConfigDict(frozen=True)
 
 
+Artefact = Literal["motion", "brightness", "warping", "stripes", "planes"]
+
+
 class LoopSummary(_Record):
     id: int
     birth: float
@@ -26,7 +29,7 @@ class LoopSummary(_Record):
     """None where loops are not tested."""
     significant: bool
     """The loop passed the test, and is no artefact."""
-    artefact: Literal["motion", "brightness"] | None
+    artefact: Artefact | None
     laps: float
     period_frames: float
     period_seconds: float | None

@@ -33,13 +33,6 @@ def test_traces_are_scipys_means_in_order_of_label(shape, dtype):
     assert found.traces == pytest.approx(np.array(expected), rel=1e-5, abs=1e-2)
 
 
-def test_the_background_is_the_mean_away_from_the_cells():
-    labels = np.zeros((30, 30), int)
-    labels[5:12, 5:12] = 1
-    movie = (np.arange(10, 20)[:, None, None] + 500 * labels).astype(np.uint16)
-    assert extract_traces(movie, labels).background == pytest.approx(np.arange(10, 20))
-
-
 def test_neuropil_is_taken_out_and_the_resting_level_kept():
     spikes = 20.0 * (np.arange(300) % 37 == 5)
     trace = extract_traces(filmed(spikes + 10 * WAVE, 10 * WAVE), CELL * 1, neuropil=1).traces[:, 0]

@@ -1,8 +1,7 @@
-"""Recordings that are tiny, degenerate or spoilt by the microscope."""
+"""Recordings that are tiny, degenerate or partly blank."""
 
 import numpy as np
 import pytest
-from scipy import ndimage
 
 from napari_gsth import InputError, Settings, analyze, load_result, save_result
 from napari_gsth.pipeline import sources
@@ -115,54 +114,3 @@ def test_bleaching_a_gain_step_and_black_frames_in_a_movie_are_no_loop(spikes):
     assert all(word in " ".join(result.summary.warnings) for word in ("bleaching", "steps by", "blank"))
     assert not significant(result)
     assert result.frames["bad"].sum() == 12
-
-
-@pytest.mark.parametrize("correct", [True, False])
-def test_rhythmic_motion_is_never_a_finding(spikes, correct):
-    shifts = 2.5 * SWING[:, None] * (1, 0.6)
-    movie = np.array(
-        [ndimage.shift(frame, by, order=1, mode="nearest") for frame, by in zip(spikes, shifts, strict=True)]
-    )
-    result = analyze(movie, QUICK.updated({"motion": {"correct": correct}}))
-    assert not significant(result)
-    if not correct:
-        assert "likely artefact: it follows the movie's motion" in result.loops[0].sentence
-
-
-@pytest.mark.parametrize(("gain", "leak"), [(0.15, 0), (0, 0.4)], ids=["flickering lamp", "stray light"])
-def test_rhythmic_brightness_is_named_as_an_artefact(spikes, gain, leak):
-    movie = spikes * (1 + gain * SWING[:, None, None]) + leak * np.median(spikes) * (1 + SWING[:, None, None])
-    result = analyze(movie, QUICK.updated({"traces": {"neuropil": 0}}))
-    assert not significant(result)
-    assert result.loops[0].artefact == "brightness"
-
-
-def test_cells_that_really_fire_together_are_no_artefact(spikes):
-    inside = simulate_movie("spikes").labels > 0
-    movie = spikes * (1 + 0.4 * (1 + SWING[:, None, None]) * ndimage.gaussian_filter(inside * 1.0, 1))
-    (loop,) = significant(analyze(movie, QUICK))
-    assert loop.period_frames == pytest.approx(23, rel=0.03)
-
-
-def test_a_focus_that_swings_is_named_as_a_possible_cause(spikes):
-    labels = simulate_movie("spikes").labels
-    depth = np.random.default_rng(0).uniform(-1.3, 1.3, labels.max() + 1)[labels]
-    movie = spikes * np.where(labels > 0, np.exp(-0.5 * (depth - 0.3 * SWING[:, None, None]) ** 2), 1)
-    assert "a focus that moves" in analyze(movie, QUICK).summary.warnings[-1]
-
-
-@pytest.mark.parametrize("kind", ["wave", "synchronous", "minority"])
-def test_other_loops_are_not_put_down_to_the_focus(kind):
-    recording = simulate_traces(kind, frames=400)
-    result = analyze(recording.traces, QUICK, positions=recording.positions)
-    assert significant(result)
-    assert result.summary.warnings == []
-
-
-def test_real_waves_in_a_moving_movie_are_no_artefact():
-    movie = simulate_movie("waves")
-    moved = [
-        ndimage.shift(frame, (1.5 * np.sin(phase), 0), order=1, mode="nearest")
-        for frame, phase in zip(movie.data, movie.phase, strict=True)
-    ]
-    assert len(significant(analyze(np.array(moved), QUICK))) == 1

@@ -25,12 +25,10 @@ class Fluorescence:
     """`traces` is frames x cells, float32, in the movie's units and in the order of `numbers`.
 
     It is NaN in `bad_frames`, and while a cell is out of view.
-    `background` is each frame's mean away from the cells, or NaN if they leave no room.
     """
 
     traces: np.ndarray
     numbers: np.ndarray
-    background: np.ndarray
     bad_frames: np.ndarray
 
 
@@ -48,14 +46,12 @@ def extract_traces(
     frames, cells = movie.shape[0], len(numbers)
     traces = np.empty((frames, cells), np.float32)
     around = np.empty((frames, cells if neuropil > 0 else 0), np.float32)
-    background = np.empty(frames, np.float32)
 
     def measure(part: slice) -> list[float]:
         volumes = read_steady(movie, motion, part)
         sums, counts = _sums_of_runs(volumes.reshape(len(volumes), -1), runs, surround.shape[1])
         with np.errstate(invalid="ignore"):
             traces[part] = sums[:, :cells] / counts[:, :cells]
-            background[part] = sums[:, cells:].sum(1) / counts[:, cells:].sum(1)
             if neuropil > 0:
                 around[part] = (surround @ sums.T / (surround @ counts.T)).T
         return [level_and_spread(volume)[1] for volume in volumes]
@@ -65,7 +61,12 @@ def extract_traces(
     traces[bad] = np.nan
     if neuropil > 0:
         _subtract_neuropil(traces, around, bad, neuropil)
-    return Fluorescence(traces, numbers, background, bad)
+    return Fluorescence(traces, numbers, bad)
+
+
+def near_cells(labels: np.ndarray) -> np.ndarray:
+    """A mask of the cells of a ZYX volume, with their halos."""
+    return ndimage.maximum_filter(labels > 0, (1, 2 * HALO_PX + 1, 2 * HALO_PX + 1))
 
 
 def _owners(labels: np.ndarray) -> tuple[np.ndarray, tuple[np.ndarray, ...], sparse.csr_array]:
@@ -78,8 +79,7 @@ def _owners(labels: np.ndarray) -> tuple[np.ndarray, tuple[np.ndarray, ...], spa
     surround = sparse.csr_array((len(numbers), len(numbers)))
     if numbers.size:
         tiles, surround = _neuropil_tiles(labels)
-        near_cell = ndimage.maximum_filter(labels > 0, (1, 2 * HALO_PX + 1, 2 * HALO_PX + 1))
-        owner = np.where(near_cell, -1, tiles).ravel()
+        owner = np.where(near_cells(labels), -1, tiles).ravel()
     owner[pixels] = cells
     starts = np.flatnonzero(np.diff(owner, prepend=-2))
     stops, used = np.append(starts[1:], owner.size), owner[starts] >= 0

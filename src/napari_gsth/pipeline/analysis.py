@@ -10,7 +10,7 @@ import numpy as np
 
 from ..annotations import runs
 from ..dynamics import graph as graphs
-from ..dynamics.artefacts import Artefact, likely_artefact, mirrors_neighbours
+from ..dynamics.artefacts import follows_motion, judged_cells, mirrors_neighbours
 from ..dynamics.features import frame_components
 from ..dynamics.normalisation import normalise
 from ..dynamics.participation import Participation, participation
@@ -18,6 +18,7 @@ from ..dynamics.trajectory import embed
 from ..errors import InputError
 from ..io.movies import Movie
 from ..progress import track
+from ..result import Artefact
 from ..settings.stages import Normalisation
 from ..toolbox import Findings, Material, run_toolbox
 from ..topology.laps import Stretches
@@ -140,25 +141,40 @@ def embed_frames(request: Request, features: Features, tested: LoopSearch | None
 
 def map_loops(
     request: Request,
+    recording: Recording,
+    shifts: "Motion | None",
     motion: "Motion | None",
+    cells: Cells,
     traces: Traces,
     network: Network,
     features: Features,
     tested: LoopSearch | None,
     trajectory: Trajectory,
 ) -> Loops:
-    search = tested or prominent_loops(
-        trajectory.points, features.stretches, request.settings.loops.max_loops
-    )
-    mapped, measured = [], []
-    if motion is not None and traces.background is not None and tested is not None and search.loops:
-        whole = traces.fluorescence[:, network.columns], motion.shifts, traces.background
-        measured = [one[features.frames] for one in whole]
+    """`shifts` is the motion that was measured, and `motion` the one that was corrected."""
+    settings, signals = request.settings.loops, features.signals
+
+    def artefact(loop: Loop, part: Participation) -> Artefact | None:
+        if not isinstance(recording, Movie) or not loop.passes(settings.alpha):
+            return None
+        from ..imaging.causes import Footage, cause_in_pixels
+
+        assert shifts and motion and cells.labels is not None and cells.mean_image is not None
+        judged = judged_cells(part.strength, part.member)
+        running = np.isfinite(loop.phase) & ~traces.bad_frames[features.frames]
+        frames, phase = features.frames[running], loop.phase[running]
+        if follows_motion(phase, signals[:, judged][running], shifts.shifts[frames]):
+            return "motion"
+        footage = Footage.of(recording.data, motion, cells.labels, cells.mean_image)
+        lap, labels = round(loop.laps.period_frames), cells.numbers[network.columns][judged]
+        return cause_in_pixels(footage, frames, phase, lap, labels)
+
+    search = tested or prominent_loops(trajectory.points, features.stretches, settings.max_loops)
+    mapped = []
     for loop in track(search.loops, "Mapping the loops to the cells"):
-        artefact = likely_artefact(loop.phase, features.signals, *measured) if measured else None
-        cells = participation(features.signals, loop.phase, network.graph)
-        mirrored = mirrors_neighbours(loop.phase, features.signals, network.graph)
-        mapped.append(MappedLoop(loop, cells, artefact, mirrored))
+        part = participation(signals, loop.phase, network.graph)
+        mirrored = mirrors_neighbours(loop.phase, signals, network.graph)
+        mapped.append(MappedLoop(loop, part, artefact(loop, part), mirrored))
     return Loops(search, mapped)
 
 

@@ -160,14 +160,13 @@ def _loop_summary(
     request: Request,
 ) -> LoopSummary:
     loop = mapped.loop
-    passed = loop.p_value is not None and loop.p_value <= request.settings.loops.alpha
     summary = LoopSummary(
         id=number,
         birth=loop.birth,
         death=loop.death,
         p_value=loop.p_value,
-        significant=passed and mapped.artefact is None,
-        artefact=mapped.artefact if passed else None,
+        significant=loop.passes(request.settings.loops.alpha) and mapped.artefact is None,
+        artefact=mapped.artefact,
         laps=round(loop.laps.count, 2),
         period_frames=loop.laps.period_frames,
         period_seconds=loop.laps.period_frames / frame_rate if frame_rate else None,

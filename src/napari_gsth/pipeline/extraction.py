@@ -54,8 +54,6 @@ class Traces:
     delta_f: np.ndarray
     quality: np.ndarray
     bad_frames: np.ndarray
-    background: np.ndarray | None
-    """Each frame's mean outside the cells, where there is a movie."""
     notes: tuple[str, ...]
     table_neuropil: float
     """The share that was subtracted of the neuropil traces that came with a table."""
@@ -99,21 +97,19 @@ def find_cells(request: Request, recording: Recording, images: "Summary | None")
 
 
 def find_traces(request: Request, recording: Recording, motion: "Motion | None", cells: Cells) -> Traces:
-    settings, background, table_neuropil = request.settings.traces, None, 0.0
+    settings, table_neuropil = request.settings.traces, 0.0
     if isinstance(recording, Movie):
         from ..imaging.traces import extract_traces
 
         assert cells.labels is not None
         neuropil = settings.neuropil if cells.kind == "cells" else 0.0
         measured = extract_traces(recording.data, cells.labels, motion, neuropil=neuropil)
-        raw, bad, background = measured.traces, measured.bad_frames, measured.background
+        raw, bad = measured.traces, measured.bad_frames
     else:
         table_neuropil = 0.0 if recording.neuropil is None else settings.neuropil
         raw = _without_neuropil(recording, table_neuropil)
         bad = _blank_rows(raw)
     filled = baseline.fill_gaps(raw, bad)
-    if background is not None:
-        background = baseline.fill_gaps(background[:, None], bad)[:, 0]
     saved = isinstance(recording, SavedTraces)
     delta_f = filled if saved else baseline.delta_f(filled, window_frames=settings.baseline_frames)
     notes = []
@@ -129,7 +125,7 @@ def find_traces(request: Request, recording: Recording, motion: "Motion | None",
         notes.append("Missing values were filled in from the frames round them.")
     if not saved:
         notes += lighting_notes(filled)
-    return Traces(filled, delta_f, baseline.quality(filled), bad, background, tuple(notes), table_neuropil)
+    return Traces(filled, delta_f, baseline.quality(filled), bad, tuple(notes), table_neuropil)
 
 
 def _movie_cells(request: Request, images: "Summary | None") -> Cells:

@@ -30,7 +30,10 @@ _STEPS: dict[str, tuple[Callable[..., Any], tuple[str, ...]]] = {
     "scattering": (analysis.scatter_frames, ("traces", "graph")),
     "tested": (analysis.seek_loops, ("scattering",)),
     "trajectory": (analysis.embed_frames, ("scattering", "tested")),
-    "loops": (analysis.map_loops, ("shifts", "traces", "graph", "scattering", "tested", "trajectory")),
+    "loops": (
+        analysis.map_loops,
+        ("input", "shifts", "motion", "cells", "traces", "graph", "scattering", "tested", "trajectory"),
+    ),
     "toolbox": (
         analysis.use_toolbox,
         ("input", "motion", "cells", "traces", "graph", "scattering", "trajectory"),

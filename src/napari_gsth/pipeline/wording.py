@@ -6,7 +6,13 @@ from ..topology.loops import LoopSearch
 # A loop that runs for less than this share of the recording has its frames stated.
 THROUGHOUT = 0.8
 
-ARTEFACTS = {"motion": "the movie's motion", "brightness": "the brightness of the whole field"}
+ARTEFACTS = {
+    "motion": "the movie's motion",
+    "brightness": "the brightness of the whole field",
+    "warping": "a warping or blurring of the picture",
+    "stripes": "stripes or stray light across the picture",
+    "planes": "pictures that take turns, as the planes of a volume do",
+}
 
 
 def duration(frames: float, frame_rate: float | None) -> str:

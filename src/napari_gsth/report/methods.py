@@ -112,8 +112,8 @@ def _loops(result: Result) -> list[str]:
         ]
     windows = f"of {loops.window_frames} frames" if loops.window_frames else "of several lengths"
     searches = "several loops" if loops.window_frames else "several loops at several window lengths"
-    causes = "brightness" if "motion" in result.summary.chosen else "motion or brightness"
-    excepted = "" if result.shifts.empty else f", unless it followed the movie's {causes}"
+    causes = "lighting or warping" if "motion" in result.summary.chosen else "lighting, warping or motion"
+    excepted = "" if result.shifts.empty else f", unless the movie's {causes} accounted for it"
     return [
         f"Loops were sought in delay windows {windows} on the leading principal components, by Vietoris-Rips "
         "persistent homology (H1, mod 2) of landmark windows, and each frame took its phase from the bar's "

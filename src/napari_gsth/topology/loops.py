@@ -25,6 +25,9 @@ class Loop:
     rhythmic: bool = True
     """False where laps come at irregular times, with rests between them."""
 
+    def passes(self, alpha: float) -> bool:
+        return self.p_value is not None and self.p_value <= alpha
+
 
 @dataclass(frozen=True, eq=False)
 class LoopSearch:

@@ -62,21 +62,17 @@ def search_loops(
             draws = max((surrogates + 1) * 2 ** (place - 1), int(np.ceil(2 ** (place + 1) / alpha))) - 1
             trial = Trial(draws, alpha, 2**place, (seed, place), low_cut)
             found = best_loop(rest, signals, stretches, searched, loops, trial)
-            if found is None or not _is_sound(found[0], signals) or (loops and not _passes(found[0], alpha)):
+            if found is None or not _is_sound(found[0], signals) or (loops and not found[0].passes(alpha)):
                 break
             loops.append(found[0])
             diagrams.append(found[1])
-            if not _passes(found[0], alpha):
+            if not found[0].passes(alpha):
                 break
             rest = _without(rest, found[0])
-    window = loops[0].window_frames if loops and _passes(loops[0], alpha) else window_frames or LAGS
+    window = loops[0].window_frames if loops and loops[0].passes(alpha) else window_frames or LAGS
     diagram = numbered_diagram(diagrams[0] if diagrams else _plain_bars(rest, stretches), loops)
     slowest = min(frames / LAPS_NEEDED, longest, 2 * max(view.window_frames for view in searched))
     return LoopSearch(loops, diagram, window, (SHORTEST_PERIOD, slowest), low_cut.edge_frames)
-
-
-def _passes(loop: Loop, alpha: float) -> bool:
-    return loop.p_value is not None and loop.p_value <= alpha
 
 
 def _is_sound(loop: Loop, signals: np.ndarray) -> bool:
