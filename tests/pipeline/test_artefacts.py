@@ -31,7 +31,7 @@ def each_frame(movie, change):
 SPOILT = {
     "hum": ("stripes", lambda movie: movie + 12 * np.sin(Y / 7 - T / 2.1)),
     "rolling shutter": ("stripes", lambda movie: movie * (1 + 0.2 * np.sin(Y / 11 - T / 2.1))),
-    "light from one side": ("stripes", lambda movie: movie + 60 * (T % 30 < 8) * (X < 40)),
+    "light from one side": ("stripes", lambda movie: movie + 60 * (T % 30 < 8) * (X < 20)),
     "rotation": (
         "warping",
         lambda movie: each_frame(
