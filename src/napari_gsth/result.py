@@ -148,9 +148,14 @@ class Result:
         return shifts.rename(columns=lambda name: name.removeprefix("shift_"))
 
     @property
+    def has_landmarks(self) -> bool:
+        """False for a movie whose motion could not be measured."""
+        return self.summary.chosen.get("motion") != "unmeasured"
+
+    @property
     def is_steadied(self) -> bool:
         """Whether there was a movie, and its motion was measured and corrected."""
-        return self.settings.motion.correct and not self.shifts.empty and "motion" not in self.summary.chosen
+        return self.settings.motion.correct and not self.shifts.empty and self.has_landmarks
 
     def cycle(self, loop: LoopSummary) -> np.ndarray:
         """The frames of the loop's representative cycle, in order round its closed path."""

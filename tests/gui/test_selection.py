@@ -143,13 +143,14 @@ def test_a_loop_that_is_no_finding_is_drawn_only_when_chosen_and_then_labelled(
     )
     assert len(layers[1].data) == len(layers[2].data) == 0
     assert len(cloud.cycle) == 0
-    assert findings.sentences.text() == ""
+    unasked = "No finding." if caution == "artefact" else ""
+    assert findings.sentences.text() == unasked
     user.click_row(findings.loops, 0)
     assert all(layer.visible and layer in user.viewer.layers for layer in layers)
     for label in (user.layer("colours").name, user.viewer.canvas.overlays.text.text, cloud.caption):
         assert caution in label
     assert caution in user.panel.plots.timeline.caution.toPlainText()
-    assert findings.caution.text() == "No finding."
+    assert unasked + findings.caution.text() == "No finding."
 
 
 @pytest.mark.parametrize("where", ["table", "barcode", "diagram"])

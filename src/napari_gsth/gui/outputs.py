@@ -96,4 +96,5 @@ def _saved_motion(result: Result) -> "Motion | None":
         return None
     from ..imaging.motion import Motion
 
-    return Motion(result.shifts.to_numpy(np.float32), result.frames["bad"].to_numpy(bool))
+    shifts, bad = result.shifts.to_numpy(np.float32), result.frames["bad"].to_numpy(bool)
+    return Motion(shifts, bad, result.has_landmarks)

@@ -112,7 +112,7 @@ def _loops(result: Result) -> list[str]:
         ]
     windows = f"of {loops.window_frames} frames" if loops.window_frames else "of several lengths"
     searches = "several loops" if loops.window_frames else "several loops at several window lengths"
-    causes = "lighting or warping" if "motion" in result.summary.chosen else "lighting, warping or motion"
+    causes = "lighting, warping or motion" if result.has_landmarks else "lighting or warping"
     excepted = "" if result.shifts.empty else f", unless the movie's {causes} accounted for it"
     return [
         f"Loops were sought in delay windows {windows} on the leading principal components, by Vietoris-Rips "

@@ -96,7 +96,7 @@ class Findings(QScrollArea):
         summary = result.summary if result else None
         loops = summary.loops if summary else []
         self.finding.say(summary.finding if summary else "Press Run all to seek recurring patterns.")
-        sentences = [loop.sentence for loop in loops if loop.significant]
+        sentences = [loop.sentence for loop in loops if loop.significant or loop.artefact]
         self.sentences.say("\n\n".join(sentences + (_scope(result) if result else [])))
         self.loops.fill(("Loop", "Verdict", "Period", "Laps", "p"), [self._loop_row(loop) for loop in loops])
         for number, loop in enumerate(loops):
@@ -135,7 +135,7 @@ class Findings(QScrollArea):
     def _show_choice(self) -> None:
         result, selection = self._bench.session.result, self._bench.selection
         loop = selection.loop
-        self.caution.warn("" if loop is None or loop.significant else loop.sentence)
+        self.caution.warn("" if loop is None or loop.significant or loop.artefact else loop.sentence)
         self.loop_actions.setVisible(loop is not None and bool(loop.lap_frames))
         loop_row = result.loops.index(loop) if result and loop and selection.colour_by == "phase" else None
         state_row = None if selection.state is None else self._state_ids.index(selection.state)

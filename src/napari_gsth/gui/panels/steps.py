@@ -125,6 +125,8 @@ def _outcome(session: Session, stage: str) -> str:
     if stage == "motion" and isinstance(outputs.recording, Movie) and outputs.motion is not None:
         if not session.settings.motion.correct:
             return "off"
+        if not outputs.motion.landmarks:
+            return "no landmarks"
         return "still" if outputs.motion.is_still else f"up to {abs(outputs.motion.shifts).max():.1f} px"
     if stage == "cells" and outputs.cells is not None:
         return f"{len(outputs.cells.numbers):,} {outputs.cells.kind}"
