@@ -185,6 +185,7 @@ def test_a_script_needs_no_main_guard_and_odd_namesakes_are_both_analysed(tmp_pa
     for seed, day in enumerate(["day 1", "día.2"]):
         write_recording(tmp_path / "data" / day / f"{name}.csv", seed)
     (tmp_path / "script.py").write_text(
+        "import logging; logging.basicConfig()  # as the napari command does\n"
         "from napari_gsth import Settings\n"
         "from napari_gsth.cohort.batch import plan_batch, run_batch\n"
         "plan = plan_batch(['data'], 'my results', Settings(trajectory={'method': 'pca'}))\n"

@@ -105,6 +105,7 @@ class Workers:
 @contextmanager
 def local_cluster(count: int) -> Iterator[Workers]:
     with (
+        _without_dask_logs(),
         dask.config.set(_CONFIG),
         TemporaryDirectory(prefix="gsth-", ignore_cleanup_errors=True) as scratch,
         LocalCluster(
@@ -120,3 +121,15 @@ def local_cluster(count: int) -> Iterator[Workers]:
             yield workers
         finally:
             workers.end()
+
+
+@contextmanager
+def _without_dask_logs() -> Iterator[None]:
+    """`silence_logs` misses the handlers of a program that logs, such as napari."""
+    logger = logging.getLogger("distributed")
+    level = logger.level
+    logger.setLevel(logging.CRITICAL)
+    try:
+        yield
+    finally:
+        logger.setLevel(level)

@@ -109,7 +109,8 @@ class Batch(QScrollArea):
         rows = min(len(plan.jobs), MOST_ROWS) + 1.5
         self.table.setFixedHeight(round(rows * self.table.rowHeight(0)))
         header.setSectionResizeMode(0, QHeaderView.ResizeMode.Interactive)
-        header.resizeSection(0, min(self.table.sizeHintForColumn(0), self.width() // 3))
+        wanted = max(self.table.sizeHintForColumn(0), header.sectionSizeHint(0))
+        header.resizeSection(0, min(wanted, self.width() // 3))
         header.setStretchLastSection(True)
         self._news.extend(self._outcomes)
         self._show_news()
