@@ -13,6 +13,8 @@ from measuring import in_new_process, print_table, timed
 
 FRAME = (256, 256)
 CHUNK_FRAMES = 50
+# The first reading of a file often waits for the disk, so the quickest of several counts.
+REPEATS = 3
 
 Reader = Callable[[Path], float]
 Case = tuple[str, Path, Reader, Reader]
@@ -97,7 +99,7 @@ def table_cases(folder: Path, cells: int) -> Iterator[Case]:
 
 
 def measure(reader: Reader, path: Path) -> list[str]:
-    seconds, megabytes = in_new_process(reader, path)
+    seconds, megabytes = min(in_new_process(reader, path) for _ in range(REPEATS))
     return [f"{seconds:.2f}", f"{megabytes:.0f}"]
 
 

@@ -57,6 +57,12 @@ def test_a_rhythm_of_the_microscope_is_named_for_its_cause(spikes, fault):
     assert result.loops[0].artefact == cause
 
 
+def test_the_vast_label_numbers_of_an_atlas_are_judged_too(spikes):
+    labels = simulate_movie("spikes").labels
+    result = analyze(SPOILT["hum"][1](spikes), QUICK, labels=np.where(labels, labels + 2 * 10**9, 0))
+    assert result.loops[0].artefact == "stripes"
+
+
 @pytest.mark.parametrize("delay", [0, X / 10, Y / 10], ids=["together", "along x", "along y"])
 def test_cells_with_active_neuropil_are_no_artefact(spikes, delay):
     inside = ndimage.gaussian_filter((simulate_movie("spikes").labels > 0) * 1.0, 1)

@@ -12,7 +12,7 @@ from scipy import ndimage
 
 from ..progress import parallel_map, track
 from .frames import Frames, chunks, volume_shape
-from .labels import typical_diameter
+from .labels import cell_pixels, typical_diameter
 from .motion import Motion, read_steady
 from .pixels import box_mean
 from .registration import DETAIL_REACH
@@ -28,6 +28,8 @@ FEWEST_LAPS = 4
 # and large warps are underestimated. For light it gives the background's dF/F over the cell's.
 WARPED_SHARE = 0.25
 LIT_SHARE = 0.75
+# Warping is fitted within one diameter of a cell, but no further than this from a large region.
+MOST_MARGIN_PX = 30
 # No lamp swings by more than this share of its mean. A background that does is near zero, as in dF/F.
 DEEPEST_FLICKER = 0.5
 
@@ -97,21 +99,22 @@ def _shares(footage: Footage, swing: np.ndarray, cells: np.ndarray) -> np.ndarra
     Rows are scanned or exposed in turn, so a lamp's flicker scales each. Along columns, light is only added.
     """
     labels, mean = footage.labels, footage.mean
-    boxes, free, width = (
-        ndimage.find_objects(labels),
-        ~near_cells(labels),
-        round(typical_diameter(labels) or 0),
+    numbers, pixels, ranks = cell_pixels(labels)
+    width, free = min(round(typical_diameter(labels) or 0), MOST_MARGIN_PX), ~near_cells(labels)
+    by_row, by_column = (
+        np.stack([np.sum(image, axis, where=free) for image in (swing, mean, free)], -1) for axis in (2, 1)
     )
     found = []
-    for cell in cells:
-        planes, rows, columns = boxes[cell - 1]
-        z = planes.start + (labels[planes, rows, columns] == cell).sum(axis=(1, 2)).argmax()
-        patch = z, *(slice(max(span.start - width, 0), span.stop + width) for span in (rows, columns))
-        inside = labels[patch] == cell
+    for rank in track(np.searchsorted(numbers, cells), _DOING):
+        planes, *within = np.unravel_index(pixels[ranks == rank], labels.shape)
+        z = np.bincount(planes).argmax()
+        rows, columns = (slice(along.min(), along.max() + 1) for along in within)
+        down, across = (slice(max(span.start - width, 0), span.stop + width) for span in (rows, columns))
+        patch = z, down, across
+        inside = labels[patch] == numbers[rank]
         own, level = swing[patch][inside].mean(), mean[patch][inside].mean()
-        areas = (np.s_[z], level), (np.s_[z, rows], level), (np.s_[z, :, columns], 0)
-        lit = (_light(swing[area][free[area]], mean[area][free[area]], scaled) for area, scaled in areas)
         moved = _moved_light(swing[patch], mean[patch], inside, max(width / 10, 1))
+        lit = _light(by_row[z], level), _light(by_row[z, rows], level), _light(by_column[z, columns], 0)
         found.append(np.real(np.array([moved, *lit]) / (own or np.inf)))
     return np.median(found, axis=0)
 
@@ -133,11 +136,13 @@ def _moved_light(swing: np.ndarray, mean: np.ndarray, inside: np.ndarray, blur_p
     return complex(moved[inside.ravel()].mean(axis=0) @ amounts[len(active) :])
 
 
-def _light(swing: np.ndarray, mean: np.ndarray, level: float) -> complex:
-    """The swing of a cell this bright, under the light that is added to these pixels or scales them."""
-    if not swing.size:
-        return 0
-    added, resting = complex(swing.mean()), float(mean.mean())
+def _light(lines: np.ndarray, level: float) -> complex:
+    """The swing of a cell this bright, under the light that is added to these lines or scales them.
+
+    Each line has the sums of the swing and the mean between its cells, and their count of pixels.
+    """
+    swing, mean, _ = lines.sum(axis=0) / (lines[:, 2].sum() or 1)
+    added, resting = complex(swing), mean.real
     return added * max(level / resting, 1) if 2 * abs(added) < DEEPEST_FLICKER * resting else added
 
 
