@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 from scipy import sparse
+from threadpoolctl import threadpool_limits
 
 from ..imaging.baseline import running_baseline
 from ..io.results import load_result
@@ -66,10 +67,11 @@ def cut_to(size: Size, samples: list[Sample], seed: int) -> list[Sample]:
     offsets = [one.offsets_px * ((in_um and one.summary.pixel_size_um) or 1) for one in samples]
     narrowest = min(own.max() for own in offsets)
     rng, parts = np.random.default_rng(seed), []
-    for sample, own in zip(track(samples, "Cutting the recordings to one size"), offsets, strict=True):
-        count = size.cells or len(own)
-        middle = np.argsort(own)[: max(count, np.count_nonzero(own <= narrowest))]
-        parts.append(_part_of(sample, size, rng.permutation(middle)[:count]))
+    with threadpool_limits(1):  # waking a library's threads takes longer than its many small products
+        for sample, own in zip(track(samples, "Cutting the recordings to one size"), offsets, strict=True):
+            count = size.cells or len(own)
+            middle = np.argsort(own)[: max(count, np.count_nonzero(own <= narrowest))]
+            parts.append(_part_of(sample, size, rng.permutation(middle)[:count]))
     return parts
 
 
