@@ -27,7 +27,7 @@ from napari_gsth.io.results import is_result, write_result
 from napari_gsth.simulation.movies import STAGES, Stage, simulate_movie
 from napari_gsth.simulation.traces import simulate_traces
 
-SHUFFLES = 400
+SHUFFLES = 2000
 
 Rows = list[tuple[str, str]]
 

@@ -103,6 +103,9 @@ def _slowed(result: Result, frames: np.ndarray, rate: float) -> tuple[Result, np
     slowed = replace(
         result,
         traces=exposure @ result.traces,
+        frames=result.frames.iloc[
+            ((np.arange(exposure.shape[0]) + 0.5) * step).clip(0, count - 1).astype(int)
+        ],
         settings=result.settings.updated({"input": {"frame_rate": rate}}),
     )
     return slowed, np.flatnonzero(np.isclose(exposure @ np.isin(np.arange(count), frames), 1))

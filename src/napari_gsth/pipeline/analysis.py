@@ -21,6 +21,7 @@ from ..progress import track
 from ..result import Artefact
 from ..settings.stages import Normalisation
 from ..toolbox import Findings, Material, run_toolbox
+from ..topology.kinship import in_step
 from ..topology.laps import Stretches
 from ..topology.loops import Loop, LoopSearch, prominent_loops
 from ..topology.search import search_loops
@@ -155,8 +156,13 @@ def map_loops(
     settings, signals = request.settings.loops, features.signals
 
     def artefact(loop: Loop, part: Participation) -> Artefact | None:
-        if not isinstance(recording, Movie) or not loop.passes(settings.alpha):
+        if not loop.passes(settings.alpha):
             return None
+        if not isinstance(recording, Movie):
+            known = recording.artefacts if isinstance(recording, SavedTraces) else ()
+            return next(
+                (cause for cause, phase in known if in_step(loop.phase, phase[features.frames])), None
+            )
         from ..imaging.causes import Footage, cause_in_pixels
 
         assert shifts and motion and cells.labels is not None and cells.mean_image is not None

@@ -14,6 +14,7 @@ from ..imaging.labels import centroids
 from ..imaging.lighting import lighting_notes
 from ..io.movies import Movie
 from ..io.recordings import TraceTable
+from ..result import Artefact
 from .sources import Recording, Request, check_size, n_frames
 
 if TYPE_CHECKING:
@@ -29,6 +30,8 @@ class SavedTraces(TraceTable):
     kind: Literal["cells", "regions"] = "cells"
     edges: np.ndarray | None = None
     """The graph, where it did not come from the positions."""
+    artefacts: tuple[tuple[Artefact, np.ndarray], ...] = ()
+    """The cause and each frame's phase of the loops that the movie showed to be artefacts."""
 
 
 @dataclass(frozen=True, eq=False)

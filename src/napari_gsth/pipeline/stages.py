@@ -74,6 +74,11 @@ class Pipeline(sources.Request):
             numbers=result.cells["label"].to_numpy(),
             kind=summary.nodes,
             edges=result.edges.to_numpy(float) if given_graph else None,
+            artefacts=tuple(
+                (loop.artefact, result.frames[loop.phase_column].to_numpy(float))
+                for loop in result.loops
+                if loop.artefact
+            ),
         )
         return cls(saved, settings, None, result.annotations, name=summary.name)
 

@@ -29,9 +29,14 @@ def follows_from(phase: np.ndarray, loops: list[Loop]) -> bool:
         for first, second in combinations(loops, 2)
         for a, b in product((-2, -1, 1, 2), repeat=2)
     )
-    return any(harmonic(phase, loop.phase) or harmonic(loop.phase, phase) for loop in loops) or any(
+    return any(in_step(phase, loop.phase) for loop in loops) or any(
         _steadiness(phase - beat) > LOCKED for beat in beats
     )
+
+
+def in_step(first: np.ndarray, second: np.ndarray) -> bool:
+    """Whether one phase is the other, or a harmonic of it."""
+    return bool(harmonic(first, second) or harmonic(second, first))
 
 
 def shares_cells(phase: np.ndarray, loop: Loop, signals: np.ndarray) -> bool:
