@@ -7,6 +7,7 @@ from scipy import ndimage
 
 from napari_gsth import Settings, analyze, load_result, save_result
 from napari_gsth.annotations import Annotations, Interval
+from napari_gsth.cohort.comparison import compare
 from napari_gsth.cohort.matching import Size, cut_to
 from napari_gsth.cohort.samples import read_samples
 from napari_gsth.imaging.labels import centroids
@@ -69,12 +70,16 @@ def test_the_vast_label_numbers_of_an_atlas_are_judged_too(spikes):
 
 def test_an_artefact_stays_one_when_the_saved_traces_are_analysed_again(spikes, tmp_path):
     hum = SPOILT["hum"][1](spikes)
-    marks = Annotations(intervals=[Interval(name="late", start=120, stop=360)])
+    marks = Annotations(
+        intervals=[Interval(name="early", start=0, stop=120), Interval(name="late", start=120, stop=360)]
+    )
     save_result(analyze(hum, QUICK, frame_rate=8, annotations=marks), tmp_path / "result")
     (whole,), (late,) = (read_samples(tmp_path / "result", names, None) for names in ([], ["late"]))
     (slowed,) = cut_to(Size(None, None, 5.0), [whole], 0)
     for again in (Pipeline.resume(load_result(tmp_path / "result")).result(), late, slowed):
         assert [loop.artefact for loop in again.summary.loops] == ["stripes"]
+    notes = compare([tmp_path / "result"], intervals="early, late").notes
+    assert any("likely artefact (result)" in note for note in notes)
 
 
 @pytest.mark.parametrize("delay", [0, X / 10, Y / 10], ids=["together", "along x", "along y"])

@@ -194,6 +194,11 @@ def _recording_notes(samples: list[Sample]) -> list[str]:
         notes.append(
             "Some recordings were divided into cells and others into regions. Set cells.method to one."
         )
+    if spoilt := [one.folder.name for one in samples if any(loop.artefact for loop in one.summary.loops)]:
+        notes.append(
+            f"Some recordings hold a likely artefact ({some(dict.fromkeys(spoilt))}). It is not counted as a "
+            "loop, but it shapes their trajectories and correlations, and that alone can separate the groups."
+        )
     counts = Counter((one.summary.source, one.summary.fingerprint, one.interval) for one in samples)
     if twice := sorted({Path(key[0]).name for key, count in counts.items() if key[0] and count > 1}):
         notes.append(f"Several results are of one recording ({some(twice)}), which so counts more than once.")
