@@ -111,3 +111,10 @@ def test_the_dense_low_pass_of_small_graphs_is_the_stepwise_one(monkeypatch):
     np.testing.assert_allclose(
         pdist(frame_components(graph, signals.astype(np.float32), "signed", seed=0)), pdist(dense), 1e-3
     )
+
+
+@given(seeds)
+def test_the_signs_of_the_components_do_not_depend_on_how_they_were_reached(seed):
+    graph, signals = random_graph(seed)
+    one, other = (frame_components(graph, signals, "traces", seed=start) for start in (0, 1))
+    assert one[:, :3] == pytest.approx(other[:, :3], abs=0.01)

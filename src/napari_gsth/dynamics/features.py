@@ -116,4 +116,6 @@ def _principal_components(table: np.ndarray, count: int, rng: np.random.Generato
         basis = np.linalg.qr(table @ (basis.T @ table).T)[0]
     reduced = (basis.T @ table).astype(float)
     variances, axes = np.linalg.eigh(reduced @ reduced.T)
-    return np.ascontiguousarray(((basis @ axes) * np.sqrt(variances.clip(0)))[:, ::-1][:, :count])
+    components = ((basis @ axes) * np.sqrt(variances.clip(0)))[:, ::-1][:, :count]
+    # Rounding, and so the number of threads, would decide the signs, and with them the surrogates.
+    return np.ascontiguousarray(components * np.where(components.max(0) < -components.min(0), -1, 1))
