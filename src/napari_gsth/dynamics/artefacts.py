@@ -31,7 +31,9 @@ def follows_motion(phase: np.ndarray, signals: np.ndarray, shifts: np.ndarray) -
     A shift changes a cell's brightness by its size, and by blurring between whole pixels.
     """
     signals, shifts = signals.astype(float), shifts.astype(float)
-    if 2 * np.linalg.norm(tuning(shifts, phase)) < LEAST_SWING_PX:
+    # A cell that leaves its outline to either side dims twice in each swing.
+    once, twice = (np.linalg.norm(tuning(shifts**power, phase)) for power in (1, 2))
+    if 2 * max(once, np.sqrt(twice)) < LEAST_SWING_PX:
         return False
     slow = np.vander(np.linspace(-1, 1, len(phase)), 4)
     known = np.hstack([shifts, shifts**2, np.cos(2 * np.pi * shifts), slow])
