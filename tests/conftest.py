@@ -3,8 +3,15 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from napari_gsth.simulation.movies import simulate_movie
+
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("quick")
+
+
+@pytest.fixture(scope="module")
+def waves():
+    return simulate_movie("waves")
 
 
 @pytest.fixture(scope="session")

@@ -12,11 +12,6 @@ QUICK = Settings().updated({"trajectory": {"method": "pca"}, "loops": {"surrogat
 
 
 @pytest.fixture(scope="module")
-def waves():
-    return simulate_movie("waves")
-
-
-@pytest.fixture(scope="module")
 def plain(waves):
     return analyze(waves.data, QUICK, labels=waves.labels)
 

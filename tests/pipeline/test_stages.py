@@ -18,11 +18,6 @@ QUICK = Settings().updated({"trajectory": {"method": "pca"}, "loops": {"surrogat
 
 
 @pytest.fixture(scope="module")
-def waves():
-    return simulate_movie("waves")
-
-
-@pytest.fixture(scope="module")
 def done(waves):
     pipeline = Pipeline(waves.data, QUICK)
     pipeline.result()

@@ -71,8 +71,9 @@ class MappedLoop:
     loop: Loop
     cells: Participation
     artefact: Artefact | None
+    significant: bool
     mirrored: bool
-    """Its cells dim as their neighbours brighten."""
+    """It is significant, and its cells dim as their neighbours brighten."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -156,8 +157,6 @@ def map_loops(
     settings, signals = request.settings.loops, features.signals
 
     def artefact(loop: Loop, part: Participation) -> Artefact | None:
-        if not loop.passes(settings.alpha):
-            return None
         if not isinstance(recording, Movie):
             known = recording.artefacts if isinstance(recording, SavedTraces) else ()
             return next(
@@ -179,8 +178,11 @@ def map_loops(
     mapped = []
     for loop in track(search.loops, "Mapping the loops to the cells"):
         part = participation(signals, loop.phase, network.graph)
-        mirrored = mirrors_neighbours(loop.phase, signals, network.graph)
-        mapped.append(MappedLoop(loop, part, artefact(loop, part), mirrored))
+        passed = loop.passes(settings.alpha)
+        cause = artefact(loop, part) if passed else None
+        significant = passed and cause is None
+        mirrored = significant and mirrors_neighbours(loop.phase, signals, network.graph)
+        mapped.append(MappedLoop(loop, part, cause, significant, mirrored))
     return Loops(search, mapped)
 
 

@@ -40,7 +40,7 @@ def assemble(
     frames = _frame_table(motion, traces, features, trajectory, loops, toolbox)
     cell_table = _cell_table(cells, traces, network, features, frames, loops, toolbox)
     summaries = [
-        _loop_summary(number, mapped, features.frames, frames, recording.frame_rate, cells.kind, request)
+        _loop_summary(number, mapped, features.frames, frames, recording.frame_rate, cells.kind)
         for number, mapped in enumerate(loops.mapped, 1)
     ]
     summary = Summary(
@@ -65,7 +65,7 @@ def assemble(
             *(
                 wording.mirror_note(loop)
                 for loop, mapped in zip(summaries, loops.mapped, strict=True)
-                if loop.significant and mapped.mirrored
+                if mapped.mirrored
             ),
         ],
         versions={name: version(name) for name in LIBRARIES},
@@ -157,7 +157,6 @@ def _loop_summary(
     frames: pd.DataFrame,
     frame_rate: float | None,
     nodes: str,
-    request: Request,
 ) -> LoopSummary:
     loop = mapped.loop
     summary = LoopSummary(
@@ -165,7 +164,7 @@ def _loop_summary(
         birth=loop.birth,
         death=loop.death,
         p_value=loop.p_value,
-        significant=loop.passes(request.settings.loops.alpha) and mapped.artefact is None,
+        significant=mapped.significant,
         artefact=mapped.artefact,
         laps=round(loop.laps.count, 2),
         period_frames=loop.laps.period_frames,

@@ -8,7 +8,7 @@ from .cycles import Loops, find_loops
 from .kinship import HIGHEST_HARMONIC
 from .laps import Stretches
 from .loops import Loop, LoopSearch, numbered_diagram
-from .low_cut import find_low_cut
+from .low_cut import NO_CUT, find_low_cut
 from .rings import LANDMARKS
 from .tuning import cell_tuning, mean_lap
 from .windows import LAGS, View, look, running_totals, views
@@ -51,13 +51,10 @@ def search_loops(
     frames, longest = len(components), max(stop - start for start, stop in stretches)
     searched = views(frames, longest, window_frames) if frames >= FEWEST_FRAMES else []
     rest = _joined(components, stretches)
-    if not searched:
-        bars = numbered_diagram(_plain_bars(rest, stretches), [])
-        return LoopSearch([], bars, window_frames or LAGS, (SHORTEST_PERIOD, 0))
     loops: list[Loop] = []
     diagrams: list[Loops] = []
     with threadpool_limits(1):  # the products are small, and the surrogates have the threads
-        low_cut = find_low_cut(signals, components, stretches)
+        low_cut = find_low_cut(signals, components, stretches) if searched else NO_CUT
         for place in range(1, max_loops + 1):
             draws = max((surrogates + 1) * 2 ** (place - 1), int(np.ceil(2 ** (place + 1) / alpha))) - 1
             trial = Trial(draws, alpha, 2**place, (seed, place), low_cut)
@@ -71,7 +68,8 @@ def search_loops(
             rest = _without(rest, found[0])
     window = loops[0].window_frames if loops and loops[0].passes(alpha) else window_frames or LAGS
     diagram = numbered_diagram(diagrams[0] if diagrams else _plain_bars(rest, stretches), loops)
-    slowest = min(frames / LAPS_NEEDED, longest, 2 * max(view.window_frames for view in searched))
+    widest = max((view.window_frames for view in searched), default=0)
+    slowest = min(frames / LAPS_NEEDED, longest, 2 * widest)
     return LoopSearch(loops, diagram, window, (SHORTEST_PERIOD, slowest), low_cut.edge_frames)
 
 
