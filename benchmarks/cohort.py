@@ -21,9 +21,9 @@ from measuring import print_table, timed
 from routes import COLUMNS, GSTH, both_routes, through_command
 
 from napari_gsth import DiagramClassifier, analyze, load_result, persistence_diagram
-from napari_gsth.cohort.comparison import Comparison, compare
-from napari_gsth.cohort.permutation import permutation_tests
-from napari_gsth.io.results import is_result, write_result
+from napari_gsth.cohort.compare.comparison import Comparison, compare
+from napari_gsth.cohort.compare.permutation import permutation_tests
+from napari_gsth.io.results.folder import is_result, write_result
 from napari_gsth.simulation.movies import STAGES, Stage, simulate_movie
 from napari_gsth.simulation.traces import simulate_traces
 

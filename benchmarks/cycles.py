@@ -58,7 +58,7 @@ def with_gudhi(points: np.ndarray) -> np.ndarray:
 
 def cycle_and_phase(points: np.ndarray) -> float:
     """The longest bar's cycle and the phase of every frame. Gives the bound on the diagram's error."""
-    from napari_gsth.topology.cycles import DEFAULT_MAX_POINTS, find_loops
+    from napari_gsth.topology.rips.cycles import DEFAULT_MAX_POINTS, find_loops
 
     # Never all the points, so that a small cloud loads the same compiled code as a large one.
     loops = find_loops(points, max_points=min(len(points) - 1, DEFAULT_MAX_POINTS))
@@ -87,8 +87,8 @@ def comparison(points: np.ndarray, alone: bool) -> list[str]:
 
 def microseconds_on_landmarks(count: int) -> float:
     """The median time of the significance test's step: landmarks, longest bar and phase, on noise."""
-    from napari_gsth.topology.circular import longest_bar_phase
-    from napari_gsth.topology.landmarks import distances_between, greedy_landmarks
+    from napari_gsth.topology.rips.circular import longest_bar_phase
+    from napari_gsth.topology.rips.landmarks import distances_between, greedy_landmarks
 
     def step(points: np.ndarray) -> None:
         landmarks = points[greedy_landmarks(points, count)[0]]

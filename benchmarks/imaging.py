@@ -55,7 +55,7 @@ def run_ours(path: Path) -> tuple[float, np.ndarray]:
     from napari_gsth.imaging.segmentation import find_nodes
     from napari_gsth.imaging.summary import summarize
     from napari_gsth.imaging.traces import extract_traces
-    from napari_gsth.io.movies import open_movie
+    from napari_gsth.io.movies.movie import open_movie
 
     start = time.perf_counter()
     movie = open_movie(path).data

@@ -24,7 +24,7 @@ def stream_movie(path: Path) -> float:
     import h5py  # noqa: F401  (imports are not timed, on either side)
     import tifffile  # noqa: F401
 
-    from napari_gsth.io.movies import open_movie
+    from napari_gsth.io.movies.movie import open_movie
 
     def read() -> None:
         data = open_movie(path).data

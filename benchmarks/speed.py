@@ -56,7 +56,7 @@ def python_seconds(source: Path) -> float:
 
 
 def measure(cells: int, frames: int) -> list[object]:
-    from napari_gsth.io.results import load_summary
+    from napari_gsth.io.results.folder import load_summary
 
     with tempfile.TemporaryDirectory() as folder:
         source, _ = in_new_process(write_recording, Path(folder), cells, frames)

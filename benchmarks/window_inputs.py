@@ -9,7 +9,7 @@ import tifffile
 
 from napari_gsth import Settings, analyze
 from napari_gsth.dynamics.graph import delaunay_pairs
-from napari_gsth.io.results import write_result
+from napari_gsth.io.results.folder import write_result
 from napari_gsth.result import TRAJECTORY_COLUMNS, Result
 from napari_gsth.simulation.movies import simulate_movie
 from napari_gsth.simulation.traces import simulate_traces

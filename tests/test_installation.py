@@ -18,7 +18,7 @@ CANCEL_THEN_RUN = """
 from threading import Event
 import numpy
 from napari_gsth.progress import Cancelled, watching
-from napari_gsth.topology.evidence import travel
+from napari_gsth.loops.statistics import travel
 
 cancel, circling = Event(), (numpy.arange(5.0), numpy.ones(5, bool))
 try:

@@ -1,13 +1,13 @@
-from .cohort.learning import DiagramClassifier as DiagramClassifier
-from .cohort.learning import DiagramRegressor as DiagramRegressor
+from .cohort.compare.learning import DiagramClassifier as DiagramClassifier
+from .cohort.compare.learning import DiagramRegressor as DiagramRegressor
 from .dynamics.decoding import decode as decode
 from .dynamics.scattering import scatter as scatter
 from .dynamics.states import find_ensembles as find_ensembles
 from .dynamics.states import find_states as find_states
 from .errors import InputError as InputError
 from .imaging.segmentation import segment_cells as segment_cells
-from .io.movies import open_movie as open_movie
-from .io.results import load_result as load_result
+from .io.movies.movie import open_movie as open_movie
+from .io.results.folder import load_result as load_result
 from .pipeline import analyze as analyze
 from .report.saving import save_result as save_result
 from .report.toolbox import toolbox_figures as toolbox_figures
@@ -16,7 +16,7 @@ from .settings import Settings as Settings
 from .toolbox.cubical import cubical_series as cubical_series
 from .topology.betti import betti_numbers as betti_numbers
 from .topology.cubical import cubical_diagram as cubical_diagram
-from .topology.cycles import find_loops as find_loops
 from .topology.diagrams import persistence_diagram as persistence_diagram
 from .topology.periodicity import periodicity as periodicity
+from .topology.rips.cycles import find_loops as find_loops
 from .topology.sweep import SweepFeatures as SweepFeatures

@@ -20,7 +20,7 @@ from .settings import Settings
 from .settings.stages import CellSettings, InputSettings
 
 if TYPE_CHECKING:
-    from .cohort.jobs import Outcome
+    from .cohort.batch.jobs import Outcome
     from .result import Result
 
 app = typer.Typer(
@@ -130,7 +130,7 @@ def batch(
 ) -> None:
     """Analyse many recordings. Run again, it does only what is missing or has changed."""
     from .cohort.batch import plan_batch, run_batch
-    from .cohort.overview import tally
+    from .cohort.batch.overview import tally
 
     with _progress_bar():
         plan = plan_batch(sources, out, settings, sheet=sheet, annotations=annotations)
@@ -170,8 +170,8 @@ def compare(
     seed: Annotated[int, _option(Settings, "seed", metavar="N", min=0, max=2**31 - 1)] = 0,
 ) -> None:
     """Test whether groups of recordings, or intervals of them, differ."""
-    from .cohort.saving import compare_into
-    from .cohort.wording import findings
+    from .cohort.compare.saving import compare_into
+    from .cohort.compare.wording import findings
 
     with _progress_bar():
         found = compare_into(

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from napari_gsth import Settings, analyze
-from napari_gsth.io.results import write_result
+from napari_gsth.io.results.folder import write_result
 from napari_gsth.simulation.traces import simulate_traces
 
 

@@ -265,7 +265,7 @@ def saved(_analysed, tmp_path):
 @pytest.fixture
 def resave(_analysed, saved):
     """Rewrites `saved` with other fields: `loop` for its first loop's, and the rest for the result's."""
-    from napari_gsth.io.results import write_result
+    from napari_gsth.io.results.folder import write_result
 
     result = _analysed[1]
 

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from napari_gsth.annotations import Annotations, CellGroup, Interval
-from napari_gsth.io.results import load_result
+from napari_gsth.io.results.folder import load_result
 from napari_gsth.pipeline import Pipeline
 
 SWIM = Interval(name="=SUM(1)", start=5, stop=50)

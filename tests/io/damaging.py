@@ -23,13 +23,13 @@ from PIL import Image
 from roifile import ImagejRoi, roiwrite
 
 from napari_gsth import InputError, Settings, load_result
-from napari_gsth.io.cells import read_labels
-from napari_gsth.io.edges import read_edges
-from napari_gsth.io.intervals import read_intervals
-from napari_gsth.io.movies import Movie
-from napari_gsth.io.positions import read_positions
+from napari_gsth.io.cells.labels import read_labels
+from napari_gsth.io.movies.movie import Movie
 from napari_gsth.io.recordings import open_recording
-from napari_gsth.io.results import write_result
+from napari_gsth.io.results.folder import write_result
+from napari_gsth.io.tables.edges import read_edges
+from napari_gsth.io.tables.intervals import read_intervals
+from napari_gsth.io.tables.positions import read_positions
 
 ADDRESS_BYTES = 6 * 2**30
 RESIDENT_KILOBYTES = 800_000

@@ -13,10 +13,10 @@ import tifffile
 import zarr
 
 from napari_gsth import InputError, load_result
-from napari_gsth.io import tables
-from napari_gsth.io.movies import open_movie
+from napari_gsth.io.movies.movie import open_movie
 from napari_gsth.io.recordings import open_recording
-from napari_gsth.io.results import write_result
+from napari_gsth.io.results.folder import write_result
+from napari_gsth.io.tables import table as tables
 
 FRAMES = np.random.default_rng(0).integers(1, 2**16, (10, 64, 64), np.uint16)
 HERE = Path(__file__).parent

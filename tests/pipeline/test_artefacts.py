@@ -7,9 +7,9 @@ from scipy import ndimage
 
 from napari_gsth import Settings, analyze, load_result, save_result
 from napari_gsth.annotations import Annotations, Interval
-from napari_gsth.cohort.comparison import compare
-from napari_gsth.cohort.matching import Size, cut_to
-from napari_gsth.cohort.samples import read_samples
+from napari_gsth.cohort.compare.comparison import compare
+from napari_gsth.cohort.compare.matching import Size, cut_to
+from napari_gsth.cohort.compare.samples import read_samples
 from napari_gsth.imaging.labels import centroids
 from napari_gsth.pipeline import Pipeline
 from napari_gsth.simulation.movies import simulate_movie

@@ -9,8 +9,8 @@ import tifffile
 
 from napari_gsth import InputError, Settings, analyze, load_result
 from napari_gsth.annotations import DETACHED, Annotations, CellGroup, Interval, LoopNote
-from napari_gsth.cohort.jobs import Job
-from napari_gsth.io.results import write_result
+from napari_gsth.cohort.batch.jobs import Job
+from napari_gsth.io.results.folder import write_result
 from napari_gsth.report.saving import analyze_into
 from napari_gsth.simulation.movies import simulate_movie
 

@@ -9,7 +9,7 @@ from jinja2 import ChoiceLoader, PackageLoader
 
 from ..errors import InputError
 from ..io.atomic import finish_replacing, replacing_files
-from ..io.tables import write_table
+from ..io.tables.table import write_table
 from ..report.rendering import page_environment
 
 

@@ -9,8 +9,8 @@ import pandas as pd
 
 from ..errors import InputError
 from ..io.refusals import some
-from ..io.spelling import is_missing, to_number
-from ..io.tables import find_column, read_table
+from ..io.tables.spelling import is_missing, to_number
+from ..io.tables.table import find_column, read_table
 from ..settings import Settings
 
 RECORDING = ("recording", "result", "file", "file name", "path", "folder", "source", "movie", "name")

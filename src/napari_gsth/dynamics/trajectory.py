@@ -7,10 +7,10 @@ from scipy.ndimage import uniform_filter1d
 from scipy.spatial.distance import pdist, squareform
 
 from ..errors import import_extra
+from ..loops.delay_embedding import LAGS
+from ..loops.laps import Stretches
+from ..loops.longest_bar import evenly_spread
 from ..progress import checkpoint, track
-from ..topology.laps import Stretches
-from ..topology.rings import evenly_spread
-from ..topology.windows import LAGS
 
 DELAYED_COMPONENTS = 10
 

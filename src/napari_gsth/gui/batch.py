@@ -124,7 +124,7 @@ class Batch(QScrollArea):
         self.worker.start(work, self._finish)
 
     def _finish(self, outcomes: "list[Outcome]") -> None:
-        from ..cohort.overview import tally
+        from ..cohort.batch.overview import tally
 
         self._timer.stop()
         self._show_news()

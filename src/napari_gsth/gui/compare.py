@@ -14,7 +14,7 @@ from .setting_names import in_window_words
 from .worker import Worker
 
 if TYPE_CHECKING:
-    from ..cohort.comparison import Comparison
+    from ..cohort.compare.comparison import Comparison
 
 
 class Compare(QScrollArea):
@@ -90,7 +90,7 @@ class Compare(QScrollArea):
             part.hide()
 
     def _show(self, comparison: "Comparison") -> None:
-        from ..cohort.wording import findings
+        from ..cohort.compare.wording import findings
 
         table, header = comparison.table, ["Recording", "Group"]
         columns = [table["recording"], table["group"]]
@@ -109,7 +109,7 @@ class Compare(QScrollArea):
 
 
 def _compare_into(out: Path, results: list[Path], options: dict[str, Any]) -> "Comparison":
-    from ..cohort.saving import compare_into
+    from ..cohort.compare.saving import compare_into
 
     return compare_into(out, results, **options)
 

@@ -9,7 +9,7 @@ from qtpy.QtGui import QColor, QFont, QImage, QPainter, QPen
 
 from ..errors import InputError
 from ..imaging.labels import rows_of
-from ..io.movies import Movie
+from ..io.movies.movie import Movie
 from ..progress import track
 from .layers.painted import column_image, disc_image, display_range
 from .layers.scene import Scene

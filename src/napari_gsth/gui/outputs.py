@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ..imaging.labels import centroids
-from ..io.movies import Movie
+from ..io.movies.movie import Movie
 from ..pipeline import STAGES, Pipeline
 from ..pipeline.extraction import Cells
 from ..pipeline.sources import Recording, n_frames

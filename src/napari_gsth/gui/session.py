@@ -10,9 +10,9 @@ from qtpy.QtCore import QObject, Signal
 
 from ..annotations import Annotations
 from ..errors import InputError
-from ..io.movies import Movie
-from ..notes import same_loops, with_notes_carried
+from ..io.movies.movie import Movie
 from ..pipeline import STAGES, Pipeline
+from ..pipeline.notes import same_loops, with_notes_carried
 from ..result import Result
 from ..settings import Settings
 from .outputs import Outputs

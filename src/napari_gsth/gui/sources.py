@@ -7,11 +7,11 @@ from typing import Any
 from napari.layers import Image, Layer
 
 from ..errors import InputError
-from ..io.formats.catalogue import open_stack
-from ..io.formats.stack import Stack, axis_letters
-from ..io.movies import Movie
+from ..io.movies.catalogue import open_stack
+from ..io.movies.movie import Movie
+from ..io.movies.stack import Stack, axis_letters
 from ..io.refusals import reading
-from ..io.results import load_result
+from ..io.results.folder import load_result
 from ..pipeline import Pipeline
 from ..pipeline.sources import n_frames
 from ..result import Result

@@ -13,7 +13,7 @@ from qtpy.QtCore import QEvent, QObject, Signal
 from qtpy.QtWidgets import QWidget
 
 from ..errors import InputError
-from ..io.results import check_destination, is_result
+from ..io.results.folder import check_destination, is_result
 from ..pipeline import STAGES, Pipeline
 from ..progress import checkpoint
 from ..report.saving import save_result

@@ -13,21 +13,14 @@ from pathlib import Path
 
 from ..errors import InputError
 from ..progress import track
-from .formats import suite2p
-from .formats.catalogue import (
-    MOVIE_FORMATS,
-    PICTURE_FORMATS,
-    format_module,
-    is_zarr,
-    open_stack,
-    suffix_of,
-)
-from .formats.file_names import FileSeries, series_in
-from .formats.npy import read_header
-from .layout import SAMPLE_ROWS, find_layout, find_separator, has_text, open_text, split_rows
+from .cells import suite2p
+from .movies.catalogue import MOVIE_FORMATS, PICTURE_FORMATS, format_module, is_zarr, open_stack, suffix_of
+from .movies.file_names import FileSeries, series_in
+from .movies.npy import read_header
 from .refusals import existing, reading
-from .spelling import is_number, plain_name
-from .tables import EXCEL_SUFFIXES
+from .tables.layout import SAMPLE_ROWS, find_layout, find_separator, has_text, open_text, split_rows
+from .tables.spelling import is_number, plain_name
+from .tables.table import EXCEL_SUFFIXES
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt", *EXCEL_SUFFIXES)
 SUFFIXES = (*MOVIE_FORMATS, *TABLE_SUFFIXES)
@@ -84,7 +77,11 @@ def _in_folder(folder: Path, visited: set[Path]) -> list[Path]:
     if folder.resolve() in visited or (folder / "summary.json").is_file():
         return []
     visited.add(folder.resolve())
-    if is_zarr(folder) or suite2p.plane_folders(folder) or format_module("bruker").description_of(folder):
+    if (
+        is_zarr(folder)
+        or suite2p.plane_folders(folder)
+        or format_module("movies.bruker").description_of(folder)
+    ):
         return [folder]
     series = list(series_in(folder).items())
     if series and _is_split_movie(*series[0], alone=len(series) == 1):
@@ -130,11 +127,13 @@ def _is_still(path: Path) -> bool:
     if MOVIE_FORMATS.get(suffix_of(path)) != "tiff":
         return suffix_of(path) in PICTURE_FORMATS
     try:
-        with format_module("tiff_pages").opened(path) as tiff:
+        with format_module("movies.tiff_pages").opened(path) as tiff:
             first = tiff.pages.first
             stated = re.search(r'images=|"shape": \[\d+, \d+, \d+|SizeT="(?!1")', first.description)
             more = stated and tiff.filehandle.size > 1.5 * first.nbytes + 4096
-            return not (tiff.pages.is_multipage or more) and format_module("tiff_pages").chained(tiff)[1]
+            return (
+                not (tiff.pages.is_multipage or more) and format_module("movies.tiff_pages").chained(tiff)[1]
+            )
     except InputError:
         return False
 
@@ -178,7 +177,9 @@ def _is_other_text(path: Path) -> bool:
 def _first_rows(path: Path) -> list[list[str]]:
     with reading(path):
         if suffix_of(path) in EXCEL_SUFFIXES:
-            return list(filter(has_text, format_module("excel").read_sheet(path, None, SAMPLE_ROWS)[0]))
+            return list(
+                filter(has_text, format_module("tables.excel").read_sheet(path, None, SAMPLE_ROWS)[0])
+            )
         with open_text(path) as file:
             lines = list(islice(file, SAMPLE_ROWS))
         return list(filter(has_text, split_rows(lines, find_separator(lines))))

@@ -5,16 +5,16 @@ from os import PathLike
 from pathlib import Path
 
 from ..errors import InputError
+from .cells import suite2p
 from .discovery import POSITIONS_SUFFIX, SUFFIXES, TABLE_SUFFIXES, find_recordings
-from .formats import suite2p
-from .formats.catalogue import MOVIE_FORMATS, PICTURE_FORMATS, format_module, suffix_of
-from .formats.file_names import series_in
-from .formats.npy import open_array
-from .movies import Movie, kept_frames, open_movie
-from .positions import Positions, read_positions
+from .movies.catalogue import MOVIE_FORMATS, PICTURE_FORMATS, format_module, suffix_of
+from .movies.file_names import series_in
+from .movies.movie import Movie, kept_frames, open_movie
+from .movies.npy import open_array
 from .refusals import existing, reading
+from .tables.positions import Positions, read_positions
+from .tables.traces import read_trace_array, read_trace_table, with_positions
 from .trace_table import TraceTable
-from .traces import read_trace_array, read_trace_table, with_positions
 
 __all__ = ["SUFFIXES", "TraceTable", "find_recordings", "open_recording"]
 
@@ -70,13 +70,13 @@ def _read_results(path: Path, dataset: str | None) -> TraceTable | None:
     if (planes := suite2p.plane_folders(path / "suite2p")) and not series_in(path):
         return suite2p.read_traces(planes)
     if suffix == ".nwb":
-        return format_module("nwb_cells").read_traces(path, dataset)
+        return format_module("cells.nwb").read_traces(path, dataset)
     if (
         MOVIE_FORMATS.get(suffix) == "hdf5"
         and dataset is None
-        and format_module("caiman").holds_results(path)
+        and format_module("cells.caiman").holds_results(path)
     ):
-        return format_module("caiman").read_traces(path)
+        return format_module("cells.caiman").read_traces(path)
     return None
 
 

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from .formats.stack import check_frame_size
-from .outlines import Region, paint_regions
+from .cells.outlines import Region, paint_regions
+from .movies.stack import check_frame_size
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,21 +10,21 @@ import numpy as np
 
 from ..annotations import runs
 from ..dynamics import graph as graphs
-from ..dynamics.artefacts import follows_motion, judged_cells, mirrors_neighbours
 from ..dynamics.features import frame_components
 from ..dynamics.normalisation import normalise
-from ..dynamics.participation import Participation, participation
 from ..dynamics.trajectory import embed
 from ..errors import InputError
-from ..io.movies import Movie
+from ..io.movies.movie import Movie
+from ..loops.artefacts.in_traces import follows_motion, judged_cells, mirrors_neighbours
+from ..loops.laps import Stretches
+from ..loops.loop import Loop, LoopSearch, prominent_loops
+from ..loops.participation import Participation, participation
+from ..loops.phase_locking import in_step
+from ..loops.search import search_loops
 from ..progress import track
 from ..result import Artefact
 from ..settings.stages import Normalisation
 from ..toolbox import Findings, Material, run_toolbox
-from ..topology.kinship import in_step
-from ..topology.laps import Stretches
-from ..topology.loops import Loop, LoopSearch, prominent_loops
-from ..topology.search import search_loops
 from ..topology.shape import Shape, trajectory_shape
 from .extraction import Cells, SavedTraces, Traces
 from .sources import MIN_FRAMES, Recording, Request, spacing
@@ -94,7 +94,7 @@ def link_cells(request: Request, recording: Recording, cells: Cells) -> Network:
     if isinstance(recording, SavedTraces) and recording.edges is not None:
         edges = recording.edges
     elif settings.edges is not None:
-        from ..io.edges import read_edges
+        from ..io.tables.edges import read_edges
 
         edges = read_edges(settings.edges, cells.numbers, cells.names or None)
     elif not cells.placed:
@@ -162,7 +162,7 @@ def map_loops(
             return next(
                 (cause for cause, phase in known if in_step(loop.phase, phase[features.frames])), None
             )
-        from ..imaging.causes import Footage, cause_in_pixels
+        from ..loops.artefacts.in_pixels import Footage, cause_in_pixels
 
         assert shifts and motion and cells.labels is not None and cells.mean_image is not None
         judged = judged_cells(part.strength, part.member)

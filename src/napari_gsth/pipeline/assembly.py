@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ..annotations import runs
-from ..dynamics.participation import state_contrast
+from ..loops.participation import state_contrast
 from ..result import TRAJECTORY_COLUMNS, LoopSummary, Result, Summary
 from ..toolbox import Findings
 from . import wording

@@ -12,7 +12,7 @@ from ..errors import InputError
 from ..imaging import baseline
 from ..imaging.labels import centroids
 from ..imaging.lighting import lighting_notes
-from ..io.movies import Movie
+from ..io.movies.movie import Movie
 from ..io.recordings import TraceTable
 from ..result import Artefact
 from .sources import Recording, Request, check_size, n_frames
@@ -133,7 +133,7 @@ def find_traces(request: Request, recording: Recording, motion: "Motion | None",
 
 def _movie_cells(request: Request, images: "Summary | None") -> Cells:
     from ..imaging.segmentation import find_nodes
-    from ..io.cells import check_labels, read_labels
+    from ..io.cells.labels import check_labels, read_labels
 
     assert images is not None
     settings, diameter = request.settings.cells, None

@@ -10,7 +10,7 @@ import numpy as np
 from ..annotations import Annotations
 from ..errors import InputError
 from ..io.discovery import POSITIONS_SUFFIX, files_of
-from ..io.movies import Movie, movie_from_array
+from ..io.movies.movie import Movie, movie_from_array
 from ..io.recordings import TraceTable, open_recording
 from ..progress import checkpoint
 from ..settings import Settings

@@ -1,7 +1,7 @@
 """The plain sentences that the window, the terminal and the report all show."""
 
+from ..loops.loop import LoopSearch
 from ..result import LoopSummary
-from ..topology.loops import LoopSearch
 
 # A loop that runs for less than this share of the recording has its frames stated.
 THROUGHOUT = 0.8

@@ -8,12 +8,12 @@ import numpy as np
 
 from ..annotations import Annotations, Interval
 from ..errors import InputError
-from ..io.earlier import Earlier, read_earlier
-from ..io.intervals import read_intervals
-from ..io.movies import Movie
-from ..io.results import check_destination, write_result
-from ..notes import same_loops, with_notes_carried
+from ..io.movies.movie import Movie
+from ..io.results.folder import check_destination, write_result
+from ..io.results.saved_edits import Earlier, read_earlier
+from ..io.tables.intervals import read_intervals
 from ..pipeline import Pipeline
+from ..pipeline.notes import same_loops, with_notes_carried
 from ..progress import checkpoint
 from ..result import Result
 from ..settings import Settings

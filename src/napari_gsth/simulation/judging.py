@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from ..loops.laps import TURN
 from ..result import LoopSummary, Result
-from ..topology.laps import TURN
 from .traces import PlantedLoop
 
 LAPS_WITHIN = 0.2

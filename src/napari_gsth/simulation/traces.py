@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.ndimage import gaussian_filter1d, uniform_filter1d
 
-from ..topology.laps import TURN
+from ..loops.laps import TURN
 
 FIELD_PX = 300.0
 RESTING_RATE = 0.015

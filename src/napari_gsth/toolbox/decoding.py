@@ -7,8 +7,8 @@ import pandas as pd
 
 from ..dynamics.decoding import decode
 from ..errors import InputError
-from ..io.spelling import plain_name
-from ..io.tables import find_column, numbers_in, read_table
+from ..io.tables.spelling import plain_name
+from ..io.tables.table import find_column, numbers_in, read_table
 from ..settings.toolbox import DecodingSettings
 from .findings import Findings, Material
 

@@ -64,7 +64,7 @@ def prepare(movie: Frames, frames: np.ndarray, settings: FrameSettings) -> Pictu
     check_movie(movie)
     mask = np.ones(movie.shape[1:], bool)
     if settings.mask is not None:
-        from ..io.cells import read_labels
+        from ..io.cells.labels import read_labels
 
         mask = read_labels(settings.mask, mask.shape)[0] > 0
         if not mask.any():

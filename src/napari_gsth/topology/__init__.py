@@ -1,1 +1,1 @@
-"""Persistence, cycles, phase and significance. Plain functions on arrays."""
+"""Persistence diagrams of point clouds and images. Plain functions on arrays."""

@@ -15,9 +15,9 @@ from scipy.spatial import KDTree
 
 from ..errors import InputError
 from ..progress import checkpoint, parallel_map
-from .cycles import checked_table
 from .diagrams import Filtration, persistence_diagram
-from .landmarks import choose_landmarks
+from .rips.cycles import checked_table
+from .rips.landmarks import choose_landmarks
 
 FEWEST_FRAMES = 20
 # More frames hardly narrow the band, which the landmarks then set.

@@ -8,9 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..errors import InputError
-from .cycles import DEFAULT_MAX_POINTS, checked_table, find_loops
-from .landmarks import choose_landmarks
-from .loops import diagram_rows
+from .rips.cycles import DEFAULT_MAX_POINTS, Loops, checked_table, find_loops
+from .rips.landmarks import choose_landmarks
 
 Filtration = Literal["rips", "alpha"]
 
@@ -103,3 +102,10 @@ def _alpha_diagram(cloud: np.ndarray, max_dimension: int) -> np.ndarray:
     tree.compute_persistence(homology_coeff_field=2, persistence_dim_max=True)
     squared = [tree.persistence_intervals_in_dimension(dimension) for dimension in range(max_dimension + 1)]
     return stacked([np.sqrt(bars) for bars in squared])
+
+
+def diagram_rows(bars: Loops) -> np.ndarray:
+    """Rows of dimension, birth, death: H0, whose last class never dies, then H1, longest first."""
+    deaths = np.append(np.inf, bars.merges[bars.merges > 0][::-1])
+    components = np.column_stack([np.zeros((len(deaths), 2)), deaths])
+    return np.vstack([components, np.column_stack([np.ones(len(bars)), bars.diagram])])

@@ -15,7 +15,7 @@ from sklearn.utils.extmath import randomized_svd
 from ..errors import InputError
 from ..progress import checkpoint
 from .diagrams import lifetimes, rips_with_voids
-from .landmarks import choose_landmarks
+from .rips.landmarks import choose_landmarks
 
 FEWEST_FRAMES = 12
 # Enough for two rhythms with their harmonics. The rest of a movie is mostly noise.

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.cluster.hierarchy import fcluster, linkage
 
-from .cycles import find_loops
-from .landmarks import greedy_landmarks
-from .loops import diagram_rows
+from .diagrams import diagram_rows
+from .rips.cycles import find_loops
+from .rips.landmarks import greedy_landmarks
 
 # The same number for every recording, so that length does not show in the diagram.
 LANDMARKS = 100

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from roifile import roiread
 
-from napari_gsth.io.cells import read_labels
+from napari_gsth.io.cells.labels import read_labels
 from napari_gsth.io.exports.rois import write_rois
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from napari.layers import Image
 from qtpy.QtCore import QObject, Signal
 
-from ...io.movies import Movie
+from ...io.movies.movie import Movie
 from ..selection import Seen
 from ..sources import is_movie, layer_pixels
 from ..workbench import Workbench

@@ -4,7 +4,7 @@ import numpy as np
 from napari.layers import Image, Labels, Shapes
 
 from ...errors import InputError
-from ...io.cells import check_labels, labels_from_polygons
+from ...io.cells.labels import check_labels, labels_from_polygons
 from ..sources import layer_pixels
 
 _CIRCLE = np.linspace(0, 2 * np.pi, 64, endpoint=False)

@@ -8,7 +8,7 @@ from qtpy.QtWidgets import QLabel, QTableWidgetItem
 from ...annotations import Interval
 from ...errors import InputError
 from ...io.atomic import replacing_file
-from ...io.intervals import Unit, read_intervals, write_intervals
+from ...io.tables.intervals import Unit, read_intervals, write_intervals
 from .. import dialogs
 from ..controls import Fold, Message, Table, button, line_edit, menu_button, row
 from ..path_pickers import SHEETS

@@ -5,7 +5,7 @@ from functools import partial
 from qtpy.QtWidgets import QScrollArea
 
 from ...errors import InputError
-from ...io.movies import Movie
+from ...io.movies.movie import Movie
 from ...pipeline import STAGES
 from ...settings import Settings
 from ..controls import Fold, Message, button, page

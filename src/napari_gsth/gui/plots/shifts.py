@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...io.movies import Movie
+from ...io.movies.movie import Movie
 from ...pipeline.sources import spacing
 from ..colourings import distinct_colour
 from ..controls import tip

@@ -1,0 +1,1 @@
+"""Comparison of groups, and learning from diagrams."""

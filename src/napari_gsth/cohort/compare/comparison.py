@@ -1,0 +1,205 @@
+"""Do the groups differ? The window and the command both run this."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import combinations
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from ...errors import InputError
+from ...io.refusals import some
+from ...io.results.folder import load_result
+from ...progress import track
+from ...report.methods import methods_paragraph
+from .matching import Size, cut_to
+from .permutation import Change, permutation_tests
+from .prediction import Prediction, predict_groups, predict_number
+from .roster import NEW, find_results, read_roster
+from .samples import Sample, read_samples, scores_of, setting_differences
+from .shapes import Shapes, describe
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    table: pd.DataFrame
+    """One row a sample, with its name, folder, interval, group, animal, pair, size and finding."""
+    scores: pd.DataFrame
+    groups: list[str]
+    shapes: Shapes
+    tests: pd.DataFrame
+    classes: Prediction | None
+    numbers: Prediction | None
+    predicted_column: str | None
+    size: Size
+    """What the samples were cut to, if they were."""
+    notes: list[str]
+    example: str
+    """The methods of the first recording."""
+
+
+def compare(
+    results: Sequence[str | Path],
+    sheet: str | Path | None = None,
+    *,
+    by: str | None = None,
+    intervals: str | Sequence[str] = (),
+    annotations: str | Path | None = None,
+    predict: str | None = None,
+    whole: bool = False,
+    mixed_settings: bool = False,
+    seed: int = 0,
+) -> Comparison:
+    """Compare result folders, or the results in batch folders. `save_comparison` writes what it returns.
+
+    Parameters
+    ----------
+    sheet, by
+        A table with one row a recording, and its column that holds the groups (by default "group").
+        A recording whose group is empty has it predicted.
+    intervals, annotations
+        Names of intervals to compare (a list, or text with commas), and a table of them to use in place
+        of each result's own.
+    predict
+        A column of numbers in the sheet, to be predicted by regression.
+    whole
+        Keep every frame and cell, even where the groups differ in size or frame rate.
+    mixed_settings
+        Compare results that were made with different settings, and say so in the report.
+    """
+    names = intervals.split(",") if isinstance(intervals, str) else intervals
+    intervals = list(dict.fromkeys(name.strip() for name in names if name.strip()))
+    folders = find_results(results)
+    roster, notes = read_roster(
+        folders, Path(sheet) if sheet else None, by, predict, need_groups=not intervals
+    )
+    samples = [
+        sample
+        for folder in track(list(roster["folder"]), "Reading the results")
+        for sample in read_samples(folder, intervals, Path(annotations) if annotations else None)
+    ]
+    if len(samples) < 2:
+        raise InputError(
+            f"{samples[0].folder} is all there is to compare. Add results, or name two intervals."
+        )
+    notes += _check_settings(samples, mixed_settings)
+    table = _table(roster, samples)
+    size = Size.common_to(table)
+    if size and whole:
+        notes.append(f"The groups differ in {size.what}, and were kept whole. That alone may separate them.")
+        size = Size()
+    elif size:
+        notes.append(f"The groups differ in {size.what}, so each recording was cut to {size.limits}.")
+        samples = cut_to(size, samples, seed)
+    notes += _recording_notes(samples)
+    in_seconds = all(sample.summary.frame_rate for sample in samples)
+    scores = pd.DataFrame([scores_of(sample, in_seconds) for sample in samples])
+    diagrams = [sample.diagram for sample in samples]
+    shapes = describe(diagrams)
+    measures = shapes.measures() | {name: scores[[name]].to_numpy(float) for name in scores}
+    return Comparison(
+        table=table,
+        scores=scores,
+        groups=[group for group in dict.fromkeys(table["group"]) if group != NEW],
+        shapes=shapes,
+        tests=permutation_tests(table, measures, *_contrasts(table), seed, _changes(table)),
+        classes=predict_groups(table, diagrams, scores, seed),
+        numbers=predict_number(table, diagrams, scores, seed),
+        predicted_column=predict,
+        size=size,
+        notes=notes,
+        example=methods_paragraph(load_result(samples[0].folder)),
+    )
+
+
+def _table(roster: pd.DataFrame, samples: list[Sample]) -> pd.DataFrame:
+    table = roster.set_index("folder").loc[[sample.folder for sample in samples]].reset_index()
+    table = table.assign(
+        interval=[sample.interval for sample in samples],
+        condition=table["group"],
+        n_frames=[len(sample.frames) for sample in samples],
+        n_cells=[sample.summary.n_cells for sample in samples],
+        frame_rate=np.array([sample.summary.frame_rate for sample in samples], float),
+        finding=[sample.finding for sample in samples],
+        name=table["recording"],
+    )
+    if samples[0].interval:
+        several = table["condition"].nunique() > 1
+        groups = table["condition"] + ": " + table["interval"] if several else table["interval"]
+        table["group"] = groups.where(table["condition"] != NEW, NEW)
+        table["name"] += ": " + table["interval"]
+    return table
+
+
+def _testable(table: pd.DataFrame) -> pd.DataFrame:
+    """A row for each group that has several animals. One animal is no sample of anything."""
+    known = table[table["group"] != NEW]
+    return known[known.groupby("group")["animal"].transform("nunique") > 1].drop_duplicates("group")
+
+
+def _contrasts(table: pd.DataFrame) -> tuple[list[tuple[str, str]], list[str]]:
+    """The pairs of groups to test, and the groups to test together."""
+    cells = _testable(table)
+    pairs = [
+        (first.group, second.group)
+        for first, second in combinations(cells.itertuples(), 2)
+        if first.condition == second.condition or first.interval == second.interval
+    ]
+    one_factor = min(cells["condition"].nunique(), cells["interval"].nunique()) == 1
+    return pairs, list(cells["group"]) if one_factor and len(cells) > 2 else []
+
+
+def _changes(table: pd.DataFrame) -> list[Change]:
+    """Whether two conditions change alike between two intervals.
+
+    A change that is significant in one condition and not in the other does not show that they differ.
+    """
+    cells = _testable(table)
+    group = cells.set_index(["condition", "interval"])["group"]
+    return [
+        Change(
+            f"{second} vs {first} in the change from {early} to {late}",
+            (group[first, early], group[second, early]),
+            (group[first, late], group[second, late]),
+        )
+        for first, second in combinations(cells["condition"].unique(), 2)
+        for early, late in combinations(cells["interval"].unique(), 2)
+    ]
+
+
+def _check_settings(samples: list[Sample], allowed: bool) -> list[str]:
+    if not (differences := setting_differences(samples)):
+        return []
+    listed = "; ".join(differences[:4]) + (
+        f"; and {len(differences) - 4} more" if len(differences) > 4 else ""
+    )
+    if not allowed:
+        raise InputError(
+            f"The results were made with different settings: {listed}. Analyse them alike with gsth batch, "
+            "or allow mixed settings (--mixed-settings)."
+        )
+    return [f"The results were made with different settings, which alone may separate them: {listed}."]
+
+
+def _recording_notes(samples: list[Sample]) -> list[str]:
+    summaries, notes = [sample.summary for sample in samples], []
+    if len({summary.frame_rate is None for summary in summaries}) > 1:
+        notes.append(
+            "Some frame rates are unknown, so all were taken to be alike. A difference in frame rate alone "
+            "can separate the groups: give every recording its own."
+        )
+    if len({summary.nodes for summary in summaries}) > 1:
+        notes.append(
+            "Some recordings were divided into cells and others into regions. Set cells.method to one."
+        )
+    if spoilt := [one.folder.name for one in samples if any(loop.artefact for loop in one.summary.loops)]:
+        notes.append(
+            f"Some recordings hold a likely artefact ({some(dict.fromkeys(spoilt))}). It is not counted as a "
+            "loop, but it shapes their trajectories and correlations, and that alone can separate the groups."
+        )
+    counts = Counter((one.summary.source, one.summary.fingerprint, one.interval) for one in samples)
+    if twice := sorted({Path(key[0]).name for key, count in counts.items() if key[0] and count > 1}):
+        notes.append(f"Several results are of one recording ({some(twice)}), which so counts more than once.")
+    return notes

@@ -1,0 +1,119 @@
+"""Brings recordings to one size and frame rate where those could pass for a difference between the groups.
+
+A trajectory at unit size, on a fixed number of landmarks, does not grow with its recording. But more
+frames fill it out and more cells make it cleaner, and no rescaling undoes that.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from threadpoolctl import threadpool_limits
+
+from ...imaging.baseline import running_baseline
+from ...io.results.folder import load_result
+from ...progress import track
+from ...result import Result
+from .samples import Sample, analysed_again
+
+# Groups whose typical values are within these ratios count as alike.
+ALIKE_FRAMES, ALIKE_CELLS, ALIKE_RATES = 1.1, 1.25, 1.1
+# One stunted recording does not drag the rest below this share of the smallest group's typical size.
+LEAST_SHARE = 0.5
+# Surrogates are most of the work. Only whether a loop passes is compared, and these few tell that.
+SURROGATES = 79
+
+
+@dataclass(frozen=True)
+class Size:
+    """The most that any sample keeps. None where the groups are alike in it."""
+
+    frames: int | None = None
+    cells: int | None = None
+    frame_rate: float | None = None
+
+    @classmethod
+    def common_to(cls, table: pd.DataFrame) -> "Size":
+        rates = table["frame_rate"]
+        rate = _common(table, rates, ALIKE_RATES) if rates.notna().all() else None
+        lengths = table["n_frames"] * ((rate / rates).clip(upper=1) if rate else 1)
+        frames, cells = _common(table, lengths, ALIKE_FRAMES), _common(table, table["n_cells"], ALIKE_CELLS)
+        return cls(int(frames) if frames else None, int(cells) if cells else None, rate)
+
+    def __bool__(self) -> bool:
+        return bool(self.what)
+
+    @property
+    def what(self) -> str:
+        names = {"frame rate": self.frame_rate, "length": self.frames, "number of cells": self.cells}
+        return " and ".join(name for name, limit in names.items() if limit)
+
+    @property
+    def limits(self) -> str:
+        frames = f"its first {self.frames} frames" if self.frames else "its frames"
+        frames += f" averaged down to {self.frame_rate:.3g} Hz" if self.frame_rate else ""
+        cells = f"{self.cells} cells from the middle of its field"
+        return " and ".join([frames] * bool(self.frames or self.frame_rate) + [cells] * bool(self.cells))
+
+
+def cut_to(size: Size, samples: list[Sample], seed: int) -> list[Sample]:
+    """Analyse every sample again, so that all take one path, on no more than this size.
+
+    More cells may mean a wider field or a denser one. So the cells are drawn at random from a field
+    as wide as the narrowest.
+    """
+    in_um = all(sample.summary.pixel_size_um for sample in samples)
+    offsets = [one.offsets_px * ((in_um and one.summary.pixel_size_um) or 1) for one in samples]
+    narrowest = min(own.max() for own in offsets)
+    rng, parts = np.random.default_rng(seed), []
+    with threadpool_limits(1):  # waking a library's threads takes longer than its many small products
+        for sample, own in zip(track(samples, "Cutting the recordings to one size"), offsets, strict=True):
+            count = size.cells or len(own)
+            middle = np.argsort(own)[: max(count, np.count_nonzero(own <= narrowest))]
+            parts.append(_part_of(sample, size, rng.permutation(middle)[:count]))
+    return parts
+
+
+def _part_of(sample: Sample, size: Size, cells: np.ndarray) -> Sample:
+    """The sample as it would be at this size, with the cells at these places in its list."""
+    result, frames = load_result(sample.folder), sample.frames
+    if size.frame_rate and (result.summary.frame_rate or 0) > size.frame_rate:
+        result, frames = _slowed(result, frames, size.frame_rate)
+    frames = frames[: size.frames]
+    # A longer recording had a longer window for its dF/F, which left slower changes in its traces.
+    traces = result.traces
+    traces[frames] -= running_baseline(traces[frames], result.settings.traces.baseline_frames)
+    rejected = tuple(np.delete(result.cells["label"].to_numpy(), cells).tolist())
+    part = replace(
+        result,
+        annotations=result.annotations.model_copy(update={"rejected": rejected}),
+        settings=result.settings.updated({"loops": {"surrogates": SURROGATES}}),
+    )
+    return replace(analysed_again(sample.folder, sample.interval, part, frames), finding=sample.finding)
+
+
+def _slowed(result: Result, frames: np.ndarray, rate: float) -> tuple[Result, np.ndarray]:
+    """The traces as longer exposures would give them, and the new frames that lie wholly in `frames`."""
+    count, step = len(result.traces), (result.summary.frame_rate or rate) / rate
+    edges = np.union1d(np.arange(count + 1), np.arange(0, count, step))
+    middles = (edges[:-1] + edges[1:]) / 2
+    shares = np.diff(edges).astype(np.float32) / step, ((middles / step).astype(int), middles.astype(int))
+    exposure = sparse.csr_array(shares)
+    slowed = replace(
+        result,
+        traces=exposure @ result.traces,
+        frames=result.frames.iloc[
+            ((np.arange(exposure.shape[0]) + 0.5) * step).clip(0, count - 1).astype(int)
+        ],
+        settings=result.settings.updated({"input": {"frame_rate": rate}}),
+    )
+    return slowed, np.flatnonzero(np.isclose(exposure @ np.isin(np.arange(count), frames), 1))
+
+
+def _common(table: pd.DataFrame, values: pd.Series, alike: float) -> float | None:
+    """Scatter within the groups is only noise, and costs the test none of its validity."""
+    typical = np.exp(np.log(values).groupby([table["group"], table["target"]], dropna=False).mean())
+    if typical.max() <= alike * typical.min():
+        return None
+    return float(max(values.min(), LEAST_SHARE * typical.min()))

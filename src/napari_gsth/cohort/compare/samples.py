@@ -1,0 +1,155 @@
+"""What is compared: a diagram and some scores for each recording, or for each interval of one."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ...annotations import Annotations, Interval, runs
+from ...errors import InputError
+from ...io.refusals import some
+from ...io.results.folder import load_result
+from ...io.tables.intervals import read_intervals
+from ...pipeline import Pipeline
+from ...result import Result, Summary
+from ...settings import Settings
+from ..batch.jobs import finding_of
+from .distances import bars_of, lengths
+
+# These say how to read one recording, or only change its random draws.
+_OWN_SETTINGS = ("input.", "seed", "cells.gpu")
+# So many pairs of cells, and frames, give a mean correlation to about 0.01.
+_PAIRS, _FRAMES = 1000, 5000
+_PART = "compared"
+_FILES = (".labels", ".edges", ".mask", ".values")
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    folder: Path
+    interval: str
+    """Empty for a whole recording."""
+    frames: np.ndarray
+    """The frames that were analysed."""
+    offsets_px: np.ndarray
+    """How far each cell is from the middle of the field, along the axis where that is most."""
+    diagram: np.ndarray
+    correlations: dict[str, float]
+    summary: Summary
+    settings: Settings
+    finding: str
+    """Of all its frames, even where fewer are compared."""
+
+
+def read_samples(folder: Path, intervals: Sequence[str], annotations: Path | None) -> list[Sample]:
+    """A result as it is, or each of the named intervals analysed afresh from its traces."""
+    result = load_result(folder)
+    if not intervals:
+        return [_sample(folder, "", result)]
+    marked = result.annotations
+    if annotations is not None:
+        marked = Annotations(intervals=read_intervals(annotations, result.summary.frame_rate))
+    # Marked so, bad frames are bridged or left out just as in a whole recording.
+    result.traces[result.frames["bad"].to_numpy(bool)] = np.nan
+    samples = []
+    for name in intervals:
+        inside = marked.frames_of([name], result.summary.n_frames)
+        if not inside.any():
+            known = some(dict.fromkeys(interval.name for interval in marked.intervals)) or "none"
+            raise InputError(
+                f"{folder} has no frames in an interval named '{name}'. Its intervals: {known}. "
+                "Mark it in the viewer, or give a table of intervals with --annotations."
+            )
+        samples.append(analysed_again(folder, name, result, np.flatnonzero(inside)))
+    return samples
+
+
+def scores_of(sample: Sample, in_seconds: bool) -> dict[str, float]:
+    """Single numbers. Those of the strongest significant loop are missing where there is none."""
+    summary = sample.summary
+    scores = summary.scores | sample.correlations
+    scores["longest_bar"] = float(lengths(bars_of(sample.diagram, 1)).max(initial=0))
+    if loop := next((loop for loop in summary.loops if loop.significant), None):
+        unit = "period_seconds" if in_seconds else "period_frames"
+        scores |= {unit: getattr(loop, unit), "regularity": loop.regularity}
+        scores["share_of_cells_on_the_loop"] = loop.n_cells / summary.n_cells
+    return scores
+
+
+def setting_differences(samples: Sequence[Sample]) -> list[str]:
+    """Such as "graph.method is delaunay in a, b and nearest in c"."""
+    holders: dict[str, dict[str, dict[str, None]]] = {}
+    for sample in samples:
+        for name, value in _shared_settings(sample).items():
+            holders.setdefault(name, {}).setdefault(str(value), {})[sample.folder.name] = None
+    return [
+        f"{name} is "
+        + " but ".join(f"{value} in {some(folders, 2)}" for value, folders in list(values.items())[:3])
+        for name, values in holders.items()
+        if len(values) > 1
+    ]
+
+
+def _shared_settings(sample: Sample) -> dict[str, Any]:
+    settings = {
+        name: value for name, value in sample.settings.flat().items() if not name.startswith(_OWN_SETTINGS)
+    }
+    # Each recording has files of its own. What matters is whether one was used.
+    files = {name: "a file" for name, value in settings.items() if value and name.endswith(_FILES)}
+    return settings | files | {"the version": sample.summary.versions["napari-gsth"]}
+
+
+def _sample(folder: Path, interval: str, result: Result) -> Sample:
+    frames = np.flatnonzero(result.analysed)
+    places = result.positions[:, -2:]
+    return Sample(
+        folder=folder,
+        interval=interval,
+        frames=frames,
+        offsets_px=np.abs(places - (places.min(axis=0) + places.max(axis=0)) / 2).max(axis=1),
+        diagram=result.trajectory_diagram[["dimension", "birth", "death"]].to_numpy(float),
+        correlations=_correlations(result, frames),
+        summary=result.summary,
+        settings=result.settings,
+        finding=finding_of(result.summary),
+    )
+
+
+def _correlations(result: Result, frames: np.ndarray) -> dict[str, float]:
+    """The mean correlation of linked cells, and of any two. A diagram is blind to where cells lie."""
+    rng, labels = np.random.default_rng(0), pd.Index(result.cells["label"])
+    linked = np.column_stack([labels.get_indexer(result.edges[end]) for end in ("source", "target")])
+    anywhere = rng.integers(len(labels), size=(_PAIRS, 2))
+    scores = {}
+    for name, pairs in (("neighbours", rng.permutation(linked)[:_PAIRS]), ("any_two_cells", anywhere)):
+        if len(pairs := pairs[pairs[:, 0] != pairs[:, 1]]):
+            cells, places = np.unique(pairs, return_inverse=True)
+            traces = result.traces[:, cells][frames[:: 1 + len(frames) // _FRAMES]].T.copy()
+            traces -= traces.mean(axis=1, keepdims=True)
+            traces /= np.linalg.norm(traces, axis=1, keepdims=True).clip(np.finfo(np.float32).tiny)
+            scores[f"correlation_of_{name}"] = float(np.vecdot(*traces[places.reshape(-1, 2).T]).mean())
+    return scores
+
+
+def analysed_again(folder: Path, interval: str, result: Result, frames: np.ndarray) -> Sample:
+    """The sample that these frames of a result give on their own."""
+    # The saved traces spare reading the movie again, and are the same on any computer.
+    saved = result.summary.model_copy(update={"source": None, "name": f"{folder} {interval}".strip()})
+    inside = np.isin(np.arange(len(result.traces)), frames)
+    part = tuple(Interval(name=_PART, start=start, stop=stop) for start, stop in runs(inside))
+    # These analyses take the movie's pixels, or several intervals.
+    off = ["cubical", "sweep", "decoding"] + ["periodicity"] * (
+        result.settings.toolbox.periodicity.source == "movie"
+    )
+    changes = {"selection": {"intervals": [_PART]}, "toolbox": {name: {"enabled": False} for name in off}}
+    pipeline = replace(
+        Pipeline.resume(replace(result, summary=saved)),
+        settings=result.settings.updated(changes),
+        annotations=result.annotations.model_copy(update={"intervals": part}),
+    )
+    again = pipeline.result()
+    summary = again.summary.model_copy(update=result.summary.model_dump(include={"source", "fingerprint"}))
+    return _sample(folder, interval, replace(again, summary=summary, settings=result.settings))

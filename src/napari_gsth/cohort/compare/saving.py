@@ -1,0 +1,113 @@
+"""A comparison's report and tables."""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from ...progress import checkpoint
+from ..pages import check_folder, render, write_files
+from . import figures, wording
+from .comparison import Comparison, compare
+from .distances import coordinates
+from .permutation import mean_band
+from .shapes import BOTTLENECK, WASSERSTEIN
+
+MARKER = ".gsth-comparison"
+FILES = (
+    *("report.html", "comparison.json", "samples.csv", "tests.csv", "curves.csv"),
+    *("wasserstein.csv", "bottleneck.csv"),
+)
+_SAMPLE_COLUMNS = ["recording", "interval", "group", "animal", "n_frames", "n_cells", "finding"]
+
+
+def compare_into(folder: Path, results: Sequence[str | Path], **options: Any) -> Comparison:
+    """Compare and save. A folder whose other files would be overwritten is refused before the work starts."""
+    check_folder(folder, MARKER, FILES)
+    comparison = compare(results, **options)
+    save_comparison(comparison, folder)
+    return comparison
+
+
+def save_comparison(comparison: Comparison, folder: str | Path) -> None:
+    """Write the report and the tables, whole or not at all."""
+    checkpoint("Writing the report")
+    names = list(comparison.table["name"])
+    distances = [
+        pd.DataFrame(comparison.shapes.distances[name], names, names).rename_axis("").reset_index()
+        for name in (WASSERSTEIN, BOTTLENECK)
+    ]
+    contents = (
+        _page(comparison),
+        _record(comparison),
+        _samples(comparison),
+        comparison.tests,
+        _curves(comparison),
+    )
+    checkpoint()
+    write_files(Path(folder), MARKER, dict(zip(FILES, (*contents, *distances), strict=True)))
+
+
+def _page(comparison: Comparison) -> str:
+    classes, numbers = comparison.classes, comparison.numbers
+    confusion = None
+    if classes is not None:
+        counts = pd.crosstab(classes.truth, classes.predicted[classes.truth.index])
+        confusion = counts.reindex(index=comparison.groups, columns=comparison.groups, fill_value=0)
+    return render(
+        "compare.html",
+        comparison=comparison,
+        findings=wording.findings(comparison),
+        differs=wording.differs(comparison),
+        methods=wording.methods(comparison),
+        alpha=wording.ALPHA,
+        plain=wording.plain,
+        contrasts=[
+            (name, rows.to_dict("records"))
+            for name, rows in comparison.tests.groupby("comparison", sort=False)
+        ],
+        samples=_samples(comparison).to_dict("records"),
+        confusion=None if confusion is None else confusion.reset_index().to_numpy().tolist(),
+        maps={name: figures.distance_figure(comparison, name) for name in comparison.shapes.distances},
+        curves=figures.curve_figure(comparison),
+        images=figures.image_figure(comparison),
+        scores=figures.score_figure(comparison),
+        regression=numbers and figures.regression_figure(numbers, str(comparison.predicted_column)),
+    )
+
+
+def _record(comparison: Comparison) -> str:
+    record: dict[str, Any] = {
+        "findings": wording.findings(comparison),
+        "groups_differ": wording.differs(comparison) if len(comparison.tests) else None,
+        "groups": comparison.groups,
+        "cut_to": vars(comparison.size),
+        "warnings": comparison.notes,
+        "methods": wording.methods(comparison),
+    }
+    for name, one in (("classification", comparison.classes), ("regression", comparison.numbers)):
+        record[name] = one and {
+            key: getattr(one.validation, key) for key in ("score", "interval", "chance", "folds", "chosen")
+        }
+    return json.dumps(record, indent=1, ensure_ascii=False)
+
+
+def _samples(comparison: Comparison) -> pd.DataFrame:
+    table = comparison.table[_SAMPLE_COLUMNS].copy()
+    table[["map_1", "map_2"]] = coordinates(comparison.shapes.distances[WASSERSTEIN])[:, :2]
+    for name, one in (("predicted_group", comparison.classes), ("predicted_number", comparison.numbers)):
+        if one is not None:
+            table[name] = one.predicted
+    return pd.concat([table, comparison.scores], axis=1)
+
+
+def _curves(comparison: Comparison) -> pd.DataFrame:
+    parts = []
+    for name, curves in comparison.shapes.curves.items():
+        for group, values in zip(comparison.groups, figures.by_group(comparison, curves.values), strict=True):
+            mean, half = mean_band(values)
+            bands = {"mean": mean, "low": mean - half, "high": mean + half}
+            parts.append(pd.DataFrame({"curve": name, "group": group, "scale": curves.grid} | bands))
+    return pd.concat(parts)

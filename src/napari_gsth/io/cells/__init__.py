@@ -1,0 +1,1 @@
+"""Cells that were drawn or found in other programs, and those programs' traces."""

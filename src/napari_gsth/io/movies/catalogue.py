@@ -1,0 +1,46 @@
+"""Which module reads which file. Modules are imported when a file needs them."""
+
+import importlib
+from pathlib import Path
+from types import ModuleType
+
+from ...errors import InputError
+from .stack import Stack
+
+MOVIE_FORMATS = {
+    **dict.fromkeys([".tif", ".tiff", ".btf", ".tf8", ".lsm", ".stk"], "tiff"),
+    **dict.fromkeys([".h5", ".hdf5", ".hdf"], "hdf5"),
+    **dict.fromkeys([".avi", ".mp4", ".mkv", ".mov"], "video"),
+    **dict.fromkeys([".nii", ".nii.gz"], "nifti"),
+    ".nd2": "nikon",
+    ".czi": "zeiss",
+    ".lif": "leica",
+    ".nwb": "nwb",
+    ".npy": "npy",
+    ".zarr": "ome_zarr",
+}
+PICTURE_FORMATS = dict.fromkeys([".png", ".jpg", ".jpeg", ".bmp"], "picture")
+
+
+def suffix_of(path: Path) -> str:
+    return ".nii.gz" if path.name.lower().endswith(".nii.gz") else path.suffix.lower()
+
+
+def is_zarr(path: Path) -> bool:
+    return any((path / name).is_file() for name in ("zarr.json", ".zgroup", ".zarray"))
+
+
+def open_stack(path: Path, dataset: str | None = None, axes: str | None = None) -> Stack:
+    """The pixels and calibration of a file or folder. The user's `axes` say how a folder's files join."""
+    if path.is_dir() and not is_zarr(path):
+        return format_module("movies.folder").open_stack(path, dataset, axes)
+    name = "ome_zarr" if path.is_dir() else (MOVIE_FORMATS | PICTURE_FORMATS).get(suffix_of(path))
+    if name is None:
+        raise InputError(
+            f"{path} is no movie that can be read. Export it as one of: {', '.join(MOVIE_FORMATS)}."
+        )
+    return format_module(f"movies.{name}").open_stack(path, dataset)
+
+
+def format_module(name: str) -> ModuleType:
+    return importlib.import_module(f"napari_gsth.io.{name}")

@@ -1,0 +1,110 @@
+"""Open a microscope's file, or an array, as a lazy T[Z]YX movie."""
+
+from dataclasses import dataclass
+from os import PathLike
+from typing import Any
+
+import numpy as np
+
+from ...errors import InputError
+from ..refusals import existing, reading
+from .axes import settle_axes
+from .catalogue import open_stack
+from .gaps import check_written, without_gaps
+from .lazy import LazyFrames
+from .stack import Planes, Stack, check_frame_size, check_plane_count
+
+
+@dataclass(frozen=True, eq=False)
+class Movie:
+    """`data` is lazy, T[Z]YX, with the stored values. `notes` say, for the log, how the file was read."""
+
+    data: Any
+    frame_rate: float | None = None
+    pixel_size_um: float | None = None
+    z_step_um: float | None = None
+    notes: tuple[str, ...] = ()
+
+
+def open_movie(
+    path: str | PathLike[str],
+    axes: str | None = None,
+    channel: int = 0,
+    *,
+    position: int = 0,
+    dataset: str | None = None,
+    frames: slice | None = None,
+) -> Movie:
+    """Open a movie file, or a folder of frames, without reading its pixels.
+
+    Parameters
+    ----------
+    axes
+        The file's axes in order, such as "TZCYX", where it names them wrongly or not at all.
+    channel, position
+        Which channel and which stage position to read, counted from 0.
+    dataset
+        The name of the movie, in a file or folder that holds several.
+    frames
+        The frames to keep. A step divides the frame rate.
+    """
+    path = existing(path)
+    with reading(path):
+        movie = _as_movie(open_stack(path, dataset, axes), str(path), axes, channel, position, frames)
+    movie.data[-1]  # damage is likeliest at the end, and better found now than after a long run
+    return movie
+
+
+def movie_from_array(
+    array: Any, axes: str | None = None, channel: int = 0, *, position: int = 0, frames: slice | None = None
+) -> Movie:
+    """A numpy, dask or zarr array as a movie, without a copy. The options are those of `open_movie`."""
+    if isinstance(array, LazyFrames):
+        stack = Stack(array, "TZYX" if array.ndim == 4 else "TYX")
+    else:
+        array = array if hasattr(array, "shape") else np.asarray(array)
+        stack = Stack(array, "Q" * len(array.shape))
+    return _as_movie(stack, "The image", axes, channel, position, frames)
+
+
+def kept_frames(count: int, frames: slice | None, source: str) -> tuple[range, list[str]]:
+    """The frames that the user chose out of a recording's `count`, and a note if they are not all."""
+    if frames is None:
+        return range(count), []
+    kept = range(0) if frames.step is not None and frames.step < 1 else range(count)[frames]
+    if len(kept) < 2:
+        raise InputError(
+            f"{source} has the frames 0 to {count - 1}, and the chosen range keeps {len(kept)} of them. "
+            "Choose a range that runs forwards over at least 2 frames."
+        )
+    steps = f", in steps of {kept.step}," if kept.step > 1 else ""
+    note = (
+        f"Frames {kept[0]} to {kept[-1]} of {count}{steps} were used. Results count from the first of them."
+    )
+    return kept, [note] if len(kept) < count else []
+
+
+def _as_movie(
+    stack: Stack, source: str, axes: str | None, channel: int, position: int, frames: slice | None
+) -> Movie:
+    shape, dtype = tuple(stack.array.shape), np.dtype(stack.array.dtype)
+    if dtype.kind not in "buif" or 0 in shape:
+        raise InputError(f"{source} holds no pixel values: it is {dtype} of shape {shape}. Choose a movie.")
+    if isinstance(stack.array, Planes):
+        check_frame_size(stack.array.plane_shape, source)
+    roles, axis_notes = settle_axes(stack, source, axes, channel, position)
+    stack = without_gaps(stack, roles, source)
+    kept, frame_notes = kept_frames(stack.array.shape[roles.index("T")], frames, source)
+    data = LazyFrames(stack.array, roles, kept, source)
+    check_frame_size(data.shape[1:], source)
+    with reading(source):
+        check_plane_count(data.shape[:-2])
+    if stack.blank is not None:
+        check_written(data, stack.blank, source)
+    return Movie(
+        data,
+        stack.frame_rate / kept.step if stack.frame_rate else None,
+        stack.pixel_size_um,
+        stack.z_step_um if data.ndim == 4 else None,
+        (*stack.notes, *axis_notes, *frame_notes),
+    )

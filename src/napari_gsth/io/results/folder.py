@@ -1,0 +1,252 @@
+"""Result folders: plain files that open without this package. docs/results.md gives the format."""
+
+import json
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from pydantic import ValidationError
+
+from ...annotations import Annotations
+from ...errors import InputError
+from ...result import FORMAT_VERSION, TRAJECTORY_COLUMNS, Result, Summary
+from ...settings import Settings
+from ..atomic import finish_replacing, replacing_files
+from ..movies.catalogue import open_stack
+from ..movies.stack import check_frame_size
+from ..tables.intervals import read_intervals, write_intervals
+from ..tables.table import read_table, write_table
+
+TABLES = {
+    "cells": ["label", "x", "y"],
+    "frames": ["frame", *TRAJECTORY_COLUMNS, "state"],
+    "cycles": ["loop", "frame"],
+    "diagram": ["dimension", "birth", "death", "loop"],
+    "trajectory_diagram": ["dimension", "birth", "death", "state"],
+    "edges": ["source", "target", "weight"],
+    "flow": ["loop", "source", "target", "strength"],
+}
+"""Each table, and the columns that it always has."""
+
+_ALWAYS = [*(f"{name}.csv" for name in TABLES), "traces.npy", "settings.toml", "report.html"]
+
+IMAGES = {"labels": "labels.tif", "mean_image": "mean.tif"}
+TOOLBOX_PREFIX = "toolbox_"
+_RERUN = "analyse the recording again"
+
+
+def write_result(result: Result, folder: str | Path, report_html: str) -> None:
+    """Write a result, whole or not at all. It replaces an earlier result, and no other file."""
+    folder = Path(folder)
+    with replacing_files(folder, lambda: _listed_files(folder)) as scratch:
+        tables = _tables_by_file(result)
+        for file, table in tables.items():
+            write_table(table, scratch / file)
+        for name, file in IMAGES.items():
+            if (image := getattr(result, name)) is not None:
+                import tifffile
+
+                tifffile.imwrite(scratch / file, image, photometric="minisblack", compression="zlib")
+        np.save(scratch / "traces.npy", result.traces.astype(np.float32, copy=False))
+        _write_annotations(result.annotations, scratch)
+        _write(scratch / "settings.toml", result.settings.to_toml(result.summary.chosen))
+        _write(scratch / "report.html", report_html)
+        files = sorted(file.name for file in scratch.iterdir())
+        extra: dict[str, object] = {
+            "source_relative": _relative(result.summary.source, folder),
+            "files": files,
+        }
+        extra["rows"] = {file: len(table) for file, table in tables.items()}
+        summary = result.summary.model_dump(mode="json") | extra
+        _write(scratch / "summary.json", json.dumps(summary, indent=1, ensure_ascii=False))
+        _refuse_clashes(folder, [*files, "summary.json"])
+
+
+def check_destination(folder: str | Path) -> None:
+    """Refuse, ahead of a long run, a place where writing a result would destroy the user's files."""
+    folder = Path(folder)
+    if folder.is_file():
+        raise InputError(f"{folder} is a file. Choose a folder for the result.")
+    finish_replacing(folder)
+    _refuse_clashes(folder, [*_ALWAYS, "summary.json"])
+
+
+def is_result(folder: str | Path) -> bool:
+    finish_replacing(Path(folder))
+    return bool(_own_files(Path(folder)))
+
+
+def load_summary(folder: str | Path) -> Summary:
+    """A result's summary alone. Where the result moved along with its recording, `source` follows."""
+    folder = Path(folder)
+    finish_replacing(folder)
+    if not (folder / "summary.json").is_file():
+        raise InputError(
+            f"{folder} is not a result: it has no summary.json. Choose a folder that gsth wrote."
+        )
+    with _reading(folder / "summary.json") as path:
+        values = json.loads(path.read_bytes())
+        if (version := values["format_version"]) > FORMAT_VERSION:
+            raise InputError(f"{folder} has format {version}, which is newer. Update napari-gsth to open it.")
+        if values["source"] and values["source_relative"] and not Path(values["source"]).exists():
+            moved = (folder / values["source_relative"]).resolve()
+            values["source"] = str(moved) if moved.exists() else values["source"]
+        return Summary.model_validate(values)
+
+
+def load_annotations(folder: str | Path, frame_rate: float | None = None) -> Annotations:
+    """What the user added to a result; nothing where they added nothing."""
+    folder, annotations = Path(folder), Annotations()
+    if (folder / "annotations.json").exists():
+        with _reading(folder / "annotations.json", "delete it to go on without its annotations") as path:
+            annotations = Annotations.model_validate_json(path.read_bytes())
+    if (folder / "annotations.csv").exists():
+        intervals = read_intervals(folder / "annotations.csv", frame_rate)
+        annotations = annotations.model_copy(update={"intervals": intervals})
+    return annotations
+
+
+def load_labels(folder: Path) -> np.ndarray | None:
+    """A result's outlines alone, if it has any."""
+    return _read_image(folder / IMAGES["labels"]) if IMAGES["labels"] in _own_files(folder) else None
+
+
+def load_result(folder: str | Path) -> Result:
+    """Read a result folder back."""
+    folder = Path(folder)
+    summary = load_summary(folder)
+    files = _own_files(folder)
+    if lost := [name for name in files if name != "report.html" and not (folder / name).exists()]:
+        raise InputError(_damaged(folder / lost[0], "it is not there"))
+    tables = {name: _read_table(folder / f"{name}.csv", columns) for name, columns in TABLES.items()}
+    toolbox = {
+        Path(file).stem.removeprefix(TOOLBOX_PREFIX): _read_table(folder / file, [])
+        for file in files
+        if file.startswith(TOOLBOX_PREFIX)
+    }
+    images = {name: _read_image(folder / file) if file in files else None for name, file in IMAGES.items()}
+    with _reading(folder / "traces.npy") as path:
+        # Mapping first checks the header against the file's size; the copy lets go of the file.
+        traces = np.array(np.load(path, mmap_mode="r"))
+    result = Result(
+        summary=summary,
+        settings=Settings.from_file(folder / "settings.toml"),
+        traces=traces,
+        labels=images["labels"],
+        mean_image=images["mean_image"],
+        annotations=load_annotations(folder, summary.frame_rate),
+        toolbox=toolbox,
+        **tables,
+    )
+    _check_whole(result, folder)
+    return result
+
+
+def _tables_by_file(result: Result) -> dict[str, pd.DataFrame]:
+    toolbox = {f"{TOOLBOX_PREFIX}{name}.csv": table for name, table in result.toolbox.items()}
+    return {f"{name}.csv": getattr(result, name) for name in TABLES} | toolbox
+
+
+def _write(path: Path, text: str) -> None:
+    path.write_text(text, encoding="utf-8")
+
+
+def _write_annotations(annotations: Annotations, folder: Path) -> None:
+    if annotations.intervals:
+        write_intervals(annotations.intervals, folder / "annotations.csv")
+    if annotations.groups or annotations.notes or annotations.rejected:
+        _write(folder / "annotations.json", annotations.model_dump_json(indent=1, exclude={"intervals"}))
+
+
+def _relative(source: str | None, folder: Path) -> str | None:
+    if source is None or Path(source).drive != folder.resolve().drive:
+        return None
+    return Path(os.path.relpath(source, folder.resolve())).as_posix()
+
+
+def _listed_files(folder: Path) -> list[str]:
+    """The files that the summary in this folder claims. No others are ever deleted."""
+    try:
+        files = json.loads((folder / "summary.json").read_bytes())["files"]
+        return ["summary.json", *(Path(name).name for name in files)]
+    except (OSError, ValueError, KeyError, TypeError):
+        return []
+
+
+def _own_files(folder: Path) -> list[str]:
+    """The files of the result in this folder. With its summary damaged, it is known by all the others."""
+    if (listed := _listed_files(folder)) or not all((folder / name).is_file() for name in _ALWAYS):
+        return listed
+    optional = [*IMAGES.values(), "annotations.csv", "annotations.json", f"{TOOLBOX_PREFIX}*.csv"]
+    return ["summary.json", *_ALWAYS, *(file.name for pattern in optional for file in folder.glob(pattern))]
+
+
+def _refuse_clashes(folder: Path, names: list[str]) -> None:
+    own = _own_files(folder)
+    # An annotations.csv that the user put into a result has been read into the one being written.
+    ours = {*own, "annotations.csv"} if own else set()
+    if clashes := [name for name in names if name not in ours and (folder / name).exists()]:
+        raise InputError(
+            f"{folder} already holds {', '.join(clashes)}, which a result would overwrite. "
+            "Choose another folder."
+        )
+
+
+@contextmanager
+def _reading(path: Path, remedy: str = _RERUN) -> Iterator[Path]:
+    try:
+        yield path
+    except InputError:
+        raise
+    except Exception as error:  # each library has its own errors for a damaged file
+        cause = "its contents are not as written" if isinstance(error, ValidationError) else repr(error)
+        raise InputError(_damaged(path, cause, remedy)) from error
+
+
+def _damaged(path: Path, cause: str, remedy: str = _RERUN) -> str:
+    return f"{path} is missing or damaged ({cause}). Restore it from a copy, or {remedy}."
+
+
+def _read_table(path: Path, columns: list[str]) -> pd.DataFrame:
+    with _reading(path):
+        if not path.read_bytes().endswith(b"\n"):
+            raise InputError(_damaged(path, "it is cut short"))
+        table = pd.read_csv(path, dtype={"name": str}, keep_default_na=False, na_values=[""])
+        if words := [name for name, dtype in table.dtypes.items() if dtype.kind == "O" and len(table)]:
+            table[words] = read_table(path, text=words)[words]
+        table[columns] = table[columns].apply(pd.to_numeric) if len(table) else table[columns].astype(float)
+        return table
+
+
+def _read_image(path: Path) -> np.ndarray:
+    with _reading(path):
+        image = open_stack(path).array
+        check_frame_size(image.shape, path)
+        return image[(slice(None),) * len(image.shape)]
+
+
+def _check_whole(result: Result, folder: Path) -> None:
+    summary, loops = result.summary, result.loops
+    sound = {
+        "traces.npy": result.traces.shape == (summary.n_frames, summary.n_cells),
+        "frames.csv": len(result.frames) == summary.n_frames
+        and all(loop.phase_column in result.frames for loop in loops),
+        "cells.csv": len(result.cells) == summary.n_cells
+        and all({loop.phase_column, loop.participation_column} <= set(result.cells) for loop in loops),
+        "cycles.csv": result.cycles["frame"].between(0, summary.n_frames - 1).all()
+        and set(result.cycles["loop"]) == {loop.id for loop in loops},
+        "edges.csv": result.edges[["source", "target"]].isin(set(result.cells["label"])).all(axis=None),
+        "labels.tif": result.labels is None
+        or result.mean_image is None
+        or result.labels.shape == result.mean_image.shape,
+    }
+    with _reading(folder / "summary.json") as path:
+        rows = json.loads(path.read_bytes()).get("rows", {})
+        for file, table in _tables_by_file(result).items():  # a cut at the end of a row shows in nothing else
+            sound[file] = sound.get(file, True) and rows.get(file, len(table)) == len(table)
+    for name, holds in sound.items():
+        if not holds:
+            raise InputError(_damaged(folder / name, "it disagrees with the other files"))

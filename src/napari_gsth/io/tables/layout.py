@@ -1,0 +1,190 @@
+"""Where a table lies in a sheet: its separator, the titles above it, and its header."""
+
+import csv
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import TextIO
+
+import numpy as np
+
+from ..units import micrometres, seconds
+from .spelling import is_number, is_quantity, is_word, plain_name, to_number
+
+Row = list[str]
+
+# The comma comes late because it is also a decimal mark, and the space last because names contain it.
+_SEPARATORS = "\t;|, "
+# Enough rows to outnumber an instrument's preamble, and enough columns to show what kind of row each is.
+SAMPLE_ROWS = 200
+SAMPLE_COLUMNS = 24
+_WIDE_LINE, _WIDE_ROWS = 600, 30
+# Fewer values than this could rise evenly by chance.
+_FEWEST_TICKS = 8
+# Times that are rounded, such as 0.03, 0.07, 0.10, step this unevenly.
+_TICK_JITTER = 0.4
+
+
+@dataclass(frozen=True)
+class Layout:
+    """`start` is the first row of data, and `subheaders` lie between it and the `header`, if any."""
+
+    start: int
+    header: Row | None
+    subheaders: list[Row]
+    numeric: bool
+    lacks_corner: bool = False
+
+
+def open_text(path: Path) -> TextIO:
+    return path.open(encoding="utf-8-sig", errors="replace", newline="")
+
+
+def has_text(cells: Iterable[str]) -> bool:
+    return any(cell.strip() for cell in cells)
+
+
+def split_rows(lines: Iterable[str], separator: str) -> Iterator[Row]:
+    if separator == " ":
+        lines = (line.strip() for line in lines)
+    return csv.reader(lines, delimiter=separator, skipinitialspace=True)
+
+
+def sample_rows(lines: Iterable[str], separator: str) -> list[Row]:
+    """The first rows. They end sooner in a wide table, since long lines are no preamble."""
+    sample, wide = [], 0
+    for line in islice(lines, SAMPLE_ROWS):
+        sample.append(line)
+        wide += len(line) > _WIDE_LINE
+        if wide > max(_WIDE_ROWS, 2 * (len(sample) - wide)):
+            break
+    return list(split_rows(sample, separator))
+
+
+def find_separator(lines: list[str]) -> str:
+    """The first separator that splits most rows, the last ones especially."""
+    sample = [line[:_WIDE_LINE] for line in islice((line for line in lines if line.strip()), SAMPLE_ROWS)]
+    sample = [line for line in sample if not line.startswith("#")] or sample
+    for separator in (one for one in _SEPARATORS if any(one in line for line in sample)):
+        rows = [row for line in sample for row in split_rows([line], separator)]
+        split = [len(row) > 1 for row in rows]
+        if separator == " " and not all(any(map(is_number, row)) for row in rows[-2:]):
+            break
+        if sum(split) > len(rows) / 2 or (len(rows) > 1 and all(split[-2:])):
+            return separator
+    return ","
+
+
+def find_layout(rows: list[Row]) -> Layout:
+    """The layout of a table, from its first rows that are not empty."""
+    heads = [[text.strip() for text in row[:SAMPLE_COLUMNS]] for row in rows]
+    lower = heads[len(heads) // 2 :]
+    used = Counter(_filled(row) for row in reversed(lower)).most_common(1)[0][0]
+    number_columns = _number_columns(lower)
+    numeric = len(number_columns) >= max(used - 1, 2)
+    top = 0
+    while top < len(rows) - 1 and _is_title(heads[top], heads[top + 1], used, number_columns):
+        top += 1
+    # Only above pure numbers can a second row of words be told from a row of data with a mistake in it.
+    if numeric and len(number_columns) >= used and (headings := _headings(heads, top, number_columns)):
+        named = max(headings, key=lambda row: (len(set(heads[row]) - {""}), row))
+        start = headings[-1] + 1
+    elif _is_like_data(heads[top], number_columns) and not _counts_columns(rows[top], heads[top + 1 :]):
+        return Layout(top, None, [], numeric)
+    else:
+        named, start = top, top + 1 + (top + 2 < len(rows) and _is_units(heads[top + 1], number_columns))
+    # R leaves out the name of its column of row names.
+    below = rows[start] if start < len(rows) else [""]
+    lacks_corner = numeric and len(rows[named]) == len(below) - 1 and bool(below[-1].strip())
+    return Layout(start, rows[named], rows[named + 1 : start], numeric, lacks_corner)
+
+
+def _filled(row: Row) -> int:
+    return sum(map(bool, row))
+
+
+def _number_columns(rows: list[Row]) -> list[int]:
+    votes: Counter[int] = Counter()
+    for row in rows[-20:]:
+        for column, text in enumerate(row):
+            votes[column] += is_number(text) - is_word(text)
+    return [column for column, vote in votes.items() if vote > 0]
+
+
+def _is_title(row: Row, below: Row, used: int, number_columns: list[int]) -> bool:
+    """A title leaves columns empty, or is a comment above another: the last comment may be numpy's header."""
+    if row[0].startswith("#") and below[0].startswith("#"):
+        return True
+    filled = _filled(row)
+    if filled + (not row[0] and used > 2) >= used or not is_word(next(filter(None, row), "")):
+        return False
+    wider = _words_and_numbers(below, number_columns)[0] > 0 if number_columns else len(below) > len(row)
+    above_names = wider and _filled(below) > filled
+    if above_names and _filled(below) >= used - 1 and not any(map(is_number, below)):
+        return True
+    sparse = filled == 1 or 2 * filled < used + (not number_columns)
+    return sparse and (bool(row[0]) or any(map(is_word, below)))
+
+
+def _words_and_numbers(row: Row, columns: list[int]) -> tuple[int, int]:
+    texts = [row[column] for column in columns if column < len(row)]
+    return sum(map(is_word, texts)), sum(map(is_number, texts))
+
+
+def _headings(rows: list[Row], top: int, number_columns: list[int]) -> range:
+    """The rows from `top` to the last row of names above the numbers. 'Rate, 10' may lie between."""
+    end = top
+    for place in range(top, len(rows) - 1):
+        words, numbers = _words_and_numbers(rows[place], number_columns)
+        is_broken_data = len(rows[place]) <= max(number_columns) and is_quantity(rows[place][0])
+        if not words or (is_broken_data and place == end > top):
+            break
+        end = place + 1 if words > numbers else end
+    return range(top, end)
+
+
+def _is_units(row: Row, number_columns: list[int]) -> bool:
+    texts = [plain_name(row[column]) for column in number_columns if column < len(row)]
+    units = [
+        text
+        for text in texts
+        if text in ("px", "pixels", "frames") or seconds(1, text) or micrometres(1, text)
+    ]
+    return bool(units) and not any(map(is_number, row))
+
+
+def _is_like_data(row: Row, number_columns: list[int]) -> bool:
+    words, numbers = _words_and_numbers(row, number_columns)
+    if 0 < words < numbers:  # fractions in no order name no columns: this is data with a mistake in it
+        values = np.array([to_number(text.replace(",", "."), ".") for text in row if is_number(text)], float)
+        return bool(np.any(values % 1 > 0) and np.any(np.diff(values) < 0))
+    return bool(number_columns) and not words and (numbers > 0 or not any(map(is_word, row)))
+
+
+def _counts_columns(row: Row, below: list[Row]) -> bool:
+    """Whether a first row of numbers is a header: pandas' 0, 1, 2, cell numbers, or frame times."""
+    texts = [text.strip() for text in row]
+    corner = not is_number(texts[0])
+    values = np.array([to_number(text.replace(",", "."), ".") for text in texts[corner:] if text], float)
+    if not below or len(values) < 3 or not np.all(np.diff(values) > 0):
+        return False
+    if (corner and rises_evenly(values)) or (
+        not texts[0] and all(line[0] for line in below) and len(values) > 3
+    ):
+        return True
+    if not all(text.isdecimal() for text in texts[corner:] if text):
+        return False
+    if values[-1] - values[0] == len(values) - 1 and values[0] <= 1:
+        return values[0] == 0 or len(values) > 3 or not texts[0]
+    fractions = [text for line in below[:3] for text in line[corner:] if text and not text.isdecimal()]
+    return len(values) > 3 and len(fractions) > len(below[0])
+
+
+def rises_evenly(values: np.ndarray) -> bool:
+    """Whether the values step up as a clock does, and as no cell does."""
+    steps = np.diff(values)
+    if len(values) < _FEWEST_TICKS or not np.all(steps > 0):
+        return False
+    return bool(np.mean(np.abs(steps / np.median(steps) - 1) < _TICK_JITTER) > 0.95)

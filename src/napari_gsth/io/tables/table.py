@@ -1,0 +1,83 @@
+"""Read any table as people and spreadsheets save it, and write one that a spreadsheet cannot misread."""
+
+from collections.abc import Collection
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ...errors import InputError
+from ..refusals import existing, reading
+from .parsing import parse_rows, parse_text
+from .spelling import guard, plain_name, to_number
+
+EXCEL_SUFFIXES = (".xlsx", ".xlsm")
+# Text takes several times its size in memory while it is parsed. Larger tables belong in a .npy file.
+MAX_TABLE_BYTES = 2 * 10**9
+
+
+def read_table(
+    path: str | PathLike[str], *, text: bool | Collection[str] = False, sheet: str | None = None
+) -> pd.DataFrame:
+    """Read a CSV, TSV or Excel table, whatever its separator, decimal mark, titles and empty rows.
+
+    Columns keep their names, without outer spaces; look them up with `find_column`, which ignores case.
+    With no header they are numbered from 0. A column is numeric if all of it is, unless it has numbers such
+    as 007 or is among `text` (True for all columns). Empty cells are NaN among numbers and "" among text.
+    `attrs` holds `notes` for the log, and the `subheaders` (rows of units, say) under the header.
+    """
+    path = existing(path)
+    with reading(path):
+        if path.is_dir() or path.stat().st_size > MAX_TABLE_BYTES:
+            raise InputError(
+                f"{path} is not a table of at most {MAX_TABLE_BYTES // 10**9} GB. "
+                "Choose a CSV or Excel file, or save large traces as a .npy file."
+            )
+        if path.suffix.lower() not in EXCEL_SUFFIXES:
+            return parse_text(path, text)
+        from .excel import read_sheet
+
+        rows, notes = read_sheet(path, sheet)
+        table = parse_rows(path, rows, ",", text)
+        table.attrs["notes"] += notes
+        return table
+
+
+def write_table(frame: pd.DataFrame, path: str | PathLike[str]) -> None:
+    """Write a CSV file without the index. Text that a spreadsheet would run gets a leading apostrophe."""
+    guarded = frame.copy(deep=False)
+    for place, dtype in enumerate(frame.dtypes):
+        if dtype.kind == "O":
+            guarded.isetitem(place, frame.iloc[:, place].astype(object).map(guard))
+    # With this line end, text that holds a lone carriage return is quoted too.
+    guarded.rename(columns=guard).to_csv(path, index=False, encoding="utf-8", lineterminator="\r\n")
+
+
+def find_column(table: pd.DataFrame, *spellings: str) -> Any:
+    """The column named by the first spelling that fits, whatever its case and spaces, or None."""
+    columns = {plain_name(column).replace("_", ""): column for column in reversed(table.columns)}
+    wanted = (plain_name(spelling).replace("_", "") for spelling in spellings)
+    return next((columns[name] for name in wanted if name in columns), None)
+
+
+def numbers_in(table: pd.DataFrame, column: Any, path: Path, *, complete: bool = True) -> np.ndarray:
+    """A column as floats. The first value that is no number, or is missing if `complete`, is refused."""
+    cells = table[column]
+    if cells.dtype.kind in "if":
+        values, wrong = cells.to_numpy(float), np.zeros(len(cells), bool)
+    else:
+        parsed = [to_number(cell, table.attrs.get("decimal", ".")) for cell in cells]
+        values, wrong = np.array(parsed, float), np.array([value is None for value in parsed], bool)
+    if complete:
+        wrong |= ~np.isfinite(values)
+    if wrong.any():
+        row = int(wrong.argmax())
+        found = f"'{cells.iloc[row]}'" if isinstance(cells.iloc[row], str) else "no value"
+        name = f"'{column}'" if isinstance(column, str) else column + 1
+        raise InputError(
+            f"{path} has {found} in column {name}, row {row + 1} of the data, where a number belongs. "
+            "Correct that cell, or remove its row or column."
+        )
+    return values

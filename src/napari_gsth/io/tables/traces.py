@@ -1,0 +1,135 @@
+"""Tables of traces: which way round they lie, and which position belongs to which cell."""
+
+import re
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ...errors import InputError
+from ...progress import track
+from ..movies.npy import open_array
+from ..refusals import some
+from ..trace_table import TraceTable, numbered
+from .columns import sort_columns
+from .positions import Positions
+from .table import numbers_in, read_table
+
+# Values copied at a time from a .npy file: small beside the table, and large enough to read at disk speed.
+_BLOCK_VALUES = 2**22
+
+
+def read_trace_table(
+    path: Path, positions: Positions | None, axes: str | None, sheet: str | None
+) -> TraceTable:
+    """Read traces from text or Excel. `axes` is "TN" for one row a frame, or "NT" for one row a cell."""
+    table = read_table(path, sheet=sheet)
+    columns = None if table.empty else sort_columns(table, path)
+    if columns is None or not columns.cells:
+        raise InputError(
+            f"{path} holds no traces. Give it one row a frame, and a column of numbers for each cell."
+        )
+    values = _values(table, list(columns.cells), path)
+    notes = [*table.attrs["notes"], *columns.notes]
+    if positions is None and columns.centres is not None:
+        positions = Positions(columns.centres, notes=("The cells' positions are the table's X and Y.",))
+    names = columns.row_names or tuple(columns.cells.values())
+    count = None if positions is None else len(positions.in_order_of(names, path))
+    if _cells_in_rows(
+        path, values.shape, count, axes or ("TN" if columns.has_clock else None), columns.order, notes
+    ):
+        recording = TraceTable(
+            np.ascontiguousarray(values.T),
+            names=columns.row_names or numbered(len(values)),
+            notes=tuple(notes),
+        )
+    else:
+        recording = TraceTable(
+            values, names=tuple(columns.cells.values()), frame_rate=columns.frame_rate, notes=tuple(notes)
+        )
+    recording = recording if positions is None else with_positions(recording, positions, path)
+    rejected = np.array([column in columns.rejected for column in columns.cells])
+    return _without(recording, rejected) if rejected.any() else recording
+
+
+def read_trace_array(path: Path, positions: Positions | None, axes: str | None) -> TraceTable:
+    """Read traces from a 2-D .npy file, a block at a time, so that they are in memory only once."""
+    array = open_array(path)
+    notes: list[str] = []
+    count = None if positions is None else len(positions.points)
+    flipped = _cells_in_rows(path, array.shape, count, axes, None, notes)
+    traces = np.empty(array.shape[::-1] if flipped else array.shape, np.float32)
+    as_stored = traces.T if flipped else traces
+    outer = int(array.fortran_order)
+    step = max(_BLOCK_VALUES // array.shape[1 - outer], 1)
+    for start in track(range(0, array.shape[outer], step), f"Reading {path.name}"):
+        block = (slice(start, start + step), slice(None))[:: -1 if outer else 1]
+        as_stored[block] = array[block]
+    recording = TraceTable(traces, names=numbered(traces.shape[1]), notes=tuple(notes))
+    return recording if positions is None else with_positions(recording, positions, path)
+
+
+def with_positions(recording: TraceTable, positions: Positions, path: Path) -> TraceTable:
+    points = positions.in_order_of(recording.names, path)
+    _cells_in_rows(path, recording.traces.shape, len(points), "TN", None, [])
+    pixel_size = positions.unit_um or recording.pixel_size_um
+    return replace(
+        recording, positions=points, pixel_size_um=pixel_size, notes=recording.notes + positions.notes
+    )
+
+
+def _without(recording: TraceTable, rejected: np.ndarray) -> TraceTable:
+    names = np.array(recording.names, object)
+    return replace(
+        recording,
+        traces=recording.traces[:, ~rejected],
+        positions=None if recording.positions is None else recording.positions[~rejected],
+        names=tuple(names[~rejected]),
+        notes=(*recording.notes, f"Cells marked as rejected were left out: {some(names[rejected])}."),
+    )
+
+
+def _values(table: pd.DataFrame, columns: list[Any], path: Path) -> np.ndarray:
+    cells = table[columns].copy(deep=False)
+    for column, dtype in cells.dtypes.items():
+        if dtype.kind not in "if":
+            cells[column] = numbers_in(table, column, path, complete=False)
+    return np.ascontiguousarray(cells.to_numpy(np.float32))
+
+
+def _cells_in_rows(
+    path: Path,
+    shape: tuple[int, ...],
+    n_positions: int | None,
+    axes: str | None,
+    hint: str | None,
+    notes: list[str],
+) -> bool:
+    """The user's word settles the orientation, then the positions, then what the table's own names `hint`."""
+    rows, columns = shape
+    given = axes and re.sub("[CR]", "N", axes.strip().upper())
+    if given and given not in ("TN", "NT"):
+        raise InputError(f"{path} is a table, so --axes must be TN (one row a frame) or NT (one row a cell).")
+    fitting = [order for order, cells in (("TN", columns), ("NT", rows)) if n_positions in (None, cells)]
+    order = given or (hint if hint in fitting else (fitting or [hint or "TN"])[0])
+    if order not in fitting:
+        raise InputError(
+            f"{path} has {columns if order == 'TN' else rows} cells ({rows} rows, {columns} columns), "
+            f"but there are {n_positions} positions. Give one position for each cell, in the same order."
+        )
+    if (
+        not given
+        and hint is None
+        and len(fitting) == 2
+        and (columns > rows or (n_positions and columns == rows))
+    ):
+        raise InputError(
+            f"{path} has {rows} rows and {columns} columns, and nothing says which are the cells. "
+            "Give --axes TN for one row a frame, or --axes NT for one row a cell"
+            + ("." if n_positions else ", or give the cells' --positions.")
+        )
+    if order == "NT":
+        notes.append(f"The table has one row a cell: {rows} cells and {columns} frames.")
+    return order == "NT"

@@ -1,0 +1,1 @@
+"""The test for loops, from delay embedding to the cells that take part. Plain functions on arrays."""

@@ -1,0 +1,1 @@
+"""Loops that the microscope made, and not the cells."""

@@ -1,0 +1,125 @@
+"""From the phase of windows to the phase of frames, and the frames during which a loop runs."""
+
+import numpy as np
+
+from ..annotations import runs
+from .delay_embedding import Windows
+from .laps import TURN, Stretches, count_laps
+from .longest_bar import Ring
+from .statistics import travel, typical_lap
+from .tuning import local_mean, mean_lap
+
+HARMONICS = 4
+
+# The loop runs where the components match the mean lap at least this well, as a share of the match
+# where it is good. The match is taken over a lap and a half.
+MATCH, GOOD, MATCH_LAPS = 0.55, 0.75, 1.5
+
+# Regular laps are a rhythm. So are fairly regular ones, if their timing is beyond chance.
+REGULAR, FAIRLY_REGULAR = 0.85, 0.72
+
+# Between irregular laps the tissue is within this share of a lap's usual distance from rest.
+STIRRING = 0.4
+
+PACE_MARKS = 12
+
+
+def frame_phase(windows: Windows, ring: Ring, stretches: Stretches) -> tuple[np.ndarray, np.ndarray, float]:
+    """Each frame's phase, not wrapped and growing; whether its window is active; and a lap's frames."""
+    travelled = travel(ring.phase, ring.active)
+    period = typical_lap(travelled, ring.active) * (windows.centres[1] - windows.centres[0])
+    forward = ring.phase * direction(ring)
+    phase, active = np.zeros(stretches[-1][1]), np.zeros(stretches[-1][1], bool)
+    for start, stop in stretches:
+        inside = (windows.centres >= start) & (windows.centres < stop) & (windows.sizes > 0)
+        if (known := inside & ring.active).any():
+            frames, times = np.arange(start, stop), windows.centres[known]
+            # No window is centred near the ends, so there the phase goes on at its usual pace.
+            beyond = frames - frames.clip(times[0], times[-1])
+            phase[start:stop] = np.interp(frames, times, np.unwrap(forward[known])) + beyond * TURN / period
+            active[start:stop] = np.interp(frames, windows.centres[inside], ring.active[inside]) >= 0.5
+    return phase, active, period
+
+
+def direction(ring: Ring) -> int:
+    """1 if the ring's phase grows with time, else -1."""
+    agreement = np.diff(travel(ring.phase, ring.active)) @ np.sin(np.diff(ring.phase))
+    return 1 if agreement >= 0 else -1
+
+
+def follow(
+    components: np.ndarray,
+    windows: Windows,
+    ring: Ring,
+    stretches: Stretches,
+    cycle: np.ndarray,
+    keeps_time: bool,
+) -> tuple[np.ndarray, bool]:
+    """Each frame's phase in [0, 2 pi), NaN while the loop does not run; and whether it is a rhythm.
+
+    The quiet part of a rhythm's lap belongs to the lap. The pauses between irregular laps do not.
+    """
+    phase, active, period = frame_phase(windows, ring, stretches)
+    running = _matching(components, phase, active, period)
+    regularity = count_laps(np.where(running, phase, np.nan), stretches).regularity
+    rhythmic = regularity >= (FAIRLY_REGULAR if keeps_time else REGULAR)
+    if rhythmic:
+        running = _without_scraps(_without_holes(running, period / 2), phase, TURN)
+    else:
+        running = _without_scraps(active & _stirring(components, phase, active), phase, TURN / 4)
+    phase = _evened(phase, running) % TURN
+    running[cycle] = True
+    return np.where(running, phase, np.nan), bool(rhythmic)
+
+
+def _matching(components: np.ndarray, phase: np.ndarray, active: np.ndarray, period: float) -> np.ndarray:
+    seen = components - local_mean(components, period)
+    expected = mean_lap(seen, phase, active, HARMONICS)
+    expected -= local_mean(expected, period)
+    # Components with much activity of other kinds say less about the loop.
+    unexplained = (seen - expected)[active].var(0)
+    weights = 1 / np.sqrt(unexplained + np.median(unexplained) + 1e-30)
+    seen, expected = seen * weights, expected * weights
+    shared, own, wanted = (
+        local_mean(np.einsum("ij,ij->i", a, b), MATCH_LAPS * period)
+        for a, b in ((seen, expected), (seen, seen), (expected, expected))
+    )
+    # Where the phase stands still nothing is expected, and a chance likeness must not count as a match.
+    match = shared / np.sqrt(np.abs(own * np.maximum(wanted, np.median(wanted[active]))) + 1e-30)
+    return match >= MATCH * np.quantile(match[active], GOOD)
+
+
+def _stirring(components: np.ndarray, phase: np.ndarray, active: np.ndarray) -> np.ndarray:
+    """The frames whose place on the mean lap is well away from rest, the place where most time is spent."""
+    lap = mean_lap(components, phase, active, 2 * HARMONICS)
+    place = (phase % TURN * PACE_MARKS / TURN).astype(int)
+    away = np.linalg.norm(lap - lap[place == np.bincount(place).argmax()].mean(0), axis=1)
+    return away > STIRRING * np.quantile(away[active], GOOD)
+
+
+def _without_holes(running: np.ndarray, longest: float) -> np.ndarray:
+    filled = running.copy()
+    for start, stop in runs(~running):
+        filled[start:stop] = stop - start < longest
+    return filled
+
+
+def _without_scraps(running: np.ndarray, phase: np.ndarray, least_travel: float) -> np.ndarray:
+    kept = running.copy()
+    for start, stop in runs(running):
+        kept[start:stop] = phase[stop - 1] - phase[start] >= least_travel
+    return kept if kept.any() else np.ones_like(running)
+
+
+def _evened(phase: np.ndarray, running: np.ndarray) -> np.ndarray:
+    """The phase rescaled to grow evenly with time in a typical lap, and not with distance on the ring."""
+    furthest = np.maximum.accumulate(phase[running])
+    marks = np.arange(np.ceil(furthest[0] / TURN) * PACE_MARKS, furthest[-1] / TURN * PACE_MARKS)
+    spent = np.diff(np.interp(marks * TURN / PACE_MARKS, furthest, np.arange(len(furthest))))
+    if len(spent) < 2 * PACE_MARKS:
+        return phase
+    laps = spent[: len(spent) // PACE_MARKS * PACE_MARKS].reshape(-1, PACE_MARKS)
+    typical = np.median(laps, axis=0)
+    # A third of the evenness is given up, so that no step of the cycle grows towards half a turn.
+    elapsed = np.append(0, np.cumsum(typical + typical.mean() / 2))
+    return np.interp(phase % TURN, np.linspace(0, TURN, PACE_MARKS + 1), elapsed / elapsed[-1] * TURN)

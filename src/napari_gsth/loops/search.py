@@ -1,0 +1,110 @@
+"""The search for loops: test the best view, take its loop out of the components, and look again."""
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from ..topology.rips.cycles import Loops, find_loops
+from .best_embedding import Trial, best_loop, strongest_of
+from .delay_embedding import LAGS, View, look, running_totals, views
+from .high_pass import NO_CUT, find_low_cut
+from .laps import Stretches
+from .longest_bar import LANDMARKS
+from .loop import Loop, LoopSearch, numbered_diagram
+from .phase_locking import HIGHEST_HARMONIC
+from .tuning import cell_tuning, mean_lap
+
+SHORTEST_PERIOD = 4
+LAPS_NEEDED = 5
+"""About the fewest laps with which a clear pattern passes the test."""
+FEWEST_FRAMES = 40
+
+# Among many cells, one or two fire in step with something by chance.
+FEWEST_CELLS = 3
+
+# The least share of a loop's travel that is net progress.
+ADVANCE = 0.6
+
+# A direction of the components belongs to a loop if the loop explains this share of its variance.
+OWNED = 0.2
+
+# What is left at this share of the components' size is rounding error, which can be perfectly rhythmic.
+NEGLIGIBLE = 1e-4
+
+
+def search_loops(
+    components: np.ndarray,
+    signals: np.ndarray,
+    stretches: Stretches,
+    *,
+    alpha: float = 0.05,
+    window_frames: int | None = None,
+    surrogates: int = 199,
+    max_loops: int = 4,
+    seed: int = 0,
+) -> LoopSearch:
+    """The significant loops of frames x components, strongest first; with none, the best candidate.
+
+    `signals` are the cells' traces, which tell a second rhythm from a part of the first.
+    The k-th loop's p-value is multiplied by 2^k. As 1/2 + 1/4 + ... < 1, the chance of any false loop
+    stays under `alpha` however many are sought.
+    """
+    frames, longest = len(components), max(stop - start for start, stop in stretches)
+    searched = views(frames, longest, window_frames) if frames >= FEWEST_FRAMES else []
+    rest = _joined(components, stretches)
+    loops: list[Loop] = []
+    diagrams: list[Loops] = []
+    with threadpool_limits(1):  # the products are small, and the surrogates have the threads
+        low_cut = find_low_cut(signals, components, stretches) if searched else NO_CUT
+        for place in range(1, max_loops + 1):
+            draws = max((surrogates + 1) * 2 ** (place - 1), int(np.ceil(2 ** (place + 1) / alpha))) - 1
+            trial = Trial(draws, alpha, 2**place, (seed, place), low_cut)
+            found = best_loop(rest, signals, stretches, searched, loops, trial)
+            if found is None or not _is_sound(found[0], signals) or (loops and not found[0].passes(alpha)):
+                break
+            loops.append(found[0])
+            diagrams.append(found[1])
+            if not found[0].passes(alpha):
+                break
+            rest = _without(rest, found[0])
+    window = loops[0].window_frames if loops and loops[0].passes(alpha) else window_frames or LAGS
+    diagram = numbered_diagram(diagrams[0] if diagrams else _plain_bars(rest, stretches), loops)
+    widest = max((view.window_frames for view in searched), default=0)
+    slowest = min(frames / LAPS_NEEDED, longest, 2 * widest)
+    return LoopSearch(loops, diagram, window, (SHORTEST_PERIOD, slowest), low_cut.edge_frames)
+
+
+def _is_sound(loop: Loop, signals: np.ndarray) -> bool:
+    """Whether a loop has cells, and a phase that goes round more than it goes to and fro."""
+    steps = np.angle(np.exp(1j * np.diff(loop.phase)))
+    members = cell_tuning(signals, loop.phase).member.sum()
+    advances = np.nansum(steps) >= ADVANCE * np.nansum(np.abs(steps))
+    return bool(advances and members >= min(FEWEST_CELLS, signals.shape[1] / 4))
+
+
+def _plain_bars(components: np.ndarray, stretches: Stretches) -> Loops:
+    """Where nothing circles, the diagram is that of the shortest window."""
+    windows = look(running_totals(strongest_of(components)), stretches, View(LAGS, echo=False))
+    return find_loops(windows.points[windows.sizes > 0], max_points=LANDMARKS)
+
+
+def _joined(components: np.ndarray, stretches: Stretches) -> np.ndarray:
+    """The components with no step between stretches, which surrogates would scatter about as noise."""
+    joined = components.astype(float)
+    for start, stop in stretches[1:]:
+        joined[start:stop] += joined[start - 1] - joined[start]
+    return joined - joined.mean(0)
+
+
+def _without(components: np.ndarray, loop: Loop) -> np.ndarray:
+    """The principal components of what a loop leaves.
+
+    Laps differ in strength, so subtracting the mean lap is not enough: the loop's own directions go too.
+    """
+    running = np.isfinite(loop.phase)
+    lap = mean_lap(components, np.nan_to_num(loop.phase), running, HIGHEST_HARMONIC) * running[:, None]
+    _, sizes, directions = np.linalg.svd(lap, full_matrices=False)
+    owned = directions[sizes**2 > OWNED * running.sum() * (components[running] @ directions.T).var(0)]
+    rest = components - lap
+    rest -= rest @ owned.T @ owned
+    left, sizes, _ = np.linalg.svd(rest - rest.mean(0), full_matrices=False)
+    return left * np.where(sizes > NEGLIGIBLE * np.linalg.norm(components), sizes, 0)

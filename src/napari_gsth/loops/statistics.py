@@ -1,0 +1,188 @@
+"""How strongly the laps round a ring speak for a recurring pattern.
+
+A long bar is no evidence: smooth noise has them, and so has any transient that happens twice.
+What noise lacks is laps that keep time, or laps in which the cells fire in the same order.
+"""
+
+import numpy as np
+
+from ..compiled import as_int, rough_entry, rough_step
+from .delay_embedding import LAGS, Windows, quantile
+from .laps import TURN
+from .longest_bar import Ring
+
+KINDS = ("steady pace", "clockwork", "order")
+TIMING_KINDS = 2
+LEAST_SPREAD = np.array([0.15, 0.5, 0.1])
+"""About half of each kind's spread in noise. Where surrogates hardly ever circle, theirs is near zero."""
+
+# Fewer laps than this say nothing, however alike they are.
+FEWEST_LAPS = 3.0
+
+# A larger step of phase between neighbouring windows, in radians, is a jump and not travel.
+LONGEST_STEP = 2.0
+
+# Where steps are typically much over a quarter of a turn, as in a heartbeat that the camera barely
+# samples, laps cannot be counted. This is the least mean cosine of a step.
+FOLLOWABLE = -0.15
+
+# Bars shorter than this, on a sphere of radius 1, have their evidence scaled down in proportion.
+PROMINENT = 0.2
+
+# How far, in radians, one lap's progress may differ from the last one's: a tight, a fair and a loose rhythm.
+PACE_TOLERANCES = (0.25, 0.5, 1.0)
+STRAY_LAPS = 0.2
+PAUSE_PENALTY = 0.3
+
+CLOCKWORK_LAGS = 3
+
+# Cells that fire at once still span some area, because their indicators fade at different rates. With decay
+# times that differ threefold it is up to three tenths of a circle's, and only more than that counts as order.
+KINETIC_ROUNDNESS = 0.35
+
+_ANGLES = (np.arange(LAGS, dtype=np.float32) + 0.5) * np.float32(TURN / LAGS)
+_SLOPE, _BEND = np.sin(_ANGLES), np.cos(_ANGLES)
+
+
+def weigh(windows: Windows, ring: Ring | None) -> np.ndarray:
+    """The evidence of each of KINDS. All grow as the square root of the laps."""
+    if ring is None:
+        return np.zeros(len(KINDS))
+    # An echo view distorts areas, so it cannot show order.
+    evidence = _weigh(ring.phase, ring.active, windows.stack, windows.overlap, not windows.echo)
+    return evidence * min((ring.death - ring.birth) / PROMINENT, 1)
+
+
+@rough_entry
+def _weigh(phase: np.ndarray, active: np.ndarray, stack: np.ndarray, overlap: int, order: bool) -> np.ndarray:
+    evidence, travelled = np.zeros(len(KINDS)), travel(phase, active)
+    if travelled[-1] < FEWEST_LAPS * TURN:
+        return evidence
+    hands, steps = np.zeros(len(phase), np.complex128), 0
+    for i in range(len(phase)):
+        if active[i]:
+            hands[i] = complex(np.cos(np.float32(phase[i])), np.sin(np.float32(phase[i])))
+            steps += i > 0 and active[i - 1]
+    if _agreement(hands, as_int(1)).real < FOLLOWABLE * steps:
+        return evidence
+    period = typical_lap(travelled, active)
+    # Windows that overlap are alike by construction, so laps are compared at least most of a window apart.
+    laps_apart = int(np.ceil(0.75 * overlap / period))
+    evidence[0] = _steady_pace(phase, travelled, active, period, laps_apart)
+    evidence[1] = _clockwork(hands, active, period, laps_apart)
+    evidence[2] = _order(stack, active, travelled) if order else 0.0
+    return evidence
+
+
+@rough_entry
+def travel(phase: np.ndarray, active: np.ndarray) -> np.ndarray:
+    """The phase travelled up to each window, in the direction that prevails. Rests and jumps add nothing."""
+    travelled = np.zeros(len(phase))
+    for i in range(1, len(phase)):
+        step = _wrapped(phase[i] - phase[i - 1])
+        travelled[i] = travelled[i - 1] + (
+            step if active[i] and active[i - 1] and abs(step) < LONGEST_STEP else 0
+        )
+    if travelled[-1] < 0:
+        for i in range(len(phase)):
+            travelled[i] = -travelled[i]
+    return travelled
+
+
+@rough_entry
+def typical_lap(travelled: np.ndarray, active: np.ndarray) -> float:
+    """The median time, in windows, to travel one turn further."""
+    lengths, count, furthest, end = np.empty(len(travelled)), 0, 0.0, 0
+    for start in range(len(travelled)):
+        furthest = max(furthest, travelled[start])
+        while end < len(travelled) and travelled[end] < furthest + TURN:
+            end += 1
+        if active[start] and end < len(travelled):
+            early = (travelled[end] - furthest - TURN) / (travelled[end] - travelled[end - 1])
+            lengths[count] = end - start - early
+            count += 1
+    return quantile(lengths[:count], 0.5)
+
+
+@rough_step
+def _steady_pace(
+    phase: np.ndarray, travelled: np.ndarray, active: np.ndarray, period: float, laps_apart: int
+) -> float:
+    """The best stretch's log-likelihood that each lap keeps the last one's pace, against a random phase."""
+    lag, best = round(period * laps_apart), 0.0
+    for tolerance in PACE_TOLERANCES:
+        peak, run = (1 - STRAY_LAPS) * np.sqrt(TURN) / tolerance, 0.0
+        for i in range(len(phase) - 2 * lag):
+            going = travelled[i + 2 * lag] - travelled[i] > 1.3 * laps_apart * TURN
+            if going and active[i] and active[i + lag] and active[i + 2 * lag]:
+                miss = _wrapped(phase[i] - 2 * phase[i + lag] + phase[i + 2 * lag]) / tolerance
+                run += np.log(np.float32(STRAY_LAPS + peak * np.exp(np.float32(-0.5 * miss * miss))))
+            else:
+                run -= PAUSE_PENALTY
+            run = max(run, 0.0)
+            best = max(best, run)
+    return np.sqrt(best / lag)
+
+
+@rough_step
+def _clockwork(hands: np.ndarray, active: np.ndarray, period: float, laps_apart: int) -> float:
+    """How well the phase foretells itself a few laps ahead, which adds up faint laps that pace cannot."""
+    total, count = 0j, 0
+    for i in range(len(hands)):
+        total += hands[i]
+        count += active[i]
+    for i in range(len(hands)):
+        hands[i] -= total / count * active[i]
+    agreement = 0.0
+    for extra in range(CLOCKWORK_LAGS):
+        agreement += abs(_agreement(hands, round(period * (laps_apart + extra))))
+    return agreement / np.sqrt(count * round(period * laps_apart))
+
+
+@rough_step
+def _agreement(hands: np.ndarray, lag: int) -> complex:
+    total = 0j
+    for i in range(len(hands) - lag):
+        total += hands[i + lag] * hands[i].conjugate()
+    return total
+
+
+@rough_step
+def _order(stack: np.ndarray, active: np.ndarray, travelled: np.ndarray) -> float:
+    """How consistently the components themselves turn one way, lap after lap.
+
+    A window's slope and bend span an area if cells fire in turn, and lie on one line if they fire
+    together. Each lap counts the same, so that one large event cannot decide.
+    """
+    laps, components = int(travelled[-1] / TURN + 0.5), stack.shape[1] // LAGS
+    areas, sizes = np.zeros((laps, components, components), np.float32), np.zeros(laps)
+    slope, bend, furthest = np.empty(components, np.float32), np.empty(components, np.float32), 0.0
+    for i in range(len(stack)):
+        furthest = max(furthest, travelled[i])
+        if not active[i]:
+            continue
+        lap, slopes, bends = min(int(furthest / TURN), laps - 1), 0.0, 0.0
+        for k in range(components):
+            slope[k] = bend[k] = 0
+            for lag in range(LAGS):
+                slope[k] += _SLOPE[lag] * stack[i, k * LAGS + lag]
+                bend[k] += _BEND[lag] * stack[i, k * LAGS + lag]
+            slopes += slope[k] ** 2
+            bends += bend[k] ** 2
+        sizes[lap] += np.sqrt(slopes * bends)
+        for j in range(components):
+            for k in range(components):
+                areas[lap, j, k] += slope[j] * bend[k]
+    square = 0.0
+    for j in range(components):
+        for k in range(j):
+            total = 0.0
+            for lap in range(laps):
+                total += (areas[lap, j, k] - areas[lap, k, j]) / (sizes[lap] + 1e-30)
+            square += total * total
+    return max(np.sqrt(square) / laps - KINETIC_ROUNDNESS, 0.0) * np.sqrt(laps)
+
+
+@rough_step
+def _wrapped(angle: float) -> float:
+    return angle - TURN * np.rint(angle / TURN)

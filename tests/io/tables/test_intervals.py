@@ -1,0 +1,73 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from napari_gsth.annotations import Interval
+from napari_gsth.errors import InputError
+from napari_gsth.io.tables.intervals import read_intervals, write_intervals
+
+EXPECTED = (Interval(name="drug", start=10, stop=25), Interval(name="007", start=40, stop=60))
+
+
+def read(tmp_path, text, frame_rate=10):
+    (tmp_path / "a.csv").write_text(text)
+    return read_intervals(tmp_path / "a.csv", frame_rate)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "name,start_frame,stop_frame\ndrug,10,25\n007,40,60\n",
+        "name,start_s,stop_s\ndrug,1,2.5\n007,4,6\n",
+        "Start (s);End (s);Condition\n1;2,5;drug\n4;6;007\n",
+        "label,onset_ms,duration_ms\ndrug,1000,1500\n007,4000,2000\n",
+        "Event,FirstFrame,LastFrame\ndrug,10,24\n007,40,59\n",
+        "name,Start time [sec],Stop time [sec],comment\ndrug,1,2.5,\n007,4,6,late\n",
+        "name,start,stop\ndrug,0:00:01,0:00:02.5\n007,0:00:04,0:00:06\n",
+    ],
+)
+def test_the_spellings_in_use_give_the_same_intervals(tmp_path, text):
+    assert read(tmp_path, text) == EXPECTED
+
+
+def test_an_unstated_unit_is_refused(tmp_path):
+    text = "name,start,stop\ndrug,10,25\n007,40,60\n"
+    with pytest.raises(InputError, match="frames or seconds"):
+        read(tmp_path, text)
+
+
+def test_an_event_shorter_than_a_frame_keeps_one(tmp_path):
+    assert read(tmp_path, "name,start_s,stop_s\nflash,1.03,1.04\n") == (
+        Interval(name="flash", start=11, stop=12),
+    )
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("name,start_s,stop_s\na,1,2\n", "frame rate"),
+        ("name,start_frame,stop_frame\na,1.5,3\n", "1.5.*whole frame"),
+        ("name,start_frame,stop_frame\na,1,3\nb,5,5\n", "row 2"),
+        ("name,start_frame,stop_frame\na,oops,never\nb,1,3\nc,5,6\n", "'oops'"),
+        ("name,start_frame,stop_frame\na,1,3\nb,5,6\nc,,\n", "no value"),
+        ("name,when\na,1\n", "name,start_frame,stop_frame"),
+    ],
+)
+def test_wrong_intervals_are_refused_with_their_cause(tmp_path, text, cause):
+    with pytest.raises(InputError, match=cause):
+        read(tmp_path, text, None)
+
+
+@given(
+    st.lists(
+        st.tuples(st.text("=-'\" ,;#aé07\n", min_size=1), st.integers(0, 10**6), st.integers(1, 999)),
+        max_size=4,
+    ),
+    st.floats(1e-4, 2000),
+    st.sampled_from(["frames", "seconds"]),
+)
+def test_written_intervals_read_back_to_the_same_frames(tmp_path_factory, rows, frame_rate, unit):
+    path = tmp_path_factory.mktemp("intervals") / "a.csv"
+    intervals = tuple(Interval(name=name, start=start, stop=start + length) for name, start, length in rows)
+    write_intervals(intervals, path, frame_rate, unit)
+    assert read_intervals(path, frame_rate) == intervals
