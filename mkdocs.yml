@@ -22,9 +22,18 @@ nav:
       - toolbox/sweep.md
       - toolbox/decoding.md
   - method.md
+  - artefacts.md
   - exact-cycles.md
   - settings.md
   - results.md
   - python.md
   - architecture.md
-  - figures.md
+  - Benchmarks:
+      - benchmarks/README.md
+      - benchmarks/loops.md
+      - benchmarks/speed.md
+      - benchmarks/cycles.md
+      - benchmarks/imaging.md
+      - benchmarks/window.md
+      - benchmarks/cohort.md
+      - benchmarks/toolbox.md

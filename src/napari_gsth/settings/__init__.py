@@ -9,16 +9,14 @@ import tomli_w
 from pydantic import Field, ValidationError, model_validator
 
 from ..errors import InputError
+from .imaging import CellSettings, MotionSettings, TraceSettings
+from .input import InputSettings
 from .section import Section, setting
 from .stages import (
-    CellSettings,
     GraphSettings,
-    InputSettings,
     LoopSettings,
-    MotionSettings,
     ScatteringSettings,
     SelectionSettings,
-    TraceSettings,
     TrajectorySettings,
 )
 from .toolbox import ToolboxSettings
