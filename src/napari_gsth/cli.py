@@ -17,7 +17,8 @@ import typer
 from .errors import InputError
 from .progress import watching
 from .settings import Settings
-from .settings.stages import CellSettings, InputSettings
+from .settings.imaging import CellSettings
+from .settings.input import InputSettings
 
 if TYPE_CHECKING:
     from .cohort.batch.jobs import Outcome
