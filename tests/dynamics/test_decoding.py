@@ -45,3 +45,19 @@ def test_a_label_that_lies_in_one_block_cannot_be_learnt():
 def test_targets_that_cannot_be_decoded_are_refused(target, cause):
     with pytest.raises(InputError, match=cause):
         decode(slow_noise(0), target)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ({"features": "traces.csv"}, "as numbers"),
+        ({"features": np.empty((600, 0))}, "one row"),
+        ({"target": np.zeros((600, 2))}, "one value a frame"),
+        ({"target": ["on", None] * 300}, "NaN"),
+        ({"blocks": 2.5}, "2.5 blocks"),
+        ({"seed": -1}, "seed"),
+    ],
+)
+def test_bad_arguments_are_refused(arguments, cause):
+    with pytest.raises(InputError, match=cause):
+        decode(**{"features": slow_noise(0), "target": FRAMES % 40 < 10} | arguments)

@@ -1,8 +1,11 @@
 """Predicts a label or a value of each frame from its features, and says what chance would give."""
 
 from dataclasses import dataclass
+from numbers import Integral
 
 import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.linear_model import Ridge
 from sklearn.metrics import r2_score
@@ -44,13 +47,45 @@ class Decoding:
         return float((1 + np.count_nonzero(self.chance >= self.score)) / (1 + len(self.chance)))
 
 
-def decode(features: np.ndarray, target: np.ndarray, blocks: int = 5, seed: int = 0) -> Decoding:
-    """Cross-validate a linear model in blocks of time, on frames x features.
+def decode(features: ArrayLike, target: ArrayLike, blocks: int = 5, seed: int = 0) -> Decoding:
+    """Predict a label or a value of each frame, with a linear model cross-validated in blocks of time.
 
-    A target of floats is a measured value. Text, integers and booleans are labels.
+    Labels get a linear discriminant and values a ridge regression. Chance is the same fit to 99 copies of
+    the target that are shifted and stretched in time, so it holds for slow and for regular targets.
+
+    Parameters
+    ----------
+    features : array_like, shape (frames, features)
+        Traces, principal components or any other description of each frame.
+    target : array_like, shape (frames,)
+        Floats are a measured value. Text, integers and booleans are labels, of which there may be 50.
+    blocks : int
+        The number of consecutive blocks of frames. Each is predicted from the others.
+    seed : int
+        Seeds the shifts and stretches.
+
+    Returns
+    -------
+    Decoding
+        `predicted` for each frame; `score`, which is balanced accuracy for labels and R squared for values;
+        its `chance_level` and `p_value`; and the copies' scores, `chance`.
+
+    Raises
+    ------
+    InputError
+        If the shapes differ, a value is missing, the target is constant, or the blocks are too short.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from napari_gsth import decode
+    >>> light = np.arange(300) % 40 < 10
+    >>> traces = np.random.default_rng(0).normal(size=(300, 4)) + 3 * light[:, None]
+    >>> decoded = decode(traces, light)
+    >>> decoded.score > 0.95, decoded.p_value
+    (True, 0.01)
     """
-    features, target = np.asarray(features, float), np.asarray(target)
-    _check(features, target, blocks)
+    features, target = _checked(features, target, blocks, seed)
     measured = target.dtype.kind == "f"
     names, codes = np.unique(target, return_inverse=True)
     if not 2 <= len(names) <= (len(target) if measured else MOST_CLASSES):
@@ -75,18 +110,27 @@ def decode(features: np.ndarray, target: np.ndarray, blocks: int = 5, seed: int 
     return Decoding(names[predicted], score(truth, predicted), chance, 1 / len(names))
 
 
-def _check(features: np.ndarray, target: np.ndarray, blocks: int) -> None:
-    if features.ndim != 2 or target.shape != features.shape[:1]:
+def _checked(features: ArrayLike, target: ArrayLike, blocks: int, seed: int) -> tuple[np.ndarray, np.ndarray]:
+    try:
+        values, truth = np.asarray(features, float), np.asarray(pd.Series(target).infer_objects())
+    except (TypeError, ValueError) as error:
         raise InputError(
-            f"The features have shape {features.shape} and the target {target.shape}. Give one row a frame."
+            f"Give the features as numbers, frames x features, and the target as one value a frame: {error}"
+        ) from error
+    if values.ndim != 2 or not values.size or len(truth) != len(values):
+        raise InputError(
+            f"The features have shape {values.shape} and the target {truth.shape}. Give one row a frame."
         )
-    if not np.isfinite(features).all() or (target.dtype.kind == "f" and not np.isfinite(target).all()):
+    if not np.isfinite(values).all() or pd.Series(truth).replace([np.inf, -np.inf], np.nan).isna().any():
         raise InputError("The features or the target hold NaN or infinity. Leave those frames out.")
-    if not 2 <= blocks <= len(target) / FEWEST_PER_BLOCK:
+    if not isinstance(blocks, Integral) or not 2 <= blocks <= len(truth) / FEWEST_PER_BLOCK:
         raise InputError(
-            f"{len(target)} frames cannot be decoded in {blocks} blocks. "
+            f"{len(truth)} frames cannot be decoded in {blocks!r} blocks. "
             f"Give 2 blocks or more, of at least {FEWEST_PER_BLOCK} frames each."
         )
+    if not isinstance(seed, Integral) or seed < 0:
+        raise InputError(f"The seed is {seed!r}. Give a whole number from 0.")
+    return values, truth.astype(str) if truth.dtype == object else truth
 
 
 def _held_out(features: np.ndarray, target: np.ndarray, blocks: int) -> np.ndarray:
