@@ -65,3 +65,18 @@ def test_visits_and_transitions_stop_at_skipped_frames():
     assert visits(states, frames).to_numpy().tolist() == stays
     changes = [[0, 1, 1, 1], [1, 0, 1, 0.5], [1, 2, 1, 0.5], [2, 0, 1, 1]]
     assert transitions(states, frames).to_numpy().tolist() == changes
+
+
+@pytest.mark.parametrize("function", [find_states, find_ensembles])
+@pytest.mark.parametrize(
+    "bad", [{"count": "3"}, {"count": 2.5}, {"seed": -1}, {"seed": None}, {"method": "ward"}]
+)
+def test_a_bad_argument_is_refused_in_words(function, bad):
+    with pytest.raises(InputError):
+        function(planted_states()[0], **bad)
+
+
+@pytest.mark.parametrize("values", ["traces.csv", None, [[1, 2], [3]], np.ones(9), np.full((9, 9), np.nan)])
+def test_what_is_no_table_of_numbers_is_refused(values):
+    with pytest.raises(InputError, match="one row a frame"):
+        find_states(values)

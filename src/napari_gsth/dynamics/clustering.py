@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from numbers import Integral
 
 import networkx as nx
 import numpy as np
@@ -46,6 +47,8 @@ def cluster(points: np.ndarray, method: Clustering, count: int | None = None, se
         raise InputError(f"There is no method {method!r}. Give kmeans, hierarchical, dbscan or louvain.")
     if count is not None and not 2 <= count < len(points):
         raise InputError(f"{len(points)} items cannot form {count} groups. Ask for fewer, and at least 2.")
+    if not isinstance(seed, Integral) or not 0 <= seed < 2**32:
+        raise InputError(f"The seed is {seed!r}. Give a whole number from 0 to 4294967295.")
     rng, points = np.random.default_rng(seed), np.asarray(points, float)
     sample = points[np.sort(rng.permutation(len(points))[:SAMPLE])]
     if len(sample) < 3 or not np.ptp(sample, axis=0).any():
