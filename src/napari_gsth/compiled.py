@@ -26,8 +26,8 @@ as_int = cast(Callable[[Any], int], np.int64)
 UNLIMITED = as_int(1 << 62)
 """The effort given to a kernel that is not run in slices."""
 
-rough_entry = njit(cache=True, nogil=True, error_model="numpy", fastmath=True)
-rough_step = register_jitable(error_model="numpy", fastmath=True)
+fastmath_entry = njit(cache=True, nogil=True, error_model="numpy", fastmath=True)
+fastmath_step = register_jitable(error_model="numpy", fastmath=True)
 """The same for sums that may be reordered, and so vectorised. They must never meet NaN or infinity."""
 
 

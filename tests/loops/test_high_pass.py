@@ -4,12 +4,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.signal import butter, sosfiltfilt
 
-from napari_gsth.loops.high_pass import NO_CUT, find_low_cut
+from napari_gsth.loops.high_pass import UNFILTERED, estimate_high_pass
 
 
 def cut_of(signals):
     left, sizes, _ = np.linalg.svd(signals - signals.mean(0), full_matrices=False)
-    return find_low_cut(signals, left * sizes, [(0, len(signals))])
+    return estimate_high_pass(signals, left * sizes, [(0, len(signals))])
 
 
 @given(period=st.floats(10, 100), seed=st.integers(0, 99))
@@ -24,4 +24,4 @@ def test_the_edge_of_a_filter_is_found(period, seed):
 def test_a_rhythm_is_not_taken_for_a_filter(period, seed):
     rng = np.random.default_rng(seed)
     angles = 2 * np.pi * np.arange(1000)[:, None] / period + rng.uniform(0, 6, 40)
-    assert cut_of(np.sin(angles) ** 3 + rng.normal(0, 0.05, angles.shape)) is NO_CUT
+    assert cut_of(np.sin(angles) ** 3 + rng.normal(0, 0.05, angles.shape)) is UNFILTERED

@@ -3,12 +3,12 @@ import pytest
 from scipy.signal import lfilter
 from scipy.stats import kurtosis
 
-from napari_gsth.loops.high_pass import NO_CUT
+from napari_gsth.loops.high_pass import UNFILTERED
 from napari_gsth.loops.surrogates import Surrogates
 
 
 def draws(components, count=20):
-    surrogates = Surrogates(components - components.mean(0), NO_CUT)
+    surrogates = Surrogates(components - components.mean(0), UNFILTERED)
     return np.array([surrogates.draw(np.random.default_rng(seed)) for seed in range(count)])
 
 

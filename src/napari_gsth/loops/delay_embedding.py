@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
-from ..compiled import rough_entry, rough_step
+from ..compiled import fastmath_entry, fastmath_step
 from .laps import Stretches
 
 LAGS = 8
@@ -26,25 +26,25 @@ WANTED_WINDOWS = 160
 # This many windows, evenly spread, are enough to choose four directions from.
 FITTED_WINDOWS = 1000
 
-# Windows above this quantile of size are scaled down to it, so that one jump cannot steer the view.
+# Windows above this quantile of size are scaled down to it, so that one jump cannot steer the embedding.
 LOUD = 0.7
 
-ECHO_DELAYS = (1.0, 1.5, 2.0)
+PREDICTED_DELAYS = (1.0, 1.5, 2.0)
 """In windows."""
 
 ITERATIONS = 10
 
 
 @dataclass(frozen=True)
-class View:
-    """One way to look at a recording.
+class Embedding:
+    """One way to embed a recording.
 
-    A plain view keeps the directions in which windows vary most. An echo view keeps those that
+    A plain embedding keeps the directions in which windows vary most. A predictive embedding keeps those that
     foretell later windows best, which shows a rhythm behind stronger activity that does not recur.
     """
 
     window_frames: float
-    echo: bool
+    predictive: bool
 
 
 class Windows(NamedTuple):
@@ -58,16 +58,22 @@ class Windows(NamedTuple):
     """The windows before they are reduced: LAGS values of the first component, then of the second..."""
     overlap: int
     """How many windows start within one window's length."""
-    echo: bool
+    predictive: bool
 
 
-def views(frames: int, longest_stretch: int, window_frames: int | None) -> list[View]:
-    """The views to search: windows that grow by a factor of root two, or the one that the user chose."""
+def embeddings(frames: int, longest_stretch: int, window_frames: int | None) -> list[Embedding]:
+    """The embeddings to search: windows that grow by a factor of root two, or the one that the user chose."""
     if window_frames is not None:
-        return [View(window_frames, echo) for echo in (False, True) if window_frames < longest_stretch]
+        return [
+            Embedding(window_frames, predictive)
+            for predictive in (False, True)
+            if window_frames < longest_stretch
+        ]
     longest = min(frames * LONGEST_SHARE, 0.8 * longest_stretch)
     lengths = [length for step in range(40) if (length := LAGS * 2 ** (step / 2)) <= longest]
-    return [View(length, False) for length in lengths] + [View(length, True) for length in lengths[1::2]]
+    return [Embedding(length, False) for length in lengths] + [
+        Embedding(length, True) for length in lengths[1::2]
+    ]
 
 
 def running_totals(components: np.ndarray) -> np.ndarray:
@@ -81,36 +87,41 @@ def running_totals(components: np.ndarray) -> np.ndarray:
     return totals
 
 
-def look(totals: np.ndarray, stretches: Stretches, view: View) -> Windows:
-    """The windows of one view of the components whose running totals are given."""
+def delay_embed(totals: np.ndarray, stretches: Stretches, embedding: Embedding) -> Windows:
+    """The windows of one embedding of the components whose running totals are given."""
     joins = np.array([start for start, _ in stretches[1:]], float)
-    return Windows(*_look(totals, joins, float(view.window_frames), view.echo), view.echo)
+    return Windows(
+        *_delay_embed(totals, joins, float(embedding.window_frames), embedding.predictive),
+        embedding.predictive,
+    )
 
 
-@rough_entry
-def _look(
-    totals: np.ndarray, joins: np.ndarray, length: float, echo: bool
+@fastmath_entry
+def _delay_embed(
+    totals: np.ndarray, joins: np.ndarray, length: float, predictive: bool
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, int]:
     lag = length / LAGS
     stride = int(max(min(WANTED_WINDOWS * lag / (len(totals) - 1) + 0.5, lag, 4.0), 1.0))
     series = _binned(totals, lag, lag / stride)
-    if echo:
+    if predictive:
         _half_whiten(series, stride)
     stack, sizes = _centred_windows(series, stride)
     centres = np.empty(len(stack))
     for row in range(len(stack)):
         centres[row] = row * lag / stride + (length - 1) / 2
-    _tame(stack, sizes, _clear_of(joins, centres, length))
-    axes, strengths = _leading_axes(_echoes(stack, LAGS * stride) if echo else _covariance(stack))
+    _clip_sizes(stack, sizes, _clear_of(joins, centres, length))
+    axes, strengths = _leading_axes(
+        _lagged_covariances(stack, LAGS * stride) if predictive else _covariance(stack)
+    )
     points = np.empty((len(stack), DIMENSIONS))
     for axis in range(DIMENSIONS):
-        weight = strengths[axis] ** 0.25 if echo else 1.0
+        weight = strengths[axis] ** 0.25 if predictive else 1.0
         for row in range(len(stack)):
             points[row, axis] = weight * _dot(stack[row], axes[axis])
     return points, _to_unit_length(points), centres, stack, LAGS * stride
 
 
-@rough_step
+@fastmath_step
 def quantile(values: np.ndarray, share: float) -> float:
     """The value at this share of the sorted values, or 0 of none.
 
@@ -132,7 +143,7 @@ def quantile(values: np.ndarray, share: float) -> float:
     return values[place] if len(values) else 0.0
 
 
-@rough_step
+@fastmath_step
 def _half_whiten(series: np.ndarray, stride: int) -> None:
     """Bring the components halfway to one size, so that a weak one has a chance."""
     for k in range(series.shape[1]):
@@ -144,7 +155,7 @@ def _half_whiten(series: np.ndarray, stride: int) -> None:
             series[row, k] *= scale
 
 
-@rough_step
+@fastmath_step
 def _clear_of(joins: np.ndarray, centres: np.ndarray, length: float) -> np.ndarray:
     """Which windows, with the frame of smoothing at each end, lie within one stretch."""
     clear, join = np.empty(len(centres), np.bool_), 0
@@ -155,8 +166,8 @@ def _clear_of(joins: np.ndarray, centres: np.ndarray, length: float) -> np.ndarr
     return clear
 
 
-@rough_step
-def _tame(stack: np.ndarray, sizes: np.ndarray, clear: np.ndarray) -> None:
+@fastmath_step
+def _clip_sizes(stack: np.ndarray, sizes: np.ndarray, clear: np.ndarray) -> None:
     """Scale loud windows down to 1, and erase those that span a gap."""
     loud = quantile(sizes[clear], LOUD) + 1e-12
     for row in range(len(stack)):
@@ -165,19 +176,19 @@ def _tame(stack: np.ndarray, sizes: np.ndarray, clear: np.ndarray) -> None:
             stack[row, i] *= scale
 
 
-@rough_step
+@fastmath_step
 def _covariance(stack: np.ndarray) -> np.ndarray:
     fitted = stack[:: 1 + len(stack) // FITTED_WINDOWS].copy()
     return np.dot(fitted.T, fitted)
 
 
-@rough_step
-def _echoes(stack: np.ndarray, overlap: int) -> np.ndarray:
+@fastmath_step
+def _lagged_covariances(stack: np.ndarray, overlap: int) -> np.ndarray:
     """The sum of C C' and C' C, over the covariances C of windows with later ones."""
     size = stack.shape[1]
-    crosses = np.zeros((2 * len(ECHO_DELAYS) * size, size), np.float32)
-    for place in range(len(ECHO_DELAYS)):
-        delay = int(ECHO_DELAYS[place] * overlap)
+    crosses = np.zeros((2 * len(PREDICTED_DELAYS) * size, size), np.float32)
+    for place in range(len(PREDICTED_DELAYS)):
+        delay = int(PREDICTED_DELAYS[place] * overlap)
         if delay < len(stack):
             cross = np.dot(stack[: len(stack) - delay].T, stack[delay:])
             for i in range(size):
@@ -186,7 +197,7 @@ def _echoes(stack: np.ndarray, overlap: int) -> np.ndarray:
     return np.dot(crosses.T, crosses)
 
 
-@rough_step
+@fastmath_step
 def _binned(totals: np.ndarray, width: float, step: float) -> np.ndarray:
     """Means over `width` frames, every `step` frames. Neither need be whole."""
     frames, components = len(totals) - 1, totals.shape[1]
@@ -201,7 +212,7 @@ def _binned(totals: np.ndarray, width: float, step: float) -> np.ndarray:
     return series
 
 
-@rough_step
+@fastmath_step
 def _centred_windows(series: np.ndarray, stride: int) -> tuple[np.ndarray, np.ndarray]:
     count, components = len(series) - (LAGS - 1) * stride, series.shape[1]
     stack, sizes = np.empty((count, components * LAGS), np.float32), np.empty(count)
@@ -217,7 +228,7 @@ def _centred_windows(series: np.ndarray, stride: int) -> tuple[np.ndarray, np.nd
     return stack, sizes
 
 
-@rough_step
+@fastmath_step
 def _leading_axes(matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Rough leading eigenvectors and eigenvalues, by subspace iteration, far cheaper than LAPACK's."""
     size = len(matrix)
@@ -241,7 +252,7 @@ def _leading_axes(matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return axes, strengths
 
 
-@rough_step
+@fastmath_step
 def _to_unit_length(points: np.ndarray) -> np.ndarray:
     """Scale the points onto the sphere, and give their former lengths."""
     sizes = np.empty(len(points))

@@ -5,7 +5,8 @@ import numpy as np
 from ..annotations import runs
 from .delay_embedding import Windows
 from .laps import TURN, Stretches, count_laps
-from .longest_bar import Ring
+from .longest_bar import CircularCoordinate
+from .loop import Kind
 from .statistics import travel, typical_lap
 from .tuning import local_mean, mean_lap
 
@@ -24,42 +25,44 @@ STIRRING = 0.4
 PACE_MARKS = 12
 
 
-def frame_phase(windows: Windows, ring: Ring, stretches: Stretches) -> tuple[np.ndarray, np.ndarray, float]:
+def frame_phase(
+    windows: Windows, circle: CircularCoordinate, stretches: Stretches
+) -> tuple[np.ndarray, np.ndarray, float]:
     """Each frame's phase, not wrapped and growing; whether its window is active; and a lap's frames."""
-    travelled = travel(ring.phase, ring.active)
-    period = typical_lap(travelled, ring.active) * (windows.centres[1] - windows.centres[0])
-    forward = ring.phase * direction(ring)
+    travelled = travel(circle.phase, circle.active)
+    period = typical_lap(travelled, circle.active) * (windows.centres[1] - windows.centres[0])
+    forward = circle.phase * direction(circle)
     phase, active = np.zeros(stretches[-1][1]), np.zeros(stretches[-1][1], bool)
     for start, stop in stretches:
         inside = (windows.centres >= start) & (windows.centres < stop) & (windows.sizes > 0)
-        if (known := inside & ring.active).any():
+        if (known := inside & circle.active).any():
             frames, times = np.arange(start, stop), windows.centres[known]
             # No window is centred near the ends, so there the phase goes on at its usual pace.
             beyond = frames - frames.clip(times[0], times[-1])
             phase[start:stop] = np.interp(frames, times, np.unwrap(forward[known])) + beyond * TURN / period
-            active[start:stop] = np.interp(frames, windows.centres[inside], ring.active[inside]) >= 0.5
+            active[start:stop] = np.interp(frames, windows.centres[inside], circle.active[inside]) >= 0.5
     return phase, active, period
 
 
-def direction(ring: Ring) -> int:
-    """1 if the ring's phase grows with time, else -1."""
-    agreement = np.diff(travel(ring.phase, ring.active)) @ np.sin(np.diff(ring.phase))
+def direction(circle: CircularCoordinate) -> int:
+    """1 if the circle's phase grows with time, else -1."""
+    agreement = np.diff(travel(circle.phase, circle.active)) @ np.sin(np.diff(circle.phase))
     return 1 if agreement >= 0 else -1
 
 
 def follow(
     components: np.ndarray,
     windows: Windows,
-    ring: Ring,
+    circle: CircularCoordinate,
     stretches: Stretches,
     cycle: np.ndarray,
     keeps_time: bool,
-) -> tuple[np.ndarray, bool]:
-    """Each frame's phase in [0, 2 pi), NaN while the loop does not run; and whether it is a rhythm.
+) -> tuple[np.ndarray, Kind]:
+    """Each frame's phase in [0, 2 pi), NaN while the loop does not run; and the kind of loop.
 
     The quiet part of a rhythm's lap belongs to the lap. The pauses between irregular laps do not.
     """
-    phase, active, period = frame_phase(windows, ring, stretches)
+    phase, active, period = frame_phase(windows, circle, stretches)
     running = _matching(components, phase, active, period)
     regularity = count_laps(np.where(running, phase, np.nan), stretches).regularity
     rhythmic = regularity >= (FAIRLY_REGULAR if keeps_time else REGULAR)
@@ -69,7 +72,7 @@ def follow(
         running = _without_scraps(active & _stirring(components, phase, active), phase, TURN / 4)
     phase = _evened(phase, running) % TURN
     running[cycle] = True
-    return np.where(running, phase, np.nan), bool(rhythmic)
+    return np.where(running, phase, np.nan), "rhythm" if rhythmic else "sequence"
 
 
 def _matching(components: np.ndarray, phase: np.ndarray, active: np.ndarray, period: float) -> np.ndarray:
@@ -112,7 +115,7 @@ def _without_scraps(running: np.ndarray, phase: np.ndarray, least_travel: float)
 
 
 def _evened(phase: np.ndarray, running: np.ndarray) -> np.ndarray:
-    """The phase rescaled to grow evenly with time in a typical lap, and not with distance on the ring."""
+    """The phase rescaled to grow evenly with time in a typical lap, and not with distance on the circle."""
     furthest = np.maximum.accumulate(phase[running])
     marks = np.arange(np.ceil(furthest[0] / TURN) * PACE_MARKS, furthest[-1] / TURN * PACE_MARKS)
     spent = np.diff(np.interp(marks * TURN / PACE_MARKS, furthest, np.arange(len(furthest))))

@@ -33,7 +33,7 @@ SHARP = 0.16
 FEWEST_CYCLES = 5
 
 
-class LowCut(NamedTuple):
+class HighPass(NamedTuple):
     frequencies: np.ndarray
     """In cycles a frame."""
     gain: np.ndarray
@@ -45,21 +45,21 @@ class LowCut(NamedTuple):
         return np.exp(np.interp(frequencies, self.frequencies, np.log(self.gain)))
 
 
-NO_CUT = LowCut(np.zeros(1), np.ones(1), None)
+UNFILTERED = HighPass(np.zeros(1), np.ones(1), None)
 
 
-def find_low_cut(signals: np.ndarray, components: np.ndarray, stretches: Stretches) -> LowCut:
+def estimate_high_pass(signals: np.ndarray, components: np.ndarray, stretches: Stretches) -> HighPass:
     """The filter of frames x cells signals, whose strongest shared patterns are the components."""
     rows = slice(*max(stretches, key=lambda stretch: stretch[1] - stretch[0]))
     cells = signals[rows, evenly_spread(signals.shape[1], SAMPLED_CELLS)].astype(float)
     shared = components[rows, : min(SHARED_COMPONENTS, int(SHARED_AT_MOST * signals.shape[1]))]
     frequencies, power = _band_powers(cells - shared @ np.linalg.lstsq(shared, cells)[0])
     rising = np.maximum.accumulate(grey_opening(power, NARROWEST_BANDS)) + np.finfo(float).tiny
-    cut = LowCut(frequencies, np.maximum(rising / rising[-1], DEEPEST), None)
+    cut = HighPass(frequencies, np.maximum(rising / rising[-1], DEEPEST), None)
     edge = frequencies[np.argmax(cut.gain > 0.5)]
     # Fewer than two components would leave a rhythm in what the cells do alone.
     if shared.shape[1] < 2 or edge * len(cells) < FEWEST_CYCLES:
-        return NO_CUT
+        return UNFILTERED
     return cut._replace(edge_frames=float(1 / edge)) if cut.at(edge * 2 / 3) < SHARP else cut
 
 

@@ -1,10 +1,10 @@
-"""The longest bar among a view's windows, and the phase that its cocycle gives to each of them."""
+"""The longest bar among an embedding's windows, and the phase that its cocycle gives to each of them."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from ..compiled import as_int, rough_entry, rough_step
+from ..compiled import as_int, fastmath_entry, fastmath_step
 from ..topology.rips.circular import blend_phase, longest_bar_phase
 from ..topology.rips.landmarks import distances_between, greedy_landmarks
 from .delay_embedding import Windows, quantile
@@ -12,7 +12,7 @@ from .delay_embedding import Windows, quantile
 # A window under this share of the size of the loud ones is rest: on the sphere it would be pure noise.
 QUIET, LOUD = 0.35, 0.85
 
-# Of so many windows, the fifth that recur least are set aside, since one stray point can fill a ring.
+# Of so many windows, the fifth that recur least are set aside, since one stray point can fill a hole.
 SAMPLED, RECURRING = 128, 0.8
 LANDMARKS = 40
 FEWEST_WINDOWS = 12
@@ -20,7 +20,7 @@ FEWEST_WINDOWS = 12
 GOLDEN = (np.sqrt(5) - 1) / 2
 
 
-class Ring(NamedTuple):
+class CircularCoordinate(NamedTuple):
     birth: float
     death: float
     landmarks: np.ndarray
@@ -31,13 +31,13 @@ class Ring(NamedTuple):
     """The windows that are not rest."""
 
 
-def find_ring(windows: Windows) -> Ring | None:
-    ring = Ring(*_find_ring(windows.points, windows.sizes, windows.overlap))
-    return ring if ring.death else None
+def circular_coordinate(windows: Windows) -> CircularCoordinate | None:
+    circle = CircularCoordinate(*_circular_coordinate(windows.points, windows.sizes, windows.overlap))
+    return circle if circle.death else None
 
 
-@rough_entry
-def _find_ring(
+@fastmath_entry
+def _circular_coordinate(
     points: np.ndarray, sizes: np.ndarray, overlap: int
 ) -> tuple[float, float, np.ndarray, np.ndarray, np.ndarray]:
     active = sizes > QUIET * quantile(sizes, LOUD)
@@ -54,7 +54,7 @@ def _find_ring(
     return birth, death * found, landmarks, blend_phase(distances, phase), active
 
 
-@rough_step
+@fastmath_step
 def evenly_spread(total: int, count: int) -> np.ndarray:
     """At most `count` distinct indices below `total`, spread evenly but not in step with any rhythm."""
     indices = np.empty(min(total, count), np.int64)
@@ -64,7 +64,7 @@ def evenly_spread(total: int, count: int) -> np.ndarray:
     return indices
 
 
-@rough_step
+@fastmath_step
 def _isolation(distances: np.ndarray, times: np.ndarray, near: int) -> np.ndarray:
     """Each window's distance to the third nearest of those that are not `near` it in time."""
     third = np.empty(len(times))

@@ -1,6 +1,7 @@
-"""What a search for loops hands on, and the untested search of the published recipe."""
+"""What a search for loops phasors on, and the untested search of the published recipe."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
@@ -10,6 +11,9 @@ from .laps import Laps, Stretches, count_laps
 
 # A bar is listed if it is at least this share of the longest.
 PROMINENT = 0.5
+
+Kind = Literal["rhythm", "sequence", "ring"]
+"""A rhythm keeps time. A sequence runs one way, at irregular times. A ring has no one direction."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,8 +27,11 @@ class Loop:
     laps: Laps
     window_frames: int
     p_value: float | None
-    rhythmic: bool = True
-    """False where laps come at irregular times, with rests between them."""
+    kind: Kind = "rhythm"
+
+    @property
+    def rhythmic(self) -> bool:
+        return self.kind == "rhythm"
 
     def passes(self, alpha: float) -> bool:
         return self.p_value is not None and self.p_value <= alpha

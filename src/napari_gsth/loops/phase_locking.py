@@ -30,7 +30,7 @@ def follows_from(phase: np.ndarray, loops: list[Loop]) -> bool:
         for a, b in product((-2, -1, 1, 2), repeat=2)
     )
     return any(in_step(phase, loop.phase) for loop in loops) or any(
-        _steadiness(phase - beat) > LOCKED for beat in beats
+        phase_locking_value(phase - beat) > LOCKED for beat in beats
     )
 
 
@@ -60,11 +60,11 @@ def returns_with(phase: np.ndarray, loop: Loop) -> bool:
 
 def harmonic(fast: np.ndarray, slow: np.ndarray) -> int:
     """How many laps `fast` makes in step with each lap of `slow`; 0 if they are not in step."""
-    steadiness = [_steadiness(fast - multiple * slow) for multiple in range(1, HIGHEST_HARMONIC + 1)]
-    return int(np.argmax(steadiness)) + 1 if max(steadiness) > LOCKED else 0
+    locking = [phase_locking_value(fast - multiple * slow) for multiple in range(1, HIGHEST_HARMONIC + 1)]
+    return int(np.argmax(locking)) + 1 if max(locking) > LOCKED else 0
 
 
-def _steadiness(difference: np.ndarray) -> float:
+def phase_locking_value(difference: np.ndarray) -> float:
     """From 0 to 1. A few shared frames would be steady by chance, so they count as a fifth of all."""
     shared = difference[np.isfinite(difference)]
     return float(abs(np.exp(1j * shared).sum()) / max(len(shared), len(difference) / 5))

@@ -1,12 +1,12 @@
-"""The search for loops: test the best view, take its loop out of the components, and look again."""
+"""The search for loops: test the best embedding, take its loop out of the components, and search again."""
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
 from ..topology.rips.cycles import Loops, find_loops
 from .best_embedding import Trial, best_loop, strongest_of
-from .delay_embedding import LAGS, View, look, running_totals, views
-from .high_pass import NO_CUT, find_low_cut
+from .delay_embedding import LAGS, Embedding, delay_embed, embeddings, running_totals
+from .high_pass import UNFILTERED, estimate_high_pass
 from .laps import Stretches
 from .longest_bar import LANDMARKS
 from .loop import Loop, LoopSearch, numbered_diagram
@@ -49,15 +49,15 @@ def search_loops(
     stays under `alpha` however many are sought.
     """
     frames, longest = len(components), max(stop - start for start, stop in stretches)
-    searched = views(frames, longest, window_frames) if frames >= FEWEST_FRAMES else []
+    searched = embeddings(frames, longest, window_frames) if frames >= FEWEST_FRAMES else []
     rest = _joined(components, stretches)
     loops: list[Loop] = []
     diagrams: list[Loops] = []
     with threadpool_limits(1):  # the products are small, and the surrogates have the threads
-        low_cut = find_low_cut(signals, components, stretches) if searched else NO_CUT
+        high_pass = estimate_high_pass(signals, components, stretches) if searched else UNFILTERED
         for place in range(1, max_loops + 1):
             draws = max((surrogates + 1) * 2 ** (place - 1), int(np.ceil(2 ** (place + 1) / alpha))) - 1
-            trial = Trial(draws, alpha, 2**place, (seed, place), low_cut)
+            trial = Trial(draws, alpha, 2**place, (seed, place), high_pass)
             found = best_loop(rest, signals, stretches, searched, loops, trial)
             if found is None or not _is_sound(found[0], signals) or (loops and not found[0].passes(alpha)):
                 break
@@ -68,9 +68,9 @@ def search_loops(
             rest = _without(rest, found[0])
     window = loops[0].window_frames if loops and loops[0].passes(alpha) else window_frames or LAGS
     diagram = numbered_diagram(diagrams[0] if diagrams else _plain_bars(rest, stretches), loops)
-    widest = max((view.window_frames for view in searched), default=0)
+    widest = max((embedding.window_frames for embedding in searched), default=0)
     slowest = min(frames / LAPS_NEEDED, longest, 2 * widest)
-    return LoopSearch(loops, diagram, window, (SHORTEST_PERIOD, slowest), low_cut.edge_frames)
+    return LoopSearch(loops, diagram, window, (SHORTEST_PERIOD, slowest), high_pass.edge_frames)
 
 
 def _is_sound(loop: Loop, signals: np.ndarray) -> bool:
@@ -83,7 +83,9 @@ def _is_sound(loop: Loop, signals: np.ndarray) -> bool:
 
 def _plain_bars(components: np.ndarray, stretches: Stretches) -> Loops:
     """Where nothing circles, the diagram is that of the shortest window."""
-    windows = look(running_totals(strongest_of(components)), stretches, View(LAGS, echo=False))
+    windows = delay_embed(
+        running_totals(strongest_of(components)), stretches, Embedding(LAGS, predictive=False)
+    )
     return find_loops(windows.points[windows.sizes > 0], max_points=LANDMARKS)
 
 

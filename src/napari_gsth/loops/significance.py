@@ -1,7 +1,7 @@
-"""The Monte Carlo test: is the best view of the data better than the best view of a surrogate?
+"""The Monte Carlo test: is the best embedding of the data better than the best embedding of a surrogate?
 
-Data and surrogates take one path, from the components through every view to the evidence. Each is then
-judged by its best view, which corrects for the search (Westfall and Young, 1993).
+Data and surrogates take one path, from the components through every embedding to the evidence. Each is then
+judged by its best embedding, which corrects for the search (Westfall and Young, 1993).
 """
 
 from collections.abc import Sequence
@@ -9,10 +9,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..progress import checkpoint, parallel_map
-from .delay_embedding import View, Windows, look, running_totals
+from .delay_embedding import Embedding, Windows, delay_embed, running_totals
 from .laps import Stretches
-from .longest_bar import Ring, find_ring
-from .statistics import LEAST_SPREAD, weigh
+from .longest_bar import CircularCoordinate, circular_coordinate
+from .statistics import LEAST_SPREAD, loop_statistics
 from .surrogates import Surrogates
 
 BATCH = 20
@@ -22,33 +22,35 @@ BATCH = 20
 BEATEN = 10
 
 
-def sight(totals: np.ndarray, stretches: Stretches, view: View) -> tuple[Windows, Ring | None]:
+def embed_with_phase(
+    totals: np.ndarray, stretches: Stretches, embedding: Embedding
+) -> tuple[Windows, CircularCoordinate | None]:
     checkpoint()
-    windows = look(totals, stretches, view)
-    return windows, find_ring(windows)
+    windows = delay_embed(totals, stretches, embedding)
+    return windows, circular_coordinate(windows)
 
 
-def judge(
+def max_t_test(
     evidence: np.ndarray,
     surrogates: Surrogates,
     stretches: Stretches,
-    views: Sequence[View],
+    embeddings: Sequence[Embedding],
     *,
     draws: int,
     level: float,
     seed: Sequence[int],
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The data's evidence (views x kinds) as scores, and each view's corrected p-value."""
+    """The data's evidence (embeddings x kinds) as scores, and each embedding's corrected p-value."""
 
-    def weigh_surrogate(number: int) -> list[np.ndarray]:
+    def of_surrogate(number: int) -> list[np.ndarray]:
         totals = running_totals(surrogates.draw(np.random.default_rng([*seed, number])))
-        return [weigh(*sight(totals, stretches, view)) for view in views]
+        return [loop_statistics(*embed_with_phase(totals, stretches, embedding)) for embedding in embeddings]
 
     pool = [list(evidence)]
-    for drawn, weighed in enumerate(parallel_map(weigh_surrogate, range(draws), "Testing against noise"), 1):
-        pool.append(weighed)
+    for drawn, statistics in enumerate(parallel_map(of_surrogate, range(draws), "Testing against noise"), 1):
+        pool.append(statistics)
         if drawn % BATCH == 0 or drawn == draws:
-            scores = _scores(np.array(pool))
+            scores = _studentized(np.array(pool))
             rivals = surrogates.shortfall * scores[1:].max(axis=(1, 2))
             beaten = (rivals >= scores[0].max(axis=1)[:, None]).sum(axis=1)
             if beaten.min() >= max(BEATEN, 2 * level * (draws + 1)):
@@ -56,8 +58,8 @@ def judge(
     return scores[0], (beaten + 1) / len(pool)
 
 
-def _scores(pool: np.ndarray) -> np.ndarray:
-    """Recordings x views x kinds of evidence, in spreads above the mean of the other recordings.
+def _studentized(pool: np.ndarray) -> np.ndarray:
+    """Recordings x embeddings x kinds of evidence, in spreads above the mean of the other recordings.
 
     Leaving each recording out of its own standard treats the data exactly like a surrogate.
     """

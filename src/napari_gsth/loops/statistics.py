@@ -1,4 +1,4 @@
-"""How strongly the laps round a ring speak for a recurring pattern.
+"""How strongly the laps round a loop speak for a recurring pattern.
 
 A long bar is no evidence: smooth noise has them, and so has any transient that happens twice.
 What noise lacks is laps that keep time, or laps in which the cells fire in the same order.
@@ -6,13 +6,13 @@ What noise lacks is laps that keep time, or laps in which the cells fire in the 
 
 import numpy as np
 
-from ..compiled import as_int, rough_entry, rough_step
+from ..compiled import as_int, fastmath_entry, fastmath_step
 from .delay_embedding import LAGS, Windows, quantile
 from .laps import TURN
-from .longest_bar import Ring
+from .longest_bar import CircularCoordinate
 
-KINDS = ("steady pace", "clockwork", "order")
-TIMING_KINDS = 2
+STATISTICS = ("steady pace", "phase autocorrelation", "order")
+TIMING_STATISTICS = 2
 LEAST_SPREAD = np.array([0.15, 0.5, 0.1])
 """About half of each kind's spread in noise. Where surrogates hardly ever circle, theirs is near zero."""
 
@@ -34,7 +34,7 @@ PACE_TOLERANCES = (0.25, 0.5, 1.0)
 STRAY_LAPS = 0.2
 PAUSE_PENALTY = 0.3
 
-CLOCKWORK_LAGS = 3
+AUTOCORRELATION_LAGS = 3
 
 # Cells that fire at once still span some area, because their indicators fade at different rates. With decay
 # times that differ threefold it is up to three tenths of a circle's, and only more than that counts as order.
@@ -44,37 +44,41 @@ _ANGLES = (np.arange(LAGS, dtype=np.float32) + 0.5) * np.float32(TURN / LAGS)
 _SLOPE, _BEND = np.sin(_ANGLES), np.cos(_ANGLES)
 
 
-def weigh(windows: Windows, ring: Ring | None) -> np.ndarray:
-    """The evidence of each of KINDS. All grow as the square root of the laps."""
-    if ring is None:
-        return np.zeros(len(KINDS))
-    # An echo view distorts areas, so it cannot show order.
-    evidence = _weigh(ring.phase, ring.active, windows.stack, windows.overlap, not windows.echo)
-    return evidence * min((ring.death - ring.birth) / PROMINENT, 1)
+def loop_statistics(windows: Windows, circle: CircularCoordinate | None) -> np.ndarray:
+    """The evidence of each of STATISTICS. All grow as the square root of the laps."""
+    if circle is None:
+        return np.zeros(len(STATISTICS))
+    # A predictive embedding distorts areas, so it cannot show order.
+    evidence = _statistics(
+        circle.phase, circle.active, windows.stack, windows.overlap, not windows.predictive
+    )
+    return evidence * min((circle.death - circle.birth) / PROMINENT, 1)
 
 
-@rough_entry
-def _weigh(phase: np.ndarray, active: np.ndarray, stack: np.ndarray, overlap: int, order: bool) -> np.ndarray:
-    evidence, travelled = np.zeros(len(KINDS)), travel(phase, active)
+@fastmath_entry
+def _statistics(
+    phase: np.ndarray, active: np.ndarray, stack: np.ndarray, overlap: int, order: bool
+) -> np.ndarray:
+    evidence, travelled = np.zeros(len(STATISTICS)), travel(phase, active)
     if travelled[-1] < FEWEST_LAPS * TURN:
         return evidence
-    hands, steps = np.zeros(len(phase), np.complex128), 0
+    phasors, steps = np.zeros(len(phase), np.complex128), 0
     for i in range(len(phase)):
         if active[i]:
-            hands[i] = complex(np.cos(np.float32(phase[i])), np.sin(np.float32(phase[i])))
+            phasors[i] = complex(np.cos(np.float32(phase[i])), np.sin(np.float32(phase[i])))
             steps += i > 0 and active[i - 1]
-    if _agreement(hands, as_int(1)).real < FOLLOWABLE * steps:
+    if _autocovariance(phasors, as_int(1)).real < FOLLOWABLE * steps:
         return evidence
     period = typical_lap(travelled, active)
     # Windows that overlap are alike by construction, so laps are compared at least most of a window apart.
     laps_apart = int(np.ceil(0.75 * overlap / period))
     evidence[0] = _steady_pace(phase, travelled, active, period, laps_apart)
-    evidence[1] = _clockwork(hands, active, period, laps_apart)
+    evidence[1] = _phase_autocorrelation(phasors, active, period, laps_apart)
     evidence[2] = _order(stack, active, travelled) if order else 0.0
     return evidence
 
 
-@rough_entry
+@fastmath_entry
 def travel(phase: np.ndarray, active: np.ndarray) -> np.ndarray:
     """The phase travelled up to each window, in the direction that prevails. Rests and jumps add nothing."""
     travelled = np.zeros(len(phase))
@@ -89,7 +93,7 @@ def travel(phase: np.ndarray, active: np.ndarray) -> np.ndarray:
     return travelled
 
 
-@rough_entry
+@fastmath_entry
 def typical_lap(travelled: np.ndarray, active: np.ndarray) -> float:
     """The median time, in windows, to travel one turn further."""
     lengths, count, furthest, end = np.empty(len(travelled)), 0, 0.0, 0
@@ -104,7 +108,7 @@ def typical_lap(travelled: np.ndarray, active: np.ndarray) -> float:
     return quantile(lengths[:count], 0.5)
 
 
-@rough_step
+@fastmath_step
 def _steady_pace(
     phase: np.ndarray, travelled: np.ndarray, active: np.ndarray, period: float, laps_apart: int
 ) -> float:
@@ -124,30 +128,30 @@ def _steady_pace(
     return np.sqrt(best / lag)
 
 
-@rough_step
-def _clockwork(hands: np.ndarray, active: np.ndarray, period: float, laps_apart: int) -> float:
+@fastmath_step
+def _phase_autocorrelation(phasors: np.ndarray, active: np.ndarray, period: float, laps_apart: int) -> float:
     """How well the phase foretells itself a few laps ahead, which adds up faint laps that pace cannot."""
     total, count = 0j, 0
-    for i in range(len(hands)):
-        total += hands[i]
+    for i in range(len(phasors)):
+        total += phasors[i]
         count += active[i]
-    for i in range(len(hands)):
-        hands[i] -= total / count * active[i]
+    for i in range(len(phasors)):
+        phasors[i] -= total / count * active[i]
     agreement = 0.0
-    for extra in range(CLOCKWORK_LAGS):
-        agreement += abs(_agreement(hands, round(period * (laps_apart + extra))))
+    for extra in range(AUTOCORRELATION_LAGS):
+        agreement += abs(_autocovariance(phasors, round(period * (laps_apart + extra))))
     return agreement / np.sqrt(count * round(period * laps_apart))
 
 
-@rough_step
-def _agreement(hands: np.ndarray, lag: int) -> complex:
+@fastmath_step
+def _autocovariance(phasors: np.ndarray, lag: int) -> complex:
     total = 0j
-    for i in range(len(hands) - lag):
-        total += hands[i + lag] * hands[i].conjugate()
+    for i in range(len(phasors) - lag):
+        total += phasors[i + lag] * phasors[i].conjugate()
     return total
 
 
-@rough_step
+@fastmath_step
 def _order(stack: np.ndarray, active: np.ndarray, travelled: np.ndarray) -> float:
     """How consistently the components themselves turn one way, lap after lap.
 
@@ -183,6 +187,6 @@ def _order(stack: np.ndarray, active: np.ndarray, travelled: np.ndarray) -> floa
     return max(np.sqrt(square) / laps - KINETIC_ROUNDNESS, 0.0) * np.sqrt(laps)
 
 
-@rough_step
+@fastmath_step
 def _wrapped(angle: float) -> float:
     return angle - TURN * np.rint(angle / TURN)

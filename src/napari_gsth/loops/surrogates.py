@@ -1,7 +1,7 @@
 """Copies of a recording in which nothing recurs.
 
-Each component is modelled as random kicks passed through a causal filter, whose spectrum is the
-component's own without its peaks. Shuffling the kicks, all components' together, keeps which components
+Each component is modelled as random innovations passed through a causal filter, whose spectrum is the
+component's own without its peaks. Shuffling the innovations, all components' together, keeps which components
 move together, how rare and large their transients are, and how slowly they fade.
 It destroys any rhythm, and any order in which cells fire.
 """
@@ -10,43 +10,45 @@ import numpy as np
 from scipy import fft
 from scipy.optimize import isotonic_regression
 
-from .high_pass import LowCut
+from .high_pass import HighPass
 
 # A rhythm also has little power below it, and would pass for filtered noise if the fitted knee were kept.
 # At a third of it, noise that lost its baseline is still matched, and rhythms stay as easy to find.
 KNEE_SHARE = 1 / 3
 
-# A sharp filter makes each transient ring, for longer than shuffled kicks do. In simulations with an ideal
+# A sharp filter makes each transient ring, for longer than surrogates do. In simulations with an ideal
 # filter, noise scored up to this many times what its surrogates did, and planted loops two to seven times.
 RINGING = 1.8
 
 
 class Surrogates:
-    """Draws surrogates of frames x components that have been through the high-pass filter `low_cut`."""
+    """Draws surrogates of frames x components that have been through the high-pass filter `high_pass`."""
 
-    def __init__(self, components: np.ndarray, low_cut: LowCut) -> None:
+    def __init__(self, components: np.ndarray, high_pass: HighPass) -> None:
         self._frames = frames = len(components)
-        self.shortfall = 1.0 if low_cut.edge_frames is None else RINGING
+        self.shortfall = 1.0 if high_pass.edge_frames is None else RINGING
         """How many times higher than a surrogate a recording may score although nothing recurs in it."""
-        # Mirroring avoids the jump from the last frame to the first, which would look like fast noise.
+        # Mirroring avoids the jump from the last frame to the first, which would resemble fast noise.
         spectrum = fft.rfft(np.vstack([components, components[::-1]]), axis=0)
-        gain = low_cut.at(fft.rfftfreq(2 * frames))[:, None]
+        gain = high_pass.at(fft.rfftfreq(2 * frames))[:, None]
         response = _minimum_phase(_broad_shape(np.abs(spectrum) ** 2 / gain) * gain)
-        kicks = fft.irfft(spectrum / response, axis=0)[:frames]
-        self._kicks = np.ascontiguousarray(_uncorrelated(kicks).T, np.float32)
+        innovations = fft.irfft(spectrum / response, axis=0)[:frames]
+        self._innovations = np.ascontiguousarray(_uncorrelated(innovations).T, np.float32)
         self._length = fft.next_fast_len(2 * frames, real=True)
         impulse = fft.irfft(response, axis=0)[:frames].T
         self._response = fft.rfft(impulse, self._length).astype(np.complex64)
 
     def draw(self, rng: np.random.Generator) -> np.ndarray:
-        # The kicks beyond the recording's length are its past, so that it does not start from rest.
+        # The innovations beyond the recording's length are its past, so that it does not start from rest.
         order = np.concatenate([rng.permutation(self._frames) for _ in range(3)])[: self._length]
-        return fft.irfft(fft.rfft(self._kicks[:, order]) * self._response, self._length)[:, : self._frames].T
+        return fft.irfft(fft.rfft(self._innovations[:, order]) * self._response, self._length)[
+            :, : self._frames
+        ].T
 
 
-def _uncorrelated(kicks: np.ndarray) -> np.ndarray:
-    """The nearest uncorrelated kicks. Shared kicks through filters of unequal delay would make an order."""
-    centred = kicks - kicks.mean(0)
+def _uncorrelated(innovations: np.ndarray) -> np.ndarray:
+    """The nearest uncorrelated innovations. Shared ones through filters of unequal delay make an order."""
+    centred = innovations - innovations.mean(0)
     left, _, right = np.linalg.svd(centred, full_matrices=False)
     return left @ right * np.linalg.norm(centred, axis=0)
 

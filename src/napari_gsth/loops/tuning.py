@@ -10,7 +10,7 @@ from .laps import TURN
 MOST_BLOCKS = 40
 
 # The laps of a pattern add up in step, so their sum has up to as many times their separate power as there
-# are laps. Cells that drift independently give principal components that look like perfect sines, and
+# are laps. Cells that drift independently give principal components that resemble perfect sines, and
 # these reach about 1.3. Spontaneous activity with each cell shifted in time reaches about 2.
 REPEATED = 2.5
 
@@ -71,10 +71,10 @@ def standard_error(laps: np.ndarray) -> np.ndarray:
 def tuning(signals: np.ndarray, phase: np.ndarray) -> np.ndarray:
     """Each column's covariance with exp(i phase) while the phase runs. Its angle is the preferred phase."""
     running = np.isfinite(phase)
-    hands = np.zeros(len(phase), complex)
-    hands[running] = np.exp(1j * phase[running])
-    hands[running] -= hands[running].mean()
-    real, imaginary = np.array([hands.real, hands.imag], signals.dtype) @ signals / running.sum()
+    phasors = np.zeros(len(phase), complex)
+    phasors[running] = np.exp(1j * phase[running])
+    phasors[running] -= phasors[running].mean()
+    real, imaginary = np.array([phasors.real, phasors.imag], signals.dtype) @ signals / running.sum()
     return real + 1j * imaginary
 
 
@@ -102,7 +102,7 @@ def local_mean(values: np.ndarray, frames: float) -> np.ndarray:
 
 
 def repeats(components: np.ndarray, phase: np.ndarray, period: float) -> bool:
-    """Whether the whole pattern, and not just the view's part of it, is alike from lap to lap.
+    """Whether the whole pattern, and not just the embedding's part of it, is alike from lap to lap.
 
     This also rules out a fast flicker that long windows have aliased into a slow ring.
     """

@@ -19,7 +19,7 @@ class _Cover(NamedTuple):
 
     chosen: np.ndarray
     nearest: np.ndarray  # for each point, a place in `chosen`
-    gaps: np.ndarray  # for each point, how far that landmark is (squared, for coordinates)
+    to_nearest: np.ndarray  # for each point, how far that landmark is (squared, for coordinates)
 
 
 @entry
@@ -41,7 +41,7 @@ def greedy_landmarks(points: np.ndarray, count: int) -> tuple[np.ndarray, np.nda
     """
     cover = _new_cover(len(points), count)
     taken = _extend(cover, points, _transposed(points), as_int(0), count)
-    radius = np.sqrt(cover.gaps[_farthest(cover.gaps)]) if taken else 0.0
+    radius = np.sqrt(cover.to_nearest[_farthest(cover.to_nearest)]) if taken else 0.0
     return cover.chosen[:taken], cover.nearest, radius
 
 
@@ -52,8 +52,8 @@ def choose_landmarks(cloud: np.ndarray, count: int, *, distances: bool) -> tuple
     stride = max(1, COORDINATES_PER_SLICE // (len(cloud) + columns.size))
     for start in track(range(0, count, stride), "Choosing landmarks"):
         taken = _extend(cover, cloud, columns, taken, min(start + stride, count))
-    gap = cover.gaps.max()
-    return cover.chosen[:taken], float(gap if distances else np.sqrt(gap))
+    farthest = cover.to_nearest.max()
+    return cover.chosen[:taken], float(farthest if distances else np.sqrt(farthest))
 
 
 @step
@@ -64,30 +64,30 @@ def _new_cover(n_points: int, count: int) -> _Cover:
 @entry
 def _extend(cover: _Cover, cloud: np.ndarray, columns: np.ndarray, start: int, stop: int) -> int:
     """Choose landmarks `start` to `stop`, and give their number. No `columns`: `cloud` holds distances."""
-    chosen, nearest, gaps = cover
+    chosen, nearest, to_nearest = cover
     squares = np.empty(len(cloud))
     for place in range(start, min(stop, len(cloud))):
-        point = _farthest(gaps)
-        if gaps[point] == 0:
+        point = _farthest(to_nearest)
+        if to_nearest[point] == 0:
             return place
         chosen[place] = point
         if len(columns):
             _squared_distances(cloud, point, columns, squares)
         reach = squares if len(columns) else cloud[point]
-        for i in range(len(gaps)):
-            nearest[i] = place if reach[i] < gaps[i] else nearest[i]
-            gaps[i] = min(gaps[i], reach[i])
+        for i in range(len(to_nearest)):
+            nearest[i] = place if reach[i] < to_nearest[i] else nearest[i]
+            to_nearest[i] = min(to_nearest[i], reach[i])
     return min(stop, len(cloud))
 
 
 @inner
-def _farthest(gaps: np.ndarray) -> int:
+def _farthest(to_nearest: np.ndarray) -> int:
     # Non-negative floats are ordered as their bits are, and only a maximum of integers is vectorised.
     largest = as_int(0)
-    for i in range(len(gaps)):
-        largest = max(largest, as_int(np.float64(gaps[i]).view(np.int64)))
-    for i in range(len(gaps)):
-        if np.float64(gaps[i]).view(np.int64) == largest:
+    for i in range(len(to_nearest)):
+        largest = max(largest, as_int(np.float64(to_nearest[i]).view(np.int64)))
+    for i in range(len(to_nearest)):
+        if np.float64(to_nearest[i]).view(np.int64) == largest:
             return i
     return 0
 
