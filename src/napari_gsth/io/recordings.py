@@ -4,6 +4,8 @@ from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 
+import pandas as pd
+
 from ..errors import InputError
 from .cells import suite2p
 from .discovery import POSITIONS_SUFFIX, SUFFIXES, TABLE_SUFFIXES, find_recordings
@@ -13,7 +15,8 @@ from .movies.movie import Movie, kept_frames, open_movie
 from .movies.npy import open_array
 from .refusals import existing, reading
 from .tables.positions import Positions, read_positions
-from .tables.traces import read_trace_array, read_trace_table, with_positions
+from .tables.table import as_table
+from .tables.traces import read_trace_array, read_trace_table, traces_in, with_positions
 from .trace_table import TraceTable
 
 __all__ = ["SUFFIXES", "TraceTable", "find_recordings", "open_recording"]
@@ -42,6 +45,14 @@ def open_recording(
         unused = ("A movie's cells are found in it, so the table of positions was not used.",)
         return movie if positions is None else replace(movie, notes=movie.notes + unused)
     return table if frames is None else _cut(table, frames, path)
+
+
+def traces_of_frame(table: pd.DataFrame, frames: slice | None = None) -> TraceTable:
+    """A user's DataFrame, with one row a frame, read as the table in a file would be."""
+    source = Path("The table")
+    with reading(source):
+        traces = traces_in(as_table(table), source, None, "TN")
+    return traces if frames is None else _cut(traces, frames, source)
 
 
 def _read_traces(

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from ..annotations import Interval
 from .cells.outlines import Region, paint_regions
 from .movies.stack import check_frame_size
 
@@ -15,6 +16,7 @@ class TraceTable:
     """`traces` and `neuropil` are frames x cells, float32, and NaN where a value is missing.
 
     `positions` is cells x (z,) y, x in pixels. In the image `labels`, column k has the label k + 1.
+    `times` are as a `Movie`'s. `marks` are the events that the file itself notes, such as a drug's arrival.
     """
 
     traces: np.ndarray
@@ -26,6 +28,9 @@ class TraceTable:
     pixel_size_um: float | None = None
     notes: tuple[str, ...] = ()
     neuropil: np.ndarray | None = None
+    times: np.ndarray | None = None
+    z_step_um: float | None = None
+    marks: tuple[Interval, ...] = ()
 
 
 def numbered(count: int) -> tuple[str, ...]:

@@ -17,13 +17,17 @@ from .stack import Planes, Stack, check_frame_size, check_plane_count
 
 @dataclass(frozen=True, eq=False)
 class Movie:
-    """`data` is lazy, T[Z]YX, with the stored values. `notes` say, for the log, how the file was read."""
+    """`data` is lazy, T[Z]YX, with the stored values. `notes` say, for the log, how the file was read.
+
+    `times` holds each frame's seconds on the file's own clock, where it has timestamps.
+    """
 
     data: Any
     frame_rate: float | None = None
     pixel_size_um: float | None = None
     z_step_um: float | None = None
     notes: tuple[str, ...] = ()
+    times: np.ndarray | None = None
 
 
 def open_movie(

@@ -230,7 +230,7 @@ def _column_names(layout: Layout, width: int) -> list[str]:
 def _finished(
     table: pd.DataFrame, names: list[str], layout: Layout, decimal: str, places: Sequence[int]
 ) -> pd.DataFrame:
-    table.columns = _distinct(names) if layout.header else pd.RangeIndex(table.shape[1])
+    table.columns = distinct(names) if layout.header else pd.RangeIndex(table.shape[1])
     skipped = places[-1] - places[0] + 1 - len(places) if places else 0
     notes = [f"{skipped} empty rows inside the table were skipped."] if skipped else []
     notes += [f"The row '{some(row, 3)}' under the header was skipped." for row in layout.subheaders]
@@ -238,7 +238,7 @@ def _finished(
     return table
 
 
-def _distinct(names: list[str]) -> list[str]:
+def distinct(names: list[str]) -> list[str]:
     """Names with a number added to each repeat, so that every column can be looked up."""
     seen: Counter[str] = Counter()
     distinct = []

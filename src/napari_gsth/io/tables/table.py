@@ -10,7 +10,7 @@ import pandas as pd
 
 from ...errors import InputError
 from ..refusals import existing, reading
-from .parsing import parse_rows, parse_text
+from .parsing import distinct, parse_rows, parse_text
 from .spelling import guard, plain_name, to_number
 
 EXCEL_SUFFIXES = (".xlsx", ".xlsm")
@@ -43,6 +43,22 @@ def read_table(
         table = parse_rows(path, rows, ",", text)
         table.attrs["notes"] += notes
         return table
+
+
+def as_table(frame: pd.DataFrame) -> pd.DataFrame:
+    """A user's DataFrame as `read_table` would give it. An index with a name, or of times, is a column."""
+    if frame.index.dtype.kind in "mM":
+        frame = frame.rename_axis(frame.index.name or "time")
+    frame = frame.reset_index(drop=frame.index.name is None, allow_duplicates=True)
+    columns = {
+        place: cells.to_numpy(float, na_value=np.nan) if cells.dtype.kind in "buif" else cells.map(str)
+        for place, (_, cells) in enumerate(frame.items())
+    }
+    table = pd.DataFrame(columns)
+    is_named = not frame.columns.equals(pd.RangeIndex(table.shape[1]))
+    table.columns = distinct(list(map(str, frame.columns))) if is_named else pd.RangeIndex(table.shape[1])
+    table.attrs = {"notes": [], "subheaders": [], "decimal": "."}
+    return table
 
 
 def write_table(frame: pd.DataFrame, path: str | PathLike[str]) -> None:

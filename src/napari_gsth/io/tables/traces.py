@@ -25,7 +25,11 @@ def read_trace_table(
     path: Path, positions: Positions | None, axes: str | None, sheet: str | None
 ) -> TraceTable:
     """Read traces from text or Excel. `axes` is "TN" for one row a frame, or "NT" for one row a cell."""
-    table = read_table(path, sheet=sheet)
+    return traces_in(read_table(path, sheet=sheet), path, positions, axes)
+
+
+def traces_in(table: pd.DataFrame, path: Path, positions: Positions | None, axes: str | None) -> TraceTable:
+    """The traces in a table that `read_table` gave."""
     columns = None if table.empty else sort_columns(table, path)
     if columns is None or not columns.cells:
         raise InputError(
