@@ -21,3 +21,17 @@ def shared_data():
     if not folder.is_dir():
         pytest.skip("no real recordings beside the checkout")
     return folder
+
+
+@pytest.fixture(scope="session")
+def analyze_into():
+    """What `gsth run` does: analyse, keep the edits of the result in the folder, and save."""
+    from napari_gsth import save_result
+    from napari_gsth.pipeline.edits import analyze_keeping_edits
+
+    def run(folder, *arguments):
+        result = analyze_keeping_edits(folder, *arguments)
+        save_result(result, folder)
+        return result
+
+    return run

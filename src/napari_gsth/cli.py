@@ -22,7 +22,6 @@ from .settings.input import InputSettings
 
 if TYPE_CHECKING:
     from .cohort.batch.jobs import Outcome
-    from .result import Result
 
 app = typer.Typer(
     help="Find recurring patterns in calcium recordings, test them, and map them back to the cells.",
@@ -100,11 +99,7 @@ def run(
     annotations: Intervals = None,
 ) -> None:
     """Analyse one recording."""
-    from .report.saving import analyze_into
-
-    with _progress_bar():
-        result = analyze_into(out, source, settings, intervals=annotations)
-    _tell(result, out)
+    _run(source, out, settings, annotations)
 
 
 @app.command()
@@ -196,14 +191,10 @@ def demo(
     out: Annotated[Path, typer.Option("--out", "-o", help="The folder to write.")] = Path("gsth-demo"),
 ) -> None:
     """Analyse a simulated movie of waves, and show it in napari where there is a display."""
-    from .report.saving import analyze_into
+    from .gui.launch import can_show, show_result
     from .simulation.samples import write_sample
 
-    with _progress_bar():
-        result = analyze_into(out, write_sample("waves", out), Settings())
-    _tell(result, out)
-    from .gui.launch import can_show, show_result
-
+    _run(write_sample("waves", out), out, Settings())
     if can_show():
         show_result(out)
 
@@ -241,7 +232,13 @@ def _progress_bar() -> Iterator[None]:
             yield
 
 
-def _tell(result: "Result", out: Path) -> None:
+def _run(source: Path, out: Path, settings: Settings, annotations: Path | None = None) -> None:
+    from .pipeline.edits import analyze_keeping_edits
+    from .report.saving import save_result
+
+    with _progress_bar():
+        result = analyze_keeping_edits(out, source, settings, annotations)
+        save_result(result, out)
     summary = result.summary
     print(f"{summary.name}: {summary.n_cells} {summary.nodes}, {summary.n_frames} frames")
     _note(summary.warnings)

@@ -18,6 +18,7 @@ class _Record(BaseModel):
     model_config = ConfigDict(frozen=True)
 
 
+Nodes = Literal["cells", "regions"]
 Artefact = Literal["motion", "brightness", "warping", "stripes", "planes"]
 
 
@@ -79,7 +80,7 @@ class Summary(_Record):
     """Changes when the input, the settings, the cells given or the selection do."""
     n_frames: int
     n_cells: int
-    nodes: Literal["cells", "regions"]
+    nodes: Nodes
     own_outlines: bool = False
     """The outlines were edited or handed over, so the settings alone would not give them again."""
     frame_rate: float | None

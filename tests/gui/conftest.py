@@ -239,8 +239,7 @@ def waves():
 
 
 @pytest.fixture(scope="session")
-def _analysed(waves, tmp_path_factory):
-    from napari_gsth.report.saving import analyze_into
+def _analysed(analyze_into, waves, tmp_path_factory):
 
     folder = tmp_path_factory.mktemp("analysed")
     metadata = {"axes": "TYX", "finterval": 0.25, "unit": "um"}

@@ -203,8 +203,7 @@ def test_the_window_has_a_turn_between_layers_and_ends_with_the_same_ones(user, 
     assert layers() == at_once
 
 
-def test_the_mean_image_stands_in_for_a_movie_that_is_gone(user, movie_file, tmp_path):
-    from napari_gsth.report.saving import analyze_into
+def test_the_mean_image_stands_in_for_a_movie_that_is_gone(analyze_into, user, movie_file, tmp_path):
 
     movie = shutil.copy(movie_file, tmp_path / "gone.tif")
     result = analyze_into(tmp_path / "result", movie, user.session.settings)

@@ -8,6 +8,7 @@ import pytest
 from napari_gsth import InputError, Settings, analyze, load_result, save_result
 from napari_gsth.annotations import Annotations, CellGroup, Interval
 from napari_gsth.pipeline import STAGES, Pipeline
+from napari_gsth.pipeline.sources import Outlines
 from napari_gsth.progress import Cancelled, watching
 from napari_gsth.simulation.judging import winding
 from napari_gsth.simulation.movies import simulate_movie
@@ -47,7 +48,7 @@ def test_the_average_lap_peaks_at_each_cells_phase(done):
 def test_a_change_makes_only_the_later_stages_stale(waves, done):
     assert stale(done) == []
     assert stale(replace(done, settings=QUICK.updated({"graph": {"method": "nearest"}}))) == list(STAGES[4:])
-    assert stale(replace(done, labels=waves.labels)) == list(STAGES[2:])
+    assert stale(replace(done, outlines=Outlines(waves.labels))) == list(STAGES[2:])
     assert stale(replace(done, annotations=Annotations(rejected=(1,)))) == list(STAGES[4:])
     assert (
         stale(replace(done, annotations=Annotations(intervals=[Interval(name="a", start=0, stop=9)]))) == []

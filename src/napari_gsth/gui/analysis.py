@@ -8,8 +8,7 @@ from qtpy.QtCore import Qt, QTimer
 from qtpy.QtWidgets import QApplication, QSizePolicy, QWidget
 
 from ..settings import Settings
-from .controls import column
-from .launch import unwrapped
+from .controls import column, unwrapped
 
 if TYPE_CHECKING:
     from .panels.dock import Panel

@@ -10,9 +10,9 @@ from qtpy.QtWidgets import QHeaderView, QScrollArea, QSpinBox
 
 from ..settings import Settings
 from . import dialogs
-from .controls import Fold, Message, Table, button, form_rows, line_edit, page, row, tip
-from .launch import PLUGIN, current_settings, unwrapped
-from .opening import open_beside, open_in_browser
+from .controls import Fold, Message, Table, button, form_rows, line_edit, page, row, tip, unwrapped
+from .launch import PLUGIN, current_settings
+from .opening import open_beside
 from .path_pickers import SHEETS, WIDTH_PX, PathField, PathList
 from .setting_names import differences, for_any_recording, in_window_words
 from .worker import Worker
@@ -158,7 +158,7 @@ class Batch(QScrollArea):
 
     def _open_index(self) -> None:
         if self._plan is not None:
-            open_in_browser(self._plan.out / "index.html")
+            dialogs.open_in_browser(self._plan.out / "index.html")
 
     def _compare(self) -> None:
         if self._plan is not None:

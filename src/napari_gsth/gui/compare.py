@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any
 from napari import Viewer
 from qtpy.QtWidgets import QCheckBox, QScrollArea
 
-from .controls import Fold, Message, Table, button, form_rows, line_edit, page, tip
-from .launch import unwrapped
-from .opening import open_beside, open_in_browser
+from .controls import Fold, Message, Table, button, form_rows, line_edit, page, tip, unwrapped
+from .dialogs import open_in_browser
+from .opening import open_beside
 from .path_pickers import SHEETS, WIDTH_PX, PathField, PathList
 from .setting_names import in_window_words
 from .worker import Worker

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from html import escape
 from typing import Any, cast
 
+from napari import Viewer
 from qtpy.QtCore import QObject, QSignalBlocker, Qt, QTimer
 from qtpy.QtWidgets import (
     QBoxLayout,
@@ -274,3 +275,11 @@ def page(*widgets: QWidget, parent: QScrollArea) -> None:
     parent.setWidgetResizable(True)
     parent.setFrameShape(QScrollArea.Shape.NoFrame)
     parent.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+
+
+def unwrapped(viewer: Viewer) -> Viewer:
+    """The viewer behind the proxy that napari gives a widget.
+
+    The proxy wraps each value anew on every access. Layers are known by identity, and settings are pickled.
+    """
+    return getattr(viewer, "__wrapped__", viewer)

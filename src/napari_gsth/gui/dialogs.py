@@ -1,8 +1,9 @@
-"""Every question that stops the user."""
+"""Every question that stops the user, and the way out to the browser."""
 
 from pathlib import Path
 
-from qtpy.QtCore import Qt
+from qtpy.QtCore import Qt, QUrl
+from qtpy.QtGui import QDesktopServices
 from qtpy.QtWidgets import QFileDialog, QMessageBox, QWidget
 
 
@@ -41,3 +42,7 @@ def save_path(parent: QWidget, title: str, suggestion: Path, *suffixes: str) -> 
 
 def _path(name: str) -> Path | None:
     return Path(name) if name else None
+
+
+def open_in_browser(page: Path) -> None:
+    QDesktopServices.openUrl(QUrl.fromLocalFile(str(page)))

@@ -34,14 +34,6 @@ def show_result(folder: str | Path) -> None:
     napari.run()
 
 
-def unwrapped(viewer: "Viewer") -> "Viewer":
-    """The viewer behind the proxy that napari gives a widget.
-
-    The proxy wraps each value anew on every access. Layers are known by identity, and settings are pickled.
-    """
-    return getattr(viewer, "__wrapped__", viewer)
-
-
 def analysis_dock(viewer: "Viewer") -> "Analysis":
     """The viewer's Analysis widget, opened and brought to the front."""
     dock, analysis = viewer.window.add_plugin_dock_widget(PLUGIN, "Analysis")

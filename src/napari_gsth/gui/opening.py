@@ -1,17 +1,11 @@
-"""Opens what a batch or a comparison wrote."""
+"""Opens a result that a batch or a comparison lists."""
 
 from pathlib import Path
 
 from napari import Viewer
-from qtpy.QtCore import QUrl
-from qtpy.QtGui import QDesktopServices
 from qtpy.QtWidgets import QDockWidget, QMainWindow, QWidget
 
 from .launch import analysis_dock
-
-
-def open_in_browser(page: Path) -> None:
-    QDesktopServices.openUrl(QUrl.fromLocalFile(str(page)))
 
 
 def open_beside(widget: QWidget, viewer: Viewer, folder: Path) -> None:

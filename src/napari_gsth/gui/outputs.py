@@ -66,7 +66,7 @@ class Outputs:
             outputs = replace(outputs, motion=pipeline.run("motion"))
         if "cells" in done:
             outputs = replace(outputs, cells=pipeline.run("cells"))
-            if pipeline.labels is None and not outputs.has_cells_of(self):
+            if pipeline.outlines is None and not outputs.has_cells_of(self):
                 outputs = outputs.without_measures()
         if "traces" in done and outputs.cells is not None:
             traces = pipeline.run("traces").delta_f

@@ -12,7 +12,9 @@ from ..annotations import Annotations
 from ..errors import InputError
 from ..io.movies.movie import Movie
 from ..pipeline import STAGES, Pipeline
+from ..pipeline.edits import carried_over, has_work_on_cells, must_keep
 from ..pipeline.notes import same_loops, with_notes_carried
+from ..pipeline.sources import Outlines
 from ..result import Result
 from ..settings import Settings
 from .outputs import Outputs
@@ -42,15 +44,14 @@ class Session(QObject):
         self.source = source
         self.opened = object()
         """Another object each time that a recording is opened."""
-        self.labels: np.ndarray | None = None
+        self.outlines: Outlines | None = None
         """Cells that were edited, imported or reopened. While there are any, nothing is segmented."""
         self.outputs = Outputs()
         self.result: Result | None = None
         self.folder: Path | None = None
         self.pipeline = Pipeline(None)
         self._history, self._now = [Annotations()], 0
-        self._nodes = "cells"
-        self._found: np.ndarray | None = None
+        self._found: Outlines | None = None
         """The cells as they were last segmented."""
         self._holding = False
         """Whether `_found` is handed to runs, since it was reopened or kept through a change."""
@@ -74,13 +75,13 @@ class Session(QObject):
     ) -> None:
         self.settings = result.settings
         self._begin(source)
-        self.pipeline, self.labels, self._nodes = pipeline, pipeline.labels, result.summary.nodes
-        self._found, self._holding = None if result.summary.own_outlines else self.labels, True
+        self.pipeline, self.outlines = pipeline, pipeline.outlines
+        self._found, self._holding = None if self.has_own_cells else self.outlines, True
         self.outputs = outputs
         self.result = self._noted = result
         self._history, self._ran = [result.annotations], set(STAGES)
-        self._result_fingerprint = self._built(self.labels).fingerprint
-        self.folder, self._saved = folder, (result, self.labels, result.annotations)
+        self._result_fingerprint = self._built(self.outlines).fingerprint
+        self.folder, self._saved = folder, (result, self.outlines, result.annotations)
         self._rebuild()
 
     def _follow_layer(self) -> None:
@@ -109,8 +110,8 @@ class Session(QObject):
 
     @property
     def unsaved(self) -> bool:
-        result, labels, annotations = self._saved
-        return self.result is not result or self.labels is not labels or self.annotations != annotations
+        result, outlines, annotations = self._saved
+        return self.result is not result or self.outlines is not outlines or self.annotations != annotations
 
     def current_result(self) -> Result:
         """The result with the latest annotations, to save or export."""
@@ -123,7 +124,7 @@ class Session(QObject):
 
     def saver(self, folder: Path) -> Callable[[], None]:
         """A function to call once the work as it stands now has been written to the folder."""
-        state = self.result, self.labels, self.annotations
+        state = self.result, self.outlines, self.annotations
 
         def mark_saved() -> None:
             self.folder, self._saved = folder, state
@@ -134,8 +135,8 @@ class Session(QObject):
     # Settings
 
     def set_settings(self, settings: Settings) -> None:
-        if shift := self.settings.input.start_frame - settings.input.start_frame:
-            self._history, self._now = [self.annotations.shifted(shift)], 0
+        if settings.input.start_frame != self.settings.input.start_frame:
+            self._history, self._now = [carried_over(self.annotations, self.settings, settings)], 0
         self.settings = settings
         self._rebuild()
 
@@ -171,58 +172,58 @@ class Session(QObject):
     @property
     def has_own_cells(self) -> bool:
         """Whether the outlines were edited or imported."""
-        return self.labels is not None and self.labels is not self._found
+        return self.outlines is not None and self.outlines.edited
 
     @property
     def has_work_on_cells(self) -> bool:
-        """Whether finding the cells again would lose something."""
-        return self.has_own_cells or self.annotations.names_cells
+        return has_work_on_cells(self.outlines, self.annotations)
 
     @property
     def cell_settings_changed(self) -> bool:
         return self.settings.cells != self._cell_settings
 
     def _is_as_found(self, labels: np.ndarray | None) -> bool:
-        return labels is not None and self._found is not None and np.array_equal(labels, self._found)
+        return self._found is not None and self._found.equal(labels)
 
     def edit_labels(self, labels: np.ndarray) -> None:
         """Take the cells as painted. Their numbers keep their meaning."""
         if self._is_as_found(labels):
-            self.labels = self._found if self._holding else None
+            self.outlines = self._found if self._holding else None
         else:
-            self.labels = labels.astype(np.int32)
+            before = self.outlines or self._found or Outlines(labels)
+            self.outlines = replace(before, labels=labels.astype(np.int32), edited=True)
         self._rebuild()
 
     def keep_cells(self) -> None:
         """Hold on to the present cells through the next run."""
         self._cell_settings = self.settings.cells
-        if self.labels is None and not self.pipeline.is_current("cells"):
-            self.labels, self._holding = self._found, True
+        if self.outlines is None and not self.pipeline.is_current("cells"):
+            self.outlines, self._holding = self._found, True
         self._rebuild()
 
     def release_cells(self) -> None:
         """Let the next run find the cells."""
-        self.labels, self._holding = None, False
+        self.outlines, self._holding = None, False
         self._rebuild()
 
     def without_held_cells(self) -> Pipeline | None:
         """The run that may give the held cells by itself, unless that is known or of no use."""
-        if self.labels is None or self.has_own_cells or self.is_current:
+        if self.outlines is None or self.has_own_cells or self.is_current:
             return None
         trial = self._built(None)
         return None if _inputs_of_cells(trial) == self._compared else trial
 
     def compare_held_cells(self, trial: Pipeline, labels: np.ndarray | None) -> None:
         """Take the cells that the trial found, unless they differ from ones that annotations name."""
-        still_wanted = not self.has_own_cells and self._built(None).is_current("cells")
-        if still_wanted and (self._is_as_found(labels) or not self.annotations.names_cells):
+        kept = self.outlines is not None and must_keep(self.outlines, self.annotations, labels)
+        if not kept and self._built(None).is_current("cells"):
             self.release_cells()
         else:
             self._compared = _inputs_of_cells(trial)
 
     def replace_cells(self, labels: np.ndarray | None) -> None:
         """Use other cells, or with None find them anew. Whatever names a cell by its number is dropped."""
-        self.labels, self._nodes, self._found = labels, "cells", None
+        self.outlines, self._found = None if labels is None else Outlines(labels), None
         self._history = [old.model_copy(update={"groups": (), "rejected": ()}) for old in self._history]
         self.settings = self.settings.updated({"selection": {"groups": ()}})
         self._cell_settings = self.settings.cells
@@ -233,7 +234,7 @@ class Session(QObject):
 
     def collect(self, pipeline: Pipeline, result: Result | None = None) -> None:
         """Take in what a run has finished. It may have begun before the latest changes."""
-        segmented = pipeline.labels is None and pipeline.is_current("cells")
+        segmented = pipeline.outlines is None and pipeline.is_current("cells")
         before, self.outputs = self.outputs, self.outputs.updated(pipeline)
         self._ran |= {stage for stage in STAGES if pipeline.is_current(stage)}
         cells = self.outputs.cells
@@ -241,12 +242,13 @@ class Session(QObject):
             renumbered = not (self.outputs.has_cells_of(before) or self._is_as_found(cells.labels))
             if self.has_work_on_cells and before.cells and renumbered:
                 # The user worked on the old cells while new ones were being found. That work comes first.
-                self.outputs, self.labels = before, self._found if self.labels is None else self.labels
+                self.outputs, self.outlines = before, self.outlines or self._found
                 self._holding = True
                 self._rebuild()
                 return
-            self._found, self._nodes, self._cell_settings = cells.labels, cells.kind, pipeline.settings.cells
-            self._holding = False
+            if cells.labels is not None:
+                self._found = Outlines(cells.labels, cells.kind, cells.segmenter, cells.diameter_px, False)
+            self._cell_settings, self._holding = pipeline.settings.cells, False
         if self.outputs.traces is None:
             self.result = None
         if result is not None:
@@ -258,21 +260,18 @@ class Session(QObject):
 
     def _rebuild(self) -> None:
         if self.source is not None:
-            self.pipeline = self._built(self.labels)
+            self.pipeline = self._built(self.outlines)
         self.changed.emit()
 
-    def _built(self, labels: np.ndarray | None) -> Pipeline:
+    def _built(self, outlines: Outlines | None) -> Pipeline:
         assert self.source is not None
         typed = self.settings.input.model_dump(exclude_none=True)
-        changes = {"input": self.source.stated | typed}
-        if labels is not None and self._nodes == "regions":
-            changes["cells"] = {"method": "regions"}  # or neuropil would be taken off edited regions
         return replace(
             self.pipeline,
             source=self.source.data,
             name=self.source.name,
-            settings=self.settings.updated(changes),
-            labels=labels,
+            settings=self.settings.updated({"input": self.source.stated | typed}),
+            outlines=outlines,
             annotations=self.annotations,
         )
 

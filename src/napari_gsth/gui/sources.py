@@ -1,6 +1,6 @@
 """What is analysed: a file, an Image layer, or the traces of a saved result."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -66,7 +66,7 @@ def reopen(folder: Path) -> tuple[Result, Source, Pipeline]:
     path = None if summary.source is None else Path(summary.source)
     pipeline, note = Pipeline.resume(result), ""
     if pipeline.path is None or not _still_fits(pipeline, result):
-        pipeline = Pipeline.resume(replace(result, summary=summary.model_copy(update={"source": None})))
+        pipeline = Pipeline.from_traces(result)
         pipeline.run("input")
         stand_in = "the saved traces stand" if result.mean_image is None else "the mean image stands"
         note = f"{path or 'The recording'} is gone or has changed, so {stand_in} in for it."

@@ -6,6 +6,7 @@ from typing import Any
 from ..annotations import Annotations
 from ..result import Result
 from ..settings import Settings
+from .sources import Outlines
 from .stages import STAGES, Pipeline
 
 __all__ = ["STAGES", "Pipeline", "analyze"]
@@ -46,4 +47,5 @@ def analyze(
     if isinstance(labels, str | Path):
         changes["cells"]["labels"], labels = labels, None
     settings = (settings or Settings()).updated(changes).anchored(Path.cwd())
-    return Pipeline(source, settings, labels, annotations or Annotations(), positions).result()
+    outlines = None if labels is None else Outlines(labels)
+    return Pipeline(source, settings, outlines, annotations or Annotations(), positions).result()

@@ -1,6 +1,6 @@
 """The stages that lead from traces to loops."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import TYPE_CHECKING
@@ -15,22 +15,25 @@ from ..dynamics.normalisation import normalise
 from ..dynamics.trajectory import embed
 from ..errors import InputError
 from ..io.movies.movie import Movie
-from ..loops.artefacts.in_traces import follows_motion, judged_cells, mirrors_neighbours
+from ..loops.artefacts.in_traces import mirrors_neighbours
 from ..loops.laps import Stretches
 from ..loops.loop import Loop, LoopSearch, prominent_loops
 from ..loops.participation import Participation, participation
-from ..loops.phase_locking import in_step
 from ..loops.search import search_loops
 from ..progress import track
 from ..result import Artefact
 from ..settings.stages import Normalisation
 from ..toolbox import Findings, Material, run_toolbox
 from ..topology.shape import Shape, trajectory_shape
-from .extraction import Cells, SavedTraces, Traces
+from .extraction import Cells, Traces
 from .sources import MIN_FRAMES, Recording, Request, spacing
 
 if TYPE_CHECKING:
     from ..imaging.motion import Motion
+
+
+ArtefactTest = Callable[[Loop, Participation], Artefact | None]
+"""Names what made a loop, where the cells did not."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,8 +94,8 @@ def link_cells(request: Request, recording: Recording, cells: Cells) -> Network:
     settings, kept = request.settings.graph, _chosen_cells(request, cells.numbers)
     numbers = cells.numbers[kept]
     places = cells.positions[kept] * spacing(recording, cells.positions.shape[1])
-    if isinstance(recording, SavedTraces) and recording.edges is not None:
-        edges = recording.edges
+    if cells.edges is not None:
+        edges = cells.edges
     elif settings.edges is not None:
         from ..io.tables.edges import read_edges
 
@@ -113,7 +116,7 @@ def link_cells(request: Request, recording: Recording, cells: Cells) -> Network:
 
 
 def scatter_frames(request: Request, traces: Traces, network: Network) -> Features:
-    settings, frames = request.settings.scattering, _chosen_frames(request, traces.bad_frames)
+    settings, frames = request.settings.scattering, _chosen_frames(request, traces)
     values = traces.fluorescence[:, network.columns]
     if len(frames) < len(values):
         values = values[frames]
@@ -143,43 +146,19 @@ def embed_frames(request: Request, features: Features, tested: LoopSearch | None
 
 def map_loops(
     request: Request,
-    recording: Recording,
-    shifts: "Motion | None",
-    motion: "Motion | None",
-    cells: Cells,
-    traces: Traces,
     network: Network,
     features: Features,
     tested: LoopSearch | None,
     trajectory: Trajectory,
+    artefact_of: ArtefactTest,
 ) -> Loops:
-    """`shifts` is the motion that was measured, and `motion` the one that was corrected."""
     settings, signals = request.settings.loops, features.signals
-
-    def artefact(loop: Loop, part: Participation) -> Artefact | None:
-        if not isinstance(recording, Movie):
-            known = recording.artefacts if isinstance(recording, SavedTraces) else ()
-            return next(
-                (cause for cause, phase in known if in_step(loop.phase, phase[features.frames])), None
-            )
-        from ..loops.artefacts.in_pixels import Footage, cause_in_pixels
-
-        assert shifts and motion and cells.labels is not None and cells.mean_image is not None
-        judged = judged_cells(part.strength, part.member)
-        running = np.isfinite(loop.phase) & ~traces.bad_frames[features.frames]
-        frames, phase = features.frames[running], loop.phase[running]
-        if follows_motion(phase, signals[:, judged][running], shifts.shifts[frames]):
-            return "motion"
-        footage = Footage.of(recording.data, motion, cells.labels, cells.mean_image)
-        lap, labels = round(loop.laps.period_frames), cells.numbers[network.columns][judged]
-        return cause_in_pixels(footage, frames, phase, lap, labels)
-
     search = tested or prominent_loops(trajectory.points, features.stretches, settings.max_loops)
     mapped = []
     for loop in track(search.loops, "Mapping the loops to the cells"):
         part = participation(signals, loop.phase, network.graph)
         passed = loop.passes(settings.alpha)
-        cause = artefact(loop, part) if passed else None
+        cause = artefact_of(loop, part) if passed else None
         significant = passed and cause is None
         mirrored = significant and mirrors_neighbours(loop.phase, signals, network.graph)
         mapped.append(MappedLoop(loop, part, cause, significant, mirrored))
@@ -228,11 +207,14 @@ def _chosen_cells(request: Request, numbers: np.ndarray) -> np.ndarray:
     return kept
 
 
-def _chosen_frames(request: Request, bad_frames: np.ndarray) -> np.ndarray:
-    names, notes = request.settings.selection.intervals, request.annotations
-    _check_names(names, [interval.name for interval in notes.intervals], "interval")
-    kept = notes.frames_of(names, len(bad_frames)) if names else np.ones(len(bad_frames), bool)
-    for start, stop in runs(bad_frames):
+def _chosen_frames(request: Request, traces: Traces) -> np.ndarray:
+    names, notes, count = request.settings.selection.intervals, request.annotations, len(traces.bad_frames)
+    if traces.wanted is not None:
+        kept = traces.wanted.copy()
+    else:
+        _check_names(names, notes.interval_names, "interval")
+        kept = notes.frames_of(names, count) if names else np.ones(count, bool)
+    for start, stop in runs(traces.bad_frames):
         if stop - start > LONGEST_BRIDGE:
             kept[start:stop] = False
     if kept.sum() < MIN_FRAMES:

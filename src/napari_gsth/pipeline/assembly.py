@@ -12,7 +12,7 @@ from ..result import TRAJECTORY_COLUMNS, LoopSummary, Result, Summary
 from ..toolbox import Findings
 from . import wording
 from .analysis import Features, Loops, MappedLoop, Network, Trajectory
-from .extraction import Cells, SavedTraces, Traces
+from .extraction import Cells, Traces
 from .sources import Recording, Request
 
 if TYPE_CHECKING:
@@ -50,8 +50,7 @@ def assemble(
         n_frames=len(frames),
         n_cells=len(cell_table),
         nodes=cells.kind,
-        own_outlines=cells.labels is not None
-        and (request.labels is not None or isinstance(recording, SavedTraces)),
+        own_outlines=cells.own_outlines,
         frame_rate=recording.frame_rate,
         pixel_size_um=recording.pixel_size_um,
         z_step_um=getattr(recording, "z_step_um", None),
@@ -204,6 +203,8 @@ def _chosen(
     }
     if motion is not None and not motion.landmarks:
         chosen["motion"] = "unmeasured"
+    if cells.segmenter:
+        chosen["segmenter"] = cells.segmenter
     if traces.table_neuropil:
         chosen["table_neuropil"] = traces.table_neuropil
     return chosen | ({"diameter_px": round(float(cells.diameter_px), 2)} if cells.diameter_px else {})

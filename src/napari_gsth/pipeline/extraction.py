@@ -3,8 +3,8 @@
 The imaging modules are imported where a movie is met, so that a run on a table does not wait for them.
 """
 
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Literal
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -14,24 +14,12 @@ from ..imaging.labels import centroids
 from ..imaging.lighting import lighting_notes
 from ..io.movies.movie import Movie
 from ..io.recordings import TraceTable
-from ..result import Artefact
-from .sources import Recording, Request, check_size, n_frames
+from ..result import Nodes
+from .sources import Outlines, Recording, Request, check_size, n_frames
 
 if TYPE_CHECKING:
     from ..imaging.motion import Motion
     from ..imaging.summary import Summary
-
-
-@dataclass(frozen=True, eq=False)
-class SavedTraces(TraceTable):
-    """The traces of a result whose recording is gone. They are dF/F already, and their cells have numbers."""
-
-    numbers: np.ndarray = field(kw_only=True)
-    kind: Literal["cells", "regions"] = "cells"
-    edges: np.ndarray | None = None
-    """The graph, where it did not come from the positions."""
-    artefacts: tuple[tuple[Artefact, np.ndarray], ...] = ()
-    """The cause and each frame's phase of the loops that the movie showed to be artefacts."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,13 +28,18 @@ class Cells:
     """Each cell's label."""
     positions: np.ndarray
     """Cells x (z,) y, x in pixels."""
-    kind: Literal["cells", "regions"] = "cells"
+    kind: Nodes = "cells"
     labels: np.ndarray | None = None
     mean_image: np.ndarray | None = None
     names: tuple[str, ...] = ()
     placed: bool = True
     """False where the positions are only a grid to show the cells on."""
     diameter_px: float | None = None
+    segmenter: str | None = None
+    own_outlines: bool = False
+    """The settings alone would not give these outlines."""
+    edges: np.ndarray | None = None
+    """Rows of source, target and weight, where the cells bring their graph with them."""
     notes: tuple[str, ...] = ()
 
 
@@ -57,9 +50,11 @@ class Traces:
     delta_f: np.ndarray
     quality: np.ndarray
     bad_frames: np.ndarray
-    notes: tuple[str, ...]
-    table_neuropil: float
+    notes: tuple[str, ...] = ()
+    table_neuropil: float = 0.0
     """The share that was subtracted of the neuropil traces that came with a table."""
+    wanted: np.ndarray | None = None
+    """A mask of the frames to analyse, in place of the intervals that the settings select."""
 
 
 def measure_motion(request: Request, recording: Recording) -> "Motion | None":
@@ -113,8 +108,7 @@ def find_traces(request: Request, recording: Recording, motion: "Motion | None",
         raw = _without_neuropil(recording, table_neuropil)
         bad = _blank_rows(raw)
     filled = baseline.fill_gaps(raw, bad)
-    saved = isinstance(recording, SavedTraces)
-    delta_f = filled if saved else baseline.delta_f(filled, window_frames=settings.baseline_frames)
+    delta_f = baseline.delta_f(filled, window_frames=settings.baseline_frames)
     notes = []
     if motion is not None and not motion.landmarks:
         notes.append("The movie has no steady landmarks, so motion was neither measured nor corrected.")
@@ -126,8 +120,7 @@ def find_traces(request: Request, recording: Recording, motion: "Motion | None",
         notes.append(f"{bad.sum()} of {len(bad)} frames are blank or out of place, and were left out.")
     elif filled is not raw:
         notes.append("Missing values were filled in from the frames round them.")
-    if not saved:
-        notes += lighting_notes(filled)
+    notes += lighting_notes(filled)
     return Traces(filled, delta_f, baseline.quality(filled), bad, tuple(notes), table_neuropil)
 
 
@@ -136,27 +129,32 @@ def _movie_cells(request: Request, images: "Summary | None") -> Cells:
     from ..io.cells.labels import check_labels, read_labels
 
     assert images is not None
-    settings, diameter = request.settings.cells, None
-    kind: Literal["cells", "regions"] = "regions" if settings.method == "regions" else "cells"
+    settings, given = request.settings.cells, request.outlines
     notes: tuple[str, ...] = ()
-    if request.labels is not None:
-        labels = check_labels(request.labels, images.mean.shape)
+    if given is not None:
+        outlines = replace(given, labels=check_labels(given.labels, images.mean.shape))
     elif settings.labels is not None:
         labels, notes = read_labels(settings.labels, images.mean.shape)
+        outlines = Outlines(labels)
     else:
         found = find_nodes(images, **settings.model_dump(exclude={"labels"}))
-        labels, kind, diameter, notes = found.labels, found.kind, found.diameter_px, found.notes
-    numbers, positions = centroids(labels)
-    return Cells(numbers, positions, kind, labels, images.mean, diameter_px=diameter, notes=notes)
+        outlines, notes = Outlines(found.labels, found.kind, settings.method, found.diameter_px), found.notes
+    return Cells(
+        *centroids(outlines.labels),
+        kind="regions" if settings.method == "regions" else outlines.kind,
+        labels=outlines.labels,
+        mean_image=images.mean,
+        diameter_px=outlines.diameter_px,
+        segmenter=outlines.segmenter,
+        own_outlines=given is not None,
+        notes=notes,
+    )
 
 
 def _table_cells(request: Request, table: TraceTable) -> Cells:
-    if request.settings.cells.labels is not None and not isinstance(table, SavedTraces):
+    if request.settings.cells.labels is not None:
         raise InputError("Labels go with a movie. For a table of traces, give the cells' positions instead.")
     count = table.traces.shape[1]
-    if isinstance(table, SavedTraces):
-        assert table.positions is not None
-        return Cells(table.numbers, table.positions, table.kind, table.labels, table.mean_image, table.names)
     numbers = np.arange(count) + 1
     if table.positions is not None:
         return Cells(numbers, table.positions, "cells", table.labels, table.mean_image, table.names)

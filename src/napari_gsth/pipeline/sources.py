@@ -1,6 +1,7 @@
 """From whatever the user gave to a recording, and a way to tell that it has changed."""
 
 import hashlib
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -13,9 +14,13 @@ from ..io.discovery import POSITIONS_SUFFIX, files_of
 from ..io.movies.movie import Movie, movie_from_array
 from ..io.recordings import TraceTable, open_recording
 from ..progress import checkpoint
+from ..result import Nodes, Summary
 from ..settings import Settings
 
 Recording = Movie | TraceTable
+
+Steps = dict[str, tuple[Callable[..., Any], tuple[str, ...]]]
+"""Each stage's function, and the stages whose outputs it takes after the `Request`."""
 
 MIN_FRAMES = 8
 MAX_FRAMES = 1_000_000
@@ -25,14 +30,38 @@ MAX_VALUES = 2_000_000_000
 
 
 @dataclass(frozen=True, eq=False)
+class Outlines:
+    """Cells to use in place of segmenting, and how they were first found."""
+
+    labels: np.ndarray
+    """It must not be written to afterwards."""
+    kind: Nodes = "cells"
+    segmenter: str | None = None
+    """The value of `cells.method` that found them. None where they were supplied."""
+    diameter_px: float | None = None
+    edited: bool = True
+    """False where they are just as the segmenter left them."""
+
+    @classmethod
+    def of(cls, summary: Summary, labels: np.ndarray | None) -> "Outlines | None":
+        """Those of a result, if it has any."""
+        if labels is None:
+            return None
+        found: dict[str, Any] = {name: summary.chosen.get(name) for name in ("segmenter", "diameter_px")}
+        return cls(labels, summary.nodes, edited=summary.own_outlines, **found)
+
+    def equal(self, labels: np.ndarray | None) -> bool:
+        return labels is not None and np.array_equal(self.labels, labels)
+
+
+@dataclass(frozen=True, eq=False)
 class Request:
     """All that the user gives to a run."""
 
     source: Any
     """A path, an array, a `Movie` or a `TraceTable`."""
     settings: Settings = field(default_factory=Settings)
-    labels: np.ndarray | None = None
-    """Cells to use in place of segmenting. The array must not be written to afterwards."""
+    outlines: Outlines | None = None
     annotations: Annotations = field(default_factory=Annotations)
     positions: Any = None
     """For traces, an array with the columns x, y and perhaps z."""

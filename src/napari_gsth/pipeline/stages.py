@@ -1,6 +1,6 @@
 """The order of the stages, and the cache that reruns only those whose inputs have changed."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -8,18 +8,16 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import InputError
-from ..io.recordings import TraceTable
 from ..progress import checkpoint
 from ..result import Result
 from ..toolbox import toolbox_inputs
-from . import analysis, extraction, sources
+from . import analysis, artefacts, extraction, saved_traces, sources
 from .assembly import assemble
 
 STAGES = ("input", "motion", "cells", "traces", "graph", "scattering", "trajectory", "loops", "toolbox")
 """The stages that users see. Each is named like its section of the settings."""
 
-# Each stage's function, and the stages whose outputs it takes after the `Request`.
-_STEPS: dict[str, tuple[Callable[..., Any], tuple[str, ...]]] = {
+_STEPS: sources.Steps = {
     "input": (sources.open_source, ()),
     "shifts": (extraction.measure_motion, ("input",)),
     "motion": (extraction.corrected_motion, ("input", "shifts")),
@@ -30,10 +28,11 @@ _STEPS: dict[str, tuple[Callable[..., Any], tuple[str, ...]]] = {
     "scattering": (analysis.scatter_frames, ("traces", "graph")),
     "tested": (analysis.seek_loops, ("scattering",)),
     "trajectory": (analysis.embed_frames, ("scattering", "tested")),
-    "loops": (
-        analysis.map_loops,
-        ("input", "shifts", "motion", "cells", "traces", "graph", "scattering", "tested", "trajectory"),
+    "artefacts": (
+        artefacts.artefact_test,
+        ("input", "shifts", "motion", "cells", "traces", "graph", "scattering"),
     ),
+    "loops": (analysis.map_loops, ("graph", "scattering", "tested", "trajectory", "artefacts")),
     "toolbox": (
         analysis.use_toolbox,
         ("input", "motion", "cells", "traces", "graph", "scattering", "trajectory"),
@@ -45,7 +44,7 @@ _STEPS: dict[str, tuple[Callable[..., Any], tuple[str, ...]]] = {
 class Pipeline(sources.Request):
     """One recording with its settings. Stages run on demand, and their outputs are kept.
 
-    A pipeline never changes. `dataclasses.replace` gives one with other settings, labels or annotations
+    A pipeline never changes. `dataclasses.replace` gives one with other settings, outlines or annotations
     that shares what is kept, so a run in progress cannot be mistaken for a run of the new inputs.
     """
 
@@ -54,33 +53,17 @@ class Pipeline(sources.Request):
     @classmethod
     def resume(cls, result: Result) -> "Pipeline":
         """Carry on from a saved result: from its recording, or from its traces where that is gone."""
-        summary, settings = result.summary, result.settings
-        if summary.source is not None and Path(summary.source).exists():
-            if summary.nodes == "regions":
-                settings = settings.updated({"cells": {"method": "regions"}})
-            return cls(Path(summary.source), settings, result.labels, result.annotations, name=summary.name)
-        given_graph = result.edges.empty or settings.graph.edges is not None
-        table = TraceTable(
-            traces=result.traces,
-            positions=result.positions,
-            names=tuple(result.cells.get("name", ())),
-            labels=result.labels,
-            mean_image=result.mean_image,
-            frame_rate=summary.frame_rate,
-            pixel_size_um=summary.pixel_size_um,
-        )
-        saved = extraction.SavedTraces(
-            **vars(table),
-            numbers=result.cells["label"].to_numpy(),
-            kind=summary.nodes,
-            edges=result.edges.to_numpy(float) if given_graph else None,
-            artefacts=tuple(
-                (loop.artefact, result.frames[loop.phase_column].to_numpy(float))
-                for loop in result.loops
-                if loop.artefact
-            ),
-        )
-        return cls(saved, settings, None, result.annotations, name=summary.name)
+        summary = result.summary
+        if summary.source is None or not Path(summary.source).exists():
+            return cls.from_traces(result)
+        outlines = sources.Outlines.of(summary, result.labels)
+        return cls(Path(summary.source), result.settings, outlines, result.annotations, name=summary.name)
+
+    @classmethod
+    def from_traces(cls, result: Result) -> "Pipeline":
+        """Carry on from a result's traces. This reads no movie, and is the same on any computer."""
+        saved = saved_traces.SavedTraces.of(result)
+        return cls(saved, result.settings, None, result.annotations, name=result.summary.name)
 
     @cached_property
     def fingerprint(self) -> str:
@@ -94,7 +77,7 @@ class Pipeline(sources.Request):
     def run(self, stage: str) -> Any:
         """This stage's output, after running it and the earlier stages that are not current."""
         if not self.is_current(stage):
-            function, needs = _STEPS[stage]
+            function, needs = self._steps[stage]
             inputs = [self.run(need) for need in needs]
             checkpoint()
             with self._naming_the_recording():
@@ -105,6 +88,10 @@ class Pipeline(sources.Request):
     def result(self) -> Result:
         """Run whatever is needed, and gather the result."""
         return assemble(self, self.fingerprint, *map(self.run, STAGES))
+
+    @property
+    def _steps(self) -> sources.Steps:
+        return _STEPS | saved_traces.STEPS if isinstance(self.source, saved_traces.SavedTraces) else _STEPS
 
     def _key(self, stage: str) -> str:
         return self._keys[stage]
@@ -128,8 +115,8 @@ class Pipeline(sources.Request):
             "motion": settings.motion,
             "images": None,
             "cells": (settings.cells, stamp(settings.cells.labels))
-            if self.labels is None
-            else stamp(self.labels),
+            if self.outlines is None
+            else (stamp(self.outlines.labels), self.outlines.kind, settings.cells.method == "regions"),
             "traces": settings.traces,
             "graph": (
                 settings.graph,
@@ -146,6 +133,7 @@ class Pipeline(sources.Request):
             ),
             "tested": settings.loops,
             "trajectory": settings.trajectory,
+            "artefacts": None,
             "loops": None,
             "toolbox": (settings.toolbox, toolbox_inputs(settings.toolbox, notes, stamp)),
         }

@@ -14,7 +14,6 @@ import pytest
 from napari_gsth import InputError, Settings, analyze, load_result, save_result
 from napari_gsth.annotations import Annotations, CellGroup, Interval, LoopNote
 from napari_gsth.io.results.folder import TABLES, write_result
-from napari_gsth.report.saving import analyze_into
 from napari_gsth.simulation.samples import write_sample
 
 QUICK = Settings().updated({"trajectory": {"method": "pca"}, "loops": {"surrogates": 99}})
@@ -134,7 +133,7 @@ def test_a_file_held_open_is_named_and_the_old_result_stays_whole(old, new, tmp_
     assert load_result(tmp_path).summary == new.summary
 
 
-def test_a_finished_run_and_a_loaded_result_hold_no_file_open(tmp_path):
+def test_a_finished_run_and_a_loaded_result_hold_no_file_open(analyze_into, tmp_path):
     ran = analyze_into(tmp_path / "result", write_sample("spikes", tmp_path), QUICK)
     loaded = load_result(tmp_path / "result")
     assert [file.path for file in psutil.Process().open_files() if tmp_path in Path(file.path).parents] == []
@@ -166,7 +165,7 @@ def test_a_newer_format_asks_for_an_update(new, tmp_path):
         load_result(tmp_path)
 
 
-def test_a_result_that_moved_with_its_movie_finds_it(tmp_path):
+def test_a_result_that_moved_with_its_movie_finds_it(analyze_into, tmp_path):
     analyze_into(tmp_path / "here/result", write_sample("spikes", tmp_path / "here"), QUICK)
     (tmp_path / "here").rename(tmp_path / "there")
     assert load_result(tmp_path / "there/result").summary.source == str(
@@ -174,7 +173,7 @@ def test_a_result_that_moved_with_its_movie_finds_it(tmp_path):
     )
 
 
-def test_running_again_keeps_annotations_and_the_loops_note(old, tmp_path):
+def test_running_again_keeps_annotations_and_the_loops_note(analyze_into, old, tmp_path):
     write_result(old, tmp_path, "")
     analyze_into(tmp_path, Path(old.summary.source), QUICK.updated({"seed": 5}))
     assert load_result(tmp_path).annotations == NOTES

@@ -83,7 +83,7 @@ class CellLayers(QObject):
             return self._shelf.put(
                 "cells", _fixed(Points(self.places, name=name, features=features, **style, **place))
             )
-        labels = cells.labels if session.labels is None else session.labels
+        labels = session.outlines.labels if session.outlines else cells.labels
         if self._shelf.get("cells") is not None and np.array_equal(labels, self._known):
             return self._layer
         pixels = labels.astype(np.uint16 if labels.max() < _SMALL_LABEL else np.int32)

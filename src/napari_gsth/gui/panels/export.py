@@ -15,7 +15,6 @@ from .. import dialogs
 from ..controls import Choice, Fold, button, page, row
 from ..film import Film
 from ..layers.scene import Scene
-from ..opening import open_in_browser
 from ..selection import Seen
 from ..workbench import Workbench
 from .nwb import NwbForm
@@ -105,7 +104,7 @@ class Export(QScrollArea):
     def _open_report(self) -> None:
         def show() -> None:
             assert self._bench.session.folder is not None
-            open_in_browser(self._bench.session.folder / "report.html")
+            dialogs.open_in_browser(self._bench.session.folder / "report.html")
 
         if self._bench.session.unsaved or self._bench.session.folder is None or self._bench.session.is_stale:
             self._bench.save(then=show)
@@ -130,7 +129,7 @@ class Export(QScrollArea):
         cells, rejected = session.outputs.cells, session.annotations.rejected
         if cells is None or cells.labels is None:
             raise InputError("There are no outlines of cells. Open a movie, and find its cells first.")
-        labels = cells.labels if session.labels is None else session.labels
+        labels = session.outlines.labels if session.outlines else cells.labels
         self._bench.export(
             self._path("Save the ROIs", "-rois", ".zip"), lambda path: write_rois(labels, path, rejected)
         )

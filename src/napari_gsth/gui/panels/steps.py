@@ -110,7 +110,7 @@ class Steps(QScrollArea):
 def _status(session: Session, stage: str) -> str:
     if session.status(stage) == "done":
         return f"{_outcome(session, stage)} ✓"
-    if stage == "cells" and session.labels is not None and not session.cell_settings_changed:
+    if stage == "cells" and session.outlines is not None and not session.cell_settings_changed:
         return "yours are kept"
     return "out of date" if session.status(stage) == "stale" else ""
 

@@ -17,7 +17,7 @@ Part = TypeVar("Part")
 
 
 @dataclass(frozen=True, eq=False)
-class Earlier:
+class SavedEdits:
     """The parts of a result that say what its annotations refer to. None for each that cannot be read."""
 
     folder: Path
@@ -44,12 +44,12 @@ class Earlier:
         return Path(self.summary.source or self.summary.name).name in (source.name, source.stem)
 
 
-def read_earlier(folder: Path, frame_rate: float | None) -> Earlier:
+def read_edits(folder: Path, frame_rate: float | None) -> SavedEdits:
     """Only damaged annotations are refused, since no run could make them again."""
     if not is_result(folder):
-        return Earlier(folder, Annotations())
+        return SavedEdits(folder, Annotations())
     annotations = load_annotations(folder, frame_rate)
-    return Earlier(
+    return SavedEdits(
         folder,
         annotations,
         _if_whole(load_summary, folder),

@@ -11,7 +11,6 @@ from napari_gsth import InputError, Settings, analyze, load_result
 from napari_gsth.annotations import DETACHED, Annotations, CellGroup, Interval, LoopNote
 from napari_gsth.cohort.batch.jobs import Job
 from napari_gsth.io.results.folder import write_result
-from napari_gsth.report.saving import analyze_into
 from napari_gsth.simulation.movies import simulate_movie
 
 QUICK = Settings().updated({"trajectory": {"method": "pca"}, "loops": {"surrogates": 99}})
@@ -44,7 +43,7 @@ def edited(found, tmp_path):
 
 
 @pytest.mark.parametrize("damaged", [None, "frames.csv", "settings.toml", "summary.json"])
-def test_edited_outlines_and_annotations_outlive_reruns_and_damage(edited, tmp_path, damaged):
+def test_edited_outlines_and_annotations_outlive_reruns_and_damage(analyze_into, edited, tmp_path, damaged):
     if damaged:
         (tmp_path / "result" / damaged).write_text("[")
     for seed in (1, 2):
@@ -62,7 +61,7 @@ def test_a_batch_keeps_edited_outlines_and_then_finds_the_result_up_to_date(edit
     np.testing.assert_array_equal(load_result(job.folder).labels, edited.labels)
 
 
-def test_a_run_that_would_lose_or_misplace_the_work_is_refused(found, edited, tmp_path):
+def test_a_run_that_would_lose_or_misplace_the_work_is_refused(analyze_into, found, edited, tmp_path):
     other = shutil.copy(edited.summary.source, tmp_path)
     with pytest.raises(InputError, match="another recording"):
         analyze_into(tmp_path / "result", other, QUICK)
@@ -75,20 +74,20 @@ def test_a_run_that_would_lose_or_misplace_the_work_is_refused(found, edited, tm
     np.testing.assert_array_equal(load_result(tmp_path / "result").labels, edited.labels)
 
 
-def test_cells_that_nobody_worked_on_are_found_anew(found, tmp_path):
+def test_cells_that_nobody_worked_on_are_found_anew(analyze_into, found, tmp_path):
     write_result(replace(found, annotations=Annotations()), tmp_path, "")
     regions = QUICK.updated({"cells": {"method": "regions"}})
     assert analyze_into(tmp_path, found.summary.source, regions).summary.nodes == "regions"
 
 
-def test_a_later_start_keeps_the_intervals_moments_and_the_cells_numbers(found, tmp_path):
+def test_a_later_start_keeps_the_intervals_moments_and_the_cells_numbers(analyze_into, found, tmp_path):
     write_result(found, tmp_path, "")
     again = analyze_into(tmp_path, found.summary.source, QUICK.updated({"input": {"start_frame": 15}}))
     assert again.annotations.intervals == (Interval(name="drug", start=5, stop=35),)
     np.testing.assert_array_equal(again.labels, found.labels)
 
 
-def test_a_note_never_passes_to_another_loop_of_its_number(tmp_path):
+def test_a_note_never_passes_to_another_loop_of_its_number(analyze_into, tmp_path):
     def rhythm(period):
         phase = 2 * np.pi * (np.arange(400)[:, None] / period - np.arange(20) / 25)
         np.save(tmp_path / "traces.npy", np.cos(phase) + np.random.default_rng(0).normal(0, 0.2, phase.shape))
@@ -101,7 +100,7 @@ def test_a_note_never_passes_to_another_loop_of_its_number(tmp_path):
     assert again.annotations.notes == (LoopNote(loop=DETACHED, name="slow"),)
 
 
-def test_damaged_annotations_are_not_overwritten(edited, tmp_path):
+def test_damaged_annotations_are_not_overwritten(analyze_into, edited, tmp_path):
     (tmp_path / "result" / "annotations.json").write_text('{"rejected": [4')
     with pytest.raises(InputError, match=r"annotations\.json.*delete it"):
         analyze_into(tmp_path / "result", edited.summary.source, QUICK)
