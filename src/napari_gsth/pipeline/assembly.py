@@ -169,7 +169,7 @@ def _loop_summary(
         period_frames=loop.laps.period_frames,
         period_seconds=loop.laps.period_frames / frame_rate if frame_rate else None,
         regularity=loop.laps.regularity,
-        rhythmic=loop.rhythmic,
+        rhythmic=loop.kind == "rhythm",
         window_frames=loop.window_frames,
         n_cells=int(mapped.cells.member.sum()),
         runs=runs(frames[f"loop{number}_phase"].notna().to_numpy()),
