@@ -10,10 +10,10 @@ from PIL import Image
 
 from napari_gsth import Settings, toolbox_figures
 from napari_gsth.annotations import Annotations, Interval, runs
+from napari_gsth.drawing.canvas import new_figure, panel
+from napari_gsth.drawing.phase import phase_colours
+from napari_gsth.drawing.shapes import EMBEDDINGS, draw_trajectory
 from napari_gsth.pipeline import Pipeline
-from napari_gsth.report.canvas import new_figure
-from napari_gsth.report.phase import phase_colours
-from napari_gsth.report.shapes import EMBEDDINGS, trajectory_panel
 from napari_gsth.simulation.movies import simulate_movie
 
 FOLDER = Path(__file__).resolve().parents[1] / "docs" / "toolbox"
@@ -35,7 +35,8 @@ def trajectories(pipeline: Pipeline, phase: np.ndarray) -> Figure:
         result = replace(
             pipeline, settings=pipeline.settings.updated({"trajectory": {"method": method}})
         ).result()
-        trajectory_panel(figure, (0.35 + 2.48 * place, 0.35, 2.05, 2.05), result, phase_colours(phase), name)
+        axes = panel(figure, (0.35 + 2.48 * place, 0.35, 2.05, 2.05), title=name)
+        draw_trajectory(axes, result, phase_colours(phase))
     return figure
 
 

@@ -10,9 +10,9 @@ from .io.movies.movie import open_movie as open_movie
 from .io.results.folder import load_result as load_result
 from .pipeline import analyze as analyze
 from .report.saving import save_result as save_result
-from .report.toolbox import toolbox_figures as toolbox_figures
 from .result import Result as Result
 from .settings import Settings as Settings
+from .toolbox import toolbox_figures as toolbox_figures
 from .toolbox.cubical import cubical_series as cubical_series
 from .topology.betti import betti_numbers as betti_numbers
 from .topology.cubical import cubical_diagram as cubical_diagram

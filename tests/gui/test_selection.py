@@ -86,7 +86,7 @@ def test_the_trajectory_is_coloured_by_time_phase_state_or_annotation(opened):
 
 
 def test_cells_take_the_wheels_colour_and_fade_with_participation(user, resave):
-    from napari_gsth.report.phase import phase_colours
+    from napari_gsth.drawing.phase import phase_colours
 
     cells = resave.original.cells.assign(loop1_member=True, loop1_participation=0.9)
     cells.loc[1, "loop1_participation"], cells.loc[2, "loop1_member"] = 0.3, False
@@ -194,7 +194,7 @@ def test_a_piece_of_the_trajectory_leads_to_its_frames_and_the_cells_that_set_it
 def test_the_toolbox_shows_its_features_ensembles_columns_and_figures(user, resave, monkeypatch):
     from matplotlib.figure import Figure
 
-    from napari_gsth.report import toolbox
+    from napari_gsth import toolbox
 
     result, figure = resave.original, Figure(facecolor="red")
     monkeypatch.setattr(toolbox, "toolbox_figures", lambda result: {"Betti numbers": figure})

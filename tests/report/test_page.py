@@ -10,12 +10,11 @@ import pytest
 
 from napari_gsth import Settings, analyze, load_result, save_result, toolbox_figures
 from napari_gsth.annotations import Annotations, Interval, LoopNote
+from napari_gsth.drawing.phase import phase_colours
 from napari_gsth.io.recordings import TraceTable
+from napari_gsth.report.figures import close_up, loop_map, loop_raster, series_figure
 from napari_gsth.report.methods import methods_paragraph
 from napari_gsth.report.page import render_report
-from napari_gsth.report.phase import phase_colours
-from napari_gsth.report.shapes import loop_map
-from napari_gsth.report.timeline import close_up, loop_raster, series_figure
 from napari_gsth.simulation.movies import simulate_movie
 
 QUICK = {"trajectory": {"method": "pca"}}

@@ -60,6 +60,15 @@ def test_a_default_run_loads_none_of_the_toolbox():
     assert loaded.replace("napari_gsth.", "").split() == ["settings.toolbox", "toolbox", "toolbox.findings"]
 
 
+def test_analyses_run_without_matplotlib():
+    code = (
+        "import sys; from importlib import import_module; from napari_gsth import Settings;"
+        "[import_module('napari_gsth.toolbox.' + name) for name, _ in Settings().toolbox];"
+        "sys.exit('matplotlib' in sys.modules)"
+    )
+    subprocess.run([sys.executable, "-c", code], check=True)
+
+
 def test_each_frames_bars_are_its_spots_at_their_pixels():
     found = cubical_series(walking_spot(), CubicalSettings(**RAW))
     assert found.frame_columns["cubical_largest"].tolist() == list(range(100, 110))

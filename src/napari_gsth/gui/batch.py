@@ -171,7 +171,7 @@ class Batch(QScrollArea):
 
 def _gist(outcome: "Outcome") -> str:
     """The few words that fit the table."""
-    from ..pipeline.wording import duration
+    from ..wording import duration
 
     summary = outcome.summary
     if summary is None:

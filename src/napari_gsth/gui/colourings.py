@@ -10,8 +10,8 @@ import pandas as pd
 import pyqtgraph as pg
 
 from ..annotations import Annotations
+from ..drawing.phase import phase_colours as cyclic
 from ..imaging.labels import rows_of
-from ..report.phase import phase_colours as cyclic
 from ..result import LoopSummary, Result
 from .selection import Selection
 from .session import Session

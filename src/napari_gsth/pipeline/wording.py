@@ -2,6 +2,7 @@
 
 from ..loops.loop import LoopSearch
 from ..result import LoopSummary
+from ..wording import duration
 
 # A loop that runs for less than this share of the recording has its frames stated.
 THROUGHOUT = 0.8
@@ -13,16 +14,6 @@ ARTEFACTS = {
     "stripes": "stripes or stray light across the picture",
     "planes": "pictures that take turns, as the planes of a volume do",
 }
-
-
-def duration(frames: float, frame_rate: float | None) -> str:
-    if frame_rate is None:
-        return f"{frames:.{0 if frames >= 100 else 1}f} frames"
-    seconds = frames / frame_rate
-    for length, unit in ((3600, "h"), (60, "min")):
-        if seconds >= 3 * length:
-            return f"{seconds / length:.1f} {unit}"
-    return f"{seconds:.1f} s" if seconds >= 1 else f"{seconds:.2g} s"
 
 
 def finding(loops: list[LoopSummary], search: LoopSearch, frame_rate: float | None) -> str:

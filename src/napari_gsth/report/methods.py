@@ -1,8 +1,8 @@
 """A methods paragraph that states what was done to this recording, and nothing that was not."""
 
+from ..drawing.shapes import EMBEDDINGS
 from ..dynamics.trajectory import FITTED_FRAMES
 from ..result import Result
-from .shapes import EMBEDDINGS
 
 NORMALISATIONS = {
     "z-score": "Each trace was z-scored over time, after removing a cubic trend.",

@@ -7,15 +7,23 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from ..annotations import runs
-from ..pipeline.wording import duration
 from ..progress import checkpoint
 from ..result import LoopSummary, Result
 from ..settings import AUTOMATIC
+from ..toolbox import toolbox_parts
+from ..wording import duration
+from .figures import (
+    cells_figure,
+    close_up,
+    diagram_figure,
+    loop_map,
+    loop_raster,
+    raster_figure,
+    series_figure,
+    states_figure,
+)
 from .methods import methods_paragraph
 from .rendering import render_page
-from .shapes import diagram_figure, loop_map
-from .timeline import close_up, loop_raster, raster_figure, series_figure, states_figure
-from .tissue import cells_figure
 
 MOST_STATES = 12
 MOST_LISTED = 4
@@ -27,9 +35,10 @@ def render_report(result: Result) -> str:
     """One self-contained page. Only significant loops are drawn on the cells."""
     summary = result.summary
     patterns = [_pattern(result, loop) for loop in result.loops if loop.significant]
-    toolbox = _toolbox_parts(result)
+    toolbox = toolbox_parts(result)
     return render_page(
         "recording.html",
+        result=result,
         summary=summary,
         overview=_overview(result),
         notes=result.annotations.notes,
@@ -48,14 +57,6 @@ def render_report(result: Result) -> str:
         scores=[(name.replace("_", " "), f"{value:.3g}") for name, value in summary.scores.items()],
         settings=[(name, _shown(value)) for name, value in result.settings.flat().items()],
     )
-
-
-def _toolbox_parts(result: Result) -> list[Any]:
-    if not result.toolbox:
-        return []
-    from .toolbox import toolbox_parts
-
-    return toolbox_parts(result)
 
 
 def _overview(result: Result) -> list[str]:

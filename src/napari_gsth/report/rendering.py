@@ -5,7 +5,7 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from .canvas import embedded
+from ..drawing.canvas import embedded
 
 
 def render_page(template: str, **values: Any) -> str:

@@ -5,6 +5,7 @@ from typing import Literal
 
 from pydantic import Field
 
+from .analysis import AnalysisSettings
 from .section import Section, setting
 
 Clustering = Literal["kmeans", "hierarchical", "dbscan", "louvain"]
@@ -12,7 +13,7 @@ Clustering = Literal["kmeans", "hierarchical", "dbscan", "louvain"]
 _METHOD = "DBSCAN may leave some out. It and Louvain only come as near to a given number as they can."
 
 
-class StateSettings(Section):
+class StateSettings(AnalysisSettings):
     enabled: bool = setting(False, "Find states", "Group the frames in which the tissue looks alike.")
     method: Clustering = setting("kmeans", "Method", _METHOD)
     count: int | None = setting(
@@ -20,7 +21,7 @@ class StateSettings(Section):
     )
 
 
-class EnsembleSettings(Section):
+class EnsembleSettings(AnalysisSettings):
     enabled: bool = setting(False, "Find ensembles", "Group the cells that are active together.")
     method: Clustering = setting("louvain", "Method", _METHOD)
     count: int | None = setting(
@@ -28,7 +29,7 @@ class EnsembleSettings(Section):
     )
 
 
-class VoidSettings(Section):
+class VoidSettings(AnalysisSettings):
     enabled: bool = setting(
         False, "Count loops and voids", "Betti numbers up to H2, counting the bars above a confidence band."
     )
@@ -46,7 +47,7 @@ class VoidSettings(Section):
     )
 
 
-class PeriodicitySettings(Section):
+class PeriodicitySettings(AnalysisSettings):
     enabled: bool = setting(
         False, "Score periodicity", "Tell one rhythm (a circle) from two that never lock (a torus)."
     )
@@ -64,11 +65,14 @@ class PeriodicitySettings(Section):
         ge=3,
     )
 
+    @property
+    def reads_movie(self) -> bool:
+        return self.source == "movie" and self.cell is None
 
-class FrameSettings(Section):
+
+class FrameSettings(AnalysisSettings):
     """How frames are prepared for the analyses that need no cells."""
 
-    enabled: bool
     image: Literal["change", "raw"] = setting(
         "change", "Image", "Change is each frame minus the mean image, which leaves the activity."
     )
@@ -78,6 +82,10 @@ class FrameSettings(Section):
     mask: Path | None = setting(
         None, "Mask", "An image or ROI file. Only pixels that it marks are used.", advanced=True
     )
+
+    @property
+    def reads_movie(self) -> bool:
+        return True
 
 
 class CubicalSettings(FrameSettings):
@@ -108,7 +116,7 @@ class SweepSettings(FrameSettings):
     )
 
 
-class DecodingSettings(Section):
+class DecodingSettings(AnalysisSettings):
     enabled: bool = setting(
         False, "Decode", "Predict an annotation or a measured value for each frame, beside the chance level."
     )
@@ -129,8 +137,18 @@ class DecodingSettings(Section):
         5, "Blocks of time", "Each block is predicted from the others.", advanced=True, ge=2, le=20
     )
 
+    @property
+    def reads_movie(self) -> bool:
+        return self.features in ("cubical", "sweep")
+
+    @property
+    def reads_intervals(self) -> bool:
+        return self.values is None
+
 
 class ToolboxSettings(Section):
+    """The registry of the analyses, in the order in which they run and are shown."""
+
     states: StateSettings = Field(default=StateSettings(), title="States")
     ensembles: EnsembleSettings = Field(default=EnsembleSettings(), title="Ensembles")
     voids: VoidSettings = Field(default=VoidSettings(), title="Voids and Betti numbers")
@@ -138,3 +156,8 @@ class ToolboxSettings(Section):
     cubical: CubicalSettings = Field(default=CubicalSettings(), title="Shape of each frame")
     sweep: SweepSettings = Field(default=SweepSettings(), title="Line sweep")
     decoding: DecodingSettings = Field(default=DecodingSettings(), title="Decoding")
+
+    def running(self) -> dict[str, AnalysisSettings]:
+        """The analyses that are switched on, and the one whose features are to be decoded."""
+        needed = self.decoding.features if self.decoding.enabled else None
+        return {name: own for name, own in self if own.enabled or name == needed}

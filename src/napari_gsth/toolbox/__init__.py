@@ -1,64 +1,81 @@
-"""The optional analyses, each turning a run's stages into tables and scores.
+"""The analyses beside the loop test, each turning a run's stages into tables and scores.
 
-Each is imported only once it is enabled, so that a default run does not wait for their libraries.
+`ToolboxSettings` is their registry: its field NAME stands for the module NAME of this package, which has
+
+- `run(material, settings) -> Findings`, with at least one table whose name begins with NAME;
+- `describe(result) -> Part`, which reads only the result, so that it works on a reopened one.
+
+A module is imported only when needed, so that no run waits for the libraries of those that are off.
 """
 
 from collections.abc import Callable
-from typing import Any
+from dataclasses import replace
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
 
 from ..annotations import Annotations
+from ..result import Result
 from ..settings.toolbox import ToolboxSettings
-from .findings import Findings, Material
+from .findings import Findings, Material, Part
 
-__all__ = ["Findings", "Material", "run_toolbox", "toolbox_inputs"]
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+__all__ = [
+    "Findings",
+    "Material",
+    "Part",
+    "run_toolbox",
+    "toolbox_figures",
+    "toolbox_inputs",
+    "toolbox_parts",
+]
 
 
 def run_toolbox(material: Material, settings: ToolboxSettings) -> Findings:
-    """Run the analyses that are switched on."""
+    """Run the analyses that are switched on, in the order of the settings."""
     found = Findings()
-    if settings.decoding.enabled:
-        from .decoding import decoding_findings, target_of
-
-        target = target_of(material, settings.decoding)  # a mistake here is refused ahead of the long work
-    if _runs(settings, "cubical"):
-        from .cubical import cubical_findings
-
-        found |= cubical_findings(material, settings.cubical)
-    if _runs(settings, "sweep"):
-        from .sweep import sweep_findings
-
-        found |= sweep_findings(material, settings.sweep)
-    if settings.states.enabled:
-        from .groups import state_findings
-
-        found |= state_findings(material, settings.states)
-    if settings.ensembles.enabled:
-        from .groups import ensemble_findings
-
-        found |= ensemble_findings(material, settings.ensembles)
-    if settings.voids.enabled:
-        from .voids import void_findings
-
-        found |= void_findings(material, settings.voids)
-    if settings.periodicity.enabled:
-        from .periodicity import periodicity_findings
-
-        found |= periodicity_findings(material, settings.periodicity)
-    if settings.decoding.enabled:
-        features = {"scattering": material.components, "trajectory": material.trajectory} | found.features
-        found |= decoding_findings(material, features[settings.decoding.features], target, settings.decoding)
+    for name, own in settings.running().items():
+        found |= import_module(f".{name}", __name__).run(replace(material, earlier=found), own)
     return found
 
 
 def toolbox_inputs(settings: ToolboxSettings, annotations: Annotations, stamp: Callable[[Any], str]) -> Any:
-    """The annotations, and the stamps of the files, that these settings make the toolbox read."""
-    masks = [stamp(getattr(settings, name).mask) for name in ("cubical", "sweep") if _runs(settings, name)]
-    if not settings.decoding.enabled:
-        return masks
-    return masks, stamp(settings.decoding.values) or annotations.intervals
+    """The stamps of the files, and the intervals, that these settings make the toolbox read."""
+    running = settings.running().values()
+    stamps = [stamp(file) for own in running for file in own.files]
+    return stamps, annotations.intervals if any(own.reads_intervals for own in running) else ()
 
 
-def _runs(settings: ToolboxSettings, name: str) -> bool:
-    return getattr(settings, name).enabled or (
-        settings.decoding.enabled and settings.decoding.features == name
-    )
+def toolbox_parts(result: Result) -> list[Part]:
+    """Each analysis that the result holds, in words."""
+    return [
+        import_module(f".{name}", __name__).describe(result)
+        for name in ToolboxSettings.model_fields
+        if any(table.startswith(name) for table in result.toolbox)
+    ]
+
+
+def toolbox_figures(result: Result) -> dict[str, "Figure"]:
+    """Draw the report's figure of each toolbox analysis that a result holds.
+
+    Parameters
+    ----------
+    result
+        From `analyze` or `load_result`.
+
+    Returns
+    -------
+    dict of str to matplotlib.figure.Figure
+        Each figure under its title. A notebook shows one with `display(figure)`, and `savefig` writes it.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from napari_gsth import Settings, analyze, toolbox_figures
+    >>> traces = np.random.default_rng(0).normal(size=(60, 8))
+    >>> settings = Settings(trajectory={"method": "pca"}, toolbox={"states": {"enabled": True}})
+    >>> figures = toolbox_figures(analyze(traces, settings))
+    >>> figures["Dwell times and transitions"].savefig("states.svg")
+    """
+    return {part.title: part.figure(result) for part in toolbox_parts(result) if part.figure}

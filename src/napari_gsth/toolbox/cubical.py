@@ -1,22 +1,27 @@
 """The cubical persistence of every frame of a movie."""
 
+from __future__ import annotations
+
 import math
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from .. import drawing
 from ..imaging.frames import Frames
+from ..result import Result
 from ..settings.toolbox import CubicalSettings
 from ..topology.cubical import placed_bars
 from .coordinates import coordinates
-from .findings import Findings, Material
-from .pictures import Pictures, movie_of, prepare
+from .findings import Findings, Material, Part
+from .pictures import Pictures, movie_of, preparation, prepare
 
 # A frame's diagram is described by the lengths of its longest bars in each dimension.
 DESCRIBED_BARS = 32
 # gudhi takes about a second for a volume of this size, and cannot be stopped meanwhile.
 MOST_VOXELS = 150_000
+MOST_MARKS = 3000
 
 
 class _FrameShape(NamedTuple):
@@ -27,7 +32,7 @@ class _FrameShape(NamedTuple):
     """Rows of frame, dimension, birth, death, and the pixels of birth and death."""
 
 
-def cubical_findings(material: Material, settings: CubicalSettings) -> Findings:
+def run(material: Material, settings: CubicalSettings) -> Findings:
     return cubical_series(movie_of(material, "The shape of each frame"), settings, material.frames)
 
 
@@ -90,3 +95,29 @@ def _feature_table(listed: np.ndarray, pictures: Pictures, step: int) -> pd.Data
         for axis, place, crop in zip("zyx"[-len(shape) :], places, pictures.box, strict=True):
             table[f"{end}_{axis}"] = crop.start + place * (1 if axis == "z" else step)
     return table.astype({"frame": int, "dimension": int, "birth": np.float32, "death": np.float32})
+
+
+def describe(result: Result) -> Part:
+    settings = result.settings.toolbox.cubical
+    return Part(
+        "The shape of each frame",
+        f"Total persistence adds up how far all of a frame's {settings.features} spots and rings stand out, "
+        "and the largest bar follows the strongest one. Frames of like shape lie close on the trajectory.",
+        _figure,
+        f"Cubical persistence of the {'super' if settings.features == 'bright' else 'sub'}level sets was "
+        f"computed for {preparation(settings)}.",
+    )
+
+
+def _figure(result: Result) -> drawing.Figure:
+    """Where features are born, the trajectory of the diagrams, and persistence over time."""
+    figure, boxes = drawing.above_series(
+        result, {"cubical_largest": "Largest (intensity)", "cubical_total": "Total (intensity)"}
+    )
+    features = result.toolbox["cubical_features"].astype(float)
+    strongest = features.loc[(features["death"] - features["birth"]).abs().nlargest(MOST_MARKS).index]
+    axes = drawing.panel(figure, boxes[0], title="Where the longest bars are born")
+    drawing.draw_marks(axes, result, strongest[["birth_x", "birth_y"]].to_numpy(float))
+    axes = drawing.panel(figure, boxes[1], title="Trajectory of diagrams, dark to light in time")
+    drawing.draw_components(axes, result.frames[["cubical_1", "cubical_2"]].to_numpy(float))
+    return figure

@@ -1,19 +1,24 @@
 """The periodicity of the traces, of one trace, or of the movie itself."""
 
+from __future__ import annotations
+
 import math
 
 import numpy as np
 import pandas as pd
 
+from .. import drawing
 from ..errors import InputError
 from ..imaging.baseline import fill_gaps
 from ..imaging.motion import blank_frames
 from ..imaging.pixels import level_and_spread
 from ..progress import parallel_map
+from ..result import Result
 from ..settings.toolbox import PeriodicitySettings
 from ..topology.periodicity import sliding_windows
+from ..wording import duration
 from .coordinates import coordinates
-from .findings import Findings, Material
+from .findings import Findings, Material, Part
 from .pictures import frame_chunks, movie_of, unbroken
 
 # A movie is averaged into about so many blocks of pixels, which keeps its rhythms and sheds its noise.
@@ -21,7 +26,7 @@ MOVIE_BLOCKS = 1024
 SAVED_WINDOWS = 1000
 
 
-def periodicity_findings(material: Material, settings: PeriodicitySettings) -> Findings:
+def run(material: Material, settings: PeriodicitySettings) -> Findings:
     stretches = unbroken(material.frames)
     rows = np.searchsorted(material.frames, max(stretches, key=len))
     windows = sliding_windows(_signal(material, settings, rows), settings.window_frames)
@@ -67,3 +72,31 @@ def _binned_movie(material: Material, frames: np.ndarray) -> np.ndarray:
     blocks, spread = zip(*parallel_map(binned, frame_chunks(movie, frames), "Binning the movie"), strict=True)
     # Black in place of pixels that left the field, or of whole frames, could beat in time.
     return fill_gaps(np.concatenate(blocks), blank_frames(np.concatenate(spread)))
+
+
+def describe(result: Result) -> Part:
+    settings, scores = result.settings.toolbox.periodicity, result.summary.scores
+    sources = {"cells": "all traces together", "mean": "the mean trace", "movie": "the movie's pixels"}
+    source = f"the trace of cell {settings.cell}" if settings.cell else sources[settings.source]
+    window = duration(result.toolbox["periodicity_windows"]["window_frames"][0], result.summary.frame_rate)
+    return Part(
+        "Periodicity",
+        f"For {source}, periodicity is {scores['periodicity']:.2f} and quasi-periodicity "
+        f"{scores['quasi_periodicity']:.2f}. One clean rhythm scores about 1 and 0, and two that never lock "
+        "about 0.6 and 0.4. These scores are no test: slow noise can reach 0.6 and 0.2.",
+        _figure,
+        f"Periodicity and quasi-periodicity of {source} were scored from the Rips persistence (mod 3) of "
+        f"centred unit sliding windows of {window} (Tralie and Perea).",
+    )
+
+
+def _figure(result: Result) -> drawing.Figure:
+    """The sliding windows from two sides, and their diagram."""
+    windows, figure = result.toolbox["periodicity_windows"], drawing.new_figure(3.5)
+    for left, second in ((0.4, 1), (3.5, 2)):
+        axes = drawing.panel(figure, (left, 0.5, 2.6, 2.7), title="Windows, dark to light in time")
+        drawing.draw_components(axes, windows[["window_1", "window_2", "window_3"]].to_numpy(float), second)
+        axes.set(xlim=(-1.3, 1.3), ylim=(-1.3, 1.3))
+    axes = drawing.panel(figure, (7.1, 0.5, 2.7, 2.7), title="Persistence diagram")
+    drawing.draw_diagram(axes, result.toolbox["periodicity"].to_numpy(float))
+    return figure

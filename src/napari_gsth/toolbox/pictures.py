@@ -82,6 +82,16 @@ def movie_of(material: Material, analysis: str) -> Frames:
     return material.movie
 
 
+def preparation(settings: FrameSettings) -> str:
+    """What `prepare` does, for the methods paragraph."""
+    steps = [
+        "less the mean image" if settings.image == "change" else "",
+        f"smoothed by a Gaussian of sigma {settings.smoothing_px:g} px" if settings.smoothing_px else "",
+        "within a mask" if settings.mask else "",
+    ]
+    return ", ".join(["each frame", *filter(None, steps)])
+
+
 def frame_chunks(movie: Frames, frames: np.ndarray) -> list[np.ndarray]:
     """The frames in short consecutive runs."""
     step = min(max(CHUNK_PIXELS // math.prod(movie.shape[1:]), 1), MOST_CHUNK_FRAMES)

@@ -1,16 +1,20 @@
 """Line-sweep features of every frame, and of every cell's outline."""
 
+from __future__ import annotations
+
 import numpy as np
 import pandas as pd
 from scipy.ndimage import find_objects
 
+from .. import drawing
 from ..imaging.labels import rows_of
 from ..progress import track
+from ..result import Result
 from ..settings.toolbox import SweepSettings
 from ..topology.sweep import SweepFeatures, line_counts
 from .coordinates import coordinates
-from .findings import Findings, Material
-from .pictures import Pictures, movie_of, prepare
+from .findings import Findings, Material, Part
+from .pictures import Pictures, movie_of, preparation, prepare
 
 # Thresholds lie between these percentiles of the pixels: above the background, and below stray hot pixels.
 LEVEL_RANGE = (50, 99.95)
@@ -20,7 +24,7 @@ FRAME_BANDS = 16
 OUTLINE_PIXELS = 24
 
 
-def sweep_findings(material: Material, settings: SweepSettings) -> Findings:
+def run(material: Material, settings: SweepSettings) -> Findings:
     pictures = prepare(movie_of(material, "The line sweep"), material.frames, settings)
     levels = _levels(pictures, settings.thresholds)
     sweep = SweepFeatures(levels, FRAME_BANDS).fit(_flat(pictures.background))
@@ -76,3 +80,33 @@ def _in_square(mask: np.ndarray) -> np.ndarray:
     square = np.pad(mask, [((side - length) // 2, (side - length + 1) // 2) for length in mask.shape])
     lines = ((np.arange(OUTLINE_PIXELS) + 0.5) * side / OUTLINE_PIXELS).astype(int)
     return square[np.ix_(lines, lines)]
+
+
+def describe(result: Result) -> Part:
+    settings = result.settings.toolbox.sweep
+    return Part(
+        "Line sweep",
+        "A line across a frame crosses more pieces when more separate spots are bright. A line across a "
+        "convex cell crosses one piece, and more where the cell is branched or hollow.",
+        _figure,
+        f"Runs of pixels were counted along each row and column, at {settings.thresholds} thresholds, "
+        f"for {preparation(settings)}.",
+    )
+
+
+def _figure(result: Result) -> drawing.Figure:
+    """The cells by their outlines, the trajectory of the frames' features, and their pieces over time."""
+    figure, boxes = drawing.above_series(result, {"sweep_pieces": "Pieces a line"})
+    if result.summary.nodes == "cells":
+        pieces = result.cells["outline_pieces"].to_numpy(float)
+        most = max(pieces.max(), 1.2)
+        axes = drawing.panel(figure, boxes[0], title=f"Outlines: 1 (blue) to {most:.1f} (red) pieces a line")
+        drawing.draw_tissue(axes, result, drawing.colormaps["coolwarm"]((pieces - 1) / (most - 1)))
+    else:
+        axes = drawing.panel(
+            figure, boxes[0], "Threshold (intensity)", "Pieces a line", "Mean over the frames"
+        )
+        axes.plot("level", "pieces", "o-", data=result.toolbox["sweep_levels"], color=drawing.group_colour(0))
+    axes = drawing.panel(figure, boxes[1], title="Trajectory of sweeps, dark to light in time")
+    drawing.draw_components(axes, result.frames[["sweep_1", "sweep_2"]].to_numpy(float))
+    return figure

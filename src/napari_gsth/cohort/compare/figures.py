@@ -11,7 +11,7 @@ from matplotlib.lines import Line2D
 from scipy.cluster.hierarchy import dendrogram, linkage
 from scipy.spatial.distance import squareform
 
-from ...report.canvas import FONT_SIZE, INK, MUTED, group_colour, literal, new_figure, panel
+from ...drawing.canvas import FONT_SIZE, INK, MUTED, group_colour, literal, new_figure, panel
 from .comparison import Comparison
 from .design import Design
 from .distances import coordinates

@@ -6,8 +6,8 @@ from qtpy.QtCore import QSignalBlocker, QTimer
 from qtpy.QtGui import QColor
 from qtpy.QtWidgets import QLabel, QScrollArea
 
-from ...pipeline.wording import duration
 from ...result import LoopSummary, Result
+from ...wording import duration
 from ..colourings import CELL_COLOURS, cell_colour_choices
 from ..controls import Choice, Fold, Message, Table, button, column, page, row
 from ..layers.scene import Scene

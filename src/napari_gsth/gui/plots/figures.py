@@ -45,7 +45,7 @@ class Figures(QScrollArea):
         session = self._bench.session
         if not self.isVisible() or session.result is None:
             return
-        from ...report.toolbox import toolbox_figures
+        from ...toolbox import toolbox_figures
 
         if self._seen.changed("figures", session.result):
             self.figures = toolbox_figures(session.result)

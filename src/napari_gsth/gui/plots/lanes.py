@@ -7,7 +7,7 @@ import pyqtgraph as pg
 from qtpy.QtCore import Qt, Signal
 
 from ...annotations import Interval, runs
-from ...report.phase import phase_colours
+from ...drawing.phase import phase_colours
 from ..colourings import distinct_colour
 from ..workbench import Workbench
 from .style import ClickableView, Dots, Ink, qcolour

@@ -3,8 +3,8 @@
 import numpy as np
 import pyqtgraph as pg
 
+from ...drawing.phase import phase_order
 from ...imaging.labels import rows_of
-from ...report.phase import phase_order
 from ...result import TRAJECTORY_COLUMNS
 from ..colourings import loop_title
 from ..controls import Choice, delayed, row, tip

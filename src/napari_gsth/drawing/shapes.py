@@ -5,13 +5,11 @@ from itertools import combinations
 import numpy as np
 from matplotlib import colormaps
 from matplotlib.axes import Axes
-from matplotlib.colors import to_rgba
 from matplotlib.figure import Figure
 
 from ..result import LoopSummary, Result
-from .canvas import ACCENT, FAINT, FONT_SIZE, INK, MUTED, Box, new_figure, panel
+from .canvas import ACCENT, FAINT, FONT_SIZE, INK, MUTED
 from .phase import phase_colours
-from .tissue import draw_cells, draw_flow, tissue_panel
 
 EMBEDDINGS = {"phate": "PHATE", "pca": "PCA", "umap": "UMAP", "tsne": "t-SNE"}
 DIMENSION_COLOURS = ("#98a2b3", "#0072b2", "#009e73")
@@ -21,40 +19,13 @@ MOST_BARS = 15
 WHEEL_PIXELS = 96
 
 
-def loop_map(result: Result, loop: LoopSummary) -> Figure:
-    """The cells coloured by phase, beside the cycle on the trajectory."""
-    figure = new_figure(4.5)
-    axes = tissue_panel(figure, (0.65, 0.5, 4.3, 3.7), result, "Where, and in what order")
-    strength = result.cells[loop.participation_column].to_numpy(float)
-    opacity = strength / max(np.nanpercentile(strength, 90), np.nanmax(strength) / 2, 1e-9)
-    draw_cells(axes, result, phase_colours(result.cells[loop.phase_column].to_numpy(float), opacity))
-    draw_flow(axes, result, result.flow[result.flow["loop"] == loop.id])
-    _draw_wheel(figure, 5.2, 3.35, 0.7)
-    colours = phase_colours(result.frames[loop.phase_column].to_numpy(float))
-    colours[colours[:, 3] == 0] = to_rgba(FAINT)
-    cycle = result.trajectory[result.cycle(loop)]
-    plane = _widest_plane(cycle)
-    axes = trajectory_panel(
-        figure, (6.75, 0.5, 3.15, 3.7), result, colours, "The cycle on the trajectory", plane
-    )
-    axes.plot(*np.vstack([cycle, cycle[:1]])[:, plane].T, "o-", color=INK, linewidth=1.3, markersize=2.5)
-    return figure
-
-
-def trajectory_panel(
-    figure: Figure,
-    box: Box,
-    result: Result,
-    colours: np.ndarray,
-    title: str,
-    plane: tuple[int, int] = (0, 1),
-) -> Axes:
+def draw_trajectory(axes: Axes, result: Result, colours: np.ndarray, plane: tuple[int, int] = (0, 1)) -> None:
     """Two of the trajectory's coordinates, with an RGBA colour for each frame."""
     name = EMBEDDINGS[result.settings.trajectory.method]
-    x_label, y_label = (f"{name} {axis + 1} (arbitrary units)" for axis in plane)
-    axes = panel(figure, box, x_label, y_label, title)
+    axes.set(
+        xlabel=f"{name} {plane[0] + 1} (arbitrary units)", ylabel=f"{name} {plane[1] + 1} (arbitrary units)"
+    )
     draw_dots(axes, result.trajectory[:, plane], colours)
-    return axes
 
 
 def draw_dots(axes: Axes, points: np.ndarray, colours: np.ndarray) -> None:
@@ -65,34 +36,20 @@ def draw_dots(axes: Axes, points: np.ndarray, colours: np.ndarray) -> None:
     axes.set(xticks=[], yticks=[])
 
 
+def draw_components(axes: Axes, points: np.ndarray, second: int = 1) -> None:
+    """The first column of these points against another, from dark for the first row to light for the last."""
+    axes.set(xlabel="Component 1 (arbitrary units)", ylabel=f"Component {second + 1} (arbitrary units)")
+    draw_dots(axes, points[:, [0, second]], time_colours(len(points)))
+
+
 def time_colours(n_frames: int) -> np.ndarray:
     """RGBA from dark for the first frame to light for the last."""
     return colormaps["viridis"](np.linspace(0, 0.95, n_frames))
 
 
-def diagram_figure(result: Result) -> Figure:
-    """The diagram and its barcode. Where no loop has shown the trajectory, it stands beside them."""
-    figure, rows = new_figure(3.5), result.diagram[["dimension", "birth", "death"]].to_numpy(float)
-    shown = any(loop.significant for loop in result.loops)
-    diagram = diagram_panel(figure, (0.7, 0.5, 2.7, 2.7), rows)
-    barcode = panel(
-        figure, (3.9, 0.5, 5.7 if shown else 2.7, 2.7), "Scale (arbitrary units)", title="Longest bars"
-    )
-    _draw_barcode(barcode, rows, result.diagram["loop"].to_numpy(int), result.loops)
-    for loop in result.loops:
-        style = {"color": ACCENT} if loop.significant else {"color": MUTED, "fillstyle": "none"}
-        diagram.plot(loop.birth, loop.death, "o", markersize=8, **style)  # type: ignore[arg-type]
-    if not shown:
-        colours = time_colours(len(result.frames))
-        trajectory_panel(
-            figure, (7.2, 0.5, 2.7, 2.7), result, colours, "Trajectory, from dark to light in time"
-        )
-    return figure
-
-
-def diagram_panel(figure: Figure, box: Box, rows: np.ndarray) -> Axes:
+def draw_diagram(axes: Axes, rows: np.ndarray) -> None:
     """Rows of dimension, birth, death. What never dies is drawn on the top edge."""
-    axes = panel(figure, box, "Birth (arbitrary units)", "Death (arbitrary units)", "Persistence diagram")
+    axes.set(xlabel="Birth (arbitrary units)", ylabel="Death (arbitrary units)")
     top = _beyond(rows)
     axes.plot((0, top), (0, top), color=FAINT, linewidth=1)
     for dimension in np.unique(rows[:, 0]).astype(int).tolist():
@@ -102,10 +59,9 @@ def diagram_panel(figure: Figure, box: Box, rows: np.ndarray) -> Axes:
     axes.set(xlim=(-0.03 * top, top), ylim=(0, top))
     if len(rows):
         axes.legend(loc="lower right", frameon=False, fontsize=FONT_SIZE - 1, handletextpad=0)
-    return axes
 
 
-def _draw_wheel(figure: Figure, left: float, bottom: float, side: float) -> None:
+def draw_wheel(figure: Figure, left: float, bottom: float, side: float) -> None:
     """The key to `phase_colours`, at a place in inches. Time runs clockwise from the top."""
     width, height = figure.get_size_inches()
     axes = figure.add_axes((left / width, bottom / height, side / width, side / height))
@@ -117,7 +73,7 @@ def _draw_wheel(figure: Figure, left: float, bottom: float, side: float) -> None
         axes.text(x, y, text, size=FONT_SIZE, color=INK, ha="center", va="center")
 
 
-def _draw_barcode(axes: Axes, rows: np.ndarray, numbers: np.ndarray, loops: list[LoopSummary]) -> None:
+def draw_barcode(axes: Axes, rows: np.ndarray, numbers: np.ndarray, loops: list[LoopSummary]) -> None:
     top, named = _beyond(rows), {loop.id: loop for loop in loops}
     places = [np.flatnonzero(rows[:, 0] == dimension) for dimension in (1, 0)]
     shown = np.concatenate(
@@ -140,7 +96,7 @@ def _beyond(rows: np.ndarray) -> float:
     return 1.08 * float(rows[:, 1:][np.isfinite(rows[:, 1:])].max(initial=0)) or 1.0
 
 
-def _widest_plane(cycle: np.ndarray) -> tuple[int, int]:
+def widest_plane(cycle: np.ndarray) -> tuple[int, int]:
     """The two coordinates in which a closed path encloses the most."""
     areas = np.nan_to_num(cycle).T @ np.roll(np.nan_to_num(cycle), 1, axis=0)
     return max(combinations(range(3), 2), key=lambda pair: abs(areas[pair] - areas[pair[::-1]]))

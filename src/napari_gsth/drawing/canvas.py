@@ -9,7 +9,9 @@ import io
 import warnings
 
 import matplotlib
+import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.colors import to_rgba_array
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
@@ -38,13 +40,7 @@ def new_figure(height: float, width: float = PAGE_WIDTH) -> Figure:
     return Figure((width, height), facecolor="white")
 
 
-def panel(
-    figure: Figure,
-    box: Box,
-    x_label: str = "",
-    y_label: str = "",
-    title: str = "",
-) -> Axes:
+def panel(figure: Figure, box: Box, x_label: str = "", y_label: str = "", title: str = "") -> Axes:
     """Styled axes. Labels may hold users' text."""
     width, height = figure.get_size_inches()
     axes = figure.add_axes((box[0] / width, box[1] / height, box[2] / width, box[3] / height))
@@ -68,6 +64,12 @@ def literal(text: object, longest: int = 24) -> str:
 def group_colour(number: int) -> str:
     """The colour of a state, ensemble or group. Negative numbers stand for none."""
     return FAINT if number < 0 else GROUP_COLOURS[number % len(GROUP_COLOURS)]
+
+
+def group_colours(numbers: np.ndarray) -> np.ndarray:
+    """RGBA for each state or ensemble number."""
+    palette = to_rgba_array([*GROUP_COLOURS, FAINT])
+    return palette[np.where(numbers < 0, -1, numbers % len(GROUP_COLOURS))]
 
 
 def embedded(figure: Figure) -> str:

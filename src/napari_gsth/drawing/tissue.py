@@ -4,11 +4,9 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba
-from matplotlib.figure import Figure
 
 from ..imaging.labels import rows_of
 from ..result import Result
-from .canvas import Box, new_figure, panel
 
 BACKGROUND = "#10141a"
 # The mean image is kept dim, so that colours stand out on it.
@@ -22,30 +20,12 @@ ARROWS_ACROSS = 9
 AGREEMENT = 0.3
 
 
-def cells_figure(result: Result) -> Figure:
-    """The cells, and the links of their graph."""
-    figure = new_figure(4.3)
-    axes = tissue_panel(figure, (0.7, 0.5, 8.9, 3.7), result)
-    draw_cells(axes, result, np.tile(to_rgba("#56b4e9", 0.6), (len(result.cells), 1)))
-    if 0 < len(result.edges) <= MOST_LINKS:
-        starts, ends = _ends(result, result.edges)
-        # One line broken by NaN is drawn many times faster than a collection of lines.
-        x, y = np.stack([starts, ends, np.full_like(starts, np.nan)], axis=1).reshape(-1, 2).T
-        axes.plot(x, y, color="white", linewidth=0.5, alpha=0.55)
-    return figure
-
-
-def tissue_panel(figure: Figure, box: Box, result: Result, title: str = "") -> Axes:
-    """Dark axes that span the tissue, in µm where the pixel size is known."""
+def draw_tissue(axes: Axes, result: Result, colours: np.ndarray) -> None:
+    """Each cell in its RGBA colour, in µm where the pixel size is known. The most opaque cell is on top."""
     unit = "µm" if result.summary.pixel_size_um else "px"
-    axes = panel(figure, box, f"x ({unit})", f"y ({unit})", title)
     left, right, bottom, top = _extent(result)
-    axes.set(xlim=(left, right), ylim=(bottom, top), aspect="equal", facecolor=BACKGROUND)
-    return axes
-
-
-def draw_cells(axes: Axes, result: Result, colours: np.ndarray) -> None:
-    """Each cell in its RGBA colour. Where cells overlap, the most opaque is on top."""
+    axes.set(xlabel=f"x ({unit})", ylabel=f"y ({unit})", xlim=(left, right), ylim=(bottom, top))
+    axes.set(aspect="equal", facecolor=BACKGROUND)
     order = np.argsort(colours[:, 3], kind="stable")
     picture = _grey(result.mean_image) if result.mean_image is not None else None
     if result.labels is None:
@@ -61,9 +41,18 @@ def draw_cells(axes: Axes, result: Result, colours: np.ndarray) -> None:
         axes.imshow((picture * 255).astype(np.uint8), extent=_extent(result), interpolation="none")
 
 
+def draw_links(axes: Axes, result: Result) -> None:
+    """The edges of the cell graph, over the tissue."""
+    if 0 < len(result.edges) <= MOST_LINKS:
+        starts, ends = _ends(result, result.edges)
+        # One line broken by NaN is drawn many times faster than a collection of lines.
+        x, y = np.stack([starts, ends, np.full_like(starts, np.nan)], axis=1).reshape(-1, 2).T
+        axes.plot(x, y, color="white", linewidth=0.5, alpha=0.55)
+
+
 def draw_marks(axes: Axes, result: Result, pixels: np.ndarray) -> None:
     """Dots at these (x, y) pixels, over the mean image."""
-    draw_cells(axes, result, np.zeros((len(result.cells), 4)))
+    draw_tissue(axes, result, np.zeros((len(result.cells), 4)))
     x, y = pixels.T * (result.summary.pixel_size_um or 1)
     axes.plot(x, y, ".", color="#ffd633", markersize=3, markeredgewidth=0, alpha=0.5, rasterized=True)
 

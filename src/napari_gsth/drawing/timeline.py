@@ -1,17 +1,15 @@
 """Whatever is drawn against time: rasters, series, bands of colour and the user's intervals."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.colors import to_rgba, to_rgba_array
+from matplotlib.colors import to_rgba_array
 from matplotlib.figure import Figure
 
-from ..result import LoopSummary, Result
+from ..result import Result
 from .canvas import (
-    FAINT,
     FONT_SIZE,
-    GROUP_COLOURS,
     INK,
     MUTED,
     PAGE_WIDTH,
@@ -21,7 +19,6 @@ from .canvas import (
     new_figure,
     panel,
 )
-from .phase import phase_colours, phase_order
 
 LEFT, WIDTH, BOTTOM = 1.35, 7.9, 0.5
 """Inches. All time axes of a page line up."""
@@ -31,8 +28,6 @@ EMPTY = "#f2f4f7"
 MOST_COLUMNS, MOST_ROWS = 760, 160
 MOST_INTERVAL_NAMES = 8
 RASTER_RANGE = (-1.0, 3.0)
-# With more laps than this on the page, the order of cells within a lap cannot be seen.
-MOST_LAPS_SEEN, CLOSE_UP_LAPS = 60, 10
 
 Bands = dict[str, np.ndarray]
 """An RGBA colour for every frame of the recording, under the band's name."""
@@ -57,12 +52,19 @@ def time_panel(
     raised: float = 0,
 ) -> Axes:
     """Axes that span `frames`, or the whole recording: along a figure's foot, or `raised` above another."""
+    axes = panel(figure, (LEFT, BOTTOM + raised, WIDTH, height), y_label=y_label)
+    span_time(axes, result, frames)
+    if raised:
+        axes.set_xlabel("")
+        axes.tick_params(labelbottom=False)
+    return axes
+
+
+def span_time(axes: Axes, result: Result, frames: range | None = None) -> None:
+    """Make the x axis that of time, over these frames or all."""
     scale, unit = time_scale(result)
     frames = frames or range(result.summary.n_frames)
-    axes = panel(figure, (LEFT, BOTTOM + raised, WIDTH, height), "" if raised else f"Time ({unit})", y_label)
-    axes.set_xlim(frames.start * scale, frames.stop * scale)
-    axes.tick_params(labelbottom=not raised)
-    return axes
+    axes.set(xlabel=f"Time ({unit})", xlim=(frames.start * scale, frames.stop * scale))
 
 
 def upper_row(foot: float, count: int) -> tuple[Figure, list[Box]]:
@@ -74,6 +76,17 @@ def upper_row(foot: float, count: int) -> tuple[Figure, list[Box]]:
     ]
 
 
+def above_series(result: Result, columns: dict[str, str]) -> tuple[Figure, list[Box]]:
+    """A figure with these columns of the frames stacked along its foot, and room for two panels above."""
+    bands, height = interval_bands(result), 1.3
+    figure, boxes = upper_row(height * len(columns) + BAND_HEIGHT * len(bands), 2)
+    for row, (column, label) in enumerate(columns.items()):
+        axes = time_panel(figure, result, height - 0.12, label, raised=row * height)
+        draw_series(axes, result, {column: result.frames[column].to_numpy(float)})
+    draw_bands(axes, bands)
+    return figure, boxes
+
+
 def interval_bands(result: Result) -> Bands:
     """A band for each name of an interval."""
     notes = result.annotations
@@ -81,12 +94,6 @@ def interval_bands(result: Result) -> Bands:
     colours = to_rgba_array([EMPTY, "#475467"])
     # The space keeps an interval apart from a band of the same name.
     return {f" {name}": colours[notes.frames_of([name], len(result.frames)).astype(int)] for name in names}
-
-
-def group_colours(numbers: np.ndarray) -> np.ndarray:
-    """RGBA for each state or ensemble number."""
-    palette = to_rgba_array([*GROUP_COLOURS, FAINT])
-    return palette[np.where(numbers < 0, -1, numbers % len(GROUP_COLOURS))]
 
 
 def draw_bands(axes: Axes, bands: Bands, frames: range | None = None) -> None:
@@ -123,34 +130,14 @@ def draw_series(axes: Axes, result: Result, series: Mapping[str, np.ndarray]) ->
         axes.legend(loc="upper right", ncols=len(series), fontsize=FONT_SIZE - 1, edgecolor="none")
 
 
-def series_figure(result: Result, series: Mapping[str, np.ndarray], y_label: str) -> Figure:
-    """Series beneath the user's intervals."""
-    bands = interval_bands(result)
-    figure = new_figure(BOTTOM + 1.6 + BAND_HEIGHT * len(bands))
-    axes = time_panel(figure, result, 1.5, y_label)
-    draw_series(axes, result, series)
-    draw_bands(axes, bands)
-    return figure
-
-
-def raster_figure(
-    result: Result, cells: np.ndarray, order: str, bands: Bands, frames: range | None = None
-) -> Figure:
-    """A raster alone, beneath these bands and the user's intervals."""
-    bands = bands | interval_bands(result)
-    figure = new_figure(BOTTOM + 2.45 + BAND_HEIGHT * len(bands))
-    draw_raster(figure, result, cells, order, bands, frames)
-    return figure
-
-
 def draw_raster(
-    figure: Figure, result: Result, cells: np.ndarray, order: str, bands: Bands, frames: range | None = None
-) -> Axes:
-    """The activity of these rows of `result.cells`, from top to bottom, along a figure's foot."""
+    axes: Axes, result: Result, cells: np.ndarray, order: str, bands: Bands, frames: range | None = None
+) -> None:
+    """The activity of these rows of `result.cells`, from top to bottom, beneath these bands."""
     frames = frames or range(result.summary.n_frames)
     shown = cells[np.linspace(0, len(cells) - 1, min(len(cells), MOST_ROWS)).astype(int)]
     thinned = "" if len(shown) == len(cells) else f"\n({len(shown)} shown, evenly spread)"
-    axes = time_panel(figure, result, 2.3, frames=frames)
+    span_time(axes, result, frames)
     axes.set_ylabel(f"{result.summary.nodes.capitalize()}, by {order}{thinned}")
     axes.yaxis.get_major_locator().set_params(integer=True, min_n_ticks=1)  # type: ignore[call-arg]
     activity = binned(np.nan_to_num(result.traces[frames.start : frames.stop].take(shown, axis=1))).T
@@ -161,52 +148,12 @@ def draw_raster(
     key = f"ΔF/F, z-scored\nwhite {low:g} SD, black {high:g} SD"
     axes.text(1.02, 0.5, key, transform=axes.transAxes, rotation=90, va="center", size=8, color=MUTED)
     draw_bands(axes, bands, frames)
-    return axes
-
-
-def loop_raster(result: Result, loop: LoopSummary, frames: range | None = None) -> Figure:
-    """The loop's cells in the order of their phase, beneath its phase and the frames of its cycle."""
-    member = result.cells[loop.member_column].to_numpy(bool)
-    cells = phase_order(result.cells[loop.phase_column].to_numpy(float), member)[: member.sum() or None]
-    colours = phase_colours(result.frames[loop.phase_column].to_numpy(float))
-    colours[colours[:, 3] == 0] = to_rgba(EMPTY)
-    cycle = np.tile(to_rgba(EMPTY), (len(colours), 1))
-    # A tick is as wide as a column of the picture, or it would be averaged away.
-    reach = np.arange(-(-len(frames or colours) // MOST_COLUMNS))
-    cycle[np.minimum(result.cycle(loop)[:, None] + reach, len(colours) - 1)] = to_rgba(INK)
-    return raster_figure(result, cells, "phase", {f"Loop {loop.id}": colours, "Its cycle": cycle}, frames)
-
-
-def close_up(result: Result, loop: LoopSummary) -> Figure | None:
-    """A few laps from the middle of the loop's longest run, where the whole raster cannot show one."""
-    if result.summary.n_frames <= MOST_LAPS_SEEN * loop.period_frames:
-        return None
-    start, stop = max(loop.runs, key=lambda run: run[1] - run[0])
-    reach = round(CLOSE_UP_LAPS * loop.period_frames)
-    first = max(start, (start + stop - reach) // 2)
-    return loop_raster(result, loop, range(first, min(first + reach, result.summary.n_frames)))
 
 
 def binned(values: np.ndarray) -> np.ndarray:
     """Means over runs of frames, no more than the page has room for."""
     starts = _bin_starts(len(values))
     return np.add.reduceat(values, starts) / np.diff(starts, append=len(values))[:, None].astype(np.float32)
-
-
-def states_figure(result: Result, states: Sequence[int]) -> Figure:
-    """A row for each of these states, marked while the tissue is in it."""
-    bands, visited = interval_bands(result), result.frames["state"].to_numpy()
-    height = BAND_HEIGHT * max(len(states), 3)
-    figure = new_figure(BOTTOM + height + 0.1 + BAND_HEIGHT * len(bands))
-    axes = time_panel(figure, result, height, "State")
-    picture = np.repeat(group_colours(np.array(states))[:, None], min(len(visited), MOST_COLUMNS), axis=1)
-    picture[..., 3] = np.sqrt(binned((visited[:, None] == states).astype(np.float32)).T)  # brief visits show
-    axes.imshow(
-        picture, aspect="auto", interpolation="none", extent=(*axes.get_xlim(), len(states) - 0.5, -0.5)
-    )
-    axes.set_yticks(range(len(states)), map(str, states))
-    draw_bands(axes, bands)
-    return figure
 
 
 def _bin_starts(length: int) -> np.ndarray:
