@@ -87,3 +87,11 @@ def test_no_cells_give_no_traces():
 def test_labels_of_another_size_are_refused_with_both_shapes():
     with pytest.raises(InputError, match=r"\(24, 24\).*\(48, 48\)"):
         extract_traces(filmed(WAVE, WAVE), np.ones((24, 24), int))
+
+
+@pytest.mark.parametrize(
+    ("labels", "neuropil", "cause"), [(CELL * 0.5, 0.7, "whole numbers"), (CELL * 1, 7, "neuropil")]
+)
+def test_a_bad_argument_is_refused_by_name(labels, neuropil, cause):
+    with pytest.raises(InputError, match=cause):
+        extract_traces(filmed(WAVE, WAVE), labels, neuropil=neuropil)

@@ -5,7 +5,9 @@ from collections.abc import Callable
 import numpy as np
 from scipy import ndimage
 
+from ..errors import InputError
 from ..progress import parallel_map
+from ..settings import Settings
 
 # Columns are taken this many values at a time, so that a large table is never copied whole.
 BLOCK_VALUES = 2**21
@@ -113,11 +115,32 @@ def _levels(traces: np.ndarray) -> np.ndarray | None:
 
 
 def delta_f(traces: np.ndarray, *, window_frames: int | None = None) -> np.ndarray:
-    """(F - baseline) / baseline as float32, or F - baseline for traces that rest near or below zero.
+    """(F - baseline) / baseline, or F - baseline for traces that rest near or below zero.
 
     The choice is made for the whole table, so that its cells share a unit. The odd dark cell
     in a table of fluorescence is divided by the typical cell's level.
+
+    Parameters
+    ----------
+    traces
+        Frames x cells. Missing values are interpolated.
+    window_frames
+        Events shorter than this are no part of the baseline. By default a quarter of the recording,
+        from 50 to 2,000 frames.
+
+    Returns
+    -------
+    numpy.ndarray
+        Frames x cells, float32.
+
+    Examples
+    --------
+    >>> delta_f(np.array([[100], [100], [150], [100]])).ravel()
+    array([0. , 0. , 0.5, 0. ], dtype=float32)
     """
+    if np.ndim(traces) != 2 or not len(traces):
+        raise InputError(f"The traces have the shape {np.shape(traces)}, but must be frames x cells.")
+    window_frames = Settings().updated({"traces": {"baseline_frames": window_frames}}).traces.baseline_frames
     traces = fill_gaps(traces)
     levels = _levels(traces)
     typical = None if levels is None else np.nanmedian(levels)

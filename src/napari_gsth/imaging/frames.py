@@ -22,6 +22,8 @@ MIN_LIT_SHARE = 0.5
 MIN_SOLID_SHARE = 0.99
 # Fewer black pixels at the edge are dead or dark ones.
 MIN_BORDER_PIXELS = 8
+# A frame with less than this share of the contrast of the quieter frames is blank.
+BLANK_CONTRAST = 0.1
 
 
 class Frames(Protocol):
@@ -35,6 +37,10 @@ class Frames(Protocol):
 
 def check_movie(movie: Frames) -> None:
     """Refuse an array that is not T[Z]YX, or whose frames are too large."""
+    if not hasattr(movie, "shape"):
+        raise InputError(
+            f"The movie must be an array, not a {type(movie).__name__}. Use open_movie(path).data."
+        )
     if len(movie.shape) not in (3, 4) or 0 in movie.shape:
         raise InputError(
             f"The movie has the shape {tuple(movie.shape)}, but it must be frames x rows x columns or "
@@ -57,6 +63,14 @@ def chunks(movie: Frames, start: int = 0, stop: int | None = None) -> list[slice
 def volume_shape(movie: Frames) -> tuple[int, int, int]:
     """Planes, rows and columns. A flat movie has one plane."""
     return math.prod(movie.shape[1:-2]), movie.shape[-2], movie.shape[-1]
+
+
+def blank_frames(spread: np.ndarray) -> np.ndarray:
+    """A mask of the black, saturated or missing frames, from each frame's standard deviation."""
+    lit = spread > 0
+    if not lit.any():
+        return np.isnan(spread)
+    return ~(spread > BLANK_CONTRAST * np.quantile(spread[lit], 0.25))
 
 
 def read_volumes(movie: Frames, frames: slice) -> np.ndarray:

@@ -1,9 +1,24 @@
 """Label images: 0 is background, and each other number is one cell. Numbers may have gaps."""
 
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
+
+
+@dataclass(frozen=True)
+class Segmentation:
+    """A label image, what its labels are, their typical width (None without any), and notes for the user."""
+
+    labels: np.ndarray
+    kind: Literal["cells", "regions"]
+    diameter_px: float | None
+    notes: tuple[str, ...] = ()
+
+    @classmethod
+    def of_cells(cls, labels: np.ndarray, notes: tuple[str, ...] = ()) -> "Segmentation":
+        return cls(labels, "cells", typical_diameter(labels), notes)
 
 
 def cell_pixels(labels: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -9,8 +9,8 @@ import numpy as np
 from numba import njit
 
 from ..progress import parallel_map, track
-from .frames import CHUNK_PIXELS, Frames, check_movie, chunks, volume_shape
-from .motion import Motion, read_steady
+from .frames import CHUNK_PIXELS, Frames, chunks, volume_shape
+from .motion import Motion, check_motion, read_steady
 from .pixels import FAST, box_mean, is_finite, level_and_spread
 
 # Frames are averaged in bins, which lifts transients out of shot noise. Longer bins would average
@@ -89,8 +89,28 @@ class _Totals:
 
 
 def summarize(movie: Frames, motion: Motion | None = None) -> Summary:
-    """The summary images of a T[Z]YX movie, without its motion, bad frames and missing pixels."""
-    check_movie(movie)
+    """The images in which cells are sought, from one pass over a movie.
+
+    Parameters
+    ----------
+    movie
+        A T[Z]YX array, in memory or not.
+    motion
+        From `estimate_motion`. It is undone, and its bad frames are left out.
+
+    Returns
+    -------
+    Summary
+        The mean, local correlation, peak and noise of each pixel.
+
+    Examples
+    --------
+    >>> noise = np.random.default_rng(0).normal(100, 3, (200, 32, 32))
+    >>> summary = summarize(noise)
+    >>> round(summary.mean.mean()), round(summary.noise.mean())
+    (100, 3)
+    """
+    check_motion(movie, motion)
     frames = movie.shape[0]
     bin_frames = int(np.clip(frames // WANTED_BINS, 1, MAX_BIN_FRAMES))
     edges = np.linspace(0, frames, max(round(frames / (bin_frames * BLOCK_BINS)), 1) + 1).astype(int).tolist()

@@ -8,10 +8,11 @@ from scipy import ndimage, sparse
 
 from ..errors import InputError
 from ..progress import parallel_map
+from ..settings import Settings
 from .baseline import fill_gaps, for_column_blocks, running_baseline
-from .frames import Frames, check_movie, chunks, volume_shape
+from .frames import Frames, blank_frames, chunks, volume_shape
 from .labels import cell_pixels, centroids, typical_diameter
-from .motion import Motion, blank_frames, read_steady
+from .motion import Motion, check_motion, read_steady
 from .pixels import level_and_spread
 
 # A cell's light spills this far past its outline, so these pixels are not its neighbours' neuropil.
@@ -35,8 +36,36 @@ class Fluorescence:
 def extract_traces(
     movie: Frames, labels: np.ndarray, motion: Motion | None = None, *, neuropil: float = 0.7
 ) -> Fluorescence:
-    """Each label's mean in each frame, less at most `neuropil` of the changes around it."""
-    check_movie(movie)
+    """Each cell's fluorescence in each frame: the mean of its pixels, less the neuropil's changes.
+
+    Parameters
+    ----------
+    movie
+        A T[Z]YX array, in memory or not.
+    labels
+        Whole numbers of the shape of one frame: 0 is background, and each other number is one cell.
+    motion
+        From `estimate_motion`. Without it the frames are taken as they are.
+    neuropil
+        The largest share of the changes around a cell that is subtracted, from 0 to 1.
+
+    Returns
+    -------
+    Fluorescence
+        The traces, frames x cells, with the cells' numbers and the frames that are blank.
+
+    Examples
+    --------
+    >>> movie = np.array([[[1, 3, 9]], [[2, 6, 8]]])
+    >>> extract_traces(movie, np.array([[5, 5, 7]]), neuropil=0).traces
+    array([[2., 9.],
+           [4., 8.]], dtype=float32)
+    """
+    check_motion(movie, motion)
+    neuropil = Settings().updated({"traces": {"neuropil": neuropil}}).traces.neuropil
+    labels = np.asarray(labels)
+    if labels.dtype.kind not in "biuf" or (labels.dtype.kind == "f" and (labels % 1).any()):
+        raise InputError("The labels must be an image of whole numbers, such as segment_cells returns.")
     if labels.shape != tuple(movie.shape[1:]):
         raise InputError(
             f"The labels have the shape {labels.shape}, but the movie's frames {tuple(movie.shape[1:])}. "

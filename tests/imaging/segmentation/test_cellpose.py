@@ -13,11 +13,16 @@ import pytest
 from napari_gsth.errors import InputError
 from napari_gsth.gui.launch import can_show
 from napari_gsth.imaging.segmentation import cellpose, find_nodes
-from napari_gsth.imaging.segmentation.cellpose import cellpose_labels, cellpose_models
+from napari_gsth.imaging.segmentation.cellpose import cellpose_models
 from napari_gsth.imaging.summary import summarize
 from napari_gsth.progress import Cancelled, watching
 
 IMAGE = np.random.default_rng(0).random((64, 80), np.float32)
+
+
+def cellpose_labels(image, model="cpsam", gpu=False):
+    found = find_nodes(summarize(image[None]), method="cellpose", cellpose_model=model, gpu=gpu)
+    return found.labels, found.notes
 
 
 @pytest.fixture
@@ -65,11 +70,12 @@ def test_without_cellpose_the_refusal_names_the_install_command(monkeypatch):
 def test_cellpose_runs_in_a_process_that_has_a_napari_window(weights):
     code = f"""
 import napari, numpy
-from napari_gsth.imaging.segmentation import cellpose
-from napari_gsth.imaging.segmentation.cellpose import cellpose_labels
+from napari_gsth.imaging.segmentation import find_nodes
+from napari_gsth.imaging.summary import summarize
 viewer = napari.Viewer()
 viewer.screenshot()
-print(cellpose_labels(numpy.random.default_rng(0).random((32, 32)), model={str(weights)!r})[0].shape)
+summary = summarize(numpy.random.default_rng(0).random((1, 32, 32)))
+print(find_nodes(summary, method="cellpose", cellpose_model={str(weights)!r}).labels.shape)
 viewer.close()
 """
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=False)

@@ -1,4 +1,5 @@
 import json
+from typing import get_args
 
 import numpy as np
 import pytest
@@ -16,7 +17,9 @@ from napari_gsth.imaging.motion import estimate_motion
 from napari_gsth.imaging.segmentation import find_nodes, segment_cells
 from napari_gsth.imaging.segmentation.borders import border_strength
 from napari_gsth.imaging.segmentation.detection import detect_cells
+from napari_gsth.imaging.segmentation.nodes import SEGMENTERS
 from napari_gsth.imaging.summary import summarize
+from napari_gsth.settings.imaging import CellSettings
 from napari_gsth.simulation.movies import simulate_movie
 from napari_gsth.simulation.tissue import texture
 
@@ -120,11 +123,36 @@ def test_a_blank_or_noisy_movie_has_no_cells(movie):
 @given(
     st.lists(st.integers(1, 20), min_size=3, max_size=4),
     st.sampled_from(["auto", "cells", "regions"]),
-    st.sampled_from([None, 1]),
+    st.sampled_from([None, 2]),
 )
 def test_any_small_movie_gives_labels_of_its_frames_shape(shape, method, width):
-    movie = np.random.default_rng(0).poisson(5, shape)
+    movie = np.random.default_rng(0).poisson(5, [*shape[:-1], shape[-1] + 1])
     assert nodes_of(movie, method=method, diameter_px=width, region_px=width).labels.shape == movie.shape[1:]
+
+
+def test_each_method_in_the_settings_has_its_segmenter():
+    assert set(get_args(CellSettings.model_fields["method"].annotation)) == set(SEGMENTERS)
+
+
+@pytest.mark.parametrize(
+    ("call", "cause"),
+    [
+        (lambda movie: segment_cells("movie.tif"), "open_movie"),
+        (lambda movie: segment_cells(movie, diameter_px="wide"), "diameter_px"),
+        (lambda movie: find_nodes(movie), "summarize"),
+        (lambda movie: find_nodes(summarize(movie), method="watershed"), "watershed"),
+        (lambda movie: summarize(movie, estimate_motion(movie[:2])), "3 shifts"),
+        (lambda movie: estimate_motion(movie, max_shift_px=-1), "max_shift_px"),
+    ],
+)
+def test_a_bad_argument_is_refused_by_name(call, cause):
+    with pytest.raises(InputError, match=cause):
+        call(np.zeros((3, 20, 20)))
+
+
+def test_an_embryo_that_fills_one_outline_falls_to_regions():
+    light = 100 * (np.hypot(Y - 48, X - 64) < 22) * (1.5 + np.sin(X / 9 - T / 3))
+    assert nodes_of(np.random.default_rng(0).poisson(20 + light)).kind == "regions"
 
 
 def test_a_diameter_wider_than_the_frame_is_refused():

@@ -12,19 +12,20 @@ import numpy as np
 
 from ...errors import InputError, import_extra
 from ...progress import checkpoint, track
+from ...settings.imaging import CellSettings
+from ..labels import Segmentation
+from ..summary import Summary
 from .stitching import stitch_planes
 
-DEFAULT_MODEL = "cpsam"
 MODELS_URL = "https://huggingface.co/mouseland/cellpose-sam/resolve/main/"
 
 
-def cellpose_labels(
-    image: np.ndarray, *, model: str = DEFAULT_MODEL, diameter_px: float | None = None, gpu: bool = False
-) -> tuple[np.ndarray, tuple[str, ...]]:
-    """Labels of a [Z]YX image from a named Cellpose model or a model file, and notes for the user."""
+def cellpose_cells(summary: Summary, settings: CellSettings) -> Segmentation:
+    """Cells in the mean image, from a named Cellpose model or a model file."""
+    image, gpu = summary.mean, settings.gpu
     checkpoint("Loading Cellpose")
     models = cellpose_models()
-    path, notes = _model_file(models, model)
+    path, notes = _model_file(models, settings.cellpose_model)
     network = _load(models, path, gpu)
     if gpu and not network.gpu:
         notes += ("Cellpose found no GPU that PyTorch can use, so it ran on the CPU.",)
@@ -32,10 +33,11 @@ def cellpose_labels(
     sections, count = np.zeros(planes.shape, np.int32), 0
     for plane in track(range(len(planes)), "Running Cellpose"):
         # On a CPU, larger batches are no faster and only delay Cancel.
-        found, _, _ = network.eval(planes[plane], diameter=diameter_px, batch_size=8 if network.gpu else 1)
+        batch = 8 if network.gpu else 1
+        found, _, _ = network.eval(planes[plane], diameter=settings.diameter_px, batch_size=batch)
         sections[plane] = np.where(found > 0, found.astype(np.int32) + count, 0)
         count += int(found.max())
-    return stitch_planes(sections).reshape(image.shape), notes
+    return Segmentation.of_cells(stitch_planes(sections).reshape(image.shape), notes)
 
 
 def cellpose_models() -> ModuleType:

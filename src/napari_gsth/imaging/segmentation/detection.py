@@ -5,10 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ...settings.imaging import CellSettings
+from ..labels import Segmentation
 from ..summary import Summary
 from .cell_size import RADIUS_STEP, estimate_radius
 from .outlines import Outlined, outline, paint, without_gaps
-from .spots import ACTIVITY, ANATOMY, MIN_RING_SCORE, credible, distinct, is_sure, share_near, uncovered
+from .spots import ANATOMY, MIN_RING_SCORE, credible, distinct, uncovered
 from .stitching import stitch_planes
 from .views import View, search, views_of
 
@@ -20,10 +22,6 @@ ODD_SIZE_COST = 1.0
 MIN_RADIUS = 1.8
 # Texture is round here and there too, but has less than this share of the typical cell's contrast.
 MIN_CONTRAST = 0.15
-# In one-photon movies the mean shows vessels and haze. That is so where it shows less than this share
-# of the active cells, of which there must be enough to tell.
-MIN_VISIBLE = 0.25
-ENOUGH_CELLS = 10
 # Cells that are found are taken out of the image this far past their outline, to uncover their neighbours.
 ERASED_SIZE = 1.15
 # What that uncovers needs this share of a cell's contrast. Plain texture looks round between the pits
@@ -32,8 +30,6 @@ MIN_UNCOVERED_CONTRAST = 0.3
 MIN_OVER_DECOYS = 1.5
 # Faint rings are only sought where this share of the clear cells are rings, as with a cytosolic indicator.
 MIN_RING_SHARE = 0.08
-# A nucleus keeps the indicator out, so its ring is brighter by at least this share.
-MIN_NUCLEUS_DEPTH = 0.2
 
 
 @dataclass(frozen=True)
@@ -43,6 +39,10 @@ class Detection:
     labels: np.ndarray
     clarity: float
     outlines: Outlined | None = None
+
+
+def built_in_cells(summary: Summary, settings: CellSettings) -> Segmentation:
+    return Segmentation.of_cells(detect_cells(summary, settings.diameter_px).labels)
 
 
 def detect_cells(summary: Summary, diameter_px: float | None = None) -> Detection:
@@ -66,35 +66,18 @@ def detect_cells(summary: Summary, diameter_px: float | None = None) -> Detectio
 def _likely_cells(views: Sequence[View], spots: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The spots taken for cells, and a typical cell's contrast in each view (infinite if it has none)."""
     likely = credible(spots)
-    contrasts = np.array([_typical_contrast(likely[likely["view"] == view]) for view in range(len(views))])
-    if np.count_nonzero(likely["ring"] & (likely["view"] == ANATOMY)) > MIN_RING_SHARE * len(
-        distinct(likely)
-    ):
-        likely = np.concatenate([likely, _dark_nuclei(views[ANATOMY].image, spots[spots["view"] == ANATOMY])])
-    seen, active = (distinct(likely[likely["view"] == view]) for view in (ANATOMY, ACTIVITY))
-    if len(active) >= ENOUGH_CELLS and share_near(active, seen) < MIN_VISIBLE:
-        likely = likely[(likely["view"] == ACTIVITY) | is_sure(likely)]
+    contrasts = _median_contrasts(likely, len(views), np.inf)
+    rings = np.count_nonzero(likely["ring"] & (likely["view"] == ANATOMY))
+    if rings > MIN_RING_SHARE * len(distinct(likely)):
+        # Rings need not outnumber their decoys, which are bright specks: neuropil is full of those.
+        faint = spots["ring"] & ~spots["decoy"] & (spots["view"] == ANATOMY)
+        likely = np.concatenate([likely, spots[faint & (spots["score"] >= MIN_RING_SCORE)]])
     return distinct(likely[likely["contrast"] > MIN_CONTRAST * contrasts[likely["view"]]]), contrasts
 
 
-def _dark_nuclei(anatomy: np.ndarray, spots: np.ndarray) -> np.ndarray:
-    """Rings round a nucleus that is really dark. These need not outnumber their decoys, which are
-    bright specks: neuropil is full of those.
-    """
-    rings = spots[spots["ring"] & ~spots["decoy"] & (spots["score"] >= MIN_RING_SCORE)]
-    return rings[rings["contrast"] > MIN_NUCLEUS_DEPTH * (_at(anatomy, rings) - anatomy.min())]
-
-
-def _at(image: np.ndarray, spots: np.ndarray) -> np.ndarray:
-    return image[spots["plane"], spots["y"].astype(int), spots["x"].astype(int)]
-
-
-def _typical_contrast(spots: np.ndarray) -> float:
-    """A median that leans to the brighter spots, since the faint ones may be many and false."""
-    contrast = spots["contrast"][spots["contrast"] > 0]
-    if not contrast.size:
-        return np.inf
-    return float(np.quantile(contrast, 0.5, weights=np.sqrt(contrast), method="inverted_cdf"))
+def _median_contrasts(spots: np.ndarray, views: int, missing: float) -> np.ndarray:
+    by_view = (spots["contrast"][spots["view"] == view] for view in range(views))
+    return np.array([np.median(contrast) if contrast.size else missing for contrast in by_view])
 
 
 def _hidden_neighbours(
@@ -109,9 +92,8 @@ def _hidden_neighbours(
         for view, floor in zip(views, cells.surroundings.T, strict=True)
     ]
     spots = search(rest, [radius / RADIUS_STEP, radius], "Splitting touching cells")
-    spots = spots[_at(erased, spots) == 0]
-    decoys = [spots["contrast"][spots["decoy"] & (spots["view"] == view)] for view in range(len(views))]
-    texture = np.array([np.median(contrast) if contrast.size else 0 for contrast in decoys])
+    spots = spots[erased[spots["plane"], spots["y"].astype(int), spots["x"].astype(int)] == 0]
+    texture = _median_contrasts(spots[spots["decoy"]], len(views), 0)
     spots = distinct(credible(spots[spots["contrast"] > MIN_UNCOVERED_CONTRAST * contrasts[spots["view"]]]))
     spots = spots[spots["contrast"] > MIN_OVER_DECOYS * texture[spots["view"]]]
     return outline(rest, spots[uncovered(np.concatenate([cells.spots, spots]))[len(cells.spots) :]])

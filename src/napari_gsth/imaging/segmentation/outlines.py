@@ -13,9 +13,8 @@ from .views import View
 RAYS = 32
 # Each ray is read from the centre to this many radii.
 _ALONG = np.linspace(0, 1.7, 18)
-# The cell's brightness is sought inside this many radii, and its outline no nearer than the next figure.
-BODY_RADII = 0.85
-MIN_OUTLINE_RADII = 0.6
+# The cell's brightness is sought inside this many radii, and its outline outside.
+BODY_RADII = 0.6
 # A ring in bright neuropil has hardly any outer edge, but its nucleus gives its size.
 MAX_RING_RADII = 1.0
 # The outline lies this share of the way from the surroundings up to the cell's brightness.
@@ -84,9 +83,7 @@ def _trace(image: np.ndarray, spots: np.ndarray) -> tuple[np.ndarray, np.ndarray
     smooth = ndimage.gaussian_filter(image, max(0.1 * np.median(spots["radius"]), 0.5))
     places = along_rays(spots, spots["radius"][:, None, None] * _ALONG)
     profiles = ndimage.map_coordinates(smooth, places, order=1, mode="mirror")
-    # A ring is brightest on its rim; a disc's rim may already be a brighter neighbour.
-    body = np.where(spots["ring"], BODY_RADII, MIN_OUTLINE_RADII)[:, None, None] >= _ALONG
-    summit = np.where(body, profiles, -np.inf).argmax(axis=2)[..., None]
+    summit = profiles[..., _ALONG <= BODY_RADII].argmax(axis=2)[..., None]
     beyond = np.arange(len(_ALONG)) >= summit
     high = np.take_along_axis(profiles, summit, axis=2)
     low = np.where(beyond, profiles, np.inf).min(axis=2, keepdims=True)
@@ -99,7 +96,7 @@ def _trace(image: np.ndarray, spots: np.ndarray) -> tuple[np.ndarray, np.ndarray
     edged = fall > MIN_FALL * np.quantile(fall, 0.75, axis=1, keepdims=True)
     radii = np.where(edged, radii, usual)
     radii = ndimage.median_filter(radii.clip(0.7 * usual, 1.4 * usual), (1, 7), mode="wrap")
-    radii = ndimage.uniform_filter1d(radii.clip(MIN_OUTLINE_RADII), 3, axis=1, mode="wrap")
+    radii = ndimage.uniform_filter1d(radii.clip(BODY_RADII), 3, axis=1, mode="wrap")
     return radii * spots["radius"][:, None], np.quantile(low[..., 0], 0.25, axis=1), 1 - edged.mean(axis=1)
 
 

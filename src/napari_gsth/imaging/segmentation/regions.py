@@ -3,6 +3,8 @@
 import numpy as np
 from scipy import ndimage
 
+from ...settings.imaging import CellSettings
+from ..labels import Segmentation
 from ..summary import Summary
 
 # Enough regions to show a wave's path, and few enough that each averages its noise away.
@@ -27,10 +29,10 @@ def tissue_mask(mean: np.ndarray) -> np.ndarray:
     return smooth > (darkest + threshold) / 2
 
 
-def tile_tissue(summary: Summary, region_px: float | None = None) -> tuple[np.ndarray, float]:
-    """Labels of square tiles within the tissue, plane by plane, and the tiles' side in pixels."""
+def tile_tissue(summary: Summary, settings: CellSettings) -> Segmentation:
+    """Square tiles within the tissue, plane by plane."""
     tissue = tissue_mask(summary.mean) & summary.seen
-    side = max(round(region_px), 1) if region_px else _automatic_side(tissue)
+    side = round(settings.region_px) if settings.region_px else _automatic_side(tissue)
     where = np.nonzero(tissue)
     tiles = np.ravel_multi_index((*where[:-2], where[-2] // side, where[-1] // side), tissue.shape)
     _, tile, sizes = np.unique(tiles, return_inverse=True, return_counts=True)
@@ -38,7 +40,7 @@ def tile_tissue(summary: Summary, region_px: float | None = None) -> tuple[np.nd
     kept = sizes >= sizes.max(initial=0) / 3
     labels = np.zeros(tissue.shape, np.int32)
     labels[where] = (np.cumsum(kept) * kept)[tile]
-    return labels, float(side)
+    return Segmentation(labels, "regions", float(side))
 
 
 def _automatic_side(tissue: np.ndarray) -> int:

@@ -1,7 +1,7 @@
 """Spots, the places that may be cells, and how the likely ones are told from chance.
 
 The negative of an image has the same noise and texture but no cells. The spots found there are decoys:
-they show how many real spots of each score are chance.
+as in a target-decoy search, they show how many real spots of each score are chance.
 """
 
 import numpy as np
@@ -25,7 +25,7 @@ SPOT = np.dtype(
 """`score` runs up to 1. `contrast` and `noise`, the contrast that noise alone reaches, are in the units
  of the image that showed the spot, number `view`."""
 
-ANATOMY, ACTIVITY = 0, 1
+ANATOMY = 0
 
 # Two spots are one cell if their centres are nearer than this share of the sum of their radii.
 SAME_CELL = 0.72
@@ -39,7 +39,7 @@ SPOTS_PER_DECOY = 2
 
 
 def distinct(spots: np.ndarray) -> np.ndarray:
-    """The spots from best to worst, without those that a better one covers."""
+    """Non-maximum suppression: the spots from best to worst, without those that a better one covers."""
     spots = spots[np.argsort(-spots["score"], kind="stable")]
     return spots[uncovered(spots)]
 
@@ -77,10 +77,6 @@ def credible(spots: np.ndarray) -> np.ndarray:
     return np.concatenate([spots[:0], *(_above_decoys(spots[kinds == kind]) for kind in np.unique(kinds))])
 
 
-def is_sure(spots: np.ndarray) -> np.ndarray:
-    return spots["score"] > SURE_SCORES[spots["view"]]
-
-
 def _above_decoys(spots: np.ndarray) -> np.ndarray:
     real, decoys = distinct(spots[~spots["decoy"]]), distinct(spots[spots["decoy"]])
     if not len(real):
@@ -90,9 +86,4 @@ def _above_decoys(spots: np.ndarray) -> np.ndarray:
     # Without cells, the two counts would differ by about the root of their sum.
     if count - chance[count - 1] <= 2 * np.sqrt(count + chance[count - 1]):
         count = 0
-    return real[: max(count, is_sure(real).sum())]
-
-
-def share_near(spots: np.ndarray, others: np.ndarray) -> float:
-    """The share of distinct spots that are the same cell as one of the distinct `others`."""
-    return 1 - float(uncovered(np.concatenate([others, spots]))[len(others) :].mean())
+    return real[: max(count, np.sum(real["score"] > SURE_SCORES[real["view"]]))]
