@@ -118,3 +118,24 @@ def test_the_signs_of_the_components_do_not_depend_on_how_they_were_reached(seed
     graph, signals = random_graph(seed)
     one, other = (frame_components(graph, signals, "traces", seed=start) for start in (0, 1))
     assert one[:, :3] == pytest.approx(other[:, :3], abs=0.01)
+
+
+@pytest.mark.parametrize("form", [nx.to_numpy_array, nx.to_scipy_sparse_array, nx.to_pandas_adjacency])
+def test_an_adjacency_matrix_stands_for_its_graph(form):
+    graph = nx.karate_club_graph()
+    signals = np.random.default_rng(0).normal(size=(5, len(graph)))
+    np.testing.assert_array_equal(scatter(form(graph), signals), scatter(graph, signals))
+
+
+@pytest.mark.parametrize(
+    ("graph", "cause"),
+    [
+        (np.ones((2, 3)), "cells x cells"),
+        (-np.eye(2), "negative"),
+        ("ab", "numbers"),
+        (nx.Graph(), "0 cells"),
+    ],
+)
+def test_what_is_no_graph_of_the_cells_is_refused(graph, cause):
+    with pytest.raises(InputError, match=cause):
+        scatter(graph, np.ones((4, 2)))

@@ -1,8 +1,12 @@
+from typing import get_args
+
 import numpy as np
 import pytest
 
 from napari_gsth import find_loops
+from napari_gsth.dynamics.embeddings import EMBEDDINGS
 from napari_gsth.dynamics.trajectory import delayed, embed
+from napari_gsth.settings.stages import TrajectorySettings
 from napari_gsth.topology.shape import trajectory_shape
 
 
@@ -42,3 +46,7 @@ def test_separate_clouds_are_pieces_whose_bars_name_them():
     assert shape.pieces.tolist() == [1] * 50 + [0] * 120 + [2] * 20
     assert shape.diagram[:4, 3].tolist() == [0, 1, 2, -1]
     assert shape.diagram[1:3, 2] == pytest.approx([3, 1.5], abs=0.25)
+
+
+def test_every_method_of_the_settings_has_an_embedding():
+    assert set(get_args(TrajectorySettings.model_fields["method"].annotation)) == set(EMBEDDINGS)

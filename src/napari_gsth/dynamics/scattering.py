@@ -6,14 +6,17 @@ formed. The walk is applied step by step to a block of frames, so the cost is li
 """
 
 from collections.abc import Iterator
+from typing import Any
 
 import networkx as nx
 import numba
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy import sparse
 
 from ..errors import InputError
 from ..progress import checkpoint, parallel_map
+from ..topology.arguments import real_array
 
 SCALES = 5
 LOW_PASS_STEPS = 16
@@ -23,30 +26,42 @@ BLOCK = 64
 """Frames walked together. Known at compile time, so that a row of the block stays in vector registers."""
 
 
-def scatter(graph: nx.Graph, signals: np.ndarray) -> np.ndarray:
-    """The 16 scattering coefficients of each frame and cell.
+def scatter(graph: nx.Graph | ArrayLike | sparse.sparray, signals: ArrayLike) -> np.ndarray:
+    """The 16 geometric scattering coefficients of each frame and cell.
 
     Parameters
     ----------
-    graph : networkx.Graph
-        One node a cell. Edges may have a `weight`.
+    graph : networkx.Graph or (cells, cells) array
+        One node a cell, whose edges may have a `weight`; or an adjacency matrix, dense or sparse.
     signals : (frames, cells) array
-        Columns are in the order of `graph.nodes`.
+        Columns are in the order of `graph.nodes`, or of the matrix's rows.
 
     Returns
     -------
     (frames, cells, 16) float32 array
         Order zero, then j = 1..5, then (j, k) = (1, 2), (1, 3) ... (4, 5).
+
+    References
+    ----------
+    Gao, Wolf and Hirn (2019). Geometric scattering for graph data analysis. Proceedings of the 36th
+    International Conference on Machine Learning, PMLR 97, 2122-2131.
+
+    Examples
+    --------
+    Order zero spreads a signal over the graph, here three cells that all touch.
+
+    >>> coefficients = scatter([[0, 1, 1], [1, 0, 1], [1, 1, 0]], [[3, 0, 0]])
+    >>> coefficients.shape, coefficients[0, :, 0].round(3).tolist()
+    ((1, 3, 16), [1.0, 1.0, 1.0])
     """
-    signals = np.asarray(signals)
-    if signals.ndim != 2 or signals.shape[1] != len(graph) or not signals.size:
+    walk, signals = lazy_walk(graph), real_array(signals, "signals")
+    if signals.ndim != 2 or signals.shape[1] != walk.shape[0] or not signals.size:
         raise InputError(
-            f"The signals have shape {signals.shape}, but the graph has {len(graph)} cells. "
+            f"The signals have shape {signals.shape}, but the graph has {walk.shape[0]} cells. "
             "Give one row a frame and one column a cell."
         )
     if not np.isfinite(signals).all():
         raise InputError("The signals hold NaN or infinity. Fill or drop those frames first.")
-    walk = lazy_walk(graph)
     out = np.empty((*signals.shape, COEFFICIENTS), np.float32)
 
     def fill(start: int) -> None:
@@ -58,9 +73,18 @@ def scatter(graph: nx.Graph, signals: np.ndarray) -> np.ndarray:
     return out
 
 
-def lazy_walk(graph: nx.Graph) -> sparse.csr_array:
+def lazy_walk(graph: nx.Graph | ArrayLike | sparse.sparray) -> sparse.csr_array:
     """P = (I + A D^-1) / 2. A cell with no neighbours keeps its own signal."""
-    adjacency = nx.to_scipy_sparse_array(graph, dtype=float)
+    matrix: Any = graph
+    if isinstance(graph, nx.Graph):
+        matrix = nx.to_scipy_sparse_array(graph, dtype=float) if len(graph) else np.empty((0, 0))
+    elif not sparse.issparse(graph):
+        matrix = real_array(matrix, "adjacency matrix")
+    if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1]:
+        raise InputError(f"The adjacency matrix has shape {matrix.shape}. Give cells x cells.")
+    adjacency = sparse.csr_array(matrix, dtype=float)
+    if not np.isfinite(adjacency.data).all() or (adjacency.data < 0).any():
+        raise InputError("An edge's weight is negative, NaN or infinite. Give weights of 0 or more.")
     degree = adjacency.sum(0)
     alone = degree == 0
     walk = (sparse.diags_array(1.0 + alone) + adjacency @ sparse.diags_array(1 / (degree + alone))) / 2

@@ -12,6 +12,7 @@ import numpy as np
 from numba import njit
 
 from ..compiled import fastmath_entry, fastmath_step
+from ..topology.delays import delay_windows
 from .laps import Stretches
 
 LAGS = 8
@@ -105,9 +106,11 @@ def _delay_embed(
     series = _binned(totals, lag, lag / stride)
     if predictive:
         _half_whiten(series, stride)
-    stack, sizes = _centred_windows(series, stride)
-    centres = np.empty(len(stack))
+    starts, delays = np.arange(len(series) - (LAGS - 1) * stride), np.arange(0, LAGS * stride, stride)
+    stack = delay_windows(series, starts, delays, 1.0)
+    centres, sizes = np.empty(len(stack)), np.empty(len(stack))
     for row in range(len(stack)):
+        sizes[row] = np.sqrt(_dot(stack[row], stack[row]))
         centres[row] = row * lag / stride + (length - 1) / 2
     _clip_sizes(stack, sizes, _clear_of(joins, centres, length))
     axes, strengths = _leading_axes(
@@ -210,22 +213,6 @@ def _binned(totals: np.ndarray, width: float, step: float) -> np.ndarray:
             after = totals[last, k] + (stop - last) * (totals[last + 1, k] - totals[last, k])
             series[row, k] = (after - before) / width
     return series
-
-
-@fastmath_step
-def _centred_windows(series: np.ndarray, stride: int) -> tuple[np.ndarray, np.ndarray]:
-    count, components = len(series) - (LAGS - 1) * stride, series.shape[1]
-    stack, sizes = np.empty((count, components * LAGS), np.float32), np.empty(count)
-    for row in range(count):
-        for k in range(components):
-            mean = np.float32(0)
-            for lag in range(LAGS):
-                mean += series[row + lag * stride, k]
-            mean /= np.float32(LAGS)
-            for lag in range(LAGS):
-                stack[row, k * LAGS + lag] = series[row + lag * stride, k] - mean
-        sizes[row] = np.sqrt(_dot(stack[row], stack[row]))
-    return stack, sizes
 
 
 @fastmath_step

@@ -29,10 +29,6 @@ class Loop:
     p_value: float | None
     kind: Kind = "rhythm"
 
-    @property
-    def rhythmic(self) -> bool:
-        return self.kind == "rhythm"
-
     def passes(self, alpha: float) -> bool:
         return self.p_value is not None and self.p_value <= alpha
 

@@ -7,6 +7,7 @@ from gudhi.sklearn.cubical_persistence import CubicalPersistence
 from numpy.typing import ArrayLike
 
 from ..errors import InputError
+from .arguments import real_array
 from .diagrams import stacked
 
 # The bits of a float64 that a float32 leaves empty.
@@ -27,15 +28,27 @@ class PlacedBars:
 
 
 def cubical_diagram(image: ArrayLike) -> np.ndarray:
-    """Rows of dimension, birth, death for the sublevel sets of a 2-D or 3-D image.
+    """The persistence diagram (mod 2) of the sublevel sets of an image or a volume.
 
-    Dark features are born first: negate the image to follow bright ones. One component never dies.
-    A pixel of infinity never enters, which masks it. Rows go by dimension, then longest first.
+    Parameters
+    ----------
+    image : 2-D or 3-D array
+        Dark features are born first: negate the image to follow bright ones. A pixel of infinity never
+        enters, which masks it.
+
+    Returns
+    -------
+    (bars, 3) array
+        Rows of dimension, birth, death: by dimension, then longest first. One component never dies.
+
+    Examples
+    --------
+    A dark rim round a bright pixel is a loop, until that pixel fills it.
+
+    >>> cubical_diagram([[1, 1, 1], [1, 5, 1], [1, 1, 1]]).tolist()
+    [[0.0, 1.0, inf], [1.0, 1.0, 5.0]]
     """
-    try:
-        values = np.asarray(image).astype(np.float64, order="C", casting="same_kind")
-    except (TypeError, ValueError) as error:
-        raise InputError("The image is not an array of real numbers. Give one value a pixel.") from error
+    values = real_array(image, "image").astype(np.float64, order="C")
     _check_shape(values.shape)
     if np.isnan(values).any():
         raise InputError("The image holds NaN. Fill those pixels in, or set them to infinity to mask them.")

@@ -22,18 +22,29 @@ MOST_ALPHA_COORDINATES = 6
 def persistence_diagram(
     points: ArrayLike, filtration: Filtration = "rips", max_dimension: int = 1
 ) -> np.ndarray:
-    """The persistence diagram (mod 2) of an (n, d) array of points.
+    """The persistence diagram (mod 2) of a cloud of points.
+
+    Rips takes 4,000 points whole, or 400 for voids. Of more it takes so many landmarks, and warns
+    how far the diagram can be from the exact one.
 
     Parameters
     ----------
-    filtration : "rips" gives lengths of edges; "alpha" gives radii, and suits many points in few dimensions.
-    max_dimension : 0 for components, 1 to add loops, 2 to add voids.
+    points : (n, d) array
+        One row a point.
+    filtration : {"rips", "alpha"}
+        Rips gives lengths of edges. Alpha gives radii, and suits many points in up to 6 dimensions.
+    max_dimension : {0, 1, 2}
+        0 for components, 1 to add loops, 2 to add voids.
 
     Returns
     -------
-    Rows of dimension, birth, death: by dimension, then longest first. One component never dies.
-    Rips takes 4,000 points whole, or 400 for voids. Of more it takes so many landmarks, and warns
-    how far the diagram can be from the exact one.
+    (bars, 3) array
+        Rows of dimension, birth, death: by dimension, then longest first. One component never dies.
+
+    Examples
+    --------
+    >>> persistence_diagram([[0, 0], [3, 0], [3, 4], [0, 4]]).tolist()
+    [[0.0, 0.0, inf], [0.0, 0.0, 4.0], [0.0, 0.0, 3.0], [0.0, 0.0, 3.0], [1.0, 4.0, 5.0]]
     """
     if filtration not in ("rips", "alpha"):
         raise InputError(f"There is no filtration named {filtration!r}. Give 'rips' or 'alpha'.")

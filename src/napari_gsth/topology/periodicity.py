@@ -4,6 +4,7 @@ The windows of one rhythm lie on a circle, and those of two rhythms that never l
 """
 
 from dataclasses import dataclass
+from numbers import Real
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,6 +15,8 @@ from sklearn.utils.extmath import randomized_svd
 
 from ..errors import InputError
 from ..progress import checkpoint
+from .arguments import real_array
+from .delays import delay_windows
 from .diagrams import lifetimes, rips_with_voids
 from .rips.landmarks import choose_landmarks
 
@@ -49,11 +52,33 @@ class SlidingWindows:
 
 
 def periodicity(signal: ArrayLike, window_frames: float | None = None) -> tuple[float, float]:
-    """The periodic and quasi-periodic scores, 0 to 1, of an array whose first axis is time.
+    """Score how periodic and how quasi-periodic a signal is, from the shape of its sliding windows.
 
-    A sine scores nearly (1, 0), two incommensurate sines about (0.5, 0.4), and white noise nearly (0, 0).
     The scores describe a shape and are no test: slow noise can score as a weak rhythm does.
-    The window is chosen from the spectrum where it is not given.
+
+    Parameters
+    ----------
+    signal : (frames, ...) array
+        A trace, traces or a movie, with at least 12 frames.
+    window_frames : float, optional
+        The window's length, from 2 to half the frames. By default it is chosen from the spectrum.
+
+    Returns
+    -------
+    periodic, quasi_periodic : float
+        From 0 to 1. A sine scores nearly (1, 0), two incommensurate sines about (0.5, 0.4), and white
+        noise nearly (0, 0).
+
+    References
+    ----------
+    Tralie and Perea (2018). (Quasi)periodicity quantification in video data, using topology.
+    SIAM Journal on Imaging Sciences 11(2), 1049-1077.
+
+    Examples
+    --------
+    >>> periodic, quasi_periodic = periodicity(np.sin(np.arange(400) / 5))
+    >>> periodic > 0.9, quasi_periodic < 0.1
+    (True, True)
     """
     windows = sliding_windows(signal, window_frames)
     return windows.periodic, windows.quasi_periodic
@@ -62,9 +87,10 @@ def periodicity(signal: ArrayLike, window_frames: float | None = None) -> tuple[
 def sliding_windows(signal: ArrayLike, window_frames: float | None = None) -> SlidingWindows:
     """The scores of `periodicity`, with the windows and the diagram that they come from."""
     channels = _channels(signal)
-    if window_frames is not None and not 2 <= window_frames <= len(channels) / 2:
+    suits = isinstance(window_frames, Real) and 2 <= float(window_frames) <= len(channels) / 2
+    if window_frames is not None and not suits:
         raise InputError(
-            f"A window of {window_frames} frames does not suit a signal of {len(channels)}. "
+            f"A window of {window_frames!r} frames does not suit a signal of {len(channels)}. "
             f"Give 2 to {len(channels) // 2}, or leave it to be chosen."
         )
     if not channels.any():
@@ -82,11 +108,9 @@ def sliding_windows(signal: ArrayLike, window_frames: float | None = None) -> Sl
 
 def _channels(signal: ArrayLike) -> np.ndarray:
     """The leading principal components without their trends; zeros where only a trend is there."""
-    values = np.asarray(signal)
-    if values.dtype.kind not in "buif" or not values.size or not np.isfinite(values).all():
-        raise InputError(
-            "The signal is empty, or holds NaN or something other than numbers. Fill in its gaps."
-        )
+    values = real_array(signal, "signal")
+    if not values.size or not np.isfinite(values).all():
+        raise InputError("The signal is empty, or holds NaN or infinity. Fill in its gaps.")
     if values.ndim == 0 or len(values) < FEWEST_FRAMES:
         raise InputError(
             f"The signal has shape {values.shape}. Give at least {FEWEST_FRAMES} frames, with time first."
@@ -135,10 +159,9 @@ def _unit_windows(channels: np.ndarray, window: float, margin: float) -> np.ndar
     spare = len(channels) - 1 - window
     margin = min(margin, spare / 4)  # smoothing bends the signal's two ends
     starts = np.sort(np.random.default_rng(0).uniform(margin, spare - margin, WINDOWS))
-    windows = CubicSpline(np.arange(len(channels)), channels)(
-        starts[:, None] + np.arange(LAGS) * window / LAGS
-    )
-    points = (windows - windows.mean(1, keepdims=True)).reshape(WINDOWS, -1)
+    times = (starts[:, None] + np.arange(LAGS) * window / LAGS).ravel()
+    samples = CubicSpline(np.arange(len(channels)), channels)(times).astype(np.float32, order="C")
+    points = delay_windows(samples, np.arange(0, len(times), LAGS), np.arange(LAGS), 1.0).astype(float)
     lengths = np.linalg.norm(points, axis=1, keepdims=True)
     has_direction = lengths[:, 0] > 1e-6 * lengths.max()
     return points[has_direction] / lengths[has_direction]

@@ -9,6 +9,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from ..errors import InputError
+from .arguments import real_array
 
 
 class SweepFeatures(TransformerMixin, BaseEstimator):
@@ -19,11 +20,23 @@ class SweepFeatures(TransformerMixin, BaseEstimator):
 
     Parameters
     ----------
-    thresholds : the levels, or how many to spread evenly between the least and greatest value in `fit`.
-    bands : lines are averaged into at most this many bands along each axis.
+    thresholds : int or sequence of float
+        The levels, or how many to spread evenly between the least and greatest value in `fit`.
+    bands : int
+        Lines are averaged into at most this many bands along each axis.
 
-    Images come as an (n, rows, columns) array, or as (n, pixels) where they are square. The features
-    are ordered by threshold; then count, births, deaths; then the bands of rows and those of columns.
+    Attributes
+    ----------
+    levels_ : array
+        The thresholds in use.
+
+    Examples
+    --------
+    The middle row of this image crosses two pieces.
+
+    >>> images = np.array([[[0, 0, 0], [1, 0, 1], [0, 0, 0]]])
+    >>> SweepFeatures(thresholds=[0.5]).fit_transform(images)[0, :3].tolist()
+    [0.0, 2.0, 0.0]
     """
 
     def __init__(self, thresholds: int | ArrayLike = 8, bands: int = 32) -> None:
@@ -31,20 +44,34 @@ class SweepFeatures(TransformerMixin, BaseEstimator):
         self.bands = bands
 
     def fit(self, X: ArrayLike, y: Any = None) -> "SweepFeatures":
-        images = _images(X)
-        if self.bands < 1 or np.size(self.thresholds) == 0:
-            raise InputError("A sweep needs at least one band and one threshold. Give more.")
-        if isinstance(self.thresholds, int | np.integer):
-            if self.thresholds < 1:
-                raise InputError(f"thresholds is {self.thresholds}. Give 1 or more, or a list of levels.")
+        """Choose the thresholds from images, given as for `transform`."""
+        images, thresholds = _images(X), real_array(self.thresholds, "thresholds")
+        counted = isinstance(self.thresholds, int | np.integer)
+        if not isinstance(self.bands, int | np.integer) or self.bands < 1:
+            raise InputError(f"bands is {self.bands!r}. A sweep needs at least one band: give a count.")
+        if not thresholds.size or (counted and thresholds < 1):
+            raise InputError(f"thresholds is {self.thresholds}. Give 1 or more, or a list of levels.")
+        if counted:
             low, high = float(np.nanmin(images)), float(np.nanmax(images))
-            self.levels_ = np.linspace(low, high, int(self.thresholds) + 2)[1:-1]
+            self.levels_ = np.linspace(low, high, int(thresholds) + 2)[1:-1]
         else:
-            self.levels_ = np.ravel(self.thresholds).astype(float)
+            self.levels_ = thresholds.ravel().astype(float)
         self.image_shape_ = images.shape[1:]
         return self
 
     def transform(self, X: ArrayLike) -> np.ndarray:
+        """Describe images of the fitted shape.
+
+        Parameters
+        ----------
+        X : (n, rows, columns) array
+            Square images may also come as (n, pixels).
+
+        Returns
+        -------
+        (n, features) array
+            Ordered by threshold; then count, births, deaths; then the bands of rows and those of columns.
+        """
         check_is_fitted(self)
         images = _images(X)
         if images.shape[1:] != self.image_shape_:
@@ -75,12 +102,12 @@ def _banded(lines: np.ndarray, bands: int) -> np.ndarray:
 
 
 def _images(values: ArrayLike) -> np.ndarray:
-    images = np.asarray(values)
+    images = real_array(values, "images")
     if images.ndim == 2 and (side := math.isqrt(images.shape[1])) ** 2 == images.shape[1]:
         images = images.reshape(len(images), side, side)
-    if images.ndim != 3 or images.dtype.kind not in "buif" or not images.size:
+    if images.ndim != 3 or not images.size:
         raise InputError(
-            f"The images have shape {images.shape} and type {images.dtype}. "
+            f"The images have shape {images.shape}. "
             "Give numbers as images x rows x columns; a single image as image[None]."
         )
     return images

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from ...errors import InputError
 from ...progress import checkpoint, track
+from ..arguments import real_array
 from .circular import blend_phase, class_phase
 from .filtration import sorted_edges
 from .landmarks import COORDINATES_PER_SLICE, choose_landmarks, distances_between
@@ -133,12 +134,33 @@ def find_loops(points: ArrayLike, *, distances: bool = False, max_points: int = 
 
     Parameters
     ----------
-    points : (n, d) array, or with `distances` a symmetric (n, n) matrix with a diagonal of zeros.
-    max_points : of more points than this, so many greedy landmarks are used; see `Loops.error_bound`.
+    points : (n, d) or (n, n) array
+        One row a point, or with `distances` a symmetric matrix with a diagonal of zeros.
+    distances : bool
+        Whether `points` holds the distances between points.
+    max_points : int
+        Of more points than this, so many greedy landmarks are used; see `Loops.error_bound`. At most 10,000.
 
     Returns
     -------
-    The bars of positive length, longest first. Births and deaths are lengths of edges, not radii.
+    Loops
+        The bars of positive length, longest first. Births and deaths are lengths of edges, not radii.
+        `loops[i].path` is a bar's cycle, and `loops.phase(i)` its circular coordinate.
+
+    References
+    ----------
+    de Silva, Morozov and Vejdemo-Johansson (2011). Persistent cohomology and circular coordinates.
+    Discrete & Computational Geometry 45(4), 737-759.
+
+    Examples
+    --------
+    The sides of a unit square close a loop, and its diagonals fill it.
+
+    >>> loops = find_loops([[0, 0], [1, 0], [1, 1], [0, 1]])
+    >>> loops.diagram.round(2).tolist()
+    [[1.0, 1.41]]
+    >>> sorted(loops[0].path.tolist())
+    [0, 1, 2, 3]
     """
     if not isinstance(max_points, int | np.integer) or not 1 <= max_points <= MOST_POINTS:
         raise InputError(f"max_points is {max_points!r}. Give a whole number from 1 to {MOST_POINTS:,}.")
@@ -147,10 +169,7 @@ def find_loops(points: ArrayLike, *, distances: bool = False, max_points: int = 
 
 
 def checked_table(points: ArrayLike) -> np.ndarray:
-    try:
-        cloud = np.asarray(points).astype(np.float64, order="C", casting="same_kind")
-    except (TypeError, ValueError) as error:
-        raise InputError("The points are not a table of real numbers. Give one row a point.") from error
+    cloud = real_array(points, "points").astype(np.float64, order="C")
     if cloud.shape in ((0,), (0, 0)):
         return np.empty((0, 1))
     if cloud.ndim != 2 or cloud.shape[1] == 0:
