@@ -41,7 +41,24 @@ class LoopNote(_Frozen):
 
 
 class Annotations(_Frozen):
-    """Everything made by hand, apart from the label image. `rejected` cells are left out of a run."""
+    """Everything made by hand, apart from the label image.
+
+    Parameters
+    ----------
+    intervals
+        Named runs of frames, from `start` up to but not including `stop`.
+    groups
+        Named sets of cells, by their `labels`.
+    notes
+        A name and a remark for a loop.
+    rejected
+        The labels of cells to leave out of a run.
+
+    Examples
+    --------
+    >>> Annotations(intervals=[{"name": "drug", "start": 2, "stop": 4}]).frames_of(["drug"], 5).tolist()
+    [False, False, True, True, False]
+    """
 
     intervals: tuple[Interval, ...] = ()
     groups: tuple[CellGroup, ...] = ()

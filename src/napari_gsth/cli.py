@@ -239,10 +239,7 @@ def _run(source: Path, out: Path, settings: Settings, annotations: Path | None =
     with _progress_bar():
         result = analyze_keeping_edits(out, source, settings, annotations)
         save_result(result, out)
-    summary = result.summary
-    print(f"{summary.name}: {summary.n_cells} {summary.nodes}, {summary.n_frames} frames")
-    _note(summary.warnings)
-    print(summary.finding, *(loop.sentence for loop in summary.loops), sep="\n")
+    print(result.summary.heading, *result.summary.sentences, sep="\n")
     print(f"Report: {(out / 'report.html').resolve()}")
 
 

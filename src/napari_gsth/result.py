@@ -9,6 +9,7 @@ from pydantic import BaseModel, ConfigDict
 
 from .annotations import Annotations, Interval
 from .settings import Settings
+from .wording import html_list
 
 FORMAT_VERSION = 1
 TRAJECTORY_COLUMNS = ["trajectory_1", "trajectory_2", "trajectory_3"]
@@ -46,6 +47,9 @@ class LoopSummary(_Record):
     lap_frames: list[tuple[int, int]]
     """The (start, stop) frames of each whole lap."""
     sentence: str
+
+    def __repr__(self) -> str:
+        return f"LoopSummary({self.sentence!r})"
 
     @property
     def verdict(self) -> str:
@@ -96,10 +100,31 @@ class Summary(_Record):
     warnings: list[str]
     versions: dict[str, str]
 
+    @property
+    def heading(self) -> str:
+        return f"{self.name}: {self.n_cells} {self.nodes}, {self.n_frames} frames"
 
-@dataclass(frozen=True, eq=False)
+    @property
+    def sentences(self) -> list[str]:
+        """The finding, then each loop, then the notes on the input."""
+        notes = (f"Note: {warning}" for warning in self.warnings)
+        return [self.finding, *(loop.sentence for loop in self.loops), *notes]
+
+    def __repr__(self) -> str:
+        return f"Summary({self.heading!r}, finding={self.finding!r})"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
 class Result:
-    """The tables of a result folder; docs/results.md describes their columns."""
+    """What `analyze` found: the tables of a result folder, whose columns the manual describes.
+
+    Examples
+    --------
+    >>> import numpy as np, napari_gsth as gsth
+    >>> result = gsth.analyze(np.random.default_rng(0).normal(size=(30, 5)))
+    >>> result.traces.shape, len(result.cells)
+    ((30, 5), 5)
+    """
 
     summary: Summary
     settings: Settings
@@ -122,6 +147,12 @@ class Result:
     mean_image: np.ndarray | None = None
     annotations: Annotations = field(default_factory=Annotations)
     toolbox: dict[str, pd.DataFrame] = field(default_factory=dict)
+
+    def __repr__(self) -> str:
+        return "\n  ".join([f"Result of {self.summary.heading}", *self.summary.sentences])
+
+    def _repr_html_(self) -> str:
+        return html_list(self.summary.heading, self.summary.sentences)
 
     @property
     def loops(self) -> list[LoopSummary]:

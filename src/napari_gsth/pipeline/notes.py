@@ -1,8 +1,7 @@
 """Keeps a note with its loop when a rerun numbers the loops anew."""
 
-import numpy as np
-
 from ..annotations import DETACHED, Annotations
+from ..loops.phase_locking import phase_locking_value
 from ..result import LoopSummary, Result
 
 # Two runs of one rhythm keep step to within a few degrees (0.95 and more). Different rhythms, and
@@ -38,4 +37,4 @@ def _keep_step(old: Result, before: LoopSummary, new: Result, after: LoopSummary
     if len(old.frames) != len(new.frames):
         return False
     slip = (old.frames[before.phase_column] - new.frames[after.phase_column]).dropna().to_numpy(float)
-    return len(slip) >= SHARED_LAPS * before.period_frames and abs(np.exp(1j * slip).mean()) >= IN_STEP
+    return len(slip) >= SHARED_LAPS * before.period_frames and phase_locking_value(slip) >= IN_STEP

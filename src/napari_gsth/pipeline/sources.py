@@ -7,12 +7,14 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from ..annotations import Annotations
 from ..errors import InputError
 from ..io.discovery import POSITIONS_SUFFIX, files_of
 from ..io.movies.movie import Movie, movie_from_array
-from ..io.recordings import TraceTable, open_recording
+from ..io.recordings import TraceTable, open_recording, traces_of_frame
+from ..io.tables.spelling import plain_name
 from ..progress import checkpoint
 from ..result import Nodes, Summary
 from ..settings import Settings
@@ -21,6 +23,9 @@ Recording = Movie | TraceTable
 
 Steps = dict[str, tuple[Callable[..., Any], tuple[str, ...]]]
 """Each stage's function, and the stages whose outputs it takes after the `Request`."""
+
+# A lag-one autocorrelation from which an axis counts as smooth, over at least so many columns.
+SMOOTH, SIDEWAYS_COLUMNS = 0.3, 100
 
 MIN_FRAMES = 8
 MAX_FRAMES = 1_000_000
@@ -94,14 +99,19 @@ def open_source(request: Request) -> Recording:
             dataset=settings.dataset,
             frames=frames,
         )
-    elif np.ndim(source) == 2:
-        recording = TraceTable(traces=_numbers(source, "traces")[frames])
+    elif isinstance(source, pd.DataFrame):
+        recording = traces_of_frame(source, frames)
+    elif len((array := source if hasattr(source, "shape") else _numbers(source, "traces")).shape) == 2:
+        traces = _numbers(array, "traces")
+        recording = TraceTable(traces=(traces.T if settings.axes == "NT" else traces)[frames])
     else:
         recording = movie_from_array(
-            source, settings.axes, settings.channel, position=settings.position, frames=frames
+            array, settings.axes, settings.channel, position=settings.position, frames=frames
         )
     if positions is not None:
-        recording = _with_positions(recording, _numbers(positions, "positions"))
+        recording = _with_positions(recording, positions)
+    if isinstance(recording, TraceTable) and settings.axes is None:
+        _check_orientation(recording)
     if not MIN_FRAMES <= n_frames(recording) <= MAX_FRAMES:
         raise InputError(
             f"It has {n_frames(recording):,} frames, and an analysis takes {MIN_FRAMES} to {MAX_FRAMES:,}. "
@@ -156,7 +166,25 @@ def _numbers(values: Any, what: str) -> np.ndarray:
         raise InputError(f"The {what} are not all numbers: {error}.") from error
 
 
-def _with_positions(recording: Recording, xyz: np.ndarray) -> TraceTable:
+def _check_orientation(table: TraceTable) -> None:
+    """Traces are smooth in time, while cells that stand next to each other in a table are seldom alike."""
+    if table.positions is not None or table.times is not None:
+        return
+    corner = np.nan_to_num(table.traces[:1000, :1000].astype(float), posinf=0, neginf=0)
+    corner -= corner.mean(0)
+    corner -= corner.mean(1, keepdims=True)
+    down, across = (np.vdot(rows[1:], rows[:-1]) for rows in (corner, corner.T))
+    if corner.shape[1] >= SIDEWAYS_COLUMNS and across > SMOOTH * np.vdot(corner, corner) > 3 * down:
+        raise InputError(
+            "The traces change smoothly along each row but not down each column, so they seem to be "
+            "cells x frames. Transpose them, or state the axes: NT for cells x frames, TN for frames x cells."
+        )
+
+
+def _with_positions(recording: Recording, positions: Any) -> TraceTable:
+    if isinstance(positions, pd.DataFrame) and "x" in (named := positions.rename(columns=plain_name)):
+        positions = named.filter(["x", "y", "z"])
+    xyz = _numbers(positions, "positions")
     if isinstance(recording, Movie):
         raise InputError("Positions go with a table of traces. For a movie, give labels instead.")
     cells = recording.traces.shape[1]

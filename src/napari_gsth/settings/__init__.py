@@ -1,7 +1,8 @@
 """One model of every setting. The forms, the options, the help and the saved file all come from it."""
 
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from os import PathLike
 from pathlib import Path
 from typing import Any, Literal
 
@@ -9,6 +10,7 @@ import tomli_w
 from pydantic import Field, ValidationError, model_validator
 
 from ..errors import InputError
+from ..wording import html_list
 from .imaging import CellSettings, MotionSettings, TraceSettings
 from .input import InputSettings
 from .section import Section, setting
@@ -41,8 +43,17 @@ AUTOMATIC = "auto"
 class Settings(Section):
     """Every setting of a run. A preset supplies the values that are not given.
 
+    Parameters
+    ----------
+    **sections
+        `preset`, `seed`, and a dict for each stage, such as `graph={"method": "nearest"}`.
+
+    Examples
+    --------
     >>> Settings(preset="published", input={"frame_rate": 7}).loops.test
     False
+    >>> Settings().updated({"seed": 3})
+    Settings(seed=3)
     """
 
     preset: Preset = setting(
@@ -60,11 +71,39 @@ class Settings(Section):
     trajectory: TrajectorySettings = Field(default=TrajectorySettings(), title="Trajectory")
     toolbox: ToolboxSettings = Field(default=ToolboxSettings(), title="Toolbox")
 
+    def __init__(self, **sections: Any) -> None:
+        try:
+            super().__init__(**sections)
+        except ValidationError as error:
+            raise _refusal(error, "The settings") from error
+
+    # `model_validate` then passes it by, so that a file's faults are given the file's name.
+    __init__.__pydantic_base_init__ = True  # type: ignore[attr-defined]
+
     @model_validator(mode="before")
     @classmethod
     def _fill_from_preset(cls, values: Any) -> Any:
         published = isinstance(values, Mapping) and values.get("preset") == "published"
         return _merged(PUBLISHED, values) if published else values
+
+    @classmethod
+    def of(cls, given: "Settings | Mapping[str, Any] | str | PathLike[str] | None") -> "Settings":
+        """Settings from a dict, nested or with dotted names, or from a file. None gives the defaults."""
+        if isinstance(given, Settings):
+            return given
+        if isinstance(given, str | PathLike):
+            return cls.from_file(given)
+        if not isinstance(given, Mapping | None):
+            raise InputError("Give the settings as a `Settings`, a dict, or the path of a settings file.")
+        return cls().updated_flat({str(name): value for name, value in (given or {}).items()})
+
+    def __repr_args__(self) -> Iterator[tuple[str, Any]]:
+        """Only what differs from the defaults."""
+        yield from self.model_dump(mode="json", exclude_defaults=True).items()
+
+    def _repr_html_(self) -> str:
+        changed = _flattened(dict(self.__repr_args__()))
+        return html_list("Settings", [f"{name} = {value}" for name, value in changed.items()] or ["Defaults"])
 
     def updated(self, changes: Mapping[str, Any]) -> "Settings":
         """A checked copy with nested changes, such as `{"input": {"frame_rate": 7}}`.
@@ -101,7 +140,7 @@ class Settings(Section):
         return tomli_w.dumps(values | ({"chosen": dict(chosen)} if chosen else {}))
 
     @classmethod
-    def from_file(cls, path: str | Path) -> "Settings":
+    def from_file(cls, path: str | PathLike[str]) -> "Settings":
         """Read a settings file. Paths in it are relative to its folder.
 
         `[chosen]` is passed over: fixing a window that was found by a search would drop the
@@ -125,6 +164,8 @@ class Settings(Section):
         def anchor(value: Any) -> Any:
             if isinstance(value, dict):
                 return {name: anchor(inner) for name, inner in value.items()}
+            if isinstance(value, tuple):
+                return tuple(map(anchor, value))
             return (folder / value).resolve() if isinstance(value, Path) else value
 
         return Settings.model_validate(anchor(self.model_dump()))
@@ -134,12 +175,16 @@ def _validated(values: Mapping[str, Any], where: str) -> Settings:
     try:
         return Settings.model_validate(values)
     except ValidationError as error:
-        faults = "; ".join(
-            f"{'.'.join(map(str, fault['loc']))} = {fault['input']!r}: "
-            + ("there is no such setting" if fault["type"] == "extra_forbidden" else fault["msg"].lower())
-            for fault in error.errors()
-        )
-        raise InputError(f"{where}: {faults}. Correct it or leave it out.") from error
+        raise _refusal(error, where) from error
+
+
+def _refusal(error: ValidationError, where: str) -> InputError:
+    faults = "; ".join(
+        f"{'.'.join(map(str, fault['loc']))} = {fault['input']!r}: "
+        + ("there is no such setting" if fault["type"] == "extra_forbidden" else fault["msg"].lower())
+        for fault in error.errors()
+    )
+    return InputError(f"{where}: {faults}. Correct it or leave it out.")
 
 
 def _merged(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:

@@ -115,7 +115,25 @@ def load_labels(folder: Path) -> np.ndarray | None:
 
 
 def load_result(folder: str | Path) -> Result:
-    """Read a result folder back."""
+    """Read a result folder back, of this version or of any earlier one.
+
+    Parameters
+    ----------
+    folder
+        What `save_result`, the window or the command wrote.
+
+    Returns
+    -------
+    Result
+        As `analyze` returned it, with the annotations that were added since.
+
+    Examples
+    --------
+    >>> import numpy as np, napari_gsth as gsth
+    >>> gsth.save_result(gsth.analyze(np.random.default_rng(0).normal(size=(30, 5))), "noise-result")
+    >>> gsth.load_result("noise-result").summary.n_cells
+    5
+    """
     folder = Path(folder)
     summary = load_summary(folder)
     files = _own_files(folder)
