@@ -8,10 +8,11 @@ import pandas as pd
 from pydantic import BaseModel, ConfigDict
 
 from .annotations import Annotations, Interval
+from .clock import Clock
 from .settings import Settings
-from .wording import html_list
+from .wording import duration, html_list
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 TRAJECTORY_COLUMNS = ["trajectory_1", "trajectory_2", "trajectory_3"]
 
 
@@ -23,8 +24,18 @@ Nodes = Literal["cells", "regions"]
 Artefact = Literal["motion", "brightness", "warping", "stripes", "planes"]
 
 
+class Centre(_Record):
+    """A point in the tissue, in pixels, round which a loop's phase turns `winding` times."""
+
+    x: float
+    y: float
+    winding: int
+
+
 class LoopSummary(_Record):
     id: int
+    kind: Literal["rhythm", "sequence", "ring"]
+    """A rhythm keeps time. A sequence runs one way, at irregular times. A ring has no one direction."""
     birth: float
     death: float
     p_value: float | None
@@ -33,12 +44,19 @@ class LoopSummary(_Record):
     """The loop passed the test, and is no artefact."""
     artefact: Artefact | None
     laps: float
-    period_frames: float
+    period_frames: float | None
+    """The length of one pass, in typical frames. A ring has none, nor any interval or regularity."""
     period_seconds: float | None
-    regularity: float
+    interval_frames: float | None
+    """From the start of one pass to the start of the next."""
+    interval_seconds: float | None
+    variance_explained: float | None
+    """The share of its cells' variance that its phase explains, on frames that were not fitted."""
+    centres: list[Centre] = []
+    regularity: float | None
     """1 where laps follow one another like clockwork, 0 where they come at random."""
     rhythmic: bool
-    """False where laps come at irregular times. The pauses between them are then off the loop."""
+    """Whether it is a rhythm. The pauses between the laps of a sequence are off the loop."""
     window_frames: int
     n_cells: int
     """How many cells take part."""
@@ -50,6 +68,10 @@ class LoopSummary(_Record):
 
     def __repr__(self) -> str:
         return f"LoopSummary({self.sentence!r})"
+
+    @property
+    def title(self) -> str:
+        return f"{'Ring' if self.kind == 'ring' else 'Loop'} {self.id}"
 
     @property
     def verdict(self) -> str:
@@ -71,6 +93,10 @@ class LoopSummary(_Record):
     def member_column(self) -> str:
         return f"loop{self.id}_member"
 
+    def pace(self, frame_rate: float | None) -> str:
+        """The period as a table shows it."""
+        return "no period" if self.period_frames is None else duration(self.period_frames, frame_rate)
+
     def lap_intervals(self, name: str) -> tuple[Interval, ...]:
         return tuple(Interval(name=name, start=start, stop=stop) for start, stop in self.lap_frames)
 
@@ -82,6 +108,8 @@ class Summary(_Record):
     """The recording's path, or None for an array."""
     fingerprint: str
     """Changes when the input, the settings, the cells given or the selection do."""
+    inputs: str | None = None
+    """Changes when a file does that the run read. None where it read no recording."""
     n_frames: int
     n_cells: int
     nodes: Nodes
@@ -157,6 +185,17 @@ class Result:
     @property
     def loops(self) -> list[LoopSummary]:
         return self.summary.loops
+
+    @property
+    def clock(self) -> Clock | None:
+        """The recording's own time, where its frame rate is known."""
+        times = self.frames["time_s"].to_numpy(float) if "time_s" in self.frames else None
+        return Clock.of(times, self.summary.frame_rate, len(self.frames), self.settings.input.start_frame)
+
+    @property
+    def times(self) -> np.ndarray | None:
+        """When each frame begins, in seconds on the recording's own clock."""
+        return None if (clock := self.clock) is None else clock.times
 
     @property
     def positions(self) -> np.ndarray:

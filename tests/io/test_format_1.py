@@ -15,6 +15,8 @@ def test_a_result_of_format_1_opens_whole():
     result = load_result(FOLDER)
     (loop,) = result.loops
     assert (loop.significant, loop.laps, loop.n_cells, loop.lap_frames[0]) == (True, 8.42, 17, (11, 36))
+    assert (loop.kind, loop.interval_frames, loop.variance_explained) == ("rhythm", loop.period_frames, None)
+    assert result.times[[0, -1]].tolist() == [0, 49.75]
     assert result.cycle(loop)[:3].tolist() == [188, 72, 49]
     assert (result.traces.shape, result.labels.max(), len(result.edges)) == ((200, 17), 18, 41)
     assert result.traces.sum() == pytest.approx(566.132, abs=0.01)

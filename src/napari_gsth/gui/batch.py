@@ -171,12 +171,11 @@ class Batch(QScrollArea):
 
 def _gist(outcome: "Outcome") -> str:
     """The few words that fit the table."""
-    from ..wording import duration
 
     summary = outcome.summary
     if summary is None:
         return "click to see why" if outcome.status == "failed" else outcome.message
-    periods = [duration(loop.period_frames, summary.frame_rate) for loop in summary.loops if loop.significant]
+    periods = [loop.pace(summary.frame_rate) for loop in summary.loops if loop.significant]
     if periods:
         return f"loop of {periods[0]}" if len(periods) == 1 else f"{len(periods)} loops"
     cautions = [loop.verdict for loop in summary.loops if loop.artefact or loop.p_value is None]

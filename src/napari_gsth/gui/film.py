@@ -42,7 +42,7 @@ class Film:
         if self._colouring is None:
             raise InputError("The cells have no colours to film. Choose a loop, or a colour, under Findings.")
         if self._lap is not None:
-            self.frames_a_second = max(self._lap.period_frames / LAP_SECONDS, 1)
+            self.frames_a_second = max((self._lap.period_frames or 0) / LAP_SECONDS, 1)
             self._title += ": the average lap"
 
     def pictures(self) -> Iterator[np.ndarray]:

@@ -9,12 +9,13 @@ import numpy as np
 from qtpy.QtCore import QObject, Signal
 
 from ..annotations import Annotations
+from ..clock import Clock
 from ..errors import InputError
 from ..io.movies.movie import Movie
 from ..pipeline import STAGES, Pipeline
 from ..pipeline.edits import carried_over, has_work_on_cells, must_keep
 from ..pipeline.notes import same_loops, with_notes_carried
-from ..pipeline.sources import Outlines
+from ..pipeline.sources import Outlines, clock_of
 from ..result import Result
 from ..settings import Settings
 from .outputs import Outputs
@@ -107,6 +108,10 @@ class Session(QObject):
         if self.source is not None and (self.is_current or self.pipeline.is_current(stage)):
             return "done"
         return "stale" if stage in self._ran else ""
+
+    @property
+    def clock(self) -> Clock | None:
+        return None if self.outputs.recording is None else clock_of(self.outputs.recording, self.settings)
 
     @property
     def unsaved(self) -> bool:

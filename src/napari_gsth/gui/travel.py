@@ -44,7 +44,7 @@ def average_lap(result: Result, loop: LoopSummary) -> tuple[range, np.ndarray]:
 
     Laid over a real lap, the average keeps step with the movie and with every plot's marker.
     """
-    start, stop = min(loop.lap_frames, key=lambda lap: abs(lap[1] - lap[0] - loop.period_frames))
+    start, stop = min(loop.lap_frames, key=lambda lap: abs(lap[1] - lap[0] - (loop.period_frames or 0)))
     phase = result.frames[loop.phase_column][start:stop].ffill().bfill().to_numpy(float)
     lap = result.average_lap(loop, LAP_STEPS)
     steps = np.round(phase / (2 * np.pi) * LAP_STEPS).astype(int) % LAP_STEPS

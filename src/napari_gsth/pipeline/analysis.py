@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
-from itertools import pairwise
 from typing import TYPE_CHECKING
 
 import networkx as nx
@@ -24,9 +23,11 @@ from ..progress import track
 from ..result import Artefact
 from ..settings.stages import Normalisation
 from ..toolbox import Findings, Material, run_toolbox
+from ..toolbox.findings import MappedLoop
 from ..topology.shape import Shape, trajectory_shape
 from .extraction import Cells, Traces
-from .sources import MIN_FRAMES, Recording, Request, spacing
+from .grid import LONGEST_BRIDGE, Grid
+from .sources import MIN_FRAMES, Recording, Request, clock_of, spacing
 
 if TYPE_CHECKING:
     from ..imaging.motion import Motion
@@ -46,8 +47,8 @@ class Network:
 
 @dataclass(frozen=True, eq=False)
 class Features:
-    frames: np.ndarray
-    """The frames that are analysed. The other arrays have a row for each."""
+    grid: Grid
+    """The other arrays have its rows."""
     signals: np.ndarray
     """Normalised traces of the graph's cells."""
     components: np.ndarray
@@ -56,9 +57,12 @@ class Features:
     notes: tuple[str, ...]
 
     @property
+    def frames(self) -> np.ndarray:
+        return self.grid.frames
+
+    @property
     def stretches(self) -> Stretches:
-        edges = [0, *(np.flatnonzero(np.diff(self.frames) > 1) + 1).tolist(), len(self.frames)]
-        return list(pairwise(edges))
+        return self.grid.stretches
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,24 +74,9 @@ class Trajectory:
 
 
 @dataclass(frozen=True, eq=False)
-class MappedLoop:
-    loop: Loop
-    cells: Participation
-    artefact: Artefact | None
-    significant: bool
-    mirrored: bool
-    """It is significant, and its cells dim as their neighbours brighten."""
-
-
-@dataclass(frozen=True, eq=False)
 class Loops:
     search: LoopSearch
     mapped: list[MappedLoop]
-
-
-# A few bad frames are bridged by interpolation, as a window would hardly notice them.
-# A longer run of them is a gap, which no window may span.
-LONGEST_BRIDGE = 3
 
 
 def link_cells(request: Request, recording: Recording, cells: Cells) -> Network:
@@ -115,14 +104,13 @@ def link_cells(request: Request, recording: Recording, cells: Cells) -> Network:
     return Network(graphs.cell_graph(numbers, edges), slice(None) if kept.all() else np.flatnonzero(kept))
 
 
-def scatter_frames(request: Request, traces: Traces, network: Network) -> Features:
-    settings, frames = request.settings.scattering, _chosen_frames(request, traces)
-    values = traces.fluorescence[:, network.columns]
-    if len(frames) < len(values):
-        values = values[frames]
-    signals, normalisation, notes = normalise(values, frames, settings.normalisation)
+def scatter_frames(request: Request, recording: Recording, traces: Traces, network: Network) -> Features:
+    settings = request.settings.scattering
+    grid = Grid.of(_chosen_frames(request, traces), clock_of(recording, request.settings))
+    values = grid.resample(traces.fluorescence[:, network.columns])
+    signals, normalisation, notes = normalise(values, grid.places, settings.normalisation)
     components = frame_components(network.graph, signals, settings.features, seed=request.settings.seed)
-    return Features(frames, signals, components, normalisation, notes)
+    return Features(grid, signals, components, normalisation, notes)
 
 
 def seek_loops(request: Request, features: Features) -> LoopSearch | None:
@@ -174,8 +162,9 @@ def use_toolbox(
     network: Network,
     features: Features,
     trajectory: Trajectory,
+    loops: Loops,
 ) -> Findings:
-    movie = None
+    movie, grid, clock = None, features.grid, clock_of(recording, request.settings)
     if isinstance(recording, Movie) and motion is not None:
         from ..imaging.motion import steady
 
@@ -186,6 +175,16 @@ def use_toolbox(
         graph=network.graph,
         n_frames=len(traces.bad_frames),
         frames=features.frames,
+        places=grid.places,
+        stretches=grid.stretches,
+        clock=clock,
+        positions=cells.positions[network.columns] if cells.placed else None,
+        spacing=spacing(recording, cells.positions.shape[1]),
+        pixel_size_um=recording.pixel_size_um,
+        nodes=cells.kind,
+        delta_f=grid.resample(traces.delta_f[:, network.columns]),
+        loops=loops.mapped,
+        alpha=request.settings.loops.alpha,
         signals=features.signals,
         components=features.components,
         trajectory=trajectory.points,

@@ -10,10 +10,12 @@ from ..annotations import runs
 from ..loops.participation import state_contrast
 from ..result import TRAJECTORY_COLUMNS, LoopSummary, Result, Summary
 from ..toolbox import Findings
-from . import wording
-from .analysis import Features, Loops, MappedLoop, Network, Trajectory
+from ..toolbox.findings import MappedLoop
+from .analysis import Features, Loops, Network, Trajectory
 from .extraction import Cells, Traces
-from .sources import Recording, Request
+from .grid import Grid
+from .sentences import Wording, mirror_note
+from .sources import Recording, Request, clock_of
 
 if TYPE_CHECKING:
     from ..imaging.motion import Motion
@@ -26,7 +28,7 @@ CONTRASTED_STATES = 12
 
 def assemble(
     request: Request,
-    fingerprint: str,
+    stamps: dict[str, Any],
     recording: Recording,
     motion: "Motion | None",
     cells: Cells,
@@ -38,31 +40,41 @@ def assemble(
     toolbox: Findings,
 ) -> Result:
     frames = _frame_table(motion, traces, features, trajectory, loops, toolbox)
+    if clock := clock_of(recording, request.settings):
+        frames.insert(1, "time_s", clock.times)
     cell_table = _cell_table(cells, traces, network, features, frames, loops, toolbox)
     summaries = [
-        _loop_summary(number, mapped, features.frames, frames, recording.frame_rate, cells.kind)
+        _loop_summary(number, mapped, features.grid, frames, recording.frame_rate)
         for number, mapped in enumerate(loops.mapped, 1)
     ]
+    words = Wording(
+        len(cell_table),
+        cells.kind,
+        len(features.grid.analysed),
+        recording.frame_rate,
+        2 / (request.settings.loops.surrogates + 1),
+    )
+    summaries = [loop.model_copy(update={"sentence": words.sentence(loop)}) for loop in summaries]
     summary = Summary(
         name=request.title,
         source=None if request.path is None else str(request.path),
-        fingerprint=fingerprint,
+        **stamps,
         n_frames=len(frames),
         n_cells=len(cell_table),
         nodes=cells.kind,
         own_outlines=cells.own_outlines,
         frame_rate=recording.frame_rate,
         pixel_size_um=recording.pixel_size_um,
-        z_step_um=getattr(recording, "z_step_um", None),
-        finding=wording.finding(summaries, loops.search, recording.frame_rate),
+        z_step_um=recording.z_step_um,
+        finding=words.finding(summaries, loops.search, toolbox.statements),
         loops=summaries,
         scores=_scores(summaries, frames, features, trajectory) | toolbox.scores,
         chosen=_chosen(motion, cells, traces, features, trajectory),
         warnings=[
             *(note for stage in (recording, cells, traces, features, toolbox) for note in stage.notes),
-            *wording.filter_notes(loops.search, recording.frame_rate),
+            *words.filter_notes(loops.search),
             *(
-                wording.mirror_note(loop)
+                mirror_note(loop)
                 for loop, mapped in zip(summaries, loops.mapped, strict=True)
                 if mapped.mirrored
             ),
@@ -110,9 +122,9 @@ def _frame_table(
     columns = dict(zip(TRAJECTORY_COLUMNS, trajectory.points.T, strict=True))
     columns["state"] = trajectory.shape.pieces
     columns |= {f"loop{number}_phase": one.loop.phase for number, one in enumerate(loops.mapped, 1)}
-    table = pd.DataFrame(columns | toolbox.frame_columns, features.frames).reindex(
-        range(len(traces.bad_frames))
-    )
+    grid = features.grid
+    table = pd.DataFrame(columns | toolbox.frame_columns).iloc[grid.rows].set_axis(grid.analysed)
+    table = table.reindex(range(len(traces.bad_frames)))
     table.insert(0, "frame", table.index)
     table["state"] = table["state"].fillna(-1).astype(int)
     table["bad"] = traces.bad_frames
@@ -150,34 +162,32 @@ def _cell_table(
 
 
 def _loop_summary(
-    number: int,
-    mapped: MappedLoop,
-    analysed: np.ndarray,
-    frames: pd.DataFrame,
-    frame_rate: float | None,
-    nodes: str,
+    number: int, mapped: MappedLoop, grid: Grid, frames: pd.DataFrame, frame_rate: float | None
 ) -> LoopSummary:
-    loop = mapped.loop
-    summary = LoopSummary(
+    loop, of_row = mapped.loop, grid.frames
+    period, interval = (None, None) if loop.kind == "ring" else (loop.laps.period_frames, None)
+    return LoopSummary(
         id=number,
+        kind=loop.kind,
         birth=loop.birth,
         death=loop.death,
         p_value=loop.p_value,
         significant=mapped.significant,
         artefact=mapped.artefact,
         laps=round(loop.laps.count, 2),
-        period_frames=loop.laps.period_frames,
-        period_seconds=loop.laps.period_frames / frame_rate if frame_rate else None,
-        regularity=loop.laps.regularity,
+        period_frames=period,
+        period_seconds=period / frame_rate if period and frame_rate else None,
+        interval_frames=interval,
+        interval_seconds=interval / frame_rate if interval and frame_rate else None,
+        variance_explained=None,
+        regularity=None if loop.kind == "ring" else loop.laps.regularity,
         rhythmic=loop.kind == "rhythm",
         window_frames=loop.window_frames,
         n_cells=int(mapped.cells.member.sum()),
         runs=runs(frames[f"loop{number}_phase"].notna().to_numpy()),
-        lap_frames=[(int(analysed[start]), int(analysed[stop - 1]) + 1) for start, stop in loop.laps.whole],
+        lap_frames=[(int(of_row[start]), int(of_row[stop - 1]) + 1) for start, stop in loop.laps.whole],
         sentence="",
     )
-    sentence = wording.sentence(summary, f"{len(mapped.cells.member)} {nodes}", len(analysed), frame_rate)
-    return summary.model_copy(update={"sentence": sentence})
 
 
 def _scores(
@@ -187,7 +197,7 @@ def _scores(
     running = frames[[loop.phase_column for loop in real]].notna().any(axis=1)
     scores = {
         "significant_loops": len(real),
-        "share_of_frames_on_a_loop": running.sum() / len(features.frames),
+        "share_of_frames_on_a_loop": running.sum() / len(features.grid.analysed),
         "neighbours_kept": trajectory.neighbours_kept,
     }
     return {name: float(value) for name, value in scores.items()}

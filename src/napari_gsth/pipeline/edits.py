@@ -55,9 +55,8 @@ def analyze_keeping_edits(
     """
     check_destination(folder)
     asked = Pipeline(source, settings)
-    frame_rate = asked.run("input").frame_rate
-    saved = read_edits(folder, frame_rate)
-    given = () if intervals is None else read_intervals(intervals, frame_rate)
+    saved = read_edits(folder, asked.clock)
+    given = () if intervals is None else read_intervals(intervals, asked.clock)
     asked = replace(asked, annotations=_annotations(saved, asked, given))
     outlines, warnings = _outlines(saved, asked)
     result = replace(asked, outlines=outlines).result()

@@ -37,4 +37,4 @@ def _keep_step(old: Result, before: LoopSummary, new: Result, after: LoopSummary
     if len(old.frames) != len(new.frames):
         return False
     slip = (old.frames[before.phase_column] - new.frames[after.phase_column]).dropna().to_numpy(float)
-    return len(slip) >= SHARED_LAPS * before.period_frames and phase_locking_value(slip) >= IN_STEP
+    return len(slip) > SHARED_LAPS * (before.period_frames or 0) and phase_locking_value(slip) >= IN_STEP

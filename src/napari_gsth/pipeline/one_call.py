@@ -72,7 +72,7 @@ def analyze(
         positions=positions,
     )
     if isinstance(annotations, str | PathLike):
-        annotations = Annotations(intervals=read_intervals(annotations, pipeline.run("input").frame_rate))
+        annotations = Annotations(intervals=read_intervals(annotations, pipeline.clock))
     elif not isinstance(annotations, Annotations | None):
         raise InputError("Give the annotations as an `Annotations`, or as the path of a table of intervals.")
     return replace(pipeline, annotations=annotations or Annotations()).result()

@@ -47,7 +47,9 @@ class SavedTraces(TraceTable):
         return cls(
             traces=result.traces,
             frame_rate=summary.frame_rate,
+            times=result.times,
             pixel_size_um=summary.pixel_size_um,
+            z_step_um=summary.z_step_um,
             cells=cells,
             bad_frames=result.frames["bad"].to_numpy(bool),
             artefacts=tuple(

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from ..annotations import Annotations
+from ..clock import Clock
 from ..errors import InputError
 from ..io.discovery import POSITIONS_SUFFIX, files_of
 from ..io.movies.movie import Movie, movie_from_array
@@ -118,7 +119,14 @@ def open_source(request: Request) -> Recording:
             "Check the axes and the frame range."
         )
     given = settings.model_dump(include={"frame_rate", "pixel_size_um", "z_step_um"}, exclude_none=True)
-    return replace(recording, **{name: value for name, value in given.items() if hasattr(recording, name)})
+    if recording.times is not None and recording.frame_rate and settings.frame_rate:
+        # The user says that the file's clock runs at the wrong speed. Its gaps are gaps all the same.
+        given["times"] = recording.times * (recording.frame_rate / settings.frame_rate)
+    return replace(recording, **given)
+
+
+def clock_of(recording: Recording, settings: Settings) -> Clock | None:
+    return Clock.of(recording.times, recording.frame_rate, n_frames(recording), settings.input.start_frame)
 
 
 def n_frames(recording: Recording) -> int:
@@ -128,7 +136,7 @@ def n_frames(recording: Recording) -> int:
 def spacing(recording: Recording, dimensions: int) -> np.ndarray:
     """The length of a step along each axis, in µm where that is known."""
     pixel = recording.pixel_size_um or 1.0
-    return np.array([getattr(recording, "z_step_um", None) or pixel, pixel, pixel])[-dimensions:]
+    return np.array([recording.z_step_um or pixel, pixel, pixel])[-dimensions:]
 
 
 def check_size(frames: int, cells: int) -> None:

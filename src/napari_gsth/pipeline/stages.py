@@ -7,6 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from ..clock import Clock
 from ..errors import InputError
 from ..progress import checkpoint
 from ..result import Result
@@ -25,7 +26,7 @@ _STEPS: sources.Steps = {
     "cells": (extraction.find_cells, ("input", "images")),
     "traces": (extraction.find_traces, ("input", "motion", "cells")),
     "graph": (analysis.link_cells, ("input", "cells")),
-    "scattering": (analysis.scatter_frames, ("traces", "graph")),
+    "scattering": (analysis.scatter_frames, ("input", "traces", "graph")),
     "tested": (analysis.seek_loops, ("scattering",)),
     "trajectory": (analysis.embed_frames, ("scattering", "tested")),
     "artefacts": (
@@ -35,7 +36,7 @@ _STEPS: sources.Steps = {
     "loops": (analysis.map_loops, ("graph", "scattering", "tested", "trajectory", "artefacts")),
     "toolbox": (
         analysis.use_toolbox,
-        ("input", "motion", "cells", "traces", "graph", "scattering", "trajectory"),
+        ("input", "motion", "cells", "traces", "graph", "scattering", "trajectory", "loops"),
     ),
 }
 
@@ -70,6 +71,17 @@ class Pipeline(sources.Request):
         """Changes when anything does that a result depends on. It reads no pixels."""
         return sources.digest((self._key("loops") + self._key("toolbox")).encode())
 
+    @cached_property
+    def inputs(self) -> str:
+        """Changes when a file does that the run reads, and with nothing else."""
+        files = [self.path, sources.sibling_positions(self.path), *self.settings.named_files]
+        return sources.digest("".join(map(sources.stamp, files)).encode())
+
+    @property
+    def clock(self) -> Clock | None:
+        """The recording's own time, if its frame rate is known. This opens the recording."""
+        return sources.clock_of(self.run("input"), self.settings)
+
     def is_current(self, stage: str) -> bool:
         """Whether this stage has run with the present inputs and settings."""
         return stage in self._kept and self._kept[stage][0] == self._key(stage)
@@ -87,7 +99,8 @@ class Pipeline(sources.Request):
 
     def result(self) -> Result:
         """Run whatever is needed, and gather the result."""
-        return assemble(self, self.fingerprint, *map(self.run, STAGES))
+        stamps = {"fingerprint": self.fingerprint, "inputs": self.inputs if self.path else None}
+        return assemble(self, stamps, *map(self.run, STAGES))
 
     @property
     def _steps(self) -> sources.Steps:

@@ -2,23 +2,45 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import networkx as nx
 import numpy as np
 import pandas as pd
 
 from ..annotations import Annotations
-from ..result import Result
+from ..clock import Clock
+from ..loops.laps import Stretches
+from ..loops.loop import Loop
+from ..loops.participation import Participation
+from ..result import Artefact, Nodes, Result
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
 @dataclass(frozen=True, eq=False)
+class MappedLoop:
+    loop: Loop
+    cells: Participation
+    artefact: Artefact | None
+    significant: bool
+    mirrored: bool
+    """It is significant, and its cells dim as their neighbours brighten."""
+
+
+class Statement(NamedTuple):
+    """A sentence for the head of the findings, where the strongest stands first."""
+
+    sentence: str
+    strength: float
+    """The share of all cells' variance that it accounts for, from 0 to 1."""
+
+
+@dataclass(frozen=True, eq=False)
 class Findings:
     frame_columns: dict[str, np.ndarray] = field(default_factory=dict)
-    """One value for each analysed frame. `state` takes the place of the trajectory's H0 classes."""
+    """One value for each row of the material. `state` takes the place of the trajectory's H0 classes."""
     cell_columns: dict[str, np.ndarray] = field(default_factory=dict)
     """One value for each node of the graph."""
     tables: dict[str, pd.DataFrame] = field(default_factory=dict)
@@ -26,6 +48,7 @@ class Findings:
     notes: tuple[str, ...] = ()
     features: dict[str, np.ndarray] = field(default_factory=dict)
     """Descriptions of each analysed frame, for later analyses. They are not saved."""
+    statements: tuple[Statement, ...] = ()
 
     def __or__(self, other: "Findings") -> "Findings":
         return Findings(
@@ -35,12 +58,13 @@ class Findings:
             self.scores | other.scores,
             tuple(dict.fromkeys(self.notes + other.notes)),
             self.features | other.features,
+            self.statements + other.statements,
         )
 
 
 @dataclass(frozen=True, eq=False)
 class Material:
-    """`signals`, `components` and `trajectory` have a row for each of `frames`, those that are analysed."""
+    """The analysed part of a recording, as rows that are one typical frame apart within each stretch."""
 
     movie: Any
     """Lazy, steady, T[Z]YX with all `n_frames`; None for a table."""
@@ -48,6 +72,22 @@ class Material:
     graph: nx.Graph
     n_frames: int
     frames: np.ndarray
+    """The nearest frame to each row. One repeats where the camera dropped a frame."""
+    places: np.ndarray
+    """The same with fractions, where a row was interpolated."""
+    stretches: Stretches
+    """Nothing may span two of them: between them lies a pause, or frames that were left out."""
+    clock: Clock | None
+    positions: np.ndarray | None
+    """Cells x (z,) y, x in pixels, or None where they are not known."""
+    spacing: np.ndarray
+    """The length of a pixel along each of those axes, in µm where `pixel_size_um` is known."""
+    pixel_size_um: float | None
+    nodes: Nodes
+    delta_f: np.ndarray
+    loops: list[MappedLoop]
+    """In the order of their ids, which count from 1."""
+    alpha: float
     signals: np.ndarray
     """Normalised traces, with a column for each node of the graph."""
     components: np.ndarray
@@ -58,6 +98,11 @@ class Material:
     seed: int
     earlier: Findings = field(default_factory=Findings)
     """What the analyses listed before this one have found."""
+
+    @property
+    def times(self) -> np.ndarray | None:
+        """Each row's seconds on the recording's own clock."""
+        return None if self.clock is None else self.clock.seconds(self.places)
 
 
 @dataclass(frozen=True, eq=False)

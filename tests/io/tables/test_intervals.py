@@ -1,8 +1,10 @@
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from napari_gsth.annotations import Interval
+from napari_gsth.clock import Clock
 from napari_gsth.errors import InputError
 from napari_gsth.io.tables.intervals import read_intervals, write_intervals
 
@@ -11,7 +13,7 @@ EXPECTED = (Interval(name="drug", start=10, stop=25), Interval(name="007", start
 
 def read(tmp_path, text, frame_rate=10):
     (tmp_path / "a.csv").write_text(text)
-    return read_intervals(tmp_path / "a.csv", frame_rate)
+    return read_intervals(tmp_path / "a.csv", Clock.of(None, frame_rate, 100))
 
 
 @pytest.mark.parametrize(
@@ -60,7 +62,7 @@ def test_wrong_intervals_are_refused_with_their_cause(tmp_path, text, cause):
 
 @given(
     st.lists(
-        st.tuples(st.text("=-'\" ,;#aé07\n", min_size=1), st.integers(0, 10**6), st.integers(1, 999)),
+        st.tuples(st.text("=-'\" ,;#aé07\n", min_size=1), st.integers(0, 3000), st.integers(1, 999)),
         max_size=4,
     ),
     st.floats(1e-4, 2000),
@@ -69,5 +71,20 @@ def test_wrong_intervals_are_refused_with_their_cause(tmp_path, text, cause):
 def test_written_intervals_read_back_to_the_same_frames(tmp_path_factory, rows, frame_rate, unit):
     path = tmp_path_factory.mktemp("intervals") / "a.csv"
     intervals = tuple(Interval(name=name, start=start, stop=start + length) for name, start, length in rows)
-    write_intervals(intervals, path, frame_rate, unit)
-    assert read_intervals(path, frame_rate) == intervals
+    steps = np.random.default_rng(0).choice([0.9, 1, 1.1, 2, 500], 2000)
+    clock = Clock((np.cumsum(steps) - 50) / frame_rate, frame_rate)
+    write_intervals(intervals, path, clock, unit)
+    assert read_intervals(path, clock) == intervals
+
+
+def test_seconds_are_those_of_a_clock_that_starts_late_and_pauses(tmp_path):
+    clock = Clock(60 + np.arange(100) / 10 + 30 * (np.arange(100) >= 50), 10)
+    rows = "early,0,59\nstart,0,61\npause,70,80\nacross,64,96\n"
+    (tmp_path / "a.csv").write_text("name,start_s,stop_s\n" + rows)
+    assert read_intervals(tmp_path / "a.csv", clock) == (
+        Interval(name="start", start=0, stop=10),
+        Interval(name="across", start=40, stop=60),
+    )
+    (tmp_path / "a.csv").write_text("name,start_s,stop_s\nearly,2,30\n")
+    with pytest.raises(InputError, match=r"from 2 to 30 s.*from 60 to 99.9 s"):
+        read_intervals(tmp_path / "a.csv", clock)

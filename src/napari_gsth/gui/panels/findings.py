@@ -7,7 +7,6 @@ from qtpy.QtGui import QColor
 from qtpy.QtWidgets import QLabel, QScrollArea
 
 from ...result import LoopSummary, Result
-from ...wording import duration
 from ..colourings import CELL_COLOURS, cell_colour_choices
 from ..controls import Choice, Fold, Message, Table, button, column, page, row
 from ..layers.scene import Scene
@@ -118,11 +117,7 @@ class Findings(QScrollArea):
         session = self._bench.session
         assert session.result is not None
         # The period of a loop that noise explains would only invite quoting.
-        period = (
-            duration(loop.period_frames, session.result.summary.frame_rate)
-            if loop.significant or loop.artefact
-            else ""
-        )
+        period = loop.pace(session.result.summary.frame_rate) if loop.significant or loop.artefact else ""
         name = f"{loop.id} {session.annotations.note_on(loop.id).name}"
         return (
             name,
@@ -181,7 +176,7 @@ class Findings(QScrollArea):
         name = session.annotations.note_on(loop.id).name or f"loop {loop.id}"
         laps = loop.lap_intervals(f"{name} lap" + f" ({loop.verdict})" * (not loop.significant))
         session.annotate(intervals=tuple(dict.fromkeys(session.annotations.intervals + laps)))
-        self._bench.message.say(f"Marked {len(laps)} laps. They are listed under Annotate.")
+        self._bench.message.say(f"Marked {len(laps)} whole laps. They are listed under Annotate.")
 
     def _play(self) -> None:
         if not self.play_button.isChecked():

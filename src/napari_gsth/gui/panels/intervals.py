@@ -98,7 +98,7 @@ class Intervals(Fold):
         outputs = self._bench.session.outputs
         with self._bench.message.refusals():
             if path := dialogs.open_path(self, "Import intervals", SHEETS):
-                found = read_intervals(path, outputs.frame_rate)
+                found = read_intervals(path, self._bench.session.clock)
                 if late := [one for one in found if one.start >= outputs.n_frames]:
                     raise InputError(
                         f"{path} has '{late[0].name}' at frame {late[0].start}, but the recording has "
@@ -108,8 +108,8 @@ class Intervals(Fold):
                 self._bench.message.say(f"Imported {len(found)} from {path.name}.")
 
     def _export(self, unit: Unit) -> None:
-        intervals, rate = self._intervals, self._bench.session.outputs.frame_rate
-        if unit == "seconds" and not rate:
+        intervals, clock = self._intervals, self._bench.session.clock
+        if unit == "seconds" and clock is None:
             self._bench.message.warn(
                 "The frame rate is unknown. Set it under Recording, or export in frames."
             )
@@ -117,7 +117,7 @@ class Intervals(Fold):
 
         def write(path: Path) -> None:
             with replacing_file(path) as scratch:
-                write_intervals(intervals, scratch, rate, unit)
+                write_intervals(intervals, scratch, clock, unit)
 
         suggestion = self._bench.suggested_path("-intervals.csv")
         self._bench.export(dialogs.save_path(self, "Export intervals", suggestion, ".csv"), write)
@@ -139,18 +139,20 @@ class Intervals(Fold):
         self._bench.session.annotate(intervals=intervals)
 
     def _fill(self) -> None:
-        rate = self._bench.session.outputs.frame_rate
+        clock = self._bench.session.clock
         rows = [
             (
                 one.name,
                 one.start,
                 one.stop,
-                *([f"{one.start / rate:.1f} to {one.stop / rate:.1f}"] if rate else []),
+                *(["{:.1f} to {:.1f}".format(*clock.span(one.start, one.stop))] if clock else []),
             )
             for one in self._intervals
         ]
         grown = len(rows) > self.table.rowCount()
-        self.table.fill(("Name", "Start frame", "Stop", *["Seconds"] * bool(rate)), rows, range(len(_FIELDS)))
+        self.table.fill(
+            ("Name", "Start frame", "Stop", *(["Seconds"] if clock else [])), rows, range(len(_FIELDS))
+        )
         if grown:
             self.table.scrollToBottom()
         self.hint.say("" if rows else _HOW)

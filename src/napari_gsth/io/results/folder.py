@@ -4,6 +4,7 @@ import json
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +12,7 @@ import pandas as pd
 from pydantic import ValidationError
 
 from ...annotations import Annotations
+from ...clock import Clock
 from ...errors import InputError
 from ...result import FORMAT_VERSION, TRAJECTORY_COLUMNS, Result, Summary
 from ...settings import Settings
@@ -19,6 +21,7 @@ from ..movies.catalogue import open_stack
 from ..movies.stack import check_frame_size
 from ..tables.intervals import read_intervals, write_intervals
 from ..tables.table import read_table, write_table
+from .migrations import upgraded
 
 TABLES = {
     "cells": ["label", "x", "y"],
@@ -35,6 +38,8 @@ _ALWAYS = [*(f"{name}.csv" for name in TABLES), "traces.npy", "settings.toml", "
 
 IMAGES = {"labels": "labels.tif", "mean_image": "mean.tif"}
 TOOLBOX_PREFIX = "toolbox_"
+UNPREFIXED = ("events.csv", "event_cells.csv", "relations.csv", "tuning.csv")
+"""The tables of the toolbox that programs look for under names of their own."""
 _RERUN = "analyse the recording again"
 
 
@@ -94,17 +99,17 @@ def load_summary(folder: str | Path) -> Summary:
         if values["source"] and values["source_relative"] and not Path(values["source"]).exists():
             moved = (folder / values["source_relative"]).resolve()
             values["source"] = str(moved) if moved.exists() else values["source"]
-        return Summary.model_validate(values)
+        return Summary.model_validate(upgraded(values))
 
 
-def load_annotations(folder: str | Path, frame_rate: float | None = None) -> Annotations:
+def load_annotations(folder: str | Path, clock: Clock | None) -> Annotations:
     """What the user added to a result; nothing where they added nothing."""
     folder, annotations = Path(folder), Annotations()
     if (folder / "annotations.json").exists():
         with _reading(folder / "annotations.json", "delete it to go on without its annotations") as path:
             annotations = Annotations.model_validate_json(path.read_bytes())
     if (folder / "annotations.csv").exists():
-        intervals = read_intervals(folder / "annotations.csv", frame_rate)
+        intervals = read_intervals(folder / "annotations.csv", clock)
         annotations = annotations.model_copy(update={"intervals": intervals})
     return annotations
 
@@ -143,7 +148,7 @@ def load_result(folder: str | Path) -> Result:
     toolbox = {
         Path(file).stem.removeprefix(TOOLBOX_PREFIX): _read_table(folder / file, [])
         for file in files
-        if file.startswith(TOOLBOX_PREFIX)
+        if file.startswith(TOOLBOX_PREFIX) or file in UNPREFIXED
     }
     images = {name: _read_image(folder / file) if file in files else None for name, file in IMAGES.items()}
     with _reading(folder / "traces.npy") as path:
@@ -155,17 +160,18 @@ def load_result(folder: str | Path) -> Result:
         traces=traces,
         labels=images["labels"],
         mean_image=images["mean_image"],
-        annotations=load_annotations(folder, summary.frame_rate),
         toolbox=toolbox,
         **tables,
     )
     _check_whole(result, folder)
-    return result
+    return replace(result, annotations=load_annotations(folder, result.clock))
 
 
 def _tables_by_file(result: Result) -> dict[str, pd.DataFrame]:
-    toolbox = {f"{TOOLBOX_PREFIX}{name}.csv": table for name, table in result.toolbox.items()}
-    return {f"{name}.csv": getattr(result, name) for name in TABLES} | toolbox
+    tables = {f"{name}.csv": getattr(result, name) for name in TABLES}
+    for name, table in result.toolbox.items():
+        tables[file if (file := f"{name}.csv") in UNPREFIXED else TOOLBOX_PREFIX + file] = table
+    return tables
 
 
 def _write(path: Path, text: str) -> None:
@@ -198,7 +204,13 @@ def _own_files(folder: Path) -> list[str]:
     """The files of the result in this folder. With its summary damaged, it is known by all the others."""
     if (listed := _listed_files(folder)) or not all((folder / name).is_file() for name in _ALWAYS):
         return listed
-    optional = [*IMAGES.values(), "annotations.csv", "annotations.json", f"{TOOLBOX_PREFIX}*.csv"]
+    optional = [
+        *IMAGES.values(),
+        "annotations.csv",
+        "annotations.json",
+        *UNPREFIXED,
+        f"{TOOLBOX_PREFIX}*.csv",
+    ]
     return ["summary.json", *_ALWAYS, *(file.name for pattern in optional for file in folder.glob(pattern))]
 
 

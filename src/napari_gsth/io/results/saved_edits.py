@@ -8,6 +8,7 @@ from typing import TypeVar
 import numpy as np
 
 from ...annotations import Annotations
+from ...clock import Clock
 from ...errors import InputError
 from ...result import Result, Summary
 from ...settings import Settings
@@ -44,11 +45,11 @@ class SavedEdits:
         return Path(self.summary.source or self.summary.name).name in (source.name, source.stem)
 
 
-def read_edits(folder: Path, frame_rate: float | None) -> SavedEdits:
+def read_edits(folder: Path, clock: Clock | None) -> SavedEdits:
     """Only damaged annotations are refused, since no run could make them again."""
     if not is_result(folder):
         return SavedEdits(folder, Annotations())
-    annotations = load_annotations(folder, frame_rate)
+    annotations = load_annotations(folder, clock)
     return SavedEdits(
         folder,
         annotations,

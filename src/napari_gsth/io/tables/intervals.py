@@ -1,6 +1,5 @@
 """Named intervals of a recording, as tables in frames or seconds."""
 
-import math
 import re
 from collections.abc import Iterable
 from os import PathLike
@@ -11,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from ...annotations import Interval
+from ...clock import Clock
 from ...errors import InputError
 from ..refusals import some
 from ..units import seconds
@@ -42,15 +42,14 @@ _ROLES = {
     "duration": "duration|length",
 }
 _HEADERS = "name,start_frame,stop_frame or name,start_s,stop_s"
-# A time written to a few decimals may lie a hair after the frame that it means.
-_ROUNDING_FRAMES = 0.02
 
 
-def read_intervals(path: str | PathLike[str], frame_rate: float | None) -> tuple[Interval, ...]:
+def read_intervals(path: str | PathLike[str], clock: Clock | None) -> tuple[Interval, ...]:
     """Read a table of intervals.
 
     Frames count from 0, and the stop is not part of the interval, unless its column is named 'last'.
-    An interval in seconds holds the frames that begin within it, and at least one.
+    Seconds are those of the recording's own clock. Such an interval holds the frames that begin within it,
+    and is left out where nothing was filmed during it.
     """
     path = Path(path)
     table = read_table(path, text=_NAMES)
@@ -61,17 +60,33 @@ def read_intervals(path: str | PathLike[str], frame_rate: float | None) -> tuple
     end = stop or duration
     if start is None or end is None:
         raise InputError(f"{path} has the columns {some(table.columns)}. Intervals need {_HEADERS}.")
-    starts = _in_frames(table, start[0], start[1] or end[1], path, frame_rate)
-    stops = _in_frames(table, end[0], end[1] or start[1], path, frame_rate)
-    stops = stops + ("last" in plain_name(end[0])) if stop else starts + stops
-    rows = zip(_names(table, path, {start[0], end[0]}), starts, stops, strict=True)
-    return tuple(_interval(path, number, *row) for number, row in enumerate(rows, 1))
+    starts, timed = _values(table, start[0], start[1] or end[1], path)
+    stops, stops_timed = _values(table, end[0], end[1] or start[1], path)
+    if (timed or stops_timed) and clock is None:
+        raise InputError(
+            f"{path} gives times, but the recording's frame rate is unknown. "
+            "Set the frame rate, or give start_frame and stop_frame."
+        )
+    if "last" in plain_name(end[0]):
+        stops = stops + (1 / clock.frame_rate if clock and stops_timed else 1)
+    if clock is not None and timed != stops_timed:
+        starts = starts if timed else clock.seconds(starts)
+        stops = stops if stops_timed else clock.seconds(stops) if stop else stops / clock.frame_rate
+    stops = stops if stop else starts + stops
+    rows = enumerate(zip(_names(table, path, {start[0], end[0]}), starts, stops, strict=True), 1)
+    found = [_interval(path, row, *values, clock if timed or stops_timed else None) for row, values in rows]
+    if clock is not None and found and not any(found):
+        raise InputError(
+            f"{path} has intervals from {starts.min():g} to {stops.max():g} s, in which nothing was filmed. "
+            f"The recording runs from {clock.times[0]:g} to {clock.times[-1]:g} s. Give them on its clock."
+        )
+    return tuple(filter(None, found))
 
 
 def write_intervals(
     intervals: Iterable[Interval],
     path: str | PathLike[str],
-    frame_rate: float | None = None,
+    clock: Clock | None = None,
     unit: Unit = "frames",
 ) -> None:
     """Write a CSV table that `read_intervals` reads back to the same frames."""
@@ -79,9 +94,9 @@ def write_intervals(
     if unit == "frames":
         write_table(pd.DataFrame(rows, columns=["name", "start_frame", "stop_frame"]), path)
         return
-    if not frame_rate:
+    if clock is None:
         raise InputError(f"{path} cannot be written in seconds without a frame rate. Set one, or use frames.")
-    timed = [(name, round(start / frame_rate, 6), round(stop / frame_rate, 6)) for name, start, stop in rows]
+    timed = [(name, *np.round(clock.span(start, stop), 6)) for name, start, stop in rows]
     write_table(pd.DataFrame(timed, columns=["name", "start_s", "stop_s"]), path)
 
 
@@ -99,11 +114,10 @@ def _time_column(table: pd.DataFrame, role: str) -> tuple[Any, str | None] | Non
     return min(found, key=lambda pair: (pair[1] != "frames", pair[1] is None), default=None)
 
 
-def _in_frames(
-    table: pd.DataFrame, column: Any, unit: str | None, path: Path, frame_rate: float | None
-) -> np.ndarray:
+def _values(table: pd.DataFrame, column: Any, unit: str | None, path: Path) -> tuple[np.ndarray, bool]:
+    """A column in frames or in seconds, and whether it is seconds."""
     if table.empty:
-        return np.empty(0)
+        return np.empty(0), False
     if all(re.fullmatch(r"\d+:\d\d:\d\d(\.\d+)?", str(cell)) for cell in table[column]):
         values, unit = pd.to_timedelta(table[column]).dt.total_seconds().to_numpy(), "seconds"
     else:
@@ -119,13 +133,8 @@ def _in_frames(
                 f"{path} has {broken[0]:g} in column '{column}', which is not a whole frame. "
                 "If these are seconds, name the columns name,start_s,stop_s."
             )
-        return values
-    if not frame_rate:
-        raise InputError(
-            f"{path} gives times, but the recording's frame rate is unknown. "
-            "Set the frame rate, or give start_frame and stop_frame."
-        )
-    return values * (seconds(1, unit) or 1) * frame_rate
+        return values, False
+    return values * (seconds(1, unit) or 1), True
 
 
 def _names(table: pd.DataFrame, path: Path, times: set[Any]) -> list[str]:
@@ -135,11 +144,14 @@ def _names(table: pd.DataFrame, path: Path, times: set[Any]) -> list[str]:
     return [path.stem] * len(table) if column is None else list(table[column])
 
 
-def _interval(path: Path, row: int, name: str, start: float, stop: float) -> Interval:
-    if not name or start < 0 or stop <= start:
+def _interval(
+    path: Path, row: int, name: str, start: float, stop: float, clock: Clock | None
+) -> Interval | None:
+    """`start` and `stop` are seconds where there is a clock, and otherwise frames."""
+    if not name or stop <= start or (clock is None and start < 0):
         raise InputError(
             f"{path} has a wrong interval in row {row} of the data ('{name}'). "
             "Give each a name, a start of 0 or more, and a stop after its start."
         )
-    first, after = (math.ceil(frame - _ROUNDING_FRAMES) for frame in (start, stop))
-    return Interval(name=name, start=first, stop=max(after, first + 1))
+    frames = range(int(start), int(stop)) if clock is None else clock.frames_within(start, stop)
+    return Interval(name=name, start=frames.start, stop=frames.stop) if frames else None

@@ -1,0 +1,55 @@
+"""The evenly spaced rows on which the analysis runs, whatever the frames' own times."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from ..clock import Clock
+from ..loops.laps import Stretches
+
+# A few bad or dropped frames are bridged by interpolation, as a window would hardly notice them.
+# A longer run of them is a gap, which no window may span.
+LONGEST_BRIDGE = 3
+
+
+@dataclass(frozen=True, eq=False)
+class Grid:
+    """Within each stretch, rows are one typical frame apart."""
+
+    analysed: np.ndarray
+    """The frames that are analysed."""
+    rows: np.ndarray
+    """The nearest row to each of them."""
+    places: np.ndarray
+    """Each row's place among all frames: a fraction where the camera dropped its frame."""
+    stretches: Stretches
+
+    @classmethod
+    def of(cls, analysed: np.ndarray, clock: Clock | None) -> "Grid":
+        ticks = analysed if clock is None else (clock.times[analysed] - clock.times[0]) * clock.frame_rate
+        gaps = (np.diff(analysed) > 1) | (np.diff(ticks) > LONGEST_BRIDGE + 1.5)
+        unbroken = np.split(ticks, np.flatnonzero(gaps) + 1)
+        parts = [np.linspace(run[0], run[-1], round(np.ptp(run)) + 1) for run in unbroken]
+        even = np.concatenate(parts)
+        places = np.interp(even, ticks, analysed)
+        # A frame within half a step is taken as it is, so that jitter in the timestamps smooths nothing.
+        filmed = np.abs(np.interp(places.round(), analysed, ticks) - even) <= 0.5
+        rows = np.interp(ticks, even, np.arange(len(even))).round().astype(int)
+        edges = np.cumsum([0, *map(len, parts)]).tolist()
+        return cls(analysed, rows, np.where(filmed, places.round(), places), list(pairwise(edges)))
+
+    @property
+    def frames(self) -> np.ndarray:
+        """The nearest frame to each row."""
+        return self.places.round().astype(int)
+
+    def resample(self, values: np.ndarray) -> np.ndarray:
+        """All frames x cells, as rows x cells. Where that changes nothing, they are not copied."""
+        if np.array_equal(self.places, np.arange(len(values))):
+            return values
+        before, dropped = self.places.astype(int), np.flatnonzero(self.places % 1)
+        rows = values[before]
+        shares = (self.places[dropped, None] % 1).astype(values.dtype)
+        rows[dropped] += shares * (values[before[dropped] + 1] - rows[dropped])
+        return rows
