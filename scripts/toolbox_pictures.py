@@ -12,7 +12,8 @@ from napari_gsth import Settings, toolbox_figures
 from napari_gsth.annotations import Annotations, Interval, runs
 from napari_gsth.drawing.canvas import new_figure, panel
 from napari_gsth.drawing.phase import phase_colours
-from napari_gsth.drawing.shapes import EMBEDDINGS, draw_trajectory
+from napari_gsth.drawing.shapes import draw_trajectory, embedding_name
+from napari_gsth.dynamics.embeddings import EMBEDDINGS
 from napari_gsth.pipeline import Pipeline
 from napari_gsth.simulation.movies import simulate_movie
 
@@ -31,11 +32,11 @@ def save(figure: Figure, name: str) -> None:
 
 def trajectories(pipeline: Pipeline, phase: np.ndarray) -> Figure:
     figure = new_figure(2.7)
-    for place, (method, name) in enumerate(EMBEDDINGS.items()):
+    for place, method in enumerate(EMBEDDINGS):
         result = replace(
             pipeline, settings=pipeline.settings.updated({"trajectory": {"method": method}})
         ).result()
-        axes = panel(figure, (0.35 + 2.48 * place, 0.35, 2.05, 2.05), title=name)
+        axes = panel(figure, (0.35 + 2.48 * place, 0.35, 2.05, 2.05), title=embedding_name(result))
         draw_trajectory(axes, result, phase_colours(phase))
     return figure
 

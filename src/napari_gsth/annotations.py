@@ -16,7 +16,13 @@ class _Frozen(BaseModel):
 
 
 class Interval(_Frozen):
-    """Frames `start` up to, but not including, `stop`. Several intervals may share a name."""
+    """Frames `start` up to, but not including, `stop`. Several intervals may share a name.
+
+    Examples
+    --------
+    >>> Interval(name="drug", start=100, stop=250).stop
+    250
+    """
 
     name: str = Field(min_length=1)
     start: int = Field(ge=0)

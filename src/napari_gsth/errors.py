@@ -5,7 +5,17 @@ from types import ModuleType
 
 
 class InputError(ValueError):
-    """A refusal. Its message says what is wrong, in which file, and what to do next."""
+    """A refusal. Its message says what is wrong, in which file, and what to do next.
+
+    Examples
+    --------
+    >>> import napari_gsth as gsth
+    >>> try:
+    ...     gsth.analyze("missing.tif")
+    ... except gsth.InputError as error:
+    ...     print("missing.tif" in str(error))
+    True
+    """
 
 
 def import_extra(module: str, extra: str, purpose: str) -> ModuleType:

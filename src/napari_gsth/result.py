@@ -1,7 +1,7 @@
 """What a run found. It mirrors the result folder, so a fresh result and a reopened one are alike."""
 
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 import pandas as pd
@@ -11,6 +11,9 @@ from .annotations import Annotations, Interval
 from .clock import Clock
 from .settings import Settings
 from .wording import duration, html_list
+
+if TYPE_CHECKING:
+    from .report.plot import Plots
 
 FORMAT_VERSION = 2
 TRAJECTORY_COLUMNS = ["trajectory_1", "trajectory_2", "trajectory_3"]
@@ -181,6 +184,13 @@ class Result:
 
     def _repr_html_(self) -> str:
         return html_list(self.summary.heading, self.summary.sentences)
+
+    @property
+    def plot(self) -> "Plots":
+        """Ready figures on matplotlib axes, such as `result.plot.tissue()`."""
+        from .report.plot import Plots
+
+        return Plots(self)
 
     @property
     def loops(self) -> list[LoopSummary]:

@@ -12,22 +12,13 @@ from napari_gsth import Settings, analyze, load_result, save_result, toolbox_fig
 from napari_gsth.annotations import Annotations, Interval, LoopNote
 from napari_gsth.drawing.phase import phase_colours
 from napari_gsth.io.recordings import TraceTable
-from napari_gsth.report.figures import close_up, loop_map, loop_raster, series_figure
+from napari_gsth.report.figures import close_up, loop_map, raster_figure, series_figure
 from napari_gsth.report.methods import methods_paragraph
 from napari_gsth.report.page import render_report
 from napari_gsth.simulation.movies import simulate_movie
 
 QUICK = {"trajectory": {"method": "pca"}}
 HOSTILE = "<script>$\\x{$"
-
-
-@pytest.fixture(scope="module")
-def wave():
-    """A wave that travels towards greater x, with a period of 25 frames."""
-    rng = np.random.default_rng(0)
-    positions = rng.uniform(0, 100, (60, 2))
-    phase = 2 * np.pi * (np.arange(400)[:, None] / 25 - positions[:, 0] / 120)
-    return analyze(np.cos(phase) + 0.2 * rng.normal(size=phase.shape), Settings(**QUICK), positions=positions)
 
 
 def with_summary(result, **changes):
@@ -67,7 +58,7 @@ def test_a_loop_that_is_no_finding_is_not_drawn_as_one(wave, changes, verdict):
 
 def test_seconds_need_a_frame_rate(wave):
     assert {text for text in figure_texts(render_report(wave)) if "Time" in text} == {"Time (frames)"}
-    axes = loop_raster(with_summary(wave, frame_rate=4.0), wave.loops[0]).axes[0]
+    axes = raster_figure(with_summary(wave, frame_rate=4.0), wave.loops[0]).axes[0]
     assert (axes.get_xlabel(), axes.get_xlim()) == ("Time (s)", (0, 100))
 
 

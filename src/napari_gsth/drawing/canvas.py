@@ -7,6 +7,7 @@ drawing, and pyplot's state cannot be shared with the window's threads.
 import base64
 import io
 import warnings
+from typing import Any
 
 import matplotlib
 import numpy as np
@@ -35,9 +36,21 @@ Box = tuple[float, float, float, float]
 """Left, bottom, width and height, in inches."""
 
 
+class Sheet(Figure):
+    """A figure whose text stays text when it is saved as SVG or PDF, and which a notebook shows."""
+
+    def savefig(self, *args: Any, **options: Any) -> None:
+        with matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": "gsth", "pdf.fonttype": 42}):
+            super().savefig(*args, **options)
+
+    def _repr_png_(self) -> bytes:
+        self.savefig(buffer := io.BytesIO(), format="png")
+        return buffer.getvalue()
+
+
 def new_figure(height: float, width: float = PAGE_WIDTH) -> Figure:
     """An empty white figure, with its size in inches."""
-    return Figure((width, height), facecolor="white")
+    return Sheet((width, height), facecolor="white")
 
 
 def panel(figure: Figure, box: Box, x_label: str = "", y_label: str = "", title: str = "") -> Axes:
@@ -73,9 +86,9 @@ def group_colours(numbers: np.ndarray) -> np.ndarray:
 
 
 def embedded(figure: Figure) -> str:
-    """The figure as an SVG data address, for the `src` of an image. Its text stays editable."""
+    """The figure as an SVG data address, for the `src` of an image."""
     buffer = io.BytesIO()
-    with matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": "gsth"}), warnings.catch_warnings():
+    with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # the browser draws it with its own fonts
         figure.savefig(buffer, format="svg", dpi=RASTER_DPI, metadata={"Date": None, "Creator": None})
     return "data:image/svg+xml;base64," + base64.b64encode(buffer.getvalue()).decode()

@@ -3,25 +3,24 @@
 from itertools import combinations
 
 import numpy as np
-from matplotlib import colormaps
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 
-from ..result import LoopSummary, Result
-from .canvas import ACCENT, FAINT, FONT_SIZE, INK, MUTED
-from .phase import phase_colours
+from ..result import Result
+from .canvas import ACCENT, FAINT, FONT_SIZE, MUTED
 
-EMBEDDINGS = {"phate": "PHATE", "pca": "PCA", "umap": "UMAP", "tsne": "t-SNE"}
 DIMENSION_COLOURS = ("#98a2b3", "#0072b2", "#009e73")
 # More dots than this only cover one another.
 MOST_DOTS = 4000
 MOST_BARS = 15
-WHEEL_PIXELS = 96
+
+
+def embedding_name(result: Result) -> str:
+    return result.settings.trajectory.method.upper().replace("TSNE", "t-SNE")
 
 
 def draw_trajectory(axes: Axes, result: Result, colours: np.ndarray, plane: tuple[int, int] = (0, 1)) -> None:
     """Two of the trajectory's coordinates, with an RGBA colour for each frame."""
-    name = EMBEDDINGS[result.settings.trajectory.method]
+    name = embedding_name(result)
     axes.set(
         xlabel=f"{name} {plane[0] + 1} (arbitrary units)", ylabel=f"{name} {plane[1] + 1} (arbitrary units)"
     )
@@ -36,15 +35,10 @@ def draw_dots(axes: Axes, points: np.ndarray, colours: np.ndarray) -> None:
     axes.set(xticks=[], yticks=[])
 
 
-def draw_components(axes: Axes, points: np.ndarray, second: int = 1) -> None:
-    """The first column of these points against another, from dark for the first row to light for the last."""
+def draw_components(axes: Axes, points: np.ndarray, colours: np.ndarray, second: int = 1) -> None:
+    """The first column of these points against another."""
     axes.set(xlabel="Component 1 (arbitrary units)", ylabel=f"Component {second + 1} (arbitrary units)")
-    draw_dots(axes, points[:, [0, second]], time_colours(len(points)))
-
-
-def time_colours(n_frames: int) -> np.ndarray:
-    """RGBA from dark for the first frame to light for the last."""
-    return colormaps["viridis"](np.linspace(0, 0.95, n_frames))
+    draw_dots(axes, points[:, [0, second]], colours)
 
 
 def draw_diagram(axes: Axes, rows: np.ndarray) -> None:
@@ -61,20 +55,11 @@ def draw_diagram(axes: Axes, rows: np.ndarray) -> None:
         axes.legend(loc="lower right", frameon=False, fontsize=FONT_SIZE - 1, handletextpad=0)
 
 
-def draw_wheel(figure: Figure, left: float, bottom: float, side: float) -> None:
-    """The key to `phase_colours`, at a place in inches. Time runs clockwise from the top."""
-    width, height = figure.get_size_inches()
-    axes = figure.add_axes((left / width, bottom / height, side / width, side / height))
-    down, right = np.mgrid[-1 : 1 : WHEEL_PIXELS * 1j, -1 : 1 : WHEEL_PIXELS * 1j]
-    ring = (0.21 - abs(np.hypot(down, right) - 0.77)) * WHEEL_PIXELS / 2
-    axes.imshow(phase_colours(np.arctan2(right, -down), ring), extent=(-1, 1, -1, 1), interpolation="none")
-    axes.set_axis_off()
-    for x, y, text in ((0, 1.2, "0"), (1.22, 0, "¼"), (0, -1.27, "½"), (-1.22, 0, "¾"), (0, 0, "lap")):
-        axes.text(x, y, text, size=FONT_SIZE, color=INK, ha="center", va="center")
-
-
-def draw_barcode(axes: Axes, rows: np.ndarray, numbers: np.ndarray, loops: list[LoopSummary]) -> None:
-    top, named = _beyond(rows), {loop.id: loop for loop in loops}
+def draw_barcode(axes: Axes, result: Result) -> None:
+    """The longest bars of the result's diagram. Those of its loops are named."""
+    rows = result.diagram[["dimension", "birth", "death"]].to_numpy(float)
+    top, numbers = _beyond(rows), result.diagram["loop"].to_numpy(int)
+    named = {loop.id: loop for loop in result.loops}
     places = [np.flatnonzero(rows[:, 0] == dimension) for dimension in (1, 0)]
     shown = np.concatenate(
         [bars[(np.arange(len(bars)) < MOST_BARS) | (numbers[bars] > 0)] for bars in places]
@@ -90,6 +75,7 @@ def draw_barcode(axes: Axes, rows: np.ndarray, numbers: np.ndarray, loops: list[
         axes.text(*where, f"Loop {loop.id}: {loop.verdict}", size=FONT_SIZE - 1, color=ink)
     axes.hlines(heights, rows[shown, 1], rows[shown, 2].clip(max=top), colours, linewidth=2.5)
     axes.set(xlim=(0, top), ylim=(max(heights.max(initial=0), MOST_BARS) + 1, 0), yticks=[])
+    axes.set(xlabel="Scale (arbitrary units)", ylabel="Pieces (H0), below loops (H1)")
 
 
 def _beyond(rows: np.ndarray) -> float:

@@ -4,14 +4,13 @@ from collections.abc import Mapping
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.colors import to_rgba_array
+from matplotlib.colors import to_rgba, to_rgba_array
 from matplotlib.figure import Figure
 
-from ..result import Result
+from ..result import LoopSummary, Result
 from .canvas import (
     FONT_SIZE,
     INK,
-    MUTED,
     PAGE_WIDTH,
     Box,
     group_colour,
@@ -19,8 +18,10 @@ from .canvas import (
     new_figure,
     panel,
 )
+from .keys import colour_by, draw_colour_bar
+from .phase import phase_colours
 
-LEFT, WIDTH, BOTTOM = 1.35, 7.9, 0.5
+LEFT, WIDTH, BOTTOM = 1.35, 7.85, 0.5
 """Inches. All time axes of a page line up."""
 BAND_HEIGHT = 0.19
 EMPTY = "#f2f4f7"
@@ -43,28 +44,34 @@ def time_scale(result: Result) -> tuple[float, str]:
     return 1 / (rate * length), unit
 
 
-def time_panel(
-    figure: Figure,
-    result: Result,
-    height: float,
-    y_label: str = "",
-    frames: range | None = None,
-    raised: float = 0,
-) -> Axes:
-    """Axes that span `frames`, or the whole recording: along a figure's foot, or `raised` above another."""
-    axes = panel(figure, (LEFT, BOTTOM + raised, WIDTH, height), y_label=y_label)
-    span_time(axes, result, frames)
-    if raised:
-        axes.set_xlabel("")
-        axes.tick_params(labelbottom=False)
-    return axes
+def time_label(result: Result) -> str:
+    return f"Time ({time_scale(result)[1]})"
+
+
+def time_of(result: Result) -> np.ndarray:
+    """Where each frame begins on a time axis."""
+    return np.arange(result.summary.n_frames) * time_scale(result)[0]
+
+
+def time_colours(axes: Axes, result: Result) -> np.ndarray:
+    """RGBA for each frame by its time, with a colour bar beside these axes."""
+    return colour_by(axes, time_of(result), time_label(result))
 
 
 def span_time(axes: Axes, result: Result, frames: range | None = None) -> None:
     """Make the x axis that of time, over these frames or all."""
-    scale, unit = time_scale(result)
-    frames = frames or range(result.summary.n_frames)
-    axes.set(xlabel=f"Time ({unit})", xlim=(frames.start * scale, frames.stop * scale))
+    times = time_of(result)[frames or slice(None)]
+    axes.set(xlabel=time_label(result), xlim=(times[0], times[-1] + time_scale(result)[0]))
+
+
+def time_panel(figure: Figure, result: Result, height: float, y_label: str = "", raised: float = 0) -> Axes:
+    """Axes that span the recording: along a figure's foot, or `raised` above another."""
+    axes = panel(figure, (LEFT, BOTTOM + raised, WIDTH, height), y_label=y_label)
+    span_time(axes, result)
+    if raised:
+        axes.set_xlabel("")
+        axes.tick_params(labelbottom=False)
+    return axes
 
 
 def upper_row(foot: float, count: int) -> tuple[Figure, list[Box]]:
@@ -83,7 +90,7 @@ def above_series(result: Result, columns: dict[str, str]) -> tuple[Figure, list[
     for row, (column, label) in enumerate(columns.items()):
         axes = time_panel(figure, result, height - 0.12, label, raised=row * height)
         draw_series(axes, result, {column: result.frames[column].to_numpy(float)})
-    draw_bands(axes, bands)
+    draw_bands(axes, result, bands)
     return figure, boxes
 
 
@@ -96,36 +103,48 @@ def interval_bands(result: Result) -> Bands:
     return {f" {name}": colours[notes.frames_of([name], len(result.frames)).astype(int)] for name in names}
 
 
-def draw_bands(axes: Axes, bands: Bands, frames: range | None = None) -> None:
+def loop_bands(result: Result, loop: LoopSummary, frames: range) -> Bands:
+    """The loop's phase while it runs, and ticks at the frames of its cycle, for an axis over `frames`."""
+    colours = phase_colours(result.frames[loop.phase_column].to_numpy(float))
+    colours[colours[:, 3] == 0] = to_rgba(EMPTY)
+    cycle = np.tile(to_rgba(EMPTY), (len(colours), 1))
+    # A tick is as wide as a column of the picture, or it would be averaged away.
+    reach = np.arange(-(-len(frames) // MOST_COLUMNS))
+    cycle[np.minimum(result.cycle(loop)[:, None] + reach, len(colours) - 1)] = to_rgba(INK)
+    return {
+        f"Loop {loop.id}" if loop.significant else f"{loop.id}: {loop.verdict}": colours,
+        "Its cycle": cycle,
+    }
+
+
+def draw_bands(axes: Axes, result: Result, bands: Bands, frames: range | None = None) -> None:
     """Named bands of colour, stacked on top of a time panel."""
     step = BAND_HEIGHT * axes.figure.dpi / axes.bbox.height
     limits = axes.get_xlim(), axes.get_ylim()
     for row, (name, colours) in enumerate(bands.items()):
-        shown = binned(colours if frames is None else colours[frames.start : frames.stop])
+        shown = (np.nan_to_num(in_time(result, colours, frames))[None] * 255).astype(np.uint8)
         low = 1 + step * (row + 0.2)
-        axes.imshow(
-            (shown[None] * 255).astype(np.uint8),
-            extent=(0, 1, low, low + 0.8 * step),
-            transform=axes.transAxes,
-            aspect="auto",
-            interpolation="none",
-            clip_on=False,
-        )
+        place = {"extent": (0, 1, low, low + 0.8 * step), "transform": axes.transAxes, "clip_on": False}
+        axes.imshow(shown, aspect="auto", interpolation="none", **place)  # type: ignore[arg-type]
         where = {"ha": "right", "va": "center", "transform": axes.transAxes}
         axes.text(-0.008, low + 0.4 * step, literal(name, 18), where, size=FONT_SIZE - 1, color=INK)
     axes.set(xlim=limits[0], ylim=limits[1])
 
 
+def draw_strip(figure: Figure, result: Result, bands: Bands) -> None:
+    """Bands alone, along a figure's foot."""
+    axes = time_panel(figure, result, 0.02)
+    axes.set_yticks([])
+    draw_bands(axes, result, bands)
+
+
 def draw_series(axes: Axes, result: Result, series: Mapping[str, np.ndarray]) -> None:
     """Named values of every frame. A long series is drawn as its range, so that no spike is lost."""
     for number, (name, values) in enumerate(series.items()):
-        frames = np.arange(len(values))
-        if len(values) > 2 * MOST_COLUMNS:
-            starts = _bin_starts(len(values))
-            ranges = [extreme.reduceat(values, starts) for extreme in (np.fmin, np.fmax)]
-            frames, values = starts.repeat(2), np.column_stack(ranges).ravel()
-        times = frames * time_scale(result)[0]
-        axes.plot(times, values, color=group_colour(number), linewidth=0.8, label=literal(name))
+        times, starts, paused = _columns(time_of(result), time_scale(result)[0], 2 * MOST_COLUMNS)
+        ranges = np.column_stack([extreme.reduceat(values, starts) for extreme in (np.fmin, np.fmax)])
+        ranges = np.where(paused[:, None], np.nan, ranges).ravel()
+        axes.plot(times.repeat(2), ranges, color=group_colour(number), linewidth=0.8, label=literal(name))
     if len(series) > 1:
         axes.legend(loc="upper right", ncols=len(series), fontsize=FONT_SIZE - 1, edgecolor="none")
 
@@ -134,27 +153,30 @@ def draw_raster(
     axes: Axes, result: Result, cells: np.ndarray, order: str, bands: Bands, frames: range | None = None
 ) -> None:
     """The activity of these rows of `result.cells`, from top to bottom, beneath these bands."""
-    frames = frames or range(result.summary.n_frames)
     shown = cells[np.linspace(0, len(cells) - 1, min(len(cells), MOST_ROWS)).astype(int)]
     thinned = "" if len(shown) == len(cells) else f"\n({len(shown)} shown, evenly spread)"
     span_time(axes, result, frames)
-    axes.set_ylabel(f"{result.summary.nodes.capitalize()}, by {order}{thinned}")
-    axes.yaxis.get_major_locator().set_params(integer=True, min_n_ticks=1)  # type: ignore[call-arg]
-    activity = binned(np.nan_to_num(result.traces[frames.start : frames.stop].take(shown, axis=1))).T
-    activity = (activity - activity.mean(1, keepdims=True)) / activity.std(1, keepdims=True).clip(1e-12)
+    axes.set_ylabel(f"{result.summary.nodes.capitalize()}, by {literal(order)}{thinned}")
+    axes.locator_params("y", integer=True, min_n_ticks=1)
+    activity = in_time(result, np.nan_to_num(result.traces.take(shown, axis=1)), frames)
+    activity = (activity - np.nanmean(activity, 0)) / np.nanstd(activity, 0).clip(1e-12)
     extent = (*axes.get_xlim(), len(cells) + 0.5, 0.5)
-    low, high = RASTER_RANGE
-    axes.imshow(activity, "gray_r", aspect="auto", interpolation="none", vmin=low, vmax=high, extent=extent)
-    key = f"ΔF/F, z-scored\nwhite {low:g} SD, black {high:g} SD"
-    axes.text(1.02, 0.5, key, transform=axes.transAxes, rotation=90, va="center", size=8, color=MUTED)
-    draw_bands(axes, bands, frames)
+    image = axes.imshow(activity.T, "gray_r", aspect="auto", interpolation="none", extent=extent)
+    image.set_clim(RASTER_RANGE)
+    draw_colour_bar(axes.inset_axes((1.02, 0.1, 0.012, 0.8)), image, "ΔF/F (SD)").set_ticks(range(-1, 4))
+    draw_bands(axes, result, bands, frames)
 
 
-def binned(values: np.ndarray) -> np.ndarray:
-    """Means over runs of frames, no more than the page has room for."""
-    starts = _bin_starts(len(values))
-    return np.add.reduceat(values, starts) / np.diff(starts, append=len(values))[:, None].astype(np.float32)
+def in_time(result: Result, values: np.ndarray, frames: range | None = None) -> np.ndarray:
+    """A row of values for each frame, as means over even steps of time, for a picture. NaN in pauses."""
+    rows = slice(frames.start, frames.stop) if frames else slice(None)
+    _, starts, paused = _columns(time_of(result)[rows], time_scale(result)[0], MOST_COLUMNS)
+    counts = np.diff(starts, append=len(values[rows])).clip(1)
+    return np.add.reduceat(values[rows], starts, dtype=float) / np.where(paused, np.nan, counts)[:, None]
 
 
-def _bin_starts(length: int) -> np.ndarray:
-    return np.linspace(0, length, min(length, MOST_COLUMNS), endpoint=False).astype(int)
+def _columns(times: np.ndarray, step: float, most: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Even steps of time: when each begins, its first frame, and whether it lies in a pause."""
+    edges = np.linspace(times[0], times[-1] + step, min(round((times[-1] - times[0]) / step) + 1, most) + 1)
+    starts = np.searchsorted(times, edges[:-1] - step / 2).clip(max=len(times) - 1)
+    return edges[:-1], starts, times[starts] > edges[1:] - step / 4

@@ -4,9 +4,11 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba
+from mpl_toolkits.axes_grid1.anchored_artists import AnchoredSizeBar
 
 from ..imaging.labels import rows_of
 from ..result import Result
+from .canvas import FONT_SIZE
 
 BACKGROUND = "#10141a"
 # The mean image is kept dim, so that colours stand out on it.
@@ -39,10 +41,13 @@ def draw_tissue(axes: Axes, result: Result, colours: np.ndarray) -> None:
         picture = paint[..., :3] * paint[..., 3:] + beneath * (1 - paint[..., 3:])
     if picture is not None:
         axes.imshow((picture * 255).astype(np.uint8), extent=_extent(result), interpolation="none")
+    if picture is not None or result.summary.pixel_size_um:  # a table's positions may be in any unit
+        _draw_scale_bar(axes, right - left, unit)
 
 
-def draw_links(axes: Axes, result: Result) -> None:
-    """The edges of the cell graph, over the tissue."""
+def draw_graph(axes: Axes, result: Result) -> None:
+    """The cells in one colour, and the links between them."""
+    draw_tissue(axes, result, np.tile(to_rgba("#56b4e9", 0.6), (len(result.cells), 1)))
     if 0 < len(result.edges) <= MOST_LINKS:
         starts, ends = _ends(result, result.edges)
         # One line broken by NaN is drawn many times faster than a collection of lines.
@@ -89,6 +94,16 @@ def draw_flow(axes: Axes, result: Result, flow: pd.DataFrame) -> None:
         edgecolor=BACKGROUND,
         linewidth=0.6,
     )
+
+
+def _draw_scale_bar(axes: Axes, width: float, unit: str) -> None:
+    """A bar of 1, 2 or 5 times a power of ten, up to a quarter of the picture's width."""
+    power = 10 ** np.floor(np.log10(width / 4))
+    length = max(step * power for step in (1, 2, 5) if step == 1 or step * power <= width / 4)
+    look = {"color": "white", "size_vertical": width / 150, "fontproperties": {"size": FONT_SIZE - 1}}
+    bar = AnchoredSizeBar(axes.transData, length, f"{length:g} {unit}", "lower right", pad=0.3, **look)
+    bar.patch.set(facecolor=BACKGROUND, alpha=0.6, linewidth=0)
+    axes.add_artist(bar)
 
 
 def _places(result: Result) -> np.ndarray:

@@ -1,119 +1,70 @@
-"""The figures of a recording's page."""
+"""The figures of a recording's page: where each plot stands."""
 
 from collections.abc import Mapping, Sequence
 
 import numpy as np
-from matplotlib.colors import to_rgba
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from ..drawing.canvas import ACCENT, FAINT, INK, MUTED, group_colours, new_figure, panel
-from ..drawing.phase import phase_colours, phase_order
-from ..drawing.shapes import (
-    draw_barcode,
-    draw_diagram,
-    draw_trajectory,
-    draw_wheel,
-    time_colours,
-    widest_plane,
-)
+from ..drawing.canvas import group_colours, new_figure, panel
 from ..drawing.timeline import (
     BAND_HEIGHT,
     BOTTOM,
-    EMPTY,
-    MOST_COLUMNS,
-    Bands,
-    binned,
     draw_bands,
-    draw_raster,
     draw_series,
+    in_time,
     interval_bands,
     time_panel,
 )
-from ..drawing.tissue import draw_flow, draw_links, draw_tissue
+from ..drawing.tissue import draw_graph
 from ..result import LoopSummary, Result
+from .plot import Plots
 
 # With more laps than this on the page, the order of cells within a lap cannot be seen.
 MOST_LAPS_SEEN, CLOSE_UP_LAPS = 60, 10
 
 
 def loop_map(result: Result, loop: LoopSummary) -> Figure:
-    """The cells coloured by phase, beside the cycle on the trajectory."""
-    figure = new_figure(4.5)
-    axes = panel(figure, (0.65, 0.5, 4.3, 3.7), title="Where, and in what order")
-    strength = result.cells[loop.participation_column].to_numpy(float)
-    opacity = strength / max(np.nanpercentile(strength, 90), np.nanmax(strength) / 2, 1e-9)
-    draw_tissue(axes, result, phase_colours(result.cells[loop.phase_column].to_numpy(float), opacity))
-    draw_flow(axes, result, result.flow[result.flow["loop"] == loop.id])
-    draw_wheel(figure, 5.2, 3.35, 0.7)
-    colours = phase_colours(result.frames[loop.phase_column].to_numpy(float))
-    colours[colours[:, 3] == 0] = to_rgba(FAINT)
-    cycle = result.trajectory[result.cycle(loop)]
-    plane = widest_plane(cycle)
-    axes = panel(figure, (6.75, 0.5, 3.15, 3.7), title="The cycle on the trajectory")
-    draw_trajectory(axes, result, colours, plane)
-    axes.plot(*np.vstack([cycle, cycle[:1]])[:, plane].T, "o-", color=INK, linewidth=1.3, markersize=2.5)
+    """The cells coloured by phase, beside the cycle on the trajectory and the mean lap."""
+    figure, plot = new_figure(5.3), Plots(result)
+    plot.tissue(loop=loop, ax=panel(figure, (0.65, 0.5, 5.4, 4.45), title="Where, and in what order"))
+    plot.trajectory(loop=loop, ax=panel(figure, (6.8, 3.0, 3.45, 1.95), title="The cycle on the trajectory"))
+    figure.axes[-1].remove()  # one wheel serves both
+    plot.mean_lap(loop, ax=panel(figure, (6.8, 0.5, 2.4, 1.8), title="Mean activity at each phase"))
     return figure
 
 
 def diagram_figure(result: Result) -> Figure:
     """The diagram and its barcode. Where no loop has shown the trajectory, it stands beside them."""
-    figure, rows = new_figure(3.5), result.diagram[["dimension", "birth", "death"]].to_numpy(float)
+    figure, plot = new_figure(3.5), Plots(result)
     shown = any(loop.significant for loop in result.loops)
-    diagram = panel(figure, (0.7, 0.5, 2.7, 2.7), title="Persistence diagram")
-    draw_diagram(diagram, rows)
-    barcode = panel(
-        figure, (3.9, 0.5, 5.7 if shown else 2.7, 2.7), "Scale (arbitrary units)", title="Longest bars"
-    )
-    draw_barcode(barcode, rows, result.diagram["loop"].to_numpy(int), result.loops)
-    for loop in result.loops:
-        style = {"color": ACCENT} if loop.significant else {"color": MUTED, "fillstyle": "none"}
-        diagram.plot(loop.birth, loop.death, "o", markersize=8, **style)  # type: ignore[arg-type]
+    plot.diagram(ax=panel(figure, (0.7, 0.5, 2.7, 2.7), title="Persistence diagram"))
+    plot.barcode(ax=panel(figure, (3.8, 0.5, 5.8 if shown else 2.5, 2.7), title="Longest bars"))
     if not shown:
-        axes = panel(figure, (7.2, 0.5, 2.7, 2.7), title="Trajectory, from dark to light in time")
-        draw_trajectory(axes, result, time_colours(len(result.frames)))
+        plot.trajectory(ax=panel(figure, (6.8, 0.5, 3.1, 2.7), title="Trajectory"))
     return figure
 
 
 def cells_figure(result: Result) -> Figure:
     """The cells, and the links of their graph."""
     figure = new_figure(4.3)
-    axes = panel(figure, (0.7, 0.5, 8.9, 3.7))
-    draw_tissue(axes, result, np.tile(to_rgba("#56b4e9", 0.6), (len(result.cells), 1)))
-    draw_links(axes, result)
+    draw_graph(panel(figure, (0.7, 0.5, 8.9, 3.7)), result)
     return figure
 
 
 def series_figure(result: Result, series: Mapping[str, np.ndarray], y_label: str) -> Figure:
     """Series beneath the user's intervals."""
-    bands = interval_bands(result)
-    figure = new_figure(BOTTOM + 1.6 + BAND_HEIGHT * len(bands))
-    axes = time_panel(figure, result, 1.5, y_label)
+    figure, axes = _beneath_bands(result, 1.5, y_label)
     draw_series(axes, result, series)
-    draw_bands(axes, bands)
+    draw_bands(axes, result, interval_bands(result))
     return figure
 
 
-def raster_figure(
-    result: Result, cells: np.ndarray, order: str, bands: Bands, frames: range | None = None
-) -> Figure:
-    """A raster alone, beneath these bands and the user's intervals."""
-    bands = bands | interval_bands(result)
-    figure = new_figure(BOTTOM + 2.45 + BAND_HEIGHT * len(bands))
-    draw_raster(time_panel(figure, result, 2.3), result, cells, order, bands, frames)
+def raster_figure(result: Result, loop: LoopSummary | None, frames: tuple[int, int] | None = None) -> Figure:
+    """The loop's cells in the order of their phase, or with no loop, all by their label."""
+    figure, axes = _beneath_bands(result, 2.3, more=2 if loop else 0)
+    Plots(result).raster(None if loop else "label", loop=loop, frames=frames, ax=axes)
     return figure
-
-
-def loop_raster(result: Result, loop: LoopSummary, frames: range | None = None) -> Figure:
-    """The loop's cells in the order of their phase, beneath its phase and the frames of its cycle."""
-    member = result.cells[loop.member_column].to_numpy(bool)
-    cells = phase_order(result.cells[loop.phase_column].to_numpy(float), member)[: member.sum() or None]
-    colours = phase_colours(result.frames[loop.phase_column].to_numpy(float))
-    colours[colours[:, 3] == 0] = to_rgba(EMPTY)
-    cycle = np.tile(to_rgba(EMPTY), (len(colours), 1))
-    # A tick is as wide as a column of the picture, or it would be averaged away.
-    reach = np.arange(-(-len(frames or colours) // MOST_COLUMNS))
-    cycle[np.minimum(result.cycle(loop)[:, None] + reach, len(colours) - 1)] = to_rgba(INK)
-    return raster_figure(result, cells, "phase", {f"Loop {loop.id}": colours, "Its cycle": cycle}, frames)
 
 
 def close_up(result: Result, loop: LoopSummary) -> Figure | None:
@@ -123,20 +74,23 @@ def close_up(result: Result, loop: LoopSummary) -> Figure | None:
     start, stop = max(loop.runs, key=lambda run: run[1] - run[0])
     reach = round(CLOSE_UP_LAPS * loop.period_frames)
     first = max(start, (start + stop - reach) // 2)
-    return loop_raster(result, loop, range(first, min(first + reach, result.summary.n_frames)))
+    return raster_figure(result, loop, (first, min(first + reach, result.summary.n_frames)))
 
 
 def states_figure(result: Result, states: Sequence[int]) -> Figure:
     """A row for each of these states, marked while the tissue is in it."""
-    bands, visited = interval_bands(result), result.frames["state"].to_numpy()
-    height = BAND_HEIGHT * max(len(states), 3)
-    figure = new_figure(BOTTOM + height + 0.1 + BAND_HEIGHT * len(bands))
-    axes = time_panel(figure, result, height, "State")
-    picture = np.repeat(group_colours(np.array(states))[:, None], min(len(visited), MOST_COLUMNS), axis=1)
-    picture[..., 3] = np.sqrt(binned((visited[:, None] == states).astype(np.float32)).T)  # brief visits show
-    axes.imshow(
-        picture, aspect="auto", interpolation="none", extent=(*axes.get_xlim(), len(states) - 0.5, -0.5)
-    )
+    figure, axes = _beneath_bands(result, BAND_HEIGHT * max(len(states), 3), "State")
+    shares = np.nan_to_num(in_time(result, result.frames["state"].to_numpy()[:, None] == states)).T
+    picture = np.repeat(group_colours(np.array(states))[:, None], shares.shape[1], axis=1)
+    picture[..., 3] = np.sqrt(shares)  # brief visits show
+    extent = (*axes.get_xlim(), len(states) - 0.5, -0.5)
+    axes.imshow(picture, aspect="auto", interpolation="none", extent=extent)
     axes.set_yticks(range(len(states)), map(str, states))
-    draw_bands(axes, bands)
+    draw_bands(axes, result, interval_bands(result))
     return figure
+
+
+def _beneath_bands(result: Result, height: float, y_label: str = "", more: int = 0) -> tuple[Figure, Axes]:
+    """A time panel alone, with room above it for the user's intervals and `more` bands."""
+    figure = new_figure(BOTTOM + height + 0.12 + BAND_HEIGHT * (more + len(interval_bands(result))))
+    return figure, time_panel(figure, result, height, y_label)

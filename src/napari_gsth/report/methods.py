@@ -1,7 +1,7 @@
 """A methods paragraph that states what was done to this recording, and nothing that was not."""
 
-from ..drawing.shapes import EMBEDDINGS
-from ..dynamics.trajectory import FITTED_FRAMES
+from ..drawing.shapes import embedding_name
+from ..dynamics.embeddings import fitted_frames
 from ..result import Result
 
 NORMALISATIONS = {
@@ -97,10 +97,10 @@ def _graph(result: Result) -> str:
 def _trajectory(result: Result) -> str:
     settings, window = result.settings.trajectory, result.summary.chosen["window_frames"]
     what = "Frames" if window == 1 else f"Delay windows of {window} frames"
-    fitted = FITTED_FRAMES.get(settings.method) if settings.quick or settings.method != "phate" else None
+    fitted = fitted_frames(settings.method, settings.quick)
     sampled = fitted and result.analysed.sum() > fitted
     how = f", fitted to {fitted:,} of them" if sampled else ""
-    return f"{what} were laid out in three dimensions by {EMBEDDINGS[settings.method]}{how}."
+    return f"{what} were laid out in three dimensions by {embedding_name(result)}{how}."
 
 
 def _loops(result: Result) -> list[str]:

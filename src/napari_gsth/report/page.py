@@ -17,7 +17,6 @@ from .figures import (
     close_up,
     diagram_figure,
     loop_map,
-    loop_raster,
     raster_figure,
     series_figure,
     states_figure,
@@ -46,7 +45,7 @@ def render_report(result: Result) -> str:
         projected="All planes are projected into one." if "z" in result.cells else "",
         cells=cells_figure(result),
         links=f"{len(result.edges):,} links",
-        activity=None if patterns else raster_figure(result, np.arange(summary.n_cells), "label", {}),
+        activity=None if patterns else raster_figure(result, None),
         diagram=diagram_figure(result),
         bars=[_bar(loop) for loop in result.loops],
         states=_states(result),
@@ -88,7 +87,7 @@ def _pattern(result: Result, loop: LoopSummary) -> dict[str, Any]:
         "loop": loop,
         "facts": facts,
         "map": loop_map(result, loop),
-        "raster": loop_raster(result, loop),
+        "raster": raster_figure(result, loop),
         "close_up": close_up(result, loop),
     }
 

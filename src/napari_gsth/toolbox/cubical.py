@@ -118,6 +118,8 @@ def _figure(result: Result) -> drawing.Figure:
     strongest = features.loc[(features["death"] - features["birth"]).abs().nlargest(MOST_MARKS).index]
     axes = drawing.panel(figure, boxes[0], title="Where the longest bars are born")
     drawing.draw_marks(axes, result, strongest[["birth_x", "birth_y"]].to_numpy(float))
-    axes = drawing.panel(figure, boxes[1], title="Trajectory of diagrams, dark to light in time")
-    drawing.draw_components(axes, result.frames[["cubical_1", "cubical_2"]].to_numpy(float))
+    axes = drawing.panel(figure, boxes[1], title="Trajectory of diagrams")
+    drawing.draw_components(
+        axes, result.frames[["cubical_1", "cubical_2"]].to_numpy(float), drawing.time_colours(axes, result)
+    )
     return figure

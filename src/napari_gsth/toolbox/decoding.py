@@ -98,7 +98,7 @@ def describe(result: Result) -> Part:
     target = f"“{settings.target}”" if settings.target else unnamed
     features = f"the {settings.features} features"
     if settings.features == "trajectory":
-        features = f"the {drawing.EMBEDDINGS[result.settings.trajectory.method]} trajectory"
+        features = f"the {drawing.embedding_name(result)} trajectory"
     score, chance, p_value = result.toolbox["decoding_score"].iloc[0]
     verdict = "better" if p_value <= result.settings.loops.alpha else "no better"
     return Part(
@@ -146,13 +146,11 @@ def _figure(result: Result) -> drawing.Figure:
 def _draw_labels(figure: drawing.Figure, box: drawing.Box, result: Result, table: pd.DataFrame) -> None:
     names = table["actual"].value_counts().index[:MOST_LABELS]
     every_frame = table.reindex(result.frames.index)
-    strip = drawing.time_panel(figure, result, 0.02)
-    strip.set_yticks([])
     bands = {
         key.capitalize(): drawing.group_colours(names.get_indexer(every_frame[key]))
         for key in ("predicted", "actual")
     }
-    drawing.draw_bands(strip, bands)
+    drawing.draw_strip(figure, result, bands)
     right = (table["actual"] == table["predicted"]).groupby(table["actual"]).mean()[names]
     axes = drawing.panel(
         figure,

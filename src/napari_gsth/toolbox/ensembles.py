@@ -45,11 +45,7 @@ def _figure(result: Result) -> drawing.Figure:
     raster = drawing.time_panel(figure, result, 2.3)
     drawing.draw_raster(raster, result, order, "ensemble", bands)
     key = raster.inset_axes((1.001, 0, 0.01, 1))
-    key.imshow(
-        drawing.binned(drawing.group_colours(numbers[order]))[:, None].clip(0, 1),
-        aspect="auto",
-        interpolation="none",
-    )
+    key.imshow(drawing.group_colours(numbers[order])[:, None], aspect="auto", interpolation="nearest")
     key.set_axis_off()
     drawing.draw_tissue(
         drawing.panel(figure, boxes[0], title=f"On the {nodes}"), result, drawing.group_colours(numbers)

@@ -93,9 +93,12 @@ def describe(result: Result) -> Part:
 def _figure(result: Result) -> drawing.Figure:
     """The sliding windows from two sides, and their diagram."""
     windows, figure = result.toolbox["periodicity_windows"], drawing.new_figure(3.5)
-    for left, second in ((0.4, 1), (3.5, 2)):
-        axes = drawing.panel(figure, (left, 0.5, 2.6, 2.7), title="Windows, dark to light in time")
-        drawing.draw_components(axes, windows[["window_1", "window_2", "window_3"]].to_numpy(float), second)
+    sides = [
+        drawing.panel(figure, box, title="Windows") for box in ((0.4, 0.5, 2.4, 2.7), (3.3, 0.5, 3.0, 2.7))
+    ]
+    colours = drawing.colour_by(sides[1], np.linspace(0, 100, len(windows)), "Time (% of the stretch)")
+    for second, axes in enumerate(sides, 1):
+        drawing.draw_components(axes, windows.filter(regex=r"_\d").to_numpy(float), colours, second)
         axes.set(xlim=(-1.3, 1.3), ylim=(-1.3, 1.3))
     axes = drawing.panel(figure, (7.1, 0.5, 2.7, 2.7), title="Persistence diagram")
     drawing.draw_diagram(axes, result.toolbox["periodicity"].to_numpy(float))

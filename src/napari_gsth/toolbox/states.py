@@ -47,18 +47,10 @@ def describe(result: Result) -> Part:
 def _figure(result: Result) -> drawing.Figure:
     """States in time and on the trajectory, their dwell times and transitions, and any dendrogram."""
     colours = drawing.group_colours(result.frames["state"].to_numpy())
-    bands = drawing.interval_bands(result)
+    bands = {"State": colours} | drawing.interval_bands(result)
     tree = result.toolbox.get("state_dendrogram")
-    figure, boxes = drawing.upper_row(0.4 + drawing.BAND_HEIGHT * len(bands), 3 if tree is None else 4)
-    strip = drawing.time_panel(figure, result, 0.3)
-    strip.set_yticks([0.5], ["State"])
-    strip.imshow(
-        drawing.binned(colours)[None].clip(0, 1),
-        aspect="auto",
-        interpolation="none",
-        extent=(*strip.get_xlim(), 0, 1),
-    )
-    drawing.draw_bands(strip, bands)
+    figure, boxes = drawing.upper_row(0.1 + drawing.BAND_HEIGHT * len(bands), 3 if tree is None else 4)
+    drawing.draw_strip(figure, result, bands)
     drawing.draw_trajectory(drawing.panel(figure, boxes[0], title="On the trajectory"), result, colours)
     _draw_dwell(figure, boxes[1], result)
     _draw_transitions(figure, boxes[2], result)

@@ -98,15 +98,16 @@ def _figure(result: Result) -> drawing.Figure:
     """The cells by their outlines, the trajectory of the frames' features, and their pieces over time."""
     figure, boxes = drawing.above_series(result, {"sweep_pieces": "Pieces a line"})
     if result.summary.nodes == "cells":
-        pieces = result.cells["outline_pieces"].to_numpy(float)
-        most = max(pieces.max(), 1.2)
-        axes = drawing.panel(figure, boxes[0], title=f"Outlines: 1 (blue) to {most:.1f} (red) pieces a line")
-        drawing.draw_tissue(axes, result, drawing.colormaps["coolwarm"]((pieces - 1) / (most - 1)))
+        axes = drawing.panel(figure, boxes[0], title="Outlines")
+        colours = drawing.colour_by(axes, result.cells["outline_pieces"], "Pieces a line", "coolwarm")
+        drawing.draw_tissue(axes, result, colours)
     else:
         axes = drawing.panel(
             figure, boxes[0], "Threshold (intensity)", "Pieces a line", "Mean over the frames"
         )
         axes.plot("level", "pieces", "o-", data=result.toolbox["sweep_levels"], color=drawing.group_colour(0))
-    axes = drawing.panel(figure, boxes[1], title="Trajectory of sweeps, dark to light in time")
-    drawing.draw_components(axes, result.frames[["sweep_1", "sweep_2"]].to_numpy(float))
+    axes = drawing.panel(figure, boxes[1], title="Trajectory of sweeps")
+    drawing.draw_components(
+        axes, result.frames[["sweep_1", "sweep_2"]].to_numpy(float), drawing.time_colours(axes, result)
+    )
     return figure
