@@ -7,7 +7,6 @@ import os
 import re
 from collections.abc import Iterable
 from contextlib import suppress
-from itertools import islice
 from os import PathLike
 from pathlib import Path
 
@@ -18,11 +17,11 @@ from .movies.catalogue import MOVIE_FORMATS, PICTURE_FORMATS, format_module, is_
 from .movies.file_names import FileSeries, series_in
 from .movies.npy import read_header
 from .refusals import existing, reading
-from .tables.layout import SAMPLE_ROWS, find_layout, find_separator, has_text, open_text, split_rows
+from .tables.layout import SAMPLE_ROWS, find_layout, has_text, split_rows
+from .tables.sheets import read_sheet
 from .tables.spelling import is_number, plain_name
-from .tables.table import EXCEL_SUFFIXES
+from .tables.table import TABLE_SUFFIXES
 
-TABLE_SUFFIXES = (".csv", ".tsv", ".txt", *EXCEL_SUFFIXES)
 SUFFIXES = (*MOVIE_FORMATS, *TABLE_SUFFIXES)
 POSITIONS_SUFFIX = ".positions.csv"
 
@@ -176,13 +175,8 @@ def _is_other_text(path: Path) -> bool:
 
 def _first_rows(path: Path) -> list[list[str]]:
     with reading(path):
-        if suffix_of(path) in EXCEL_SUFFIXES:
-            return list(
-                filter(has_text, format_module("tables.excel").read_sheet(path, None, SAMPLE_ROWS)[0])
-            )
-        with open_text(path) as file:
-            lines = list(islice(file, SAMPLE_ROWS))
-        return list(filter(has_text, split_rows(lines, find_separator(lines))))
+        lines, separator, _ = read_sheet(path, top_only=True)
+        return list(filter(has_text, split_rows(lines[:SAMPLE_ROWS], separator)))
 
 
 def _one_of_each_movie(paths: list[Path]) -> list[Path]:

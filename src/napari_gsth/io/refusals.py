@@ -1,12 +1,17 @@
-"""What every reader says of a file that is missing, damaged or cut short."""
+"""What every reader says of a file that is missing, damaged, cut short, too large or ambiguous."""
 
-from collections.abc import Iterable, Iterator
+import math
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
 
 from ..errors import InputError
 from ..progress import Cancelled
+
+# A volume of 2048 x 2048 x 250, well above a light-sheet's time-lapse. A header that claims more is damaged.
+MAX_FRAME_PIXELS = 2**30
+_DATASET = "--set input.dataset=NAME"
 
 
 def existing(path: str | PathLike[str]) -> Path:
@@ -56,3 +61,29 @@ def some(items: Iterable[object], limit: int = 8) -> str:
     """The first few items, for a message."""
     words = [str(item) for item in items]
     return ", ".join(words[:limit]) + (f" and {len(words) - limit} more" if len(words) > limit else "")
+
+
+def pick_dataset(
+    path: Path, names: Sequence[str], dataset: str | None, what: str
+) -> tuple[str, tuple[str, ...]]:
+    """The one of a file's `names` that the user asked for, or else the first; and a note on the others."""
+    if not names:
+        raise InputError(f"{path} holds no {what}. Check that it is the right file.")
+    if dataset is None:
+        note = f"The file holds {some(names)}. '{names[0]}' was used; pick another with {_DATASET}."
+        return names[0], (note,) if len(names) > 1 else ()
+    wanted = dataset.strip("/")
+    for fits in (wanted.__eq__, lambda name: name.endswith(f"/{wanted}"), lambda name: wanted in name):
+        if len(fitting := list(filter(fits, names))) == 1:
+            return fitting[0], ()
+    raise InputError(
+        f"{path} holds no single {what} named '{dataset}'. Give {_DATASET} with one of: {some(names, 20)}."
+    )
+
+
+def check_frame_size(shape: Sequence[int], source: Path | str) -> None:
+    if math.prod(map(int, shape)) > MAX_FRAME_PIXELS:
+        raise InputError(
+            f"{source} states frames of shape {tuple(shape)}, and the limit is {MAX_FRAME_PIXELS:,} pixels. "
+            "If it is not damaged, bin or crop it."
+        )

@@ -103,7 +103,7 @@ def test_a_sheet_with_few_filled_cells_keeps_its_header_and_rows(tmp_path):
         ("a,b\n1;2\n3,4\n5,6\n7,8\n", "1 values on line 2"),
         ("Time (s) a b\n0 1.5 2\n1 2.5 3\n2 0.5 1\n", "names 4 columns"),
         ("\n,,\n", "no table"),
-        ("a\0,\0b\0", "UTF-8"),
+        ("a\0,\0b\0", "not text"),
     ],
     ids=[
         "cut",

@@ -8,11 +8,11 @@ import numpy as np
 
 from ...errors import InputError
 from ...progress import track
-from ..refusals import reading
+from ..refusals import pick_dataset, reading
 from . import bruker, catalogue, scanimage
 from .file_names import FileSeries, series_in
 from .gaps import without_gaps
-from .stack import MISSING, Planes, Stack, on_grid, pick_dataset
+from .stack import MISSING, Planes, Stack, on_grid
 from .tiff_pages import is_scanimage, opened
 
 # Fewer files than this are too few time points for any analysis, so they are parts of one movie.

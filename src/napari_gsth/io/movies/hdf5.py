@@ -9,9 +9,10 @@ from typing import Any
 import h5py
 import numpy as np
 
+from ..refusals import pick_dataset
 from ..units import positive
 from .gaps import check_stored, chunk_count
-from .stack import Stack, axis_letters, pick_dataset
+from .stack import Stack, axis_letters
 
 _RATE_NAMES = ("fr", "frame_rate", "framerate", "imaging_rate")
 _HEAP = b"GCOL\x01\0\0\0"

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from ...errors import import_extra
-from ..refusals import cut_short
+from ..refusals import cut_short, pick_dataset
 from ..units import micrometres, rate_from_interval
-from .stack import Planes, Stack, axis_letters, in_order, pick_dataset
+from .stack import Planes, Stack, axis_letters, in_order
 
 
 def open_stack(path: Path, dataset: str | None = None) -> Stack:

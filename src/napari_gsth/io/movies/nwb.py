@@ -9,9 +9,10 @@ from typing import Any
 import numpy as np
 
 from ...errors import InputError
+from ..refusals import pick_dataset
 from ..units import micrometres, positive, rate_from_times
 from .hdf5 import StoredDataset, blank_of, members, open_hdf5, text
-from .stack import Stack, pick_dataset
+from .stack import Stack
 
 MOVIE_TYPES = ("TwoPhotonSeries", "OnePhotonSeries", "ImageSeries")
 # The unit is metres unless a writer changes it, and many leave it while they give micrometres.

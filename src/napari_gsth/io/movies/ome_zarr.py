@@ -10,9 +10,10 @@ from typing import Any
 import numpy as np
 import zarr
 
+from ..refusals import pick_dataset
 from ..units import micrometres, rate_from_interval
 from .gaps import check_stored, chunk_count
-from .stack import Stack, axis_letters, pick_dataset
+from .stack import Stack, axis_letters
 
 # Counting the stored chunks lists them all, which takes seconds beyond this many.
 _COUNTED_CHUNKS = 200_000

@@ -8,17 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from ...errors import InputError
-from ..refusals import cut_short, some
+from ..refusals import cut_short
 
-# A volume of 2048 x 2048 x 250, well above a light-sheet's time-lapse. A header that claims more is damaged.
-MAX_FRAME_PIXELS = 2**30
 # Each plane has an entry in an index. A day of 30 planes a second is 2.6 million.
 MAX_PLANES = 20_000_000
 # How much of a file is mapped at once, which matters where time is not its outer axis.
 _MAPPED_BYTES = 2**25
 MISSING = -1
-_DATASET = "--set input.dataset=NAME"
 _AXIS_WORDS = {
     **dict.fromkeys(["time", "frame", "frames"], "T"),
     **dict.fromkeys(["plane", "planes", "depth"], "Z"),
@@ -73,14 +69,6 @@ class Planes:
         return out.reshape(wanted.shape + self.plane_shape)[
             (slice(None),) * wanted.ndim + key[self.numbers.ndim :]
         ]
-
-
-def check_frame_size(shape: Sequence[int], source: Path | str) -> None:
-    if math.prod(map(int, shape)) > MAX_FRAME_PIXELS:
-        raise InputError(
-            f"{source} states frames of shape {tuple(shape)}, and the limit is {MAX_FRAME_PIXELS:,} pixels. "
-            "If it is not damaged, bin or crop it."
-        )
 
 
 def check_plane_count(shape: Sequence[int]) -> None:
@@ -148,21 +136,3 @@ class RawArray:
         if stored < self.nbytes:
             frames = self.shape[-1 if self.fortran_order else 0]
             raise cut_short(self.path, frames * stored // self.nbytes, frames)
-
-
-def pick_dataset(
-    path: Path, names: Sequence[str], dataset: str | None, what: str
-) -> tuple[str, tuple[str, ...]]:
-    """The one of a file's `names` that the user asked for, or else the first; and a note on the others."""
-    if not names:
-        raise InputError(f"{path} holds no {what}. Check that it is the right file.")
-    if dataset is None:
-        note = f"The file holds {some(names)}. '{names[0]}' was used; pick another with {_DATASET}."
-        return names[0], (note,) if len(names) > 1 else ()
-    wanted = dataset.strip("/")
-    for fits in (wanted.__eq__, lambda name: name.endswith(f"/{wanted}"), lambda name: wanted in name):
-        if len(fitting := list(filter(fits, names))) == 1:
-            return fitting[0], ()
-    raise InputError(
-        f"{path} holds no single {what} named '{dataset}'. Give {_DATASET} with one of: {some(names, 20)}."
-    )

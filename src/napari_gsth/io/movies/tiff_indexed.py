@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from ...errors import InputError
-from ..refusals import cut_short, some
+from ..refusals import cut_short, pick_dataset, some
 from .gaps import whole_frames
-from .stack import MISSING, Stack, axis_letters, check_plane_count, pick_dataset
+from .stack import MISSING, Stack, axis_letters, check_plane_count
 from .tiff_calibration import calibrated
 from .tiff_pages import (
     Page,

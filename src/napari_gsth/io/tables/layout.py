@@ -2,11 +2,10 @@
 
 import csv
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import islice
-from pathlib import Path
-from typing import TextIO
+from typing import Any
 
 import numpy as np
 
@@ -20,7 +19,7 @@ _SEPARATORS = "\t;|, "
 # Enough rows to outnumber an instrument's preamble, and enough columns to show what kind of row each is.
 SAMPLE_ROWS = 200
 SAMPLE_COLUMNS = 24
-_WIDE_LINE, _WIDE_ROWS = 600, 30
+_WIDE_LINE = 600
 # Fewer values than this could rise evenly by chance.
 _FEWEST_TICKS = 8
 # Times that are rounded, such as 0.03, 0.07, 0.10, step this unevenly.
@@ -38,33 +37,22 @@ class Layout:
     lacks_corner: bool = False
 
 
-def open_text(path: Path) -> TextIO:
-    return path.open(encoding="utf-8-sig", errors="replace", newline="")
-
-
 def has_text(cells: Iterable[str]) -> bool:
     return any(cell.strip() for cell in cells)
 
 
-def split_rows(lines: Iterable[str], separator: str) -> Iterator[Row]:
+def split_rows(lines: Iterable[str], separator: str) -> Any:
+    """A `csv.reader`."""
     if separator == " ":
         lines = (line.strip() for line in lines)
     return csv.reader(lines, delimiter=separator, skipinitialspace=True)
 
 
-def sample_rows(lines: Iterable[str], separator: str) -> list[Row]:
-    """The first rows. They end sooner in a wide table, since long lines are no preamble."""
-    sample, wide = [], 0
-    for line in islice(lines, SAMPLE_ROWS):
-        sample.append(line)
-        wide += len(line) > _WIDE_LINE
-        if wide > max(_WIDE_ROWS, 2 * (len(sample) - wide)):
-            break
-    return list(split_rows(sample, separator))
-
-
 def find_separator(lines: list[str]) -> str:
-    """The first separator that splits most rows, the last ones especially."""
+    """The first separator that splits most rows, the last ones especially.
+
+    `csv.Sniffer`, which pandas uses, fails on a title with a comma, and splits '1,5<tab>2,5' at the commas.
+    """
     sample = [line[:_WIDE_LINE] for line in islice((line for line in lines if line.strip()), SAMPLE_ROWS)]
     sample = [line for line in sample if not line.startswith("#")] or sample
     for separator in (one for one in _SEPARATORS if any(one in line for line in sample)):

@@ -10,10 +10,11 @@ import pandas as pd
 
 from ...errors import InputError
 from ..refusals import existing, reading
-from .parsing import distinct, parse_rows, parse_text
+from .parsing import distinct, parse_sheet
+from .sheets import read_sheet
 from .spelling import guard, plain_name, to_number
 
-EXCEL_SUFFIXES = (".xlsx", ".xlsm")
+TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xlsm", ".xls", ".xlsb", ".ods")
 # Text takes several times its size in memory while it is parsed. Larger tables belong in a .npy file.
 MAX_TABLE_BYTES = 2 * 10**9
 
@@ -35,14 +36,7 @@ def read_table(
                 f"{path} is not a table of at most {MAX_TABLE_BYTES // 10**9} GB. "
                 "Choose a CSV or Excel file, or save large traces as a .npy file."
             )
-        if path.suffix.lower() not in EXCEL_SUFFIXES:
-            return parse_text(path, text)
-        from .excel import read_sheet
-
-        rows, notes = read_sheet(path, sheet)
-        table = parse_rows(path, rows, ",", text)
-        table.attrs["notes"] += notes
-        return table
+        return parse_sheet(path, read_sheet(path, sheet), text)
 
 
 def as_table(frame: pd.DataFrame) -> pd.DataFrame:
