@@ -13,9 +13,10 @@ from pathlib import Path
 from ..errors import InputError
 from ..progress import track
 from .cells import suite2p
-from .movies.catalogue import MOVIE_FORMATS, PICTURE_FORMATS, format_module, is_zarr, open_stack, suffix_of
+from .containers.npy import read_header
+from .movies import bruker
+from .movies.catalogue import MOVIE_FORMATS, PICTURE_FORMATS, is_zarr, open_stack, suffix_of
 from .movies.file_names import FileSeries, series_in
-from .movies.npy import read_header
 from .refusals import existing, reading
 from .tables.layout import SAMPLE_ROWS, find_layout, has_text, split_rows
 from .tables.sheets import read_sheet
@@ -76,11 +77,7 @@ def _in_folder(folder: Path, visited: set[Path]) -> list[Path]:
     if folder.resolve() in visited or (folder / "summary.json").is_file():
         return []
     visited.add(folder.resolve())
-    if (
-        is_zarr(folder)
-        or suite2p.plane_folders(folder)
-        or format_module("movies.bruker").description_of(folder)
-    ):
+    if is_zarr(folder) or suite2p.plane_folders(folder) or bruker.description_of(folder):
         return [folder]
     series = list(series_in(folder).items())
     if series and _is_split_movie(*series[0], alone=len(series) == 1):
@@ -109,15 +106,13 @@ def _is_frame_a_file(series: FileSeries) -> bool:
     first = series.files[0]
     if _COMPANION.fullmatch(first.name):
         return False
-    return _is_still(first) or (
-        "T" in series.roles and len(series.files) >= _FEWEST_FRAMES and not _names_time(first)
-    )
+    is_long = "T" in series.roles and len(series.files) >= _FEWEST_FRAMES
+    return _is_still(first) or (is_long and not _names_time(first))
 
 
 def _names_time(path: Path) -> bool:
     try:
-        with reading(path):
-            return "T" in open_stack(path).axes
+        return "T" in open_stack(path).axes
     except InputError:
         return True
 
@@ -125,16 +120,9 @@ def _names_time(path: Path) -> bool:
 def _is_still(path: Path) -> bool:
     if MOVIE_FORMATS.get(suffix_of(path)) != "tiff":
         return suffix_of(path) in PICTURE_FORMATS
-    try:
-        with format_module("movies.tiff_pages").opened(path) as tiff:
-            first = tiff.pages.first
-            stated = re.search(r'images=|"shape": \[\d+, \d+, \d+|SizeT="(?!1")', first.description)
-            more = stated and tiff.filehandle.size > 1.5 * first.nbytes + 4096
-            return (
-                not (tiff.pages.is_multipage or more) and format_module("movies.tiff_pages").chained(tiff)[1]
-            )
-    except InputError:
-        return False
+    from .movies.tiff import is_still
+
+    return is_still(path)
 
 
 def _is_recording(path: Path) -> bool:
@@ -187,6 +175,6 @@ def _one_of_each_movie(paths: list[Path]) -> list[Path]:
             continue
         kept.append(path)
         if re.search(r"(\.ome|NDTiffStack.*)\.tiff?$", path.name, re.IGNORECASE):
-            with suppress(InputError), reading(path):
+            with suppress(InputError):
                 covered |= {file.resolve() for file in open_stack(path).files}
     return kept

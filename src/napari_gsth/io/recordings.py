@@ -7,12 +7,12 @@ from pathlib import Path
 import pandas as pd
 
 from ..errors import InputError
-from .cells import suite2p
+from .cells.programs import program_of
+from .containers.npy import open_array
 from .discovery import POSITIONS_SUFFIX, SUFFIXES, TABLE_SUFFIXES, find_recordings
-from .movies.catalogue import MOVIE_FORMATS, PICTURE_FORMATS, format_module, suffix_of
+from .movies.catalogue import MOVIE_FORMATS, PICTURE_FORMATS, suffix_of
 from .movies.file_names import series_in
 from .movies.movie import Movie, kept_frames, open_movie
-from .movies.npy import open_array
 from .refusals import existing, reading
 from .tables.positions import Positions, read_positions
 from .tables.table import as_table
@@ -59,7 +59,9 @@ def _read_traces(
     path: Path, positions: Path | None, axes: str | None, dataset: str | None
 ) -> TraceTable | None:
     suffix = path.suffix.lower()
-    if (results := _read_results(path, dataset)) is not None:
+    if program_of(path / "suite2p") and not series_in(path):
+        path = path / "suite2p"
+    if (program := program_of(path)) and (results := program.read_traces(path, dataset)):
         places = _read_positions(path, positions) if positions or results.positions is None else None
         return results if places is None else with_positions(results, places, path)
     if suffix == ".npy" and len(open_array(path).shape) == 2:
@@ -70,24 +72,6 @@ def _read_traces(
         raise InputError(
             f"{path} is no movie or table that can be read. Export it as one of: {', '.join(SUFFIXES)}."
         )
-    return None
-
-
-def _read_results(path: Path, dataset: str | None) -> TraceTable | None:
-    """The traces that another tool extracted, if that is what the path holds."""
-    suffix = path.suffix.lower()
-    if planes := suite2p.plane_folders(path):
-        return suite2p.read_traces(planes)
-    if (planes := suite2p.plane_folders(path / "suite2p")) and not series_in(path):
-        return suite2p.read_traces(planes)
-    if suffix == ".nwb":
-        return format_module("cells.nwb").read_traces(path, dataset)
-    if (
-        MOVIE_FORMATS.get(suffix) == "hdf5"
-        and dataset is None
-        and format_module("cells.caiman").holds_results(path)
-    ):
-        return format_module("cells.caiman").read_traces(path)
     return None
 
 

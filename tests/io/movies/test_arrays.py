@@ -61,7 +61,7 @@ def test_ome_zarr_gives_its_finest_level_with_its_units(tmp_path, pixels):
     assert np.array_equal(movie.data, stored)
     assert (movie.frame_rate, movie.pixel_size_um, movie.z_step_um) == pytest.approx((20, 0.65, 4))
     (tmp_path / "a.zarr/0/full/3.0.0.0").unlink()
-    assert "1 of the 6 chunks" in open_movie(tmp_path / "a.zarr").notes[0]
+    assert "16.7% of the chunks" in open_movie(tmp_path / "a.zarr").notes[0]
 
 
 @pytest.mark.parametrize("name", ["a.nii", "a.nii.gz"])

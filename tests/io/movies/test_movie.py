@@ -148,7 +148,7 @@ def test_memory_does_not_grow_with_the_length_of_the_movie(tmp_path, name):
     create = tifffile.memmap if name == "a.tif" else lambda *a, **k: np.lib.format.open_memmap(*a, "w+", **k)
     create(tmp_path / name, shape=(800, 512, 512), dtype="uint16")  # 420 MB, and sparse on disk
     script = f"""
-from napari_gsth.io.movies import open_movie
+from napari_gsth import open_movie
 data = open_movie({str(tmp_path / name)!r}).data
 for start in range(0, len(data), 20):
     data[start : start + 20]

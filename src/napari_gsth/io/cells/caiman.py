@@ -7,7 +7,7 @@ import h5py
 import numpy as np
 
 from ...errors import InputError
-from ..movies.hdf5 import open_hdf5, read_whole
+from ..containers.hdf5 import open_hdf5, read_whole
 from ..trace_table import TraceTable, with_regions
 from ..units import positive
 from .outlines import Drawing, Region, footprint
@@ -18,24 +18,22 @@ def holds_results(path: Path) -> bool:
         return "estimates/A" in file
 
 
-def read_drawing(path: Path) -> Drawing:
+def read_drawing(path: Path, shape: tuple[int, ...]) -> Drawing:
     with open_hdf5(path) as file:
         return _drawing(file, path)
 
 
-def read_traces(path: Path) -> TraceTable:
+def read_traces(path: Path, dataset: str | None) -> TraceTable | None:
     """The fitted traces plus their residuals: alone, the fit has the shape of its model even in noise."""
+    if dataset is not None:
+        return None
     with open_hdf5(path) as file:
         drawing = _drawing(file, path)
         fitted, residual = read_whole(file["estimates/C"]), _numbers(file, "estimates/YrA")
         whole = residual is not None and residual.shape == fitted.shape
         traces = (fitted + residual if whole else fitted)[_accepted(file)]
         rate = positive(_numbers(file, "params/data/fr"))
-    note = (
-        "The traces are CaImAn's C + YrA."
-        if whole
-        else "The traces are CaImAn's denoised C: the file has no YrA."
-    )
+    note = f"The traces are CaImAn's {'C + YrA' if whole else 'denoised C: the file has no YrA'}."
     table = TraceTable(
         np.ascontiguousarray(traces.T, np.float32), frame_rate=rate, notes=(*drawing.notes, note)
     )

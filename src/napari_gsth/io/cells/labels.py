@@ -8,11 +8,12 @@ from typing import Any
 import numpy as np
 
 from ...errors import InputError
-from ..movies.catalogue import MOVIE_FORMATS, format_module, open_stack, suffix_of
+from ..containers.pickles import read_records
+from ..movies.catalogue import MOVIE_FORMATS, open_stack, suffix_of
 from ..refusals import existing, reading
-from . import suite2p
+from . import imagej_rois
 from .outlines import Drawing, on_planes, paint_regions, polygon_region
-from .pickles import read_records
+from .programs import program_of
 
 
 def read_labels(path: str | PathLike[str], shape: tuple[int, ...]) -> tuple[np.ndarray, tuple[str, ...]]:
@@ -39,15 +40,11 @@ def read_labels(path: str | PathLike[str], shape: tuple[int, ...]) -> tuple[np.n
 
 
 def _read_drawing(path: Path, shape: tuple[int, ...]) -> Drawing | None:
-    suffix = path.suffix.lower()
-    if planes := suite2p.plane_folders(path) or suite2p.plane_folders(path / "suite2p"):
-        return suite2p.read_drawing(planes)
-    if suffix in (".roi", ".zip"):
-        return format_module("cells.imagej_rois").read_drawing(path, shape)
-    if suffix == ".nwb":
-        return format_module("cells.nwb").read_drawing(path, shape)
-    if MOVIE_FORMATS.get(suffix) == "hdf5" and format_module("cells.caiman").holds_results(path):
-        return format_module("cells.caiman").read_drawing(path)
+    for results in (path, path / "suite2p"):
+        if program := program_of(results):
+            return program.read_drawing(results, shape)
+    if path.suffix.lower() in (".roi", ".zip"):
+        return imagej_rois.read_drawing(path, shape)
     if path.is_file() and suffix_of(path) not in (*MOVIE_FORMATS, ".png", ".bmp"):
         raise InputError(
             f"{path} is not a kind of file that holds cells. Give a label image (TIFF, PNG, .npy, NIfTI), "

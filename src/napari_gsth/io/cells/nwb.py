@@ -9,8 +9,8 @@ import numpy as np
 
 from ...errors import InputError
 from ...progress import track
-from ..movies.hdf5 import open_hdf5, read_whole, text
-from ..movies.nwb import frame_rate_of, movies_in, objects_of_type, spacing_of
+from ..containers.hdf5 import open_hdf5, read_whole, text
+from ..containers.nwb import frame_rate_of, movies_in, objects_of_type, spacing_of
 from ..refusals import pick_dataset
 from ..trace_table import TraceTable, with_regions
 from .outlines import Drawing, Region, footprint

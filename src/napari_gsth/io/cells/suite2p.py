@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 
 from ...errors import InputError
-from ..movies.npy import open_array, read_array
+from ..containers.npy import open_array, read_array
+from ..containers.pickles import read_records
 from ..refusals import existing, reading
 from ..trace_table import TraceTable, with_regions
 from ..units import positive
 from .outlines import Drawing, Region, on_planes
-from .pickles import read_records
 
 _OWN_FILES = ("stat.npy", "ops.npy", "iscell.npy", "F.npy")
 # suite2p 1.0 spreads over the last three what ops.npy holds.
@@ -44,12 +44,12 @@ def plane_folders(path: Path) -> list[Path]:
     return sorted(planes, key=lambda plane: int(plane.name.removeprefix("plane")))
 
 
-def read_drawing(folders: list[Path]) -> Drawing:
-    return _drawing([_read_plane(folder) for folder in folders])
+def read_drawing(path: Path, shape: tuple[int, ...]) -> Drawing:
+    return _drawing([_read_plane(folder) for folder in plane_folders(path)])
 
 
-def read_traces(folders: list[Path]) -> TraceTable:
-    planes = [_read_plane(folder) for folder in folders]
+def read_traces(path: Path, dataset: str | None) -> TraceTable:
+    planes = [_read_plane(folder) for folder in plane_folders(path)]
     drawing = _drawing(planes)
     # A recording may stop within a volume, which leaves the first planes a frame longer.
     length = min(open_array(existing(plane.folder / "F.npy")).shape[1] for plane in planes)
@@ -73,7 +73,7 @@ def read_traces(folders: list[Path]) -> TraceTable:
         if all((plane.folder / "Fneu.npy").is_file() for plane in planes)
         else None,
     )
-    return with_regions(table, drawing.regions, shape, folders[0])
+    return with_regions(table, drawing.regions, shape, path)
 
 
 def _read_plane(folder: Path) -> _Plane:

@@ -12,7 +12,6 @@ import numpy as np
 from ...errors import InputError
 from ..units import positive, rate_from_times
 from .stack import MISSING, Planes, Stack, on_grid
-from .tiff_pages import opened, pixels_like
 
 # A stage returns to a position to well within this, and two fields of view lie further apart.
 _SAME_POSITION_UM = 20
@@ -39,6 +38,8 @@ def description_of(path: Path) -> Path | None:
 
 
 def open_stack(xml: Path) -> Stack:
+    from .tiff_pages import opened, read_page
+
     folder, scan = xml.parent, ElementTree.parse(xml).getroot()
     sequences = [sequence for sequence in scan.iter("Sequence") if sequence.find("Frame/File") is not None]
     images = _images(scan, sequences)
@@ -64,7 +65,7 @@ def open_stack(xml: Path) -> Stack:
         for name, group in groupby(slots, lambda slot: slot[0].file):
             with opened(folder / name) as tiff:
                 for image, plane in group:
-                    plane[...] = pixels_like(tiff.pages[image.page], plane)
+                    read_page(tiff.pages[image.page], plane)
 
     return Stack(
         Planes(numbers, shape, dtype, fill),

@@ -2,9 +2,9 @@
 
 import importlib
 from pathlib import Path
-from types import ModuleType
 
 from ...errors import InputError
+from ..refusals import reading
 from .stack import Stack
 
 MOVIE_FORMATS = {
@@ -33,14 +33,13 @@ def is_zarr(path: Path) -> bool:
 def open_stack(path: Path, dataset: str | None = None, axes: str | None = None) -> Stack:
     """The pixels and calibration of a file or folder. The user's `axes` say how a folder's files join."""
     if path.is_dir() and not is_zarr(path):
-        return format_module("movies.folder").open_stack(path, dataset, axes)
-    name = "ome_zarr" if path.is_dir() else (MOVIE_FORMATS | PICTURE_FORMATS).get(suffix_of(path))
+        from .folder import open_folder
+
+        return open_folder(path, dataset, axes)
+    name = "ome_zarr" if is_zarr(path) else (MOVIE_FORMATS | PICTURE_FORMATS).get(suffix_of(path))
     if name is None:
         raise InputError(
             f"{path} is no movie that can be read. Export it as one of: {', '.join(MOVIE_FORMATS)}."
         )
-    return format_module(f"movies.{name}").open_stack(path, dataset)
-
-
-def format_module(name: str) -> ModuleType:
-    return importlib.import_module(f"napari_gsth.io.{name}")
+    with reading(path):
+        return importlib.import_module(f".{name}", __package__).open_stack(path, dataset)

@@ -9,29 +9,29 @@ import numpy as np
 from ...errors import InputError
 from ...progress import track
 from ..refusals import pick_dataset, reading
-from . import bruker, catalogue, scanimage
+from . import bruker
+from .catalogue import open_stack
 from .file_names import FileSeries, series_in
 from .gaps import without_gaps
 from .stack import MISSING, Planes, Stack, on_grid
-from .tiff_pages import is_scanimage, opened
 
 # Fewer files than this are too few time points for any analysis, so they are parts of one movie.
 _FEWEST_VOLUMES = 8
 
 
-def open_stack(folder: Path, dataset: str | None, axes: str | None) -> Stack:
+def open_folder(folder: Path, dataset: str | None, axes: str | None) -> Stack:
     if (xml := bruker.description_of(folder)) is not None:
         return bruker.open_stack(xml)
     found = series_in(folder)
     name, notes = pick_dataset(folder, list(found), dataset, "movie or series of frames")
     series = found[name]
-    first = _open(series.files[0])
+    first = open_stack(series.files[0])
     if len(series.files) == 1 or {file.resolve() for file in series.files} <= {
         file.resolve() for file in first.files
     }:
         return replace(first, notes=first.notes if len(first.files) > 1 else (*notes, *first.notes))
-    if _is_scanimage(series.files[0]):
-        stack = scanimage.open_files(series.files)
+    if first.join is not None:
+        stack = first.join(series.files)
     elif _holds_parts(folder, series, first, axes):
         stack = _join_parts(series)
     else:
@@ -42,26 +42,9 @@ def open_stack(folder: Path, dataset: str | None, axes: str | None) -> Stack:
     return replace(stack, notes=(*notes, joined, *series.gaps(), *stack.notes))
 
 
-def _open(path: Path) -> Stack:
-    with reading(path):
-        return catalogue.open_stack(path)
-
-
-def _is_scanimage(path: Path) -> bool:
-    if catalogue.MOVIE_FORMATS.get(catalogue.suffix_of(path)) != "tiff":
-        return False
-    with opened(path) as tiff:
-        return is_scanimage(tiff.pages.first)
-
-
-def _frame_axes(stack: Stack) -> str:
-    """The stack's letters, with the last two unnamed axes as the image."""
-    return stack.axes[:-2] + "YX" if stack.axes.endswith("QQ") else stack.axes
-
-
 def _stacked_axis(stack: Stack) -> int | None:
     """The axis along which a file holds several frames, or several images of no stated kind."""
-    sized = enumerate(zip(_frame_axes(stack), stack.array.shape, strict=True))
+    sized = enumerate(zip(stack.frame_axes, stack.array.shape, strict=True))
     return next((axis for axis, (letter, size) in sized if letter in "TQ" and size > 1), None)
 
 
@@ -74,7 +57,7 @@ def _holds_parts(folder: Path, series: FileSeries, first: Stack, axes: str | Non
         return "Z" not in axes.upper() or "Z" in series.roles
     if "T" in series.roles:
         return False
-    if len(series.files) >= _FEWEST_VOLUMES and _open(series.files[-1]).array.shape == first.array.shape:
+    if len(series.files) >= _FEWEST_VOLUMES and open_stack(series.files[-1]).array.shape == first.array.shape:
         raise InputError(
             f"{folder} holds {len(series.files)} files of shape {first.array.shape}, which may be volumes or "
             "parts of one movie. Give --axes TZYX for a volume a file, or --axes TYX to join them end to end."
@@ -83,7 +66,7 @@ def _holds_parts(folder: Path, series: FileSeries, first: Stack, axes: str | Non
 
 
 def _whole_part(path: Path) -> Stack:
-    part = _open(path)
+    part = open_stack(path)
     return without_gaps(part, part.axes, path)
 
 
@@ -115,7 +98,7 @@ def _join_parts(series: FileSeries) -> Stack:
             block = np.asarray(part.array[tuple(key)])
             out[row : row + count] = block if frame is None else np.moveaxis(block, axis, 0)
 
-    axes = _frame_axes(first)
+    axes = first.frame_axes
     planes = Planes(on_grid(places), shape, first.array.dtype, fill)
     notes = tuple(dict.fromkeys(note for part in parts for note in part.notes))
     return replace(first, array=planes, axes="TPZC" + axes[:axis] + axes[axis + 1 :], notes=notes)
@@ -134,7 +117,7 @@ def _join_frames(folder: Path, series: FileSeries, first: Stack, axes: str | Non
     shape = first.array.shape
 
     def read(path: Path) -> np.ndarray:
-        array = _open(path).array
+        array = open_stack(path).array
         _check_like(path, array.shape, array.dtype, shape, first)
         with reading(path):
             return array[(slice(None),) * len(shape)]
@@ -147,7 +130,7 @@ def _join_frames(folder: Path, series: FileSeries, first: Stack, axes: str | Non
     sizes = [path.stat().st_size for path in series.files]
     for odd in (np.argmin(sizes), np.argmax(sizes)):
         read(series.files[odd])
-    sized = zip(_frame_axes(first), shape, strict=True)
+    sized = zip(first.frame_axes, shape, strict=True)
     inner = "".join("Z" if letter == "Q" and size > 1 else letter for letter, size in sized)
     notes = ("Each file is a time point, so its images were taken for planes.",) * (
         _stacked_axis(first) is not None

@@ -1,6 +1,5 @@
 """Time points that a movie lists, but whose images it does not hold."""
 
-import math
 from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import replace
@@ -12,9 +11,6 @@ import numpy as np
 from ...errors import InputError
 from ..refusals import some
 from .stack import MISSING, Planes, Stack
-
-# So many blank values take a second to read. Even a masked volume stores more than this share of its chunks.
-_VAST_VALUES, _LEAST_STORED_SHARE = 2**26, 0.01
 
 
 def whole_frames(numbers: np.ndarray, roles: Sequence[int | str]) -> np.ndarray:
@@ -46,16 +42,6 @@ def without_gaps(stack: Stack, roles: Sequence[int | str], source: Path | str) -
         note = f"There is a gap: frames {some(np.flatnonzero(~whole))} lack images, and were skipped."
     numbers = planes.numbers.compress(whole, roles.index("T"))
     return replace(stack, array=replace(planes, numbers=numbers), frame_rate=rate, notes=(*stack.notes, note))
-
-
-def chunk_count(shape: Sequence[int], chunk: Sequence[int]) -> int:
-    return math.prod(-(-size // step) for size, step in zip(shape, chunk, strict=True))
-
-
-def check_stored(shape: Sequence[int], stored_share: float) -> None:
-    """Raises within `reading` where a vast array is nearly all unwritten, as a damaged size makes it."""
-    if math.prod(shape) > _VAST_VALUES and stored_share < _LEAST_STORED_SHARE:
-        raise ValueError(f"it states the shape {tuple(shape)}, and stores next to none of it")
 
 
 def check_written(data: Any, blank: float, source: Path | str) -> None:

@@ -43,6 +43,8 @@ def open_movie(
 
     Parameters
     ----------
+    path
+        A movie in any of the formats that the manual's page on inputs lists.
     axes
         The file's axes in order, such as "TZCYX", where it names them wrongly or not at all.
     channel, position
@@ -51,6 +53,31 @@ def open_movie(
         The name of the movie, in a file or folder that holds several.
     frames
         The frames to keep. A step divides the frame rate.
+
+    Returns
+    -------
+    Movie
+        Its `data` is frames x (planes x) rows x columns, and reads from the file only what is indexed.
+        `frame_rate`, `times`, `pixel_size_um` and `z_step_um` are None where the file does not state them.
+
+    Raises
+    ------
+    InputError
+        Where the file is damaged, is no time-lapse, or does not say what its axes are.
+
+    Examples
+    --------
+    >>> import pathlib, tempfile
+    >>> import numpy as np
+    >>> import tifffile
+    >>> path = pathlib.Path(tempfile.mkdtemp()) / "two_channels.tif"
+    >>> header = {"axes": "TCYX", "finterval": 0.25}
+    >>> tifffile.imwrite(path, np.ones((20, 2, 32, 48), np.uint16), imagej=True, metadata=header)
+    >>> movie = open_movie(path, channel=1, frames=slice(10))
+    >>> movie.data.shape, movie.frame_rate
+    ((10, 32, 48), 4.0)
+    >>> movie.data[3].shape
+    (32, 48)
     """
     path = existing(path)
     with reading(path):

@@ -1,54 +1,15 @@
-"""Movies in NWB files.
-
-They are read with h5py, by the NWB schema: pynwb is slow to import, and is not needed to find a series.
-"""
+"""Movies in NWB files."""
 
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from ...errors import InputError
+from ..containers.hdf5 import open_hdf5, text
+from ..containers.nwb import MOVIE_TYPES, frame_rate_of, movies_in, objects_of_type, spacing_of
 from ..refusals import pick_dataset
-from ..units import micrometres, positive, rate_from_times
-from .hdf5 import StoredDataset, blank_of, members, open_hdf5, text
+from .hdf5 import stack_of
 from .stack import Stack
-
-MOVIE_TYPES = ("TwoPhotonSeries", "OnePhotonSeries", "ImageSeries")
-# The unit is metres unless a writer changes it, and many leave it while they give micrometres.
-_COARSEST_UM = 10_000
-
-
-def objects_of_type(file: Any, *types: str) -> dict[str, Any]:
-    """The file's objects of these types by their path, in the order of the types."""
-    typed = [(text(node.attrs.get("neurodata_type")), name, node) for name, node in members(file).items()]
-    return {name: node for wanted in types for kind, name, node in typed if kind == wanted}
-
-
-def movies_in(file: Any) -> dict[str, Any]:
-    """Series that hold their own pixels, leaving out stimuli."""
-    series = objects_of_type(file, *MOVIE_TYPES).items()
-    return {
-        name: node
-        for name, node in series
-        if "data" in node and node["data"].ndim > 2 and node["data"].size and not name.startswith("stimulus")
-    }
-
-
-def frame_rate_of(series: Any) -> float | None:
-    if "timestamps" in series:
-        return rate_from_times(series["timestamps"][()])
-    return positive(series["starting_time"].attrs.get("rate")) if "starting_time" in series else None
-
-
-def spacing_of(owner: Any) -> tuple[float | None, float | None]:
-    """The pixel size and z step of the imaging plane that a series or a segmentation links to."""
-    spacing = owner.get("imaging_plane/grid_spacing")
-    if spacing is None:
-        return None, None
-    sizes = [micrometres(size, text(spacing.attrs.get("unit", "meters"))) for size in spacing[()]]
-    sizes = [size if size and size < _COARSEST_UM else None for size in sizes]
-    return sizes[0], sizes[2] if len(sizes) > 2 else None
 
 
 def open_stack(path: Path, dataset: str | None = None) -> Stack:
@@ -71,5 +32,4 @@ def open_stack(path: Path, dataset: str | None = None) -> Stack:
         notes += (
             f"NWB stores x before y, so frames were transposed. To undo that, give --axes TYX{axes[3:]}.",
         )
-        calibration = frame_rate_of(series), *spacing_of(series)
-        return Stack(StoredDataset.of(path, data), axes, *calibration, notes, blank=blank_of(data))
+        return stack_of(path, data, axes, frame_rate_of(series), *spacing_of(series), notes)

@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 import zarr
 
+from ..containers.chunks import stored_share
 from ..refusals import pick_dataset
 from ..units import micrometres, rate_from_interval
-from .gaps import check_stored, chunk_count
 from .stack import Stack, axis_letters
 
 # Counting the stored chunks lists them all, which takes seconds beyond this many.
@@ -25,16 +25,17 @@ def open_stack(path: Path, dataset: str | None = None) -> Stack:
     node = images[name]
     stack = _plain(node) if isinstance(node, zarr.Array) else _finest_level(node)
     array = stack.array
-    chunks = max(chunk_count(array.shape, array.shards or array.chunks), 1)
     stored = _stored_chunks(path / array.path)
-    absent = None if stored == _COUNTED_CHUNKS else max(chunks - stored, 0)
-    if absent:
-        check_stored(array.shape, stored / chunks)
+    share = (
+        1 if stored == _COUNTED_CHUNKS else stored_share(array.shape, array.shards or array.chunks, stored)
+    )
+    if share < 1:
         notes += (
-            f"{absent} of the {chunks} chunks are not stored, and read as blank. "
+            f"{1 - share:.1%} of the chunks are not stored, and read as blank. "
             "Unless the movie is blank there, its copy is incomplete.",
         )
-    return replace(stack, notes=notes, blank=None if absent == 0 else array.fill_value or 0)
+    is_whole = share >= 1 and stored < _COUNTED_CHUNKS
+    return replace(stack, notes=notes, blank=None if is_whole else array.fill_value or 0)
 
 
 def _stored_chunks(folder: Path) -> int:

@@ -8,12 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from ..refusals import cut_short
-
 # Each plane has an entry in an index. A day of 30 planes a second is 2.6 million.
 MAX_PLANES = 20_000_000
-# How much of a file is mapped at once, which matters where time is not its outer axis.
-_MAPPED_BYTES = 2**25
 MISSING = -1
 _AXIS_WORDS = {
     **dict.fromkeys(["time", "frame", "frames"], "T"),
@@ -31,6 +27,7 @@ class Stack:
     `axes` has a letter for each: T, Z, Y, X, C (channel), S (colour), P (position), or Q (not named).
     `files` are those that it spans, where one file led to others.
     `blank` is the value that unwritten parts read as, where the file may have some.
+    `join` opens several such files as one movie, where the format has its own rule for that.
     """
 
     array: Any
@@ -41,6 +38,24 @@ class Stack:
     notes: tuple[str, ...] = ()
     files: frozenset[Path] = frozenset()
     blank: float | None = None
+    join: Callable[[Sequence[Path]], "Stack"] | None = None
+
+    @property
+    def frame_axes(self) -> str:
+        """The letters, with the last two unnamed axes as the image."""
+        return self.axes[:-2] + "YX" if self.axes.endswith("QQ") else self.axes
+
+
+@dataclass(frozen=True)
+class Proxy:
+    """An array that `read(key)` fetches."""
+
+    shape: tuple[int, ...]
+    dtype: np.dtype
+    read: Callable[[Any], np.ndarray]
+
+    def __getitem__(self, key: tuple[int | slice, ...]) -> np.ndarray:
+        return self.read(key)
 
 
 @dataclass(frozen=True)
@@ -99,40 +114,3 @@ def axis_letters(names: Iterable[str | None], positions: str = "") -> str:
     """A library's names of axes as our letters. `positions` are its own letters for stages and tiles."""
     letters = (_AXIS_WORDS.get(str(name).lower(), str(name).upper()) for name in names)
     return "".join("P" if a in {*positions} else a if a in {*"TZYXCS"} else "Q" for a in letters)
-
-
-@dataclass(frozen=True)
-class RawArray:
-    """An uncompressed array in a file. Each read maps it anew, so that its pages do not stay resident."""
-
-    path: Path
-    offset: int
-    shape: tuple[int, ...]
-    dtype: np.dtype
-    fortran_order: bool = False
-
-    def __getitem__(self, key: tuple[int | slice, ...]) -> np.ndarray:
-        if self.fortran_order:
-            return RawArray(self.path, self.offset, self.shape[::-1], self.dtype)[key[::-1]].T
-        first, *inner = key
-        if not isinstance(first, slice):
-            return self[slice(first, first + 1), *inner][0]
-        rows = range(self.shape[0])[first]
-        out = np.empty(np.broadcast_to(0, self.shape)[key].shape, self.dtype)
-        step = max(_MAPPED_BYTES * self.shape[0] // self.nbytes, 1)
-        for start in range(0, len(rows), step):
-            part = rows[start : start + step]
-            mapped = np.memmap(self.path, self.dtype, "r", self.offset, self.shape)
-            out[start : start + step] = mapped[part.start : part.stop : part.step, *inner]
-        return out
-
-    @property
-    def nbytes(self) -> int:
-        return math.prod(self.shape) * self.dtype.itemsize
-
-    def check_whole(self) -> None:
-        """Refuse a file that is shorter than the array."""
-        stored = max(self.path.stat().st_size - self.offset, 0)
-        if stored < self.nbytes:
-            frames = self.shape[-1 if self.fortran_order else 0]
-            raise cut_short(self.path, frames * stored // self.nbytes, frames)

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from ...errors import InputError
-from ..movies.npy import read_array
+from ..containers.npy import read_array
 from ..refusals import existing, reading, some
 from .table import find_column, numbers_in, read_table
 

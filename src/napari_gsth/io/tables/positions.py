@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ...errors import InputError
-from ..movies.npy import read_array
+from ..containers.npy import read_array
 from ..refusals import existing, reading, some
 from ..units import micrometres
 from .spelling import is_number, plain_name

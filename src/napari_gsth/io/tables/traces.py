@@ -10,7 +10,7 @@ import pandas as pd
 
 from ...errors import InputError
 from ...progress import track
-from ..movies.npy import open_array
+from ..containers.npy import open_array
 from ..refusals import some
 from ..trace_table import TraceTable, numbered
 from .columns import sort_columns

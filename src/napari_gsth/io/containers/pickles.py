@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from ..movies.npy import read_header
+from .npy import read_header
 
 
 class _Ignored:
