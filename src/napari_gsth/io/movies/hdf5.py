@@ -1,5 +1,6 @@
 """Movies in HDF5 files."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -40,7 +41,7 @@ def stack_of(path: Path, dataset: Any, *facts: Any) -> Stack:
             return file[name][key]
 
     blank = dataset.fillvalue if dataset.is_virtual or not is_written(dataset) else None
-    return Stack(Proxy(dataset.shape, dataset.dtype, read), *facts, blank=blank)
+    return replace(Stack(Proxy(dataset.shape, dataset.dtype, read), *facts), blank=blank)
 
 
 def _axes(movie: Any) -> str:

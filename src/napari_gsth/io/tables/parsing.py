@@ -32,6 +32,7 @@ from .spelling import (
 
 # pandas reads so many values between two chances to cancel. It pays for each column of each block.
 _BLOCK_VALUES, _BLOCK_ROWS = 2**22, 100
+_SAMPLE_VALUES = 2**18
 _LEADING_ZERO = re.compile(r"0\d+")
 _MISSING_SPELT = ["NaN", *(spell(word) for word in MISSING for spell in (str.lower, str.upper, str.title))]
 
@@ -53,7 +54,7 @@ def parse_sheet(path: Path, sheet: Sheet, text: bool | Collection[str]) -> pd.Da
     if not lines:
         raise InputError(f"{path} holds no table. Export it again.")
     widest = max(line.width for line in lines)
-    sample = cells_of(lines[: np.clip(_BLOCK_VALUES // widest, 10, SAMPLE_ROWS)])
+    sample = cells_of(lines[: np.clip(_SAMPLE_VALUES // widest, 10, SAMPLE_ROWS)])
     layout = find_layout(sample)
     sample, notes = sample[layout.start :], list(sheet.notes)
     body = [line for line in lines[layout.start :] if not (layout.numeric and line.text.startswith("# "))]
@@ -120,8 +121,9 @@ def _read_values(
     step = max(_BLOCK_VALUES // width, _BLOCK_ROWS)
     blocks = [body[start : start + step] for start in range(0, len(body), step)]
     numbers = {"decimal": decimal, "na_values": _MISSING_SPELT, "keep_default_na": False}
-    parts = parallel_map(lambda block: read(block, **numbers).iloc[:, :width], blocks, f"Reading {path.name}")
-    table = pd.concat(parts, ignore_index=True)
+    # A copy gathers the columns into one array, which makes a wide table quick to index.
+    parts = parallel_map(lambda block: read(block, **numbers).copy(), blocks, f"Reading {path.name}")
+    table = pd.concat(parts, ignore_index=True).iloc[:, :width]
     if worded := [n for n, dtype in table.dtypes.items() if dtype.kind not in "if" or n in as_text]:
         parts = (read(block, dtype=object, na_filter=False)[worded] for block in track(blocks, None))
         texts = pd.concat(parts, ignore_index=True)
