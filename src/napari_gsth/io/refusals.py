@@ -1,6 +1,5 @@
-"""What every reader says of a file that is missing, damaged, cut short, too large or ambiguous."""
+"""What every reader says of a file that is missing, damaged, cut short, or ambiguous."""
 
-import math
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from os import PathLike
@@ -9,8 +8,6 @@ from pathlib import Path
 from ..errors import InputError
 from ..progress import Cancelled
 
-# A volume of 2048 x 2048 x 250, well above a light-sheet's time-lapse. A header that claims more is damaged.
-MAX_FRAME_PIXELS = 2**30
 _DATASET = "--set input.dataset=NAME"
 
 
@@ -79,11 +76,3 @@ def pick_dataset(
     raise InputError(
         f"{path} holds no single {what} named '{dataset}'. Give {_DATASET} with one of: {some(names, 20)}."
     )
-
-
-def check_frame_size(shape: Sequence[int], source: Path | str) -> None:
-    if math.prod(map(int, shape)) > MAX_FRAME_PIXELS:
-        raise InputError(
-            f"{source} states frames of shape {tuple(shape)}, and the limit is {MAX_FRAME_PIXELS:,} pixels. "
-            "If it is not damaged, bin or crop it."
-        )

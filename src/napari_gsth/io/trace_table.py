@@ -8,7 +8,7 @@ import numpy as np
 
 from ..annotations import Interval
 from .cells.outlines import Region, paint_regions
-from .refusals import check_frame_size
+from .movies.stack import check_frame_size
 
 
 @dataclass(frozen=True, eq=False)

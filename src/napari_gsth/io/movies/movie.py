@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 
 from ...errors import InputError
-from ..refusals import check_frame_size, existing, reading
+from ..refusals import existing, reading
 from .axes import settle_axes
 from .catalogue import open_stack
 from .gaps import check_written, without_gaps
 from .lazy import LazyFrames
-from .stack import Planes, Stack, check_plane_count
+from .stack import Planes, Stack, check_frame_size, check_plane_count
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,6 +8,10 @@ from typing import Any
 
 import numpy as np
 
+from ...errors import InputError
+
+# A volume of 2048 x 2048 x 250, well above a light-sheet's time-lapse. A header that claims more is damaged.
+MAX_FRAME_PIXELS = 2**30
 # Each plane has an entry in an index. A day of 30 planes a second is 2.6 million.
 MAX_PLANES = 20_000_000
 MISSING = -1
@@ -84,6 +88,14 @@ class Planes:
         return out.reshape(wanted.shape + self.plane_shape)[
             (slice(None),) * wanted.ndim + key[self.numbers.ndim :]
         ]
+
+
+def check_frame_size(shape: Sequence[int], source: Path | str) -> None:
+    if math.prod(map(int, shape)) > MAX_FRAME_PIXELS:
+        raise InputError(
+            f"{source} states frames of shape {tuple(shape)}, and the limit is {MAX_FRAME_PIXELS:,} pixels. "
+            "If it is not damaged, bin or crop it."
+        )
 
 
 def check_plane_count(shape: Sequence[int]) -> None:

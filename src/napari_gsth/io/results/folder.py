@@ -18,7 +18,7 @@ from ...result import FORMAT_VERSION, TRAJECTORY_COLUMNS, Result, Summary
 from ...settings import Settings
 from ..atomic import finish_replacing, replacing_files
 from ..movies.catalogue import open_stack
-from ..refusals import check_frame_size
+from ..movies.stack import check_frame_size
 from ..tables.intervals import read_intervals, write_intervals
 from ..tables.table import read_table, write_table
 from .migrations import upgraded
