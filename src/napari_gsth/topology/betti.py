@@ -45,9 +45,32 @@ class Betti:
 def betti_numbers(
     points: ArrayLike, filtration: Filtration = "alpha", *, confidence: float = 0.95, seed: int = 0
 ) -> Betti:
-    """Count the pieces, loops and voids of (frames, d) points that are in the order of time.
+    """Count the pieces, loops and voids of points that are in the order of time.
 
     A shape that the frames pass round only once is not counted, since a part of it goes with any block.
+
+    Parameters
+    ----------
+    points : (frames, d) array
+    filtration : "alpha" or "rips"
+        Alpha uses 1,000 landmarks, in up to 4 dimensions. Rips uses 220, in any number.
+    confidence : float
+        The level of the bootstrap band, between 0 and 1.
+    seed : int
+        Seeds the resampling.
+
+    Returns
+    -------
+    Betti
+        The `numbers`, the `diagram` as rows of dimension, birth and death, and the `band` that a bar of
+        each dimension must exceed.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> angle = np.linspace(0, 100, 600)
+    >>> betti_numbers(np.column_stack([np.cos(angle), np.sin(angle)])).numbers
+    (1, 1, 0)
     """
     cloud = checked_table(points)
     _check(cloud, filtration, confidence)
