@@ -33,9 +33,9 @@ def test_a_number_is_predicted_in_its_own_units(diagrams):
 def test_each_candidate_sees_a_planted_loop_and_measures_new_diagrams_as_known_ones(diagrams):
     known = diagrams([0, 0, 0, 2, 2, 2])
     candidates = Candidates(known, features=[[0], [np.nan], [0], [2], [2], [2]])
-    gaps = candidates.among_known()
-    assert len(gaps) == 7
-    for name, matrix in gaps.items():
+    distances = candidates.among_known()
+    assert len(distances) == 7
+    for name, matrix in distances.items():
         assert matrix[:3, 3:].mean() > 1.5 * matrix[3:, 3:].mean(), name
         again = candidates.to_known(known[2:4], [[0], [2]], name)
         assert again == pytest.approx(matrix[2:4], rel=0.03, abs=1e-3), name
@@ -68,7 +68,7 @@ def test_scores_tell_apart_what_diagrams_cannot(diagrams):
 
 
 def test_slow_candidates_are_left_out_for_many_diagrams(diagrams):
-    assert Candidates(diagrams([0]) * 3000).views == ["persistence images", "landscapes"]
+    assert Candidates(diagrams([0]) * 3000).names == ["persistence images", "landscapes"]
 
 
 @pytest.mark.parametrize(

@@ -1,23 +1,22 @@
 """Runs jobs on dask.distributed, so that a crash costs one recording and no more."""
 
-import signal
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from queue import Empty, SimpleQueue
-from threading import Event, current_thread, main_thread
+from threading import Event
 from time import monotonic
 from typing import Any
 from uuid import uuid4
 
-from distributed import Client, KilledWorker, get_worker
+from distributed import Client, KilledWorker, as_completed, get_worker
 from threadpoolctl import threadpool_limits
 
 from ...errors import InputError
 from ...progress import checkpoint, watching
 from ...result import Summary
 from .jobs import Job, Outcome
-from .workers import local_cluster, usual_workers
+from .workers import local_client, usual_workers
 
 CONNECT_SECONDS = 10
 POLL_SECONDS = 0.1
@@ -27,6 +26,7 @@ _KILLED = (
     "{} ended its worker, also when run alone. It may be damaged or need more memory than there is. "
     "Try it with gsth run, or on a range of its frames."
 )
+_GONE = "The Dask scheduler went away. Finished results are kept: run the batch again for the rest."
 
 _stops: defaultdict[str, Event] = defaultdict(Event)
 """On a worker: for each batch, the event that cancels its jobs."""
@@ -37,130 +37,68 @@ def run_jobs(
 ) -> None:
     """Run every job, and `tell` of each change on this thread."""
     checkpoint("Starting the workers")
-    with _holding_ctrl_c() as heed_ctrl_c, ExitStack() as stack:
-        local = None
-        if not scheduler:
-            local = stack.enter_context(local_cluster(min(workers or usual_workers(), len(jobs))))
-        client = _connect(local.address if local else str(scheduler))
-        stack.callback(client.close)
+    batch, count = f"gsth-{uuid4().hex}", min(workers or usual_workers(), len(jobs))
+    reports: SimpleQueue[Any] = SimpleQueue()
+    finished: set[int] = set()
+    doing = "Waiting for a worker"
 
-        def between_polls(answered: int) -> None:
-            heed_ctrl_c()
-            if local:
-                local.keep_running(answered)
+    def casualties_among(numbers: Sequence[int]) -> list[int]:
+        """Run these jobs to their end. Returns those that were on a worker when it died."""
+        nonlocal doing
+        futures = {client.submit(_work, jobs[n], n, batch, pure=False, priority=-n): n for n in numbers}
+        answers = as_completed(futures, client.loop, with_results=True, raise_errors=False)
+        while futures:
+            checkpoint(doing, len(finished), len(jobs))
+            check_workers()
+            with suppress(Empty):
+                number, step = reports.get(timeout=POLL_SECONDS)
+                doing = "Analysing the recordings"
+                if number in futures.values():
+                    tell(Outcome(jobs[number], "running", step))
+            for future, answer in answers.next_batch(block=False):
+                number = futures.pop(future)
+                if future.cancelled():
+                    raise InputError(_GONE)
+                outcome = _outcome(jobs[number], answer[1] if future.status == "error" else answer)
+                if outcome.status != "waiting":
+                    finished.add(number)
+                tell(outcome)
+        return [number for number in numbers if number not in finished]
 
-        run = _Run(client, jobs, tell, between_polls)
-        if not local:
-            stack.callback(run.stop)
-        for number in run.wait_for(range(len(jobs))):
-            if run.wait_for([number]):
+    with _remote_client(scheduler, batch) if scheduler else local_client(count) as (client, check_workers):
+        client.subscribe_topic(batch, lambda event: reports.put(event[1]))
+        for number in casualties_among(range(len(jobs))):
+            if casualties_among([number]):
                 tell(Outcome(jobs[number], "failed", _KILLED.format(jobs[number].source)))
 
 
 @contextmanager
-def _holding_ctrl_c() -> Iterator[Callable[[], None]]:
-    """Raise KeyboardInterrupt only from the function yielded, or at the end. A second Ctrl-C is not held.
-
-    Dask cannot close what it was interrupted in starting, and prints tracebacks at exit instead.
-    """
-    pressed = Event()
-    holding = (
-        current_thread() is main_thread() and signal.getsignal(signal.SIGINT) is signal.default_int_handler
-    )
-
-    def hold(*_: object) -> None:
-        pressed.set()
-        signal.signal(signal.SIGINT, signal.default_int_handler)
-
-    def heed() -> None:
-        if pressed.is_set():
-            raise KeyboardInterrupt from None
-
-    if holding:
-        signal.signal(signal.SIGINT, hold)
+def _remote_client(address: str, batch: str) -> Iterator[tuple[Client, Callable[[], None]]]:
+    """As `local_client`, for a cluster whose workers are not ours to look after."""
     try:
-        yield heed
-    finally:
-        if holding:
-            signal.signal(signal.SIGINT, signal.default_int_handler)
-        heed()
-
-
-def _connect(address: str) -> Client:
-    try:
-        return Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+        client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise InputError(
             f"No Dask scheduler answers at {address} ({error}). Check the address, such as "
             "tcp://127.0.0.1:8786, or leave it out to run on this computer."
         ) from error
+    try:
+        yield client, lambda: None
+    finally:
+        if client.status == "running":
+            with suppress(OSError):  # Dask drops the jobs that wait, but would let those that run finish
+                client.run(_stop, batch, on_error="ignore")
+        client.close()
 
 
-class _Run:
-    """One batch's tasks on a cluster."""
-
-    def __init__(
-        self,
-        client: Client,
-        jobs: Sequence[Job],
-        tell: Callable[[Outcome], None],
-        between_polls: Callable[[int], None],
-    ) -> None:
-        self._client, self._jobs, self._tell, self._between_polls = client, jobs, tell, between_polls
-        self._name = f"gsth-{uuid4().hex}"
-        self._futures: dict[int, Any] = {}
-        self._answered, self._finished, self._doing = 0, 0, "Waiting for a worker"
-        self._reports: SimpleQueue[Any] = SimpleQueue()
-        client.subscribe_topic(self._name, lambda event: self._reports.put(event[1]))
-
-    def wait_for(self, numbers: Sequence[int]) -> list[int]:
-        """Run these jobs to their end. Returns those that were on a worker when it died."""
-        for number in numbers:
-            self._futures[number] = self._client.submit(
-                _work, self._jobs[number], number, self._name, pure=False, priority=-number
-            )
-        casualties = []
-        while self._futures:
-            checkpoint(self._doing, self._finished, len(self._jobs))
-            self._between_polls(self._answered)
-            self._relay_report()
-            for number in [number for number, future in self._futures.items() if future.done()]:
-                outcome = self._outcome(self._jobs[number], self._futures.pop(number))
-                casualties += [number] * (outcome.status == "waiting")
-                self._answered += 1
-                self._finished += outcome.status != "waiting"
-                self._tell(outcome)
-        return casualties
-
-    def stop(self) -> None:
-        """Drop the jobs that wait, and cancel those that run, which Dask itself would let finish."""
-        if self._client.status == "running":
-            with suppress(OSError):
-                self._client.unsubscribe_topic(self._name)
-                if self._futures:
-                    self._client.cancel(list(self._futures.values()))
-                    self._client.run(_stop, self._name, on_error="ignore")
-
-    def _relay_report(self) -> None:
-        with suppress(Empty):
-            number, doing = self._reports.get(timeout=POLL_SECONDS)
-            self._doing = "Analysing the recordings"
-            if number in self._futures:
-                self._tell(Outcome(self._jobs[number], "running", doing))
-
-    def _outcome(self, job: Job, future: Any) -> Outcome:
-        if future.cancelled():
-            raise InputError(
-                "The Dask scheduler went away. Finished results are kept: run the batch again for the rest."
-            )
-        try:
-            return Outcome(job, "done", summary=future.result())
-        except KilledWorker:
-            return Outcome(job, "waiting", "Its worker died. It will be tried again alone.")
-        except InputError as error:
-            return Outcome(job, "failed", str(error))
-        except Exception as error:  # whatever went wrong, the other recordings go on
-            return Outcome(job, "failed", f"{job.source} failed with {error!r}. Try it with gsth run.")
+def _outcome(job: Job, answer: Summary | Exception) -> Outcome:
+    if isinstance(answer, Summary):
+        return Outcome(job, "done", summary=answer)
+    if isinstance(answer, KilledWorker):
+        return Outcome(job, "waiting", "Its worker died. It will be tried again alone.")
+    if isinstance(answer, InputError):
+        return Outcome(job, "failed", str(answer))
+    return Outcome(job, "failed", f"{job.source} failed with {answer!r}. Try it with gsth run.")
 
 
 def _work(job: Job, number: int, batch: str) -> Summary:

@@ -1,22 +1,22 @@
-"""A Dask scheduler on this computer, and its workers.
+"""A Dask scheduler on this computer, and its workers, which Dask's nannies restart when they die.
 
-Dask's own local workers would hear the terminal's Ctrl-C, import the user's script again, and be waited
-for as they start. These are plain `dask worker` commands, which can be ended at any moment because
-results are written whole or not at all.
+They run under one `dask worker` command. LocalCluster's own would import the user's script again, and
+SubprocessCluster refuses Windows.
 """
 
 import logging
 import os
 import subprocess
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import dask
 from dask.system import CPU_COUNT
-from distributed import LocalCluster
+from distributed import Client, LocalCluster
 from psutil import virtual_memory
 
 from ...errors import InputError
@@ -26,8 +26,6 @@ LOOPBACK = "127.0.0.1"
 WORKER_BYTES = 2 * 10**9
 # A worker that has found no scheduler by then has lost its batch.
 JOIN_SECONDS = 60
-# Workers that end this often each, with no recording to blame, cannot start.
-MOST_STARTS = 3
 
 _CONFIG = {
     # The batch itself tries again, alone, so that it can tell which recording ends its worker.
@@ -38,7 +36,7 @@ _CONFIG = {
     "distributed.admin.system-monitor.gil.enabled": False,
 }
 _OPTIONS = (
-    *("--no-nanny", "--nthreads", "1", "--host", LOOPBACK, "--death-timeout", str(JOIN_SECONDS)),
+    *("--nthreads", "1", "--host", LOOPBACK, "--death-timeout", str(JOIN_SECONDS)),
     # Even without a dashboard, a worker or scheduler opens a web port, on every interface by default.
     *("--no-dashboard", "--dashboard-address", f"{LOOPBACK}:0"),
     # Dask would pause a worker near its share of the memory, and one large recording may need it all.
@@ -46,7 +44,6 @@ _OPTIONS = (
     # A worker whose batch was killed must not go on to write a result.
     *("--preload", "import os\ndef dask_teardown(worker): os._exit(0)"),
 )
-_ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
 
 
 def usual_workers() -> int:
@@ -54,82 +51,53 @@ def usual_workers() -> int:
     return max(1, min(CPU_COUNT, virtual_memory().available // WORKER_BYTES))
 
 
-class Workers:
-    """Processes that work for the scheduler at `address`. None runs until `keep_running` is called."""
+@contextmanager
+def local_client(workers: int) -> Iterator[tuple[Client, Callable[[], None]]]:
+    """A client of a new cluster, and a function that raises `InputError` once its workers have given up."""
+    with ExitStack() as stack:
+        stack.enter_context(dask.config.set(_CONFIG))
+        scratch = Path(stack.enter_context(TemporaryDirectory(prefix="gsth-", ignore_cleanup_errors=True)))
+        # Dask cannot close what Ctrl-C interrupted it in starting, and only the main thread hears Ctrl-C.
+        with ThreadPoolExecutor(1) as thread:
+            client, command = thread.submit(_start, stack, workers, scratch).result()
 
-    def __init__(self, address: str, count: int, scratch: Path) -> None:
-        self.address, self._count, self._scratch = address, count, scratch
-        self._processes: list[subprocess.Popen[bytes]] = []
-        self._starts = self._answered = 0
-
-    def keep_running(self, answered: int) -> None:
-        """Start those that are missing. `answered` counts the jobs that have come back, well or not."""
-        if answered > self._answered:
-            self._starts, self._answered = 0, answered
-        self._processes = [process for process in self._processes if process.poll() is None]
-        while len(self._processes) < self._count:
-            if self._starts == MOST_STARTS * self._count:
-                said = (self._scratch / "log").read_text(errors="replace").strip().rpartition("\n")[2]
+        def check() -> None:
+            if command.poll() is not None:
+                said = (scratch / "log").read_text(errors="replace").strip().rpartition("\n")[2]
                 raise InputError(
                     f"The batch's workers end as they start ({said}). Check that programs may connect to "
                     f"{LOOPBACK}, or analyse each recording with gsth run."
                 )
-            self._starts += 1
-            self._processes.append(self._start())
 
-    def end(self) -> None:
-        for process in self._processes:
-            process.kill()
-        for process in self._processes:
-            process.wait()
-
-    def _start(self) -> "subprocess.Popen[bytes]":
-        inherited = {
-            "PYTHONPATH": os.pathsep.join(filter(None, sys.path)),
-            "DASK_INTERNAL_INHERIT_CONFIG": dask.config.serialize(_CONFIG),
-            "DASK_TEMPORARY_DIRECTORY": str(self._scratch),
-        }
-        with (self._scratch / "log").open("ab") as log:
-            return subprocess.Popen(
-                [sys.executable, "-P", "-m", "distributed.cli.dask_worker", self.address, *_OPTIONS],
-                stdin=subprocess.DEVNULL,
-                stdout=log,
-                stderr=log,
-                env=os.environ | _ONE_THREAD | inherited,
-                # The first keeps Ctrl-C away on Linux and macOS, and the second on Windows.
-                start_new_session=True,
-                creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
-            )
+        yield client, check
 
 
-@contextmanager
-def local_cluster(count: int) -> Iterator[Workers]:
-    with (
-        _without_dask_logs(),
-        dask.config.set(_CONFIG),
-        TemporaryDirectory(prefix="gsth-", ignore_cleanup_errors=True) as scratch,
-        LocalCluster(
-            n_workers=0,
-            host=LOOPBACK,
-            scheduler_kwargs={"dashboard": False, "dashboard_address": f"{LOOPBACK}:0"},
-            dashboard_address=None,
-            silence_logs=logging.CRITICAL,
-        ) as cluster,
-    ):
-        workers = Workers(cluster.scheduler_address, count, Path(scratch))
-        try:
-            yield workers
-        finally:
-            workers.end()
-
-
-@contextmanager
-def _without_dask_logs() -> Iterator[None]:
-    """`silence_logs` misses the handlers of a program that logs, such as napari."""
+def _start(stack: ExitStack, workers: int, scratch: Path) -> "tuple[Client, subprocess.Popen[bytes]]":
+    # LocalCluster's `silence_logs` misses the handlers of a program that logs, such as napari.
     logger = logging.getLogger("distributed")
-    level = logger.level
+    stack.callback(logger.setLevel, logger.level)
     logger.setLevel(logging.CRITICAL)
-    try:
-        yield
-    finally:
-        logger.setLevel(level)
+    no_web = {"dashboard": False, "dashboard_address": f"{LOOPBACK}:0"}
+    cluster = stack.enter_context(LocalCluster(n_workers=0, host=LOOPBACK, scheduler_kwargs=no_web))
+    inherited = {
+        "PYTHONPATH": os.pathsep.join(filter(None, sys.path)),
+        "DASK_INTERNAL_INHERIT_CONFIG": dask.config.serialize(_CONFIG),
+        "DASK_TEMPORARY_DIRECTORY": str(scratch),
+    }
+    worker = [sys.executable, "-P", "-m", "distributed.cli.dask_worker", cluster.scheduler_address]
+    command = subprocess.Popen(
+        [*worker, "--nworkers", str(workers), *_OPTIONS],
+        stdin=subprocess.DEVNULL,
+        stdout=stack.enter_context((scratch / "log").open("wb")),
+        stderr=subprocess.STDOUT,
+        env=os.environ | inherited,
+        # The first keeps Ctrl-C away on Linux and macOS, and the second on Windows.
+        start_new_session=True,
+        creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+    )
+    # The workers end with the command. That is safe at any moment: results are written whole or not at all.
+    stack.enter_context(command)
+    stack.callback(command.kill)
+    client = Client(cluster.scheduler_address, set_as_default=False)
+    stack.callback(client.close)
+    return client, command

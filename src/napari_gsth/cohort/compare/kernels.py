@@ -1,7 +1,7 @@
 """The ways of measuring how far apart diagrams are, among which the learners choose."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -28,7 +28,7 @@ IMAGE_PIXELS = 28
 # Images have logarithmic axes over this range, since short bars are many and long ones few.
 IMAGE_RANGE = 100.0
 
-Gaps = dict[str, np.ndarray]
+SquaredDistances = dict[str, np.ndarray]
 """For each candidate, squared distances from diagrams (rows) to the known ones, about 1 on average."""
 
 
@@ -74,34 +74,27 @@ def _by_weighted_gaussians(new: list[Bars], known: list[Bars]) -> np.ndarray:
     width = np.ptp(scale_grid(known)) / 10
     kernel = PersistenceWeightedGaussianKernel(width, lambda bar: bar[1] - bar[0])
 
-    def product(first: Bars, second: Bars) -> float:
+    def inner(first: Bars, second: Bars) -> float:
         return kernel(first, second) if len(first) and len(second) else 0.0
 
-    own = [np.array([product(bars, bars) for bars in diagrams]) for diagrams in (new, known)]
-    return (own[0][:, None] + own[1] - 2 * pairwise(product, new, known, "Gaussian kernels")).clip(0)
+    own = [np.array([inner(bars, bars) for bars in diagrams]) for diagrams in (new, known)]
+    return (own[0][:, None] + own[1] - 2 * pairwise(inner, new, known, "Gaussian kernels")).clip(0)
 
 
 def _by_bottleneck(new: list[Bars], known: list[Bars]) -> np.ndarray:
     return pairwise(bottleneck, new, known, "Bottleneck distances") ** 2
 
 
-@dataclass(frozen=True)
-class _View:
-    gaps: Callable[[list[Bars], list[Bars]], np.ndarray]
-    seconds: Callable[[int, float], float]
-    """The rough cost for so many diagrams of so many bars each."""
-
-
-_VIEWS = {
-    "persistence images": _View(_by_images, lambda count, bars: 0),
-    "landscapes": _View(_by_landscapes, lambda count, bars: count * (1e-4 + 2e-6 * bars)),
-    "sliced Wasserstein kernel": _View(
-        _by_sliced_wasserstein, lambda count, bars: count**2 / 2 * (1.5e-4 + 5e-7 * bars)
+# Each candidate, and roughly how many seconds it takes for n diagrams of so many bars each.
+_CANDIDATES: dict[str, tuple[Callable[..., np.ndarray], Callable[[int, float], float]]] = {
+    "persistence images": (_by_images, lambda n, bars: 0),
+    "landscapes": (_by_landscapes, lambda n, bars: n * (1e-4 + 2e-6 * bars)),
+    "sliced Wasserstein kernel": (_by_sliced_wasserstein, lambda n, bars: n**2 / 2 * (1.5e-4 + 5e-7 * bars)),
+    "persistence-weighted Gaussian kernel": (
+        _by_weighted_gaussians,
+        lambda n, bars: n**2 / 2 * (5e-4 + 2e-6 * bars + 2e-8 * bars**2),
     ),
-    "persistence-weighted Gaussian kernel": _View(
-        _by_weighted_gaussians, lambda count, bars: count**2 / 2 * (5e-4 + 2e-6 * bars + 2e-8 * bars**2)
-    ),
-    NEIGHBOURS: _View(_by_bottleneck, lambda count, bars: count**2 / 2 * (1e-4 + 2e-5 * bars)),
+    NEIGHBOURS: (_by_bottleneck, lambda n, bars: n**2 / 2 * (1e-4 + 2e-5 * bars)),
 }
 
 
@@ -115,20 +108,21 @@ class Candidates:
         dimensions = np.unique(np.concatenate([np.unique(diagram[:, 0]) for diagram in rows]))
         self._known = {int(dim): [bars_of(diagram, dim) for diagram in rows] for dim in dimensions}
         sizes = [float(np.mean([len(bars) for bars in known])) for known in self._known.values()]
-        self.views = [
+        self.names = [
             name
-            for name, view in _VIEWS.items()
-            if sum(view.seconds(len(rows), bars) for bars in sizes) <= BUDGET_SECONDS
+            for name, (_, seconds) in _CANDIDATES.items()
+            if sum(seconds(len(rows), bars) for bars in sizes) <= BUDGET_SECONDS
         ]
-        self.left_out = [name for name in _VIEWS if name not in self.views]
+        self.left_out = [name for name in _CANDIDATES if name not in self.names]
+        self._kernels = [name for name in self.names if name != NEIGHBOURS]
         self._count = len(rows)
         self._scales: dict[tuple[str, int], float] = {}
         self._scaler = make_pipeline(SimpleImputer(keep_empty_features=True), StandardScaler())
         self._features = None if features is None else self._scaler.fit_transform(_table(features, len(rows)))
 
-    def among_known(self) -> Gaps:
+    def among_known(self) -> SquaredDistances:
         """Distances among the known diagrams. They set the scale of `to_known`, so this comes first."""
-        return self._gaps(self._known, self._count, self._features, self.views)
+        return self._measured(self._known, self._count, self._features, self.names)
 
     def to_known(self, diagrams: Sequence[Any], features: Any, candidate: str) -> np.ndarray:
         """One candidate's distances from new diagrams."""
@@ -137,36 +131,30 @@ class Candidates:
         rows = [_checked(diagram) for diagram in diagrams]
         new = {dim: [bars_of(diagram, dim) for diagram in rows] for dim in self._known}
         scaled = None if features is None else self._scaler.transform(_table(features, len(rows)))
-        needed = self._kernels(self.views) if candidate == BLEND else {candidate} & set(self.views)
-        return self._gaps(new, len(rows), scaled, list(needed))[candidate]
+        needed = self._kernels if candidate == BLEND else {candidate} & set(self.names)
+        return self._measured(new, len(rows), scaled, list(needed))[candidate]
 
-    def _gaps(self, new: dict[int, list[Bars]], count: int, features: Any, views: list[str]) -> Gaps:
-        gaps: Gaps = {}
-        for name in views:
-            gaps[name] = np.zeros((count, self._count), np.float32)
-            for dim, known in self._known.items():
-                gaps[name] += self._scaled(name, dim, _VIEWS[name].gaps(new[dim], known)) / len(self._known)
-        kernels = [gaps[name] for name in self._kernels(views)]
+    def _measured(self, new: dict[int, list[Bars]], count: int, features: Any, names: list[str]) -> Any:
+        distances = {name: np.zeros((count, self._count), np.float32) for name in names}
+        for name, (dim, known) in product(names, self._known.items()):
+            distances[name] += self._scaled(name, dim, _CANDIDATES[name][0](new[dim], known)) / len(new)
+        kernels = [distances[name] for name in names if name != NEIGHBOURS]
         blend = [np.mean(kernels, axis=0)] if kernels else []
         if features is not None:
             between = euclidean_distances(features, self._features, squared=True)
-            gaps[FEATURES] = self._scaled(FEATURES, 0, between)
-            blend.append(gaps[FEATURES])
+            distances[FEATURES] = self._scaled(FEATURES, 0, between)
+            blend.append(distances[FEATURES])
         if len(kernels) + (features is not None) < 2:
-            return gaps
+            return distances
         # The blend comes first, and so wins the ties that small experiments are full of.
-        return {BLEND: np.mean(blend, axis=0)} | gaps
+        return {BLEND: np.mean(blend, axis=0)} | distances
 
-    def _scaled(self, name: str, dimension: int, gaps: np.ndarray) -> np.ndarray:
-        return gaps / self._scales.setdefault((name, dimension), float(gaps.mean()) or 1.0)
-
-    @staticmethod
-    def _kernels(views: list[str]) -> list[str]:
-        return [name for name in views if name != NEIGHBOURS]
+    def _scaled(self, name: str, dimension: int, distances: np.ndarray) -> np.ndarray:
+        return distances / self._scales.setdefault((name, dimension), float(distances.mean()) or 1.0)
 
 
 def _checked(diagram: Any) -> np.ndarray:
-    rows = np.asarray(diagram, float)
+    rows = _numbers(diagram, "A diagram")
     if rows.size == 0:
         return np.empty((0, 3))
     if rows.ndim != 2 or rows.shape[1] != 3 or np.isnan(rows).any():
@@ -178,7 +166,14 @@ def _checked(diagram: Any) -> np.ndarray:
 
 
 def _table(features: Any, count: int) -> np.ndarray:
-    table = np.asarray(features, float)
+    table = _numbers(features, "The table of features")
     if table.ndim != 2 or len(table) != count:
         raise InputError(f"The features have shape {table.shape}. Give one row for each of {count} diagrams.")
     return np.where(np.isfinite(table), table, np.nan)
+
+
+def _numbers(values: Any, what: str) -> np.ndarray:
+    try:
+        return np.asarray(values, float)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{what} is not an array of numbers: {error}.") from error

@@ -1,67 +1,68 @@
 """scikit-learn estimators on persistence diagrams, which choose their own kernel by cross-validation."""
 
 from collections.abc import Sequence
+from contextvars import copy_context
 from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from joblib import parallel_config
 from scipy.special import betaincinv
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, is_classifier
-from sklearn.metrics import r2_score
-from sklearn.model_selection import GroupKFold, StratifiedGroupKFold
+from sklearn.metrics import accuracy_score, r2_score
+from sklearn.model_selection import GridSearchCV, GroupKFold, StratifiedGroupKFold
+from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.svm import SVC, SVR
 from sklearn.utils.validation import check_is_fitted
 
 from ...errors import InputError
-from ...progress import parallel_map, track
-from .kernels import NEIGHBOURS, Candidates, Gaps
+from ...progress import checkpoint, thread_count, track
+from .kernels import NEIGHBOURS, Candidates, SquaredDistances
 from .permutation import CONFIDENCE
 
 OUTER_FOLDS = 5
 INNER_FOLDS = 3
-# Kernels are exp(-gap ** power): 0.5 is heavy-tailed and forgives outliers, 1 is Gaussian.
-POWERS = (0.5, 1.0)
-PENALTIES = (30.0, 3.0)
-NEIGHBOUR_COUNTS = (1, 3, 7)
+# Kernels are exp(-squared_distance ** power): 0.5 is heavy-tailed and forgives outliers, 1 is Gaussian.
+KERNEL_GRID = {"power": [0.5, 1.0], "penalty": [30.0, 3.0]}
+NEIGHBOUR_GRID = {"neighbours": [1, 3, 7]}
 
 
-@dataclass(frozen=True)
-class _Choice:
+@dataclass(eq=False)
+class _Model(BaseEstimator):
+    """One point of the grid. A sample is a diagram's place among the `distances`, and its animal."""
+
+    distances: SquaredDistances
+    classify: bool
     candidate: str
-    power: float = 0.0
-    penalty: float = 0.0
+    power: float = 1.0
+    penalty: float = 1.0
     neighbours: int = 0
 
+    def __sklearn_clone__(self) -> "_Model":
+        return _Model(**self.get_params())  # without a copy of the distances
 
-class _Model:
-    """One choice, fitted to the squared distances among the known diagrams."""
+    def fit(self, X: np.ndarray, y: np.ndarray) -> Self:
+        self.known_, animals = X.T
+        among = self.distances[self.candidate][np.ix_(self.known_, self.known_)]
+        if self.neighbours or np.ptp(y) == 0:  # a fold of one class has no margin to find
+            nearest = KNeighborsClassifier if self.classify else KNeighborsRegressor
+            self.machine_ = nearest(np.clip(self.neighbours, 1, len(y)), metric="precomputed").fit(among, y)
+        else:
+            options = {"kernel": "precomputed", "C": self.penalty}
+            self.machine_ = SVC(**options) if self.classify else SVR(epsilon=0.02, **options)
+            self.machine_.fit(self._kernel(among), y, _weights(y, animals, self.classify))
+        return self
 
-    def __init__(
-        self, choice: _Choice, gaps: np.ndarray, targets: np.ndarray, weights: np.ndarray, classify: bool
-    ) -> None:
-        self.choice, self._targets, self._classify = choice, targets, classify
-        self._machine = None
-        # A support vector regression has a tolerance in the targets' units.
-        self._centre: float = 0 if classify else targets.mean()
-        self._spread: float = 1 if classify else targets.std()
-        if not choice.neighbours and np.ptp(targets) > 0:
-            options = {"kernel": "precomputed", "C": choice.penalty}
-            machine = SVC(**options) if classify else SVR(epsilon=0.02, **options)
-            self._machine = machine.fit(self._kernel(gaps), (targets - self._centre) / self._spread, weights)
+    def predict(self, X: np.ndarray) -> np.ndarray:
+        return self.predict_at(self.distances[self.candidate][np.ix_(X[:, 0], self.known_)])
 
-    def predict(self, gaps: np.ndarray) -> np.ndarray:
-        if self._machine is not None:
-            values = self._machine.predict(self._kernel(gaps)) * self._spread + self._centre
-            return values.astype(self._targets.dtype)
-        nearest = self._targets[np.argsort(gaps, axis=1, kind="stable")[:, : self.choice.neighbours or 1]]
-        if not self._classify:
-            return nearest.mean(axis=1)
-        votes = (nearest[:, :, None] == nearest[:, None, :]).sum(axis=2)
-        return nearest[np.arange(len(nearest)), votes.argmax(axis=1)]
+    def predict_at(self, to_known: np.ndarray) -> np.ndarray:
+        takes_kernel = isinstance(self.machine_, SVC | SVR)
+        return self.machine_.predict(self._kernel(to_known) if takes_kernel else to_known)
 
-    def _kernel(self, gaps: np.ndarray) -> np.ndarray:
-        return np.exp(-(gaps**self.choice.power)).astype(float)
+    def _kernel(self, distances: np.ndarray) -> np.ndarray:
+        return np.exp(-(distances**self.power))
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,105 +92,141 @@ class _DiagramSearch(BaseEstimator):
         ----------
         X
             Diagrams, each with rows of dimension, birth, death. Bars that never end are passed over.
+        y
+            The class or number of each diagram.
         groups
             The animal of each diagram. No animal is split between training and testing.
         features
             Further numbers for each diagram, one row each. NaN stands for a missing one.
+
+        Returns
+        -------
+        The estimator itself.
         """
         self._fit(X, y, groups, features)
         return self
 
     def validate(self, X: Sequence[Any], y: Any, groups: Any = None, features: Any = None) -> Validation:
-        """Fit, and score the whole search by nested cross-validation."""
-        gaps, targets, animals = self._fit(X, y, groups, features)
-        folds = self._split(targets, animals, OUTER_FOLDS)
-        if not folds:
+        """Fit, and score the whole search by nested cross-validation. The arguments are those of `fit`.
+
+        Returns
+        -------
+        Validation
+            The held-out `predictions`, their `score` with its `interval`, and the score of `chance`.
+        """
+        distances, samples, targets = self._fit(X, y, groups, features)
+        animals = samples[:, 1]
+        if not (folds := self._split(targets, animals, OUTER_FOLDS)):
             raise InputError("Cross-validation needs at least two animals. Add recordings of others.")
-        predictions, chosen = np.empty_like(targets), []
+        held_out, chosen = np.empty_like(targets), []
         for train, test in track(folds, "Cross-validating"):
-            known = {name: matrix[np.ix_(train, train)] for name, matrix in gaps.items()}
-            model = self._search(known, targets[train], animals[train], None)
-            predictions[test] = model.predict(gaps[model.choice.candidate][np.ix_(test, train)])
-            chosen.append(model.choice.candidate)
-        score, chance, interval = (
-            self._merit(targets, predictions, self._weights(targets, animals)),
-            0.0,
-            None,
-        )
-        if is_classifier(self):
-            counts = [len(set(animals[targets == one])) for one in set(targets)]
-            chance, interval = 1 / len(counts), _accuracy_interval(score, counts)
-        return Validation(self._decoded(predictions), score, interval, chance, len(folds), chosen)
+            model = self._search(distances, samples[train], targets[train])
+            held_out[test] = model.predict(samples[test])
+            chosen.append(model.candidate)
+        predictions, weights = self._decoded(held_out), _weights(targets, animals, is_classifier(self))
+        if not is_classifier(self):
+            score = r2_score(targets, held_out, sample_weight=weights)
+            return Validation(predictions, score, None, 0.0, len(folds), chosen)
+        score = round(accuracy_score(targets, held_out, sample_weight=weights), 12)
+        counts = [len(set(animals[targets == one])) for one in set(targets)]
+        return Validation(predictions, score, _interval(score, counts), 1 / len(counts), len(folds), chosen)
 
     def predict(self, X: Sequence[Any], features: Any = None) -> np.ndarray:
+        """The class or number of each new diagram. Give `features` if `fit` had them."""
         check_is_fitted(self)
-        return self._decoded(self.model_.predict(self.candidates_.to_known(X, features, self.chosen_)))
+        return self._decoded(self.model_.predict_at(self.candidates_.to_known(X, features, self.chosen_)))
 
-    def _fit(self, X: Sequence[Any], y: Any, groups: Any, features: Any) -> tuple[Gaps, Any, Any]:
+    def _fit(self, X: Sequence[Any], y: Any, groups: Any, features: Any) -> tuple[SquaredDistances, Any, Any]:
         groups = np.arange(len(X)) if groups is None else np.asarray(groups)
         if not np.shape(y) == groups.shape == (len(X),):
             raise InputError(f"There are {len(X)} diagrams. Give one target, and one group, for each.")
-        targets, animals = self._encoded(np.asarray(y)), pd.factorize(groups, use_na_sentinel=False)[0]
+        targets = self._encoded(np.asarray(y))
+        samples = np.column_stack([np.arange(len(X)), pd.factorize(groups, use_na_sentinel=False)[0]])
         self.candidates_ = Candidates(X, features)
-        gaps = self.candidates_.among_known()
-        self.model_ = self._search(gaps, targets, animals, "Choosing a model")
-        self.chosen_, self.left_out_ = self.model_.choice.candidate, self.candidates_.left_out
-        return gaps, targets, animals
+        distances = self.candidates_.among_known()
+        checkpoint("Choosing a model")
+        self.model_ = self._search(distances, samples, targets).set_params(distances={})
+        self.chosen_, self.left_out_ = self.model_.candidate, self.candidates_.left_out
+        return distances, samples, targets
 
-    def _search(self, gaps: Gaps, targets: np.ndarray, animals: np.ndarray, doing: str | None) -> _Model:
-        choices = [choice for candidate in gaps for choice in _choices(candidate)]
-        folds, classify = self._split(targets, animals, INNER_FOLDS), is_classifier(self)
+    def _search(self, distances: SquaredDistances, samples: np.ndarray, targets: np.ndarray) -> _Model:
+        classify, animals, context = is_classifier(self), samples[:, 1], copy_context()
+        first = _Model(distances, classify, next(iter(distances)))
+        if not (folds := self._split(targets, animals, INNER_FOLDS)):
+            return first.fit(samples, targets)
+        weights = pd.Series(_weights(targets, animals, classify), samples[:, 0])
 
-        weights = self._weights(targets, animals)
-        fitted = [(train, self._weights(targets[train], animals[train]), test) for train, test in folds]
+        def merit(model: _Model, X: np.ndarray, y: np.ndarray) -> float:
+            """Less the summed loss, so that the mean over folds weighs every animal alike."""
+            context.copy().run(checkpoint)
+            predicted = model.predict(X)
+            return -weights[X[:, 0]] @ (predicted != y if classify else (predicted - y) ** 2)
 
-        def merit(choice: _Choice) -> float:
-            matrix, predictions = gaps[choice.candidate], np.empty_like(targets)
-            for train, own, test in track(fitted, None):
-                model = _Model(choice, matrix[np.ix_(train, train)], targets[train], own, classify)
-                predictions[test] = model.predict(matrix[np.ix_(test, train)])
-            return self._merit(targets, predictions, weights)
-
-        best = choices[int(np.argmax(list(parallel_map(merit, choices, doing)))) if folds else 0]
-        return _Model(best, gaps[best.candidate], targets, weights, classify)
-
-    def _weights(self, targets: np.ndarray, animals: np.ndarray) -> np.ndarray:
-        """Weights that average 1, by which the classes count equally, and so do the animals in each."""
-        classes = targets if is_classifier(self) else np.zeros_like(animals)
-        units = np.unique([classes, animals], axis=1, return_inverse=True)[1].ravel()
-        weights = 1 / np.bincount(units)[units]
-        weights /= np.bincount(classes, weights)[classes]
-        return weights / weights.mean()
+        search = GridSearchCV(
+            first,
+            [
+                {"candidate": [one]} | (NEIGHBOUR_GRID if one == NEIGHBOURS else KERNEL_GRID)
+                for one in distances
+            ],
+            scoring=merit,
+            cv=folds,
+            refit=lambda results: int(results["mean_test_score"].round(9).argmax()),  # so that ties stay ties
+            n_jobs=thread_count(),
+            error_score="raise",
+        )
+        with parallel_config("threading"):
+            return search.fit(samples, targets).best_estimator_
 
     def _split(self, targets: np.ndarray, animals: np.ndarray, most: int) -> list[Any]:
         """Folds that keep each animal whole and, as far as that allows, hold each class equally."""
-        count = min(most, len(np.unique(animals)))
+        count, splitter = min(most, len(np.unique(animals))), GroupKFold
         if count < 2:
             return []
-        splitter = GroupKFold
         if is_classifier(self) and (rarest := np.unique(targets, return_counts=True)[1].min()) > 1:
             count, splitter = min(count, rarest), StratifiedGroupKFold
-        # Before scikit-learn 1.8, the splitter's own shuffle undoes the balance of the classes.
-        shuffled = np.random.default_rng(self.random_state).permutation(animals.max() + 1)[animals]
-        folds = splitter(count).split(targets, targets, shuffled)
+        folds = splitter(count, shuffle=True, random_state=self.random_state).split(targets, targets, animals)
         return [(train, test) for train, test in folds if len(train) and len(test)]
 
     def _encoded(self, y: np.ndarray) -> np.ndarray:
         raise NotImplementedError
 
     def _decoded(self, targets: np.ndarray) -> np.ndarray:
-        return targets
-
-    def _merit(self, targets: np.ndarray, predictions: np.ndarray, weights: np.ndarray) -> float:
         raise NotImplementedError
 
 
 class DiagramClassifier(ClassifierMixin, _DiagramSearch):
     """Tells classes of persistence diagrams apart.
 
-    The search covers support vector machines on persistence images, landscapes, the sliced Wasserstein
+    A grid search covers support vector machines on persistence images, landscapes, the sliced Wasserstein
     and persistence-weighted Gaussian kernels and their blend, and nearest neighbours by bottleneck distance.
-    After `fit`, `chosen_` names the winner, and `left_out_` those too slow for so many diagrams.
+
+    Parameters
+    ----------
+    random_state
+        Seeds the folds.
+
+    Attributes
+    ----------
+    classes_
+        The classes, sorted.
+    chosen_
+        The candidate that won the search.
+    left_out_
+        The candidates that were too slow for so many diagrams.
+
+    References
+    ----------
+    Adams and colleagues (2017). Persistence images: a stable vector representation of persistent homology.
+    Journal of Machine Learning Research 18, 218-252.
+
+    Examples
+    --------
+    Each diagram here is one bar of H1, short or long.
+
+    >>> diagrams = [[(1, 0.1, death)] for death in (0.15, 0.2, 0.25, 0.9, 1.0, 1.1)]
+    >>> model = DiagramClassifier().fit(diagrams, ["noise"] * 3 + ["loop"] * 3)
+    >>> model.predict([[(1, 0.1, 0.95)], [(1, 0.1, 0.18)]]).tolist()
+    ['loop', 'noise']
     """
 
     def _encoded(self, y: np.ndarray) -> np.ndarray:
@@ -201,34 +238,58 @@ class DiagramClassifier(ClassifierMixin, _DiagramSearch):
     def _decoded(self, targets: np.ndarray) -> np.ndarray:
         return self.classes_[targets]
 
-    def _merit(self, targets: np.ndarray, predictions: np.ndarray, weights: np.ndarray) -> float:
-        return round(float(np.average(predictions == targets, weights=weights)), 12)  # so that ties stay ties
-
 
 class DiagramRegressor(RegressorMixin, _DiagramSearch):
-    """Predicts a number, such as age or dose, from persistence diagrams. See `DiagramClassifier`."""
+    """Predicts a number, such as age or dose, from persistence diagrams.
+
+    It searches the candidates of `DiagramClassifier`, for the least squared error.
+
+    Parameters
+    ----------
+    random_state
+        Seeds the folds.
+
+    Attributes
+    ----------
+    chosen_
+        The candidate that won the search.
+    left_out_
+        The candidates that were too slow for so many diagrams.
+
+    Examples
+    --------
+    The one bar of each diagram grows with the dose.
+
+    >>> doses = range(1, 10)
+    >>> model = DiagramRegressor().fit([[(1, 0.1, 0.1 + dose / 10)] for dose in doses], doses)
+    >>> round(model.predict([[(1, 0.1, 0.6)]])[0])
+    5
+    """
 
     def _encoded(self, y: np.ndarray) -> np.ndarray:
         if y.dtype.kind not in "iufb" or not np.isfinite(y).all():
             raise InputError("A regression needs a number for every diagram. For names, use a classifier.")
-        return y.astype(float)
+        # A support vector regression has a tolerance in the targets' units.
+        self.centre_, self.spread_ = y.mean(), y.std() or 1.0
+        return (y - self.centre_) / self.spread_
 
-    def _merit(self, targets: np.ndarray, predictions: np.ndarray, weights: np.ndarray) -> float:
-        return float(r2_score(targets, predictions, sample_weight=weights))
+    def _decoded(self, targets: np.ndarray) -> np.ndarray:
+        return targets * self.spread_ + self.centre_
 
 
-def _accuracy_interval(accuracy: float, animals: list[int]) -> tuple[float, float]:
+def _weights(targets: np.ndarray, animals: np.ndarray, classify: bool) -> np.ndarray:
+    """Weights that average 1, by which the classes count equally, and so do the animals in each."""
+    classes = targets if classify else np.zeros_like(animals)
+    units = np.unique([classes, animals], axis=1, return_inverse=True)[1].ravel()
+    weights = 1 / np.bincount(units)[units]
+    weights /= np.bincount(classes, weights)[classes]
+    return weights / weights.mean()
+
+
+def _interval(accuracy: float, animals: list[int]) -> tuple[float, float]:
     """Clopper and Pearson's interval, for as many trials as classes of so many animals are worth."""
     trials, tail = len(animals) ** 2 / sum(1 / count for count in animals), (1 - CONFIDENCE) / 2
     right, wrong = accuracy * trials, (1 - accuracy) * trials
-    low, high = (
-        betaincinv(right, wrong + 1, tail) if right else 0,
-        betaincinv(right + 1, wrong, 1 - tail) if wrong else 1,
-    )
+    low = betaincinv(right, wrong + 1, tail) if right else 0
+    high = betaincinv(right + 1, wrong, 1 - tail) if wrong else 1
     return float(low), float(high)
-
-
-def _choices(candidate: str) -> list[_Choice]:
-    if candidate == NEIGHBOURS:
-        return [_Choice(candidate, neighbours=count) for count in NEIGHBOUR_COUNTS]
-    return [_Choice(candidate, power, penalty) for power in POWERS for penalty in PENALTIES]

@@ -58,4 +58,4 @@ def _predict(
     predicted = pd.Series(validation.predictions, known).reindex(table.index)
     if len(new):
         predicted[new] = model.predict([diagrams[row] for row in new], scores.loc[new])
-    return Prediction(validation, truth, predicted, model.candidates_.views, model.left_out_)
+    return Prediction(validation, truth, predicted, model.candidates_.names, model.left_out_)
