@@ -1,8 +1,7 @@
 """The sheet that gives each recording its group, animal, frame rate and other values."""
 
 import unicodedata
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 from pathlib import Path
 
 import pandas as pd
@@ -12,6 +11,7 @@ from ..io.refusals import some
 from ..io.tables.spelling import is_missing, to_number
 from ..io.tables.table import find_column, read_table
 from ..settings import Settings
+from .arguments import full_path
 
 RECORDING = ("recording", "result", "file", "file name", "path", "folder", "source", "movie", "name")
 ANIMAL = tuple(
@@ -36,47 +36,51 @@ _EMPTY = ("NA", "N/A", "n/a", "#N/A", "NaN")
 Row = dict[str, str]
 
 
-@dataclass(frozen=True)
-class Identity:
-    """What a sheet may call a recording by."""
-
-    folder: Path
-    source: Path | None
-
-
 class Sheet:
-    """A CSV or Excel table with one row a recording. Every value is text."""
+    """A table with one row a recording, or the CSV or Excel file that holds one. Every value is text."""
 
-    def __init__(self, path: Path) -> None:
-        self.path = path
-        self.table = read_table(path, text=True)
-        self.table[self.table.isin(_EMPTY)] = ""
-        self.table.columns = [str(name) for name in self.table.columns]
+    def __init__(self, source: str | Path | pd.DataFrame) -> None:
+        if isinstance(source, pd.DataFrame):
+            self.path, self.folder = None, Path.cwd()
+            named = source.reset_index() if source.index.name else source
+            table = named.convert_dtypes().astype("string").fillna("")
+        else:
+            self.path = full_path(source, "the sheet")
+            self.folder, table = self.path.parent, read_table(self.path, text=True)
+        self.name = self.path.name if self.path else "the sheet"
+        self.decimal = table.attrs.get("decimal", ".")
+        self.table = table.mask(table.isin(_EMPTY), "").rename(columns=str)
+
+    def __str__(self) -> str:
+        return str(self.path or "The sheet")
 
     def column(self, *spellings: str) -> str | None:
         return find_column(self.table, *spellings)
 
-    def rows_for(self, recordings: Sequence[Identity]) -> tuple[pd.DataFrame, list[str]]:
-        """The rows that fit a recording, indexed by its place in the list, and notes on the rest."""
-        folders = _by_name([_names(one.folder) for one in recordings])
+    def rows_for(
+        self, folders: Sequence[Path], sources: Sequence[Path | None]
+    ) -> tuple[pd.DataFrame, list[str]]:
+        """The rows that name a result's folder or its source, indexed by its place, and notes on the rest."""
         # A folder's name is unique where a file's need not be, so it has the last word.
-        known = _by_name([_names(one.source) for one in recordings]) | folders
+        known = _by_name(sources) | _by_name(folders)
         rows: dict[int, int] = {}
         strays = []
         for row, name in enumerate(self.table[self._key_column(known)]):
             places = self._look_up(name, known)
             if len(places) > 1:
                 raise InputError(
-                    f"'{name}' in {self.path} fits {len(places)} recordings. Name each with its folder, "
-                    f"such as {'/'.join((recordings[places[0]].source or Path()).parts[-2:])}."
+                    f"'{name}' in {self} fits {len(places)} recordings. Name each with its folder, "
+                    f"such as {'/'.join((sources[places[0]] or Path()).parts[-2:])}."
                 )
             if not places:
                 strays.append(f"'{name}'")
             elif rows.setdefault(places[0], row) != row:
-                raise InputError(f"{self.path} has several rows for '{name}'. Keep one row a recording.")
-        missing = [one.folder.name for place, one in enumerate(recordings) if place not in rows]
-        notes = [f"{self.path.name} has no row for {some(missing)}."] * bool(missing)
-        notes += [f"No recording fits {some(strays)} in {self.path.name}."] * bool(strays)
+                raise InputError(f"{self} has several rows for '{name}'. Keep one row a recording.")
+        notes = []
+        if missing := [folder.name for place, folder in enumerate(folders) if place not in rows]:
+            notes.append(f"There is no row for {some(missing)} in {self.name}.")
+        if strays:
+            notes.append(f"No recording fits {some(strays)} in {self.name}.")
         return self.table.iloc[list(rows.values())].set_axis(list(rows)), notes
 
     def settings_for(self, row: Row, settings: Settings) -> Settings:
@@ -86,21 +90,21 @@ class Sheet:
         changes: dict[str, object] = {}
         for name, column in columns.items():
             if not is_missing(text := row.get(column or "", "")):
-                localised = "," in text or ("." in text and self.table.attrs["decimal"] == ",")
+                localised = "," in text or ("." in text and self.decimal == ",")
                 number = self.number(text) if localised else None
                 changes[name] = text if number is None else number
         try:
-            return settings.updated_flat(changes).anchored(self.path.parent)
+            return settings.updated_flat(changes).anchored(self.folder)
         except InputError as error:
-            raise InputError(f"{self.path}: {error}") from error
+            raise InputError(f"{self}: {error}") from error
 
     def annotations_for(self, row: Row) -> Path | None:
         name = row.get(self.column(*ANNOTATIONS) or "")
-        return (self.path.parent / name).resolve() if name else None
+        return (self.folder / name).resolve() if name else None
 
     def number(self, text: str) -> float | None:
         """A cell's value, NaN where it is missing, or None where it is no number."""
-        return to_number(text, self.table.attrs["decimal"])
+        return to_number(text, self.decimal)
 
     def _key_column(self, known: dict[str, list[int]]) -> str:
         usual = [column for spelling in RECORDING if (column := self.column(spelling))]
@@ -109,21 +113,19 @@ class Sheet:
             if any(fits):
                 return columns[fits.index(max(fits))]
         raise InputError(
-            f"{self.path} names none of the recordings. Give it a header row with a column 'recording', "
+            f"{self} names none of the recordings. Give it a header row with a column 'recording', "
             f"and in that column names such as {min(known, key=len)}."
         )
 
     def _look_up(self, name: str, known: dict[str, list[int]]) -> list[int]:
         name = name.replace("\\", "/").rstrip("/")
-        if "/" in name and (exact := known.get(_plain((self.path.parent / name).resolve().as_posix()))):
+        if "/" in name and (exact := known.get(_plain((self.folder / name).resolve().as_posix()))):
             return exact
         return known.get(_plain(name.removeprefix("./")), [])
 
 
-def _names(path: Path | None) -> set[str]:
+def _names(path: Path) -> set[str]:
     """Every tail of the path, with and without its extension."""
-    if path is None:
-        return set()
     tails = [Path(*path.parts[start:]).as_posix() for start in range(len(path.parts))]
     ends = {"", path.suffix, path.name.removeprefix(stem(path))}
     return {_plain(tail.removesuffix(end)) for tail in [*tails, path.resolve().as_posix()] for end in ends}
@@ -135,10 +137,10 @@ def stem(path: Path) -> str:
     return name.removesuffix(".ome").removesuffix(".nii")
 
 
-def _by_name(names: Sequence[Collection[str]]) -> dict[str, list[int]]:
+def _by_name(paths: Sequence[Path | None]) -> dict[str, list[int]]:
     places: dict[str, list[int]] = {}
-    for place, own in enumerate(names):
-        for name in own:
+    for place, path in enumerate(paths):
+        for name in _names(path) if path else ():
             places.setdefault(name, []).append(place)
     return places
 

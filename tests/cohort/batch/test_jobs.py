@@ -5,7 +5,7 @@ import pytest
 
 from napari_gsth import InputError, load_result, save_result
 from napari_gsth.annotations import Annotations
-from napari_gsth.cohort.batch.jobs import plan_batch
+from napari_gsth.cohort.batch import plan_batch
 from napari_gsth.pipeline import Pipeline
 
 

@@ -209,3 +209,18 @@ def test_intervals_are_compared_within_each_recording(tmp_path, quick):
     assert found.scores["correlation_of_neighbours"][2] == pytest.approx(expected.mean(), abs=1e-4)
     with pytest.raises(InputError, match="Its intervals: before, drug"):
         compare([tmp_path], intervals=["wash", "drug"])
+
+
+def test_a_notebook_gives_a_data_frame_and_gets_a_short_answer(results):
+    table = pd.DataFrame(
+        {"group": ["<b>"] * 5 + ["c"] * 5}, pd.Index([f"r{n}" for n in range(10)], name="id")
+    )
+    found = compare(str(results), table)
+    assert repr(found) == "<Comparison of 10 samples in <b>, c. The groups differ.>"
+    assert "Comparison of &lt;b&gt;, c" in found._repr_html_()
+
+
+@pytest.mark.parametrize("wrong", [{"sheet": 3}, {"seed": -1}, {"annotations": [1]}, {"results": [None]}])
+def test_a_bad_argument_is_refused(results, wrong):
+    with pytest.raises(InputError):
+        compare(**{"results": results} | wrong)

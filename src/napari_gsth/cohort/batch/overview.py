@@ -10,7 +10,8 @@ from ...io.tables.spelling import plain_name
 from ...result import LoopSummary
 from ..pages import render, write_files
 from ..sheet import RECORDING
-from .jobs import OVERVIEW_FILES, Outcome, Plan
+from .jobs import Outcome
+from .planning import OVERVIEW_FILES, Plan
 
 MARKER = ".gsth-batch"
 _SUMMARY_COLUMNS = {"n_frames", "n_cells", "nodes", "frame_rate"}

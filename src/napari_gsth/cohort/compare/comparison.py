@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import combinations
 from pathlib import Path
 
@@ -14,35 +13,39 @@ from ...io.refusals import some
 from ...io.results.folder import load_result
 from ...progress import track
 from ...report.methods import methods_paragraph
+from ...settings import Settings
+from ..arguments import Paths, full_path
+from ..pages import render
+from ..sheet import Sheet
+from . import wording
+from .evidence import Evidence
 from .matching import Size, cut_to
 from .permutation import Change, permutation_tests
-from .prediction import Prediction, predict_groups, predict_number
+from .prediction import predict_groups, predict_number
 from .roster import NEW, find_results, read_roster
 from .samples import Sample, read_samples, scores_of, setting_differences
-from .shapes import Shapes, describe
+from .shapes import describe
 
 
-@dataclass(frozen=True, eq=False)
-class Comparison:
-    table: pd.DataFrame
-    """One row a sample, with its name, folder, interval, group, animal, pair, size and finding."""
-    scores: pd.DataFrame
-    groups: list[str]
-    shapes: Shapes
-    tests: pd.DataFrame
-    classes: Prediction | None
-    numbers: Prediction | None
-    predicted_column: str | None
-    size: Size
-    """What the samples were cut to, if they were."""
-    notes: list[str]
-    example: str
-    """The methods of the first recording."""
+class Comparison(Evidence):
+    """What `compare` found. The manual's page on comparing groups describes the columns of its tables."""
+
+    @property
+    def findings(self) -> list[str]:
+        """The answer, then a sentence for each test and prediction."""
+        return wording.findings(self)
+
+    def __repr__(self) -> str:
+        return f"<Comparison of {len(self.table)} samples in {some(self.groups)}. {self.findings[0]}>"
+
+    def _repr_html_(self) -> str:
+        clearest = self.tests.sort_values(["p_adjusted", "p_value"]).head().to_dict("records")
+        return render("summary.html", comparison=self, clearest=clearest, plain=wording.plain)
 
 
 def compare(
-    results: Sequence[str | Path],
-    sheet: str | Path | None = None,
+    results: Paths,
+    sheet: str | Path | pd.DataFrame | None = None,
     *,
     by: str | None = None,
     intervals: str | Sequence[str] = (),
@@ -56,29 +59,56 @@ def compare(
 
     Parameters
     ----------
-    sheet, by
-        A table with one row a recording, and its column that holds the groups (by default "group").
-        A recording whose group is empty has it predicted.
-    intervals, annotations
-        Names of intervals to compare (a list, or text with commas), and a table of them to use in place
-        of each result's own.
+    results
+        The folder of a batch or of a result, or several.
+    sheet
+        A table, or its path, with the columns recording, group and animal. A recording whose group is empty
+        has it predicted.
+    by
+        The sheet's column that holds the groups, if it is not "group".
+    intervals
+        Names of intervals to compare: a list, or text with commas.
+    annotations
+        The path of a table of intervals, to use in place of each result's own.
     predict
         A column of numbers in the sheet, to be predicted by regression.
     whole
         Keep every frame and cell, even where the groups differ in size or frame rate.
     mixed_settings
         Compare results that were made with different settings, and say so in the report.
+    seed
+        For the relabellings, the folds, and the cells that are drawn.
+
+    Returns
+    -------
+    Comparison
+        Its `findings` are the answer in words, `tests` has a row for each measure, and `notes` says what to
+        know before relying on them.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import pandas as pd
+    >>> from napari_gsth import analyze, compare, save_result
+    >>> rng, names = np.random.default_rng(0), ["fish1", "fish2", "fish3", "fish4"]
+    >>> for name in names:
+    ...     save_result(analyze(rng.normal(size=(60, 8)), {"trajectory": {"method": "pca"}}), name)
+    >>> sheet = pd.DataFrame({"recording": names, "group": ["control", "control", "drug", "drug"]})
+    >>> compare(names, sheet).findings[0]
+    'There are too few animals to tell: no p-value could be below 0.33.'
     """
+    seed = Settings().updated({"seed": seed}).seed
     names = intervals.split(",") if isinstance(intervals, str) else intervals
-    intervals = list(dict.fromkeys(name.strip() for name in names if name.strip()))
+    intervals = list(dict.fromkeys(str(name).strip() for name in names if str(name).strip()))
+    marks = full_path(annotations, "the annotations") if annotations else None
     folders = find_results(results)
     roster, notes = read_roster(
-        folders, Path(sheet) if sheet else None, by, predict, need_groups=not intervals
+        folders, None if sheet is None else Sheet(sheet), by, predict, need_groups=not intervals
     )
     samples = [
         sample
         for folder in track(list(roster["folder"]), "Reading the results")
-        for sample in read_samples(folder, intervals, Path(annotations) if annotations else None)
+        for sample in read_samples(folder, intervals, marks)
     ]
     if len(samples) < 2:
         raise InputError(

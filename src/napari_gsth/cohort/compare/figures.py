@@ -12,9 +12,9 @@ from scipy.cluster.hierarchy import dendrogram, linkage
 from scipy.spatial.distance import squareform
 
 from ...drawing.canvas import FONT_SIZE, INK, MUTED, group_colour, literal, new_figure, panel
-from .comparison import Comparison
 from .design import Design
 from .distances import coordinates
+from .evidence import Evidence
 from .permutation import mean_band
 from .prediction import Prediction
 from .wording import plain
@@ -26,7 +26,7 @@ SCALE = "Scale (trajectory sizes)"
 Box = tuple[float, float, float, float]
 
 
-def distance_figure(comparison: Comparison, name: str) -> Figure:
+def distance_figure(comparison: Evidence, name: str) -> Figure:
     """A clustered heat map, beside a map on which like recordings lie close."""
     distances, table = comparison.shapes.distances[name], comparison.table
     colours = np.array([to_rgb(colour) for colour in _colours(comparison)])
@@ -59,7 +59,7 @@ def distance_figure(comparison: Comparison, name: str) -> Figure:
     return figure
 
 
-def curve_figure(comparison: Comparison) -> Figure:
+def curve_figure(comparison: Evidence) -> Figure:
     figure = new_figure(6.0)
     for place, (name, curves) in enumerate(comparison.shapes.curves.items()):
         box = 0.7 + 4.9 * (place % 2), 3.2 - 2.7 * (place // 2), 4.2, 1.9
@@ -76,7 +76,7 @@ def curve_figure(comparison: Comparison) -> Figure:
     return figure
 
 
-def image_figure(comparison: Comparison) -> Figure:
+def image_figure(comparison: Evidence) -> Figure:
     images, reach = comparison.shapes.images, comparison.shapes.image_reach
     means = [values.mean(axis=0) for values in by_group(comparison, images.reshape(len(images), -1))]
     figure, boxes = _grid(len(means), below=0.55)
@@ -89,7 +89,7 @@ def image_figure(comparison: Comparison) -> Figure:
     return figure
 
 
-def score_figure(comparison: Comparison) -> Figure | None:
+def score_figure(comparison: Evidence) -> Figure | None:
     """Each score that varies: a dot for each animal, and lines between the dots of one animal or pair."""
     names = [name for name, values in comparison.scores.items() if values.nunique() > 1]
     if not names:
@@ -120,7 +120,7 @@ def regression_figure(prediction: Prediction, column: str) -> Figure:
     return figure
 
 
-def by_group(comparison: Comparison, values: np.ndarray) -> Iterator[np.ndarray]:
+def by_group(comparison: Evidence, values: np.ndarray) -> Iterator[np.ndarray]:
     """For each group, its animals' means of samples x values."""
     design = Design.of(comparison.table, comparison.groups)
     means = design.means(values)
@@ -137,12 +137,12 @@ def _grid(count: int, above: float = 0, below: float = 0) -> tuple[Figure, list[
     return new_figure(2.5 * rows + above + below), boxes
 
 
-def _colours(comparison: Comparison) -> list[str]:
+def _colours(comparison: Evidence) -> list[str]:
     numbers = {group: number for number, group in enumerate(comparison.groups)}
     return [group_colour(numbers.get(group, -1)) for group in comparison.table["group"]]
 
 
-def _legend(figure: Figure, comparison: Comparison, centre: float, columns: int) -> None:
+def _legend(figure: Figure, comparison: Evidence, centre: float, columns: int) -> None:
     dots = [Line2D([], [], color=group_colour(n), marker="o", ls="") for n in range(len(comparison.groups))]
     legend = figure.legend(
         dots,

@@ -13,8 +13,8 @@ from threadpoolctl import threadpool_limits
 
 from ...imaging.baseline import running_baseline
 from ...io.results.folder import load_result
+from ...pipeline.saved_traces import SavedTraces
 from ...progress import track
-from ...result import Result
 from .samples import Sample, analysed_again
 
 # Groups whose typical values are within these ratios count as alike.
@@ -54,7 +54,9 @@ class Size:
         frames = f"its first {self.frames} frames" if self.frames else "its frames"
         frames += f" averaged down to {self.frame_rate:.3g} Hz" if self.frame_rate else ""
         cells = f"{self.cells} cells from the middle of its field"
-        return " and ".join([frames] * bool(self.frames or self.frame_rate) + [cells] * bool(self.cells))
+        if not self.cells:
+            return frames
+        return f"{frames} and {cells}" if self.frames or self.frame_rate else cells
 
 
 def cut_to(size: Size, samples: list[Sample], seed: int) -> list[Sample]:
@@ -78,35 +80,31 @@ def cut_to(size: Size, samples: list[Sample], seed: int) -> list[Sample]:
 def _part_of(sample: Sample, size: Size, cells: np.ndarray) -> Sample:
     """The sample as it would be at this size, with the cells at these places in its list."""
     result, frames = load_result(sample.folder), sample.frames
-    if size.frame_rate and (result.summary.frame_rate or 0) > size.frame_rate:
-        result, frames = _slowed(result, frames, size.frame_rate)
-    frames = frames[: size.frames]
+    saved = SavedTraces.of(result)
+    if size.frame_rate and saved.frame_rate and saved.frame_rate > size.frame_rate:
+        saved, frames = _slowed(saved, frames, saved.frame_rate / size.frame_rate)
+    frames, traces = frames[: size.frames], saved.traces
     # A longer recording had a longer window for its dF/F, which left slower changes in its traces.
-    traces = result.traces
     traces[frames] -= running_baseline(traces[frames], result.settings.traces.baseline_frames)
-    rejected = tuple(np.delete(result.cells["label"].to_numpy(), cells).tolist())
-    part = replace(
-        result,
-        annotations=result.annotations.model_copy(update={"rejected": rejected}),
-        settings=result.settings.updated({"loops": {"surrogates": SURROGATES}}),
-    )
-    return replace(analysed_again(sample.folder, sample.interval, part, frames), finding=sample.finding)
+    changes = {"loops": {"surrogates": SURROGATES}, "input": {"frame_rate": saved.frame_rate}}
+    again = analysed_again(sample.folder, sample.interval, result, saved.part(frames, cells), **changes)
+    return replace(again, finding=sample.finding)
 
 
-def _slowed(result: Result, frames: np.ndarray, rate: float) -> tuple[Result, np.ndarray]:
-    """The traces as longer exposures would give them, and the new frames that lie wholly in `frames`."""
-    count, step = len(result.traces), (result.summary.frame_rate or rate) / rate
+def _slowed(saved: SavedTraces, frames: np.ndarray, step: float) -> tuple[SavedTraces, np.ndarray]:
+    """The traces as exposures of `step` frames would give them, and the new frames wholly in `frames`."""
+    count = len(saved.traces)
     edges = np.union1d(np.arange(count + 1), np.arange(0, count, step))
     middles = (edges[:-1] + edges[1:]) / 2
     shares = np.diff(edges).astype(np.float32) / step, ((middles / step).astype(int), middles.astype(int))
     exposure = sparse.csr_array(shares)
+    nearest = ((np.arange(exposure.shape[0]) + 0.5) * step).clip(0, count - 1).astype(int)
     slowed = replace(
-        result,
-        traces=exposure @ result.traces,
-        frames=result.frames.iloc[
-            ((np.arange(exposure.shape[0]) + 0.5) * step).clip(0, count - 1).astype(int)
-        ],
-        settings=result.settings.updated({"input": {"frame_rate": rate}}),
+        saved,
+        traces=exposure @ saved.traces,
+        frame_rate=saved.frame_rate and saved.frame_rate / step,
+        bad_frames=saved.bad_frames[nearest],
+        artefacts=tuple((cause, phase[nearest]) for cause, phase in saved.artefacts),
     )
     return slowed, np.flatnonzero(np.isclose(exposure @ np.isin(np.arange(count), frames), 1))
 

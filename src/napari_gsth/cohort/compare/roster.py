@@ -1,7 +1,6 @@
 """Which results are compared, and the group, animal and pair of each."""
 
 from collections import Counter
-from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +11,8 @@ from ...errors import InputError
 from ...io.refusals import existing, some
 from ...io.results.folder import is_result, load_summary
 from ...progress import track
-from ..sheet import ANIMAL, PAIR, Identity, Sheet
+from ..arguments import Paths, full_paths
+from ..sheet import ANIMAL, PAIR, Sheet
 
 CONDITIONS = ("condition", "treatment", "genotype", "stage", "drug", "class", "label")
 NEW = ""
@@ -24,9 +24,9 @@ MOST_GROUPS = 12
 MOST_RESULTS = 2000
 
 
-def find_results(paths: Sequence[str | Path]) -> list[Path]:
+def find_results(paths: Paths) -> list[Path]:
     """The results that the paths are or hold. What lies beside results, as in `out/*`, is passed over."""
-    given = [existing(path).resolve() for path in paths]
+    given = [existing(path) for path in full_paths(paths, "each result")]
     homes = {path.parent for path in track(given, "Finding results") if _seems_result(path)}
     found: list[Path] = []
     for path in track(given, "Finding results"):
@@ -38,14 +38,14 @@ def find_results(paths: Sequence[str | Path]) -> list[Path]:
     found = list(dict.fromkeys(found))
     if not 1 <= len(found) <= MOST_RESULTS:
         raise InputError(
-            f"There are {len(found):,} results in {some(paths) or 'the list'}, and a comparison takes 1 to "
+            f"There are {len(found):,} results in {some(given) or 'the list'}, and a comparison takes 1 to "
             f"{MOST_RESULTS:,}. Choose folders that gsth run or gsth batch wrote."
         )
     return found
 
 
 def read_roster(
-    folders: list[Path], sheet: Path | None, by: str | None, predict: str | None, need_groups: bool
+    folders: list[Path], sheet: Sheet | None, by: str | None, predict: str | None, need_groups: bool
 ) -> tuple[pd.DataFrame, list[str]]:
     """A table with the columns folder, recording, group, animal, pair and target, and notes on it."""
     roster = pd.DataFrame({"folder": folders, "recording": _distinct_names(folders)})
@@ -55,31 +55,25 @@ def read_roster(
     if sheet is None:
         if need_groups or by or predict:
             raise InputError("Give a sheet with the columns recording and group, or intervals to compare.")
-        return roster, ["With no sheet, each recording counts as one animal."] * (len(roster) > 1)
-    table = Sheet(sheet.resolve())
+        return roster, ["With no sheet, each recording counts as one animal."] if len(roster) > 1 else []
     sources = [load_summary(folder).source for folder in track(folders, "Reading the sheet")]
-    values, notes = table.rows_for(
-        [
-            Identity(one, Path(source) if source else None)
-            for one, source in zip(folders, sources, strict=True)
-        ]
-    )
+    values, notes = sheet.rows_for(folders, [Path(source) if source else None for source in sources])
     if len(values) < len(roster):
         notes[0] += " Those without one are left out."
     # Groups stand in the sheet's order, which is the experiment's own.
     roster = roster.loc[values.index].copy()
-    if column := _group_column(table, by, need_groups and not predict):
-        roster["group"] = _names_in(table, values, column)
-        _check_groups(roster["group"], table, column)
+    if column := _group_column(sheet, by, need_groups and not predict):
+        roster["group"] = _names_in(sheet, values, column)
+        _check_groups(roster["group"], sheet, column)
     known = roster["group"] != NEW
-    if column := table.column(*ANIMAL):
-        roster["animal"] = _names_in(table, values, column, needed=known)
+    if column := sheet.column(*ANIMAL):
+        roster["animal"] = _names_in(sheet, values, column, needed=known)
         notes += _note_of_repeats(roster[known])
     else:
-        notes.append(f"{sheet.name} has no column 'animal', so each recording counts as one animal.")
-    roster["pair"] = _pairs(table, values, roster["animal"])
+        notes.append(f"There is no column 'animal' in {sheet.name}, so each recording counts as one animal.")
+    roster["pair"] = _pairs(sheet, values, roster["animal"])
     if predict:
-        roster["target"] = _numbers_in(table, values, _named(table, predict))
+        roster["target"] = _numbers_in(sheet, values, _named(sheet, predict))
     return roster.reset_index(drop=True), notes
 
 
@@ -110,7 +104,7 @@ def _distinct_names(folders: list[Path]) -> list[str]:
 def _named(sheet: Sheet, name: str) -> str:
     if column := sheet.column(name):
         return column
-    raise InputError(f"{sheet.path} has no column '{name}'. Its columns are {some(sheet.table.columns)}.")
+    raise InputError(f"{sheet} has no column '{name}'. Its columns are {some(sheet.table.columns)}.")
 
 
 def _group_column(sheet: Sheet, by: str | None, needed: bool) -> str | None:
@@ -119,7 +113,7 @@ def _group_column(sheet: Sheet, by: str | None, needed: bool) -> str | None:
     fitting = [column for name in CONDITIONS if (column := sheet.column(name))]
     if len(fitting) > 1 or (needed and not fitting):
         raise InputError(
-            f"{sheet.path} does not say which of its columns ({some(sheet.table.columns)}) holds the groups. "
+            f"{sheet} does not say which of its columns ({some(sheet.table.columns)}) holds the groups. "
             "Name that column 'group', or choose it with --by."
         )
     return fitting[0] if fitting else None
@@ -130,13 +124,11 @@ def _names_in(sheet: Sheet, values: pd.DataFrame, column: str, needed: pd.Series
     spellings = Counter(name.casefold() for name in set(names))
     if doubles := sorted(name for name in set(names) if spellings[name.casefold()] > 1):
         raise InputError(
-            f"{sheet.path} has {some(doubles)} in column '{column}', which differ only in capitals. "
+            f"{sheet} has {some(doubles)} in column '{column}', which differ only in capitals. "
             "Spell each name one way."
         )
     if needed is not None and (needed & (names == "")).any():
-        raise InputError(
-            f"{sheet.path} has empty cells in column '{column}'. Fill it in for every recording."
-        )
+        raise InputError(f"{sheet} has empty cells in column '{column}'. Fill it in for every recording.")
     return names
 
 
@@ -144,7 +136,7 @@ def _check_groups(groups: pd.Series, sheet: Sheet, column: str) -> None:
     count = groups[groups != NEW].nunique()
     if not 1 <= count <= MOST_GROUPS:
         raise InputError(
-            f"{sheet.path} has {count} groups in column '{column}', and 1 to {MOST_GROUPS} can be compared. "
+            f"{sheet} has {count} groups in column '{column}', and 1 to {MOST_GROUPS} can be compared. "
             "Check the column, or use --predict for a number such as dose."
         )
 
@@ -158,7 +150,7 @@ def _pairs(sheet: Sheet, values: pd.DataFrame, animals: pd.Series) -> pd.Series:
     counts = names[animals != ""].groupby(animals).nunique()
     if (counts > 1).any():
         raise InputError(
-            f"{sheet.path} puts the animal '{counts.idxmax()}' in several pairs. Give each animal one pair, "
+            f"{sheet} puts the animal '{counts.idxmax()}' in several pairs. Give each animal one pair, "
             "and a name that no other animal has."
         )
     return ("pair " + names).where(names != "", animals)
@@ -168,7 +160,7 @@ def _numbers_in(sheet: Sheet, values: pd.DataFrame, column: str) -> list[float |
     numbers = [sheet.number(text) for text in values[column]]
     if None in numbers:
         raise InputError(
-            f"{sheet.path} has '{values[column].iloc[numbers.index(None)]}' in column '{column}', "
+            f"{sheet} has '{values[column].iloc[numbers.index(None)]}' in column '{column}', "
             "where a number belongs. Correct it, or leave it empty to have it predicted."
         )
     return numbers

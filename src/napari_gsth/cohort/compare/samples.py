@@ -8,12 +8,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...annotations import Annotations, Interval, runs
+from ...annotations import Annotations
 from ...errors import InputError
 from ...io.refusals import some
 from ...io.results.folder import load_result
 from ...io.tables.intervals import read_intervals
 from ...pipeline import Pipeline
+from ...pipeline.saved_traces import SavedTraces
 from ...result import Result, Summary
 from ...settings import Settings
 from ..batch.jobs import finding_of
@@ -23,7 +24,6 @@ from .distances import bars_of, lengths
 _OWN_SETTINGS = ("input.", "seed", "cells.gpu")
 # So many pairs of cells, and frames, give a mean correlation to about 0.01.
 _PAIRS, _FRAMES = 1000, 5000
-_PART = "compared"
 _FILES = (".labels", ".edges", ".mask", ".values")
 
 
@@ -52,8 +52,6 @@ def read_samples(folder: Path, intervals: Sequence[str], annotations: Path | Non
     marked = result.annotations
     if annotations is not None:
         marked = Annotations(intervals=read_intervals(annotations, result.summary.frame_rate))
-    # Marked so, bad frames are bridged or left out just as in a whole recording.
-    result.traces[result.frames["bad"].to_numpy(bool)] = np.nan
     samples = []
     for name in intervals:
         inside = marked.frames_of([name], result.summary.n_frames)
@@ -63,7 +61,9 @@ def read_samples(folder: Path, intervals: Sequence[str], annotations: Path | Non
                 f"{folder} has no frames in an interval named '{name}'. Its intervals: {known}. "
                 "Mark it in the viewer, or give a table of intervals with --annotations."
             )
-        samples.append(analysed_again(folder, name, result, np.flatnonzero(inside)))
+        samples.append(
+            analysed_again(folder, name, result, SavedTraces.of(result).part(np.flatnonzero(inside)))
+        )
     return samples
 
 
@@ -134,22 +134,13 @@ def _correlations(result: Result, frames: np.ndarray) -> dict[str, float]:
     return scores
 
 
-def analysed_again(folder: Path, interval: str, result: Result, frames: np.ndarray) -> Sample:
-    """The sample that these frames of a result give on their own."""
-    # The saved traces spare reading the movie again, and are the same on any computer.
-    saved = result.summary.model_copy(update={"source": None, "name": f"{folder} {interval}".strip()})
-    inside = np.isin(np.arange(len(result.traces)), frames)
-    part = tuple(Interval(name=_PART, start=start, stop=stop) for start, stop in runs(inside))
-    # These analyses take the movie's pixels, or several intervals.
-    off = ["cubical", "sweep", "decoding"] + ["periodicity"] * (
-        result.settings.toolbox.periodicity.source == "movie"
-    )
-    changes = {"selection": {"intervals": [_PART]}, "toolbox": {name: {"enabled": False} for name in off}}
-    pipeline = replace(
-        Pipeline.resume(replace(result, summary=saved)),
-        settings=result.settings.updated(changes),
-        annotations=result.annotations.model_copy(update={"intervals": part}),
-    )
-    again = pipeline.result()
+def analysed_again(folder: Path, interval: str, result: Result, part: SavedTraces, **changes: Any) -> Sample:
+    """The sample that a part of a result's traces gives on its own, with these changes to the settings."""
+    running = result.settings.toolbox.running()
+    off = {
+        name: {"enabled": False} for name, own in running.items() if own.reads_movie or own.reads_intervals
+    }
+    settings = result.settings.updated(changes | {"toolbox": off})
+    again = Pipeline(part, settings, None, result.annotations, name=f"{folder} {interval}".strip()).result()
     summary = again.summary.model_copy(update=result.summary.model_dump(include={"source", "fingerprint"}))
     return _sample(folder, interval, replace(again, summary=summary, settings=result.settings))

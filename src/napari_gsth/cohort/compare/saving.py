@@ -1,13 +1,13 @@
 """A comparison's report and tables."""
 
 import json
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from ...progress import checkpoint
+from ..arguments import Paths, full_path
 from ..pages import check_folder, render, write_files
 from . import figures, wording
 from .comparison import Comparison, compare
@@ -23,7 +23,7 @@ FILES = (
 _SAMPLE_COLUMNS = ["recording", "interval", "group", "animal", "n_frames", "n_cells", "finding"]
 
 
-def compare_into(folder: Path, results: Sequence[str | Path], **options: Any) -> Comparison:
+def compare_into(folder: Path, results: Paths, **options: Any) -> Comparison:
     """Compare and save. A folder whose other files would be overwritten is refused before the work starts."""
     check_folder(folder, MARKER, FILES)
     comparison = compare(results, **options)
@@ -32,7 +32,27 @@ def compare_into(folder: Path, results: Sequence[str | Path], **options: Any) ->
 
 
 def save_comparison(comparison: Comparison, folder: str | Path) -> None:
-    """Write the report and the tables, whole or not at all."""
+    """Write a comparison's report and tables, whole or not at all.
+
+    Parameters
+    ----------
+    comparison
+        From `compare`.
+    folder
+        Where to write. An earlier comparison there is replaced, and no other file.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import pandas as pd
+    >>> from napari_gsth import analyze, compare, save_comparison, save_result
+    >>> rng, names = np.random.default_rng(0), ["control", "drug"]
+    >>> for name in names:
+    ...     save_result(analyze(rng.normal(size=(60, 8)), {"trajectory": {"method": "pca"}}), name)
+    >>> save_comparison(compare(names, pd.DataFrame({"recording": names, "group": names})), "comparison")
+    >>> pd.read_csv("comparison/samples.csv")["group"].tolist()
+    ['control', 'drug']
+    """
     checkpoint("Writing the report")
     names = list(comparison.table["name"])
     distances = [
@@ -47,7 +67,9 @@ def save_comparison(comparison: Comparison, folder: str | Path) -> None:
         _curves(comparison),
     )
     checkpoint()
-    write_files(Path(folder), MARKER, dict(zip(FILES, (*contents, *distances), strict=True)))
+    write_files(
+        full_path(folder, "the folder"), MARKER, dict(zip(FILES, (*contents, *distances), strict=True))
+    )
 
 
 def _page(comparison: Comparison) -> str:
@@ -59,7 +81,6 @@ def _page(comparison: Comparison) -> str:
     return render(
         "compare.html",
         comparison=comparison,
-        findings=wording.findings(comparison),
         differs=wording.differs(comparison),
         methods=wording.methods(comparison),
         alpha=wording.ALPHA,
@@ -80,7 +101,7 @@ def _page(comparison: Comparison) -> str:
 
 def _record(comparison: Comparison) -> str:
     record: dict[str, Any] = {
-        "findings": wording.findings(comparison),
+        "findings": comparison.findings,
         "groups_differ": wording.differs(comparison) if len(comparison.tests) else None,
         "groups": comparison.groups,
         "cut_to": vars(comparison.size),

@@ -5,8 +5,8 @@ from importlib.metadata import version
 import pandas as pd
 
 from ...io.refusals import some
-from .comparison import Comparison
 from .design import PERMUTATIONS
+from .evidence import Evidence
 from .learning import Validation
 from .matching import SURROGATES
 from .permutation import ALL_GROUPS
@@ -21,11 +21,11 @@ def plain(measure: str) -> str:
     return measure.replace("_", " ")
 
 
-def differs(comparison: Comparison) -> bool:
+def differs(comparison: Evidence) -> bool:
     return bool((comparison.tests["p_adjusted"] <= ALPHA).any())
 
 
-def findings(comparison: Comparison) -> list[str]:
+def findings(comparison: Evidence) -> list[str]:
     """The answer, then a sentence for each test and prediction."""
     tests, table = comparison.tests, comparison.table
     few = table if tests.empty and len(table) <= MOST_LISTED else table[:0]
@@ -37,7 +37,7 @@ def findings(comparison: Comparison) -> list[str]:
     ]
 
 
-def _headline(comparison: Comparison) -> str:
+def _headline(comparison: Evidence) -> str:
     if differs(comparison):
         return "The groups differ."
     if comparison.tests.empty:
@@ -63,7 +63,7 @@ def _contrast(name: str, rows: pd.DataFrame) -> str:
     return f"{subject}: none of {len(rows)} measures differs. The closest is {figures}."
 
 
-def _predictions(comparison: Comparison) -> list[str]:
+def _predictions(comparison: Evidence) -> list[str]:
     table, sentences = comparison.table, []
     if classes := comparison.classes:
         sentences.append(_accuracy(classes.validation))
@@ -98,7 +98,7 @@ def _accuracy(validation: Validation) -> str:
     )
 
 
-def methods(comparison: Comparison) -> str:
+def methods(comparison: Evidence) -> str:
     """What was done to these recordings, and nothing that was not."""
     table = comparison.table
     animals = table.groupby("group")["animal"].nunique()
@@ -147,7 +147,7 @@ def _test_methods(tests: pd.DataFrame, unit: str) -> list[str]:
     ]
 
 
-def _learning_methods(comparison: Comparison, unit: str) -> list[str]:
+def _learning_methods(comparison: Evidence, unit: str) -> list[str]:
     targets = {"group": comparison.classes, comparison.predicted_column: comparison.numbers}
     return [
         f"The {target} was predicted by support vector machines or nearest neighbours (gudhi and "
