@@ -44,7 +44,7 @@ class Job:
         """The result in the folder, if it is whole and was made from this input with these settings."""
         try:
             result = load_result(self.folder)
-            given = read_intervals(self.intervals, result.summary.frame_rate) if self.intervals else ()
+            given = read_intervals(self.intervals, result.clock) if self.intervals else ()
         except InputError:
             return None
         names = {interval.name for interval in given}

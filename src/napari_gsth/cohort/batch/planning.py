@@ -35,7 +35,7 @@ class Plan:
 def plan_batch(
     inputs: Paths,
     out: str | Path,
-    settings: Settings | Mapping[str, Any] | None = None,
+    settings: Settings | Mapping[str, Any] | str | Path | None = None,
     *,
     sheet: str | Path | pd.DataFrame | None = None,
     annotations: str | Path | None = None,
@@ -49,7 +49,7 @@ def plan_batch(
     out
         The folder that will hold a result for each recording.
     settings
-        For every recording: a `Settings`, or a dict of those that differ from the defaults.
+        For every recording: a `Settings`, a dict of those that differ from the defaults, or a file's path.
     sheet
         A table, or its path, with one row a recording: its group, frame rate or any other setting.
     annotations
@@ -75,7 +75,7 @@ def plan_batch(
     out, settings = full_path(out, "the folder for the results"), Settings.of(settings).anchored(Path.cwd())
     intervals = full_path(annotations, "the annotations") if annotations else None
     table = None if sheet is None else Sheet(sheet)
-    companions = {intervals, table.path if table else None, settings.input.positions, settings.cells.labels}
+    companions = {intervals, table.path if table else None, *settings.named_files}
     companions |= {out / name for name in OVERVIEW_FILES}
     sources = _sources(full_paths(inputs, "each recording"), companions)
     folders = _folders(sources, out)

@@ -11,8 +11,10 @@ import pandas as pd
 from scipy import sparse
 from threadpoolctl import threadpool_limits
 
+from ...clock import Clock
 from ...imaging.baseline import running_baseline
 from ...io.results.folder import load_result
+from ...pipeline.grid import Grid
 from ...pipeline.saved_traces import SavedTraces
 from ...progress import track
 from .samples import Sample, analysed_again
@@ -81,8 +83,9 @@ def _part_of(sample: Sample, size: Size, cells: np.ndarray) -> Sample:
     """The sample as it would be at this size, with the cells at these places in its list."""
     result, frames = load_result(sample.folder), sample.frames
     saved = SavedTraces.of(result)
-    if size.frame_rate and saved.frame_rate and saved.frame_rate > size.frame_rate:
-        saved, frames = _slowed(saved, frames, saved.frame_rate / size.frame_rate)
+    if size.frame_rate and result.clock and result.clock.frame_rate > size.frame_rate:
+        saved = _slowed(saved, Grid.of(frames, result.clock), result.clock, size.frame_rate)
+        frames = np.arange(len(saved.traces))
     frames, traces = frames[: size.frames], saved.traces
     # A longer recording had a longer window for its dF/F, which left slower changes in its traces.
     traces[frames] -= running_baseline(traces[frames], result.settings.traces.baseline_frames)
@@ -91,22 +94,27 @@ def _part_of(sample: Sample, size: Size, cells: np.ndarray) -> Sample:
     return replace(again, finding=sample.finding)
 
 
-def _slowed(saved: SavedTraces, frames: np.ndarray, step: float) -> tuple[SavedTraces, np.ndarray]:
-    """The traces as exposures of `step` frames would give them, and the new frames wholly in `frames`."""
-    count = len(saved.traces)
-    edges = np.union1d(np.arange(count + 1), np.arange(0, count, step))
-    middles = (edges[:-1] + edges[1:]) / 2
-    shares = np.diff(edges).astype(np.float32) / step, ((middles / step).astype(int), middles.astype(int))
-    exposure = sparse.csr_array(shares)
-    nearest = ((np.arange(exposure.shape[0]) + 0.5) * step).clip(0, count - 1).astype(int)
-    slowed = replace(
+def _slowed(saved: SavedTraces, grid: Grid, clock: Clock, rate: float) -> SavedTraces:
+    """The analysed frames as longer exposures would give them. No exposure spans a pause."""
+    step = clock.frame_rate / rate
+    exposure = sparse.block_diag([_exposure(stop - start, step) for start, stop in grid.stretches], "csr")
+    middles = exposure @ grid.places
+    return replace(
         saved,
-        traces=exposure @ saved.traces,
-        frame_rate=saved.frame_rate and saved.frame_rate / step,
-        bad_frames=saved.bad_frames[nearest],
-        artefacts=tuple((cause, phase[nearest]) for cause, phase in saved.artefacts),
+        traces=exposure.astype(np.float32) @ grid.resample(saved.traces),
+        frame_rate=rate,
+        times=clock.seconds(middles - (step - 1) / 2),
+        bad_frames=np.zeros(len(middles), bool),
+        artefacts=tuple((cause, phase[middles.round().astype(int)]) for cause, phase in saved.artefacts),
     )
-    return slowed, np.flatnonzero(np.isclose(exposure @ np.isin(np.arange(count), frames), 1))
+
+
+def _exposure(frames: int, step: float) -> sparse.csr_array:
+    """New frames x old: the share that each old frame has in each whole exposure of `step` frames."""
+    edges = np.union1d(np.arange(frames + 1), np.arange(0, frames, step))
+    middles = (edges[:-1] + edges[1:]) / 2
+    shares = sparse.csr_array((np.diff(edges) / step, ((middles / step).astype(int), middles.astype(int))))
+    return shares[np.isclose(shares.sum(axis=1), 1)]
 
 
 def _common(table: pd.DataFrame, values: pd.Series, alike: float) -> float | None:

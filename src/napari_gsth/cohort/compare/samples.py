@@ -51,7 +51,7 @@ def read_samples(folder: Path, intervals: Sequence[str], annotations: Path | Non
         return [_sample(folder, "", result)]
     marked = result.annotations
     if annotations is not None:
-        marked = Annotations(intervals=read_intervals(annotations, result.summary.frame_rate))
+        marked = Annotations(intervals=read_intervals(annotations, result.clock))
     samples = []
     for name in intervals:
         inside = marked.frames_of([name], result.summary.n_frames)
@@ -72,9 +72,9 @@ def scores_of(sample: Sample, in_seconds: bool) -> dict[str, float]:
     summary = sample.summary
     scores = summary.scores | sample.correlations
     scores["longest_bar"] = float(lengths(bars_of(sample.diagram, 1)).max(initial=0))
-    if loop := next((loop for loop in summary.loops if loop.significant), None):
+    if loop := next((loop for loop in summary.loops if loop.significant and loop.kind != "ring"), None):
         unit = "period_seconds" if in_seconds else "period_frames"
-        scores |= {unit: getattr(loop, unit), "regularity": loop.regularity}
+        scores |= {unit: getattr(loop, unit), "regularity": loop.regularity or 0.0}
         scores["share_of_cells_on_the_loop"] = loop.n_cells / summary.n_cells
     return scores
 
