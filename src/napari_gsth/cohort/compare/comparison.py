@@ -28,7 +28,31 @@ from .shapes import describe
 
 
 class Comparison(Evidence):
-    """What `compare` found. The manual's page on comparing groups describes the columns of its tables."""
+    """What `compare` found. The manual's page on comparing groups describes the columns of its tables.
+
+    Attributes
+    ----------
+    groups
+        Their names, in the sheet's order.
+    table, scores
+        One row for each recording or interval: what it is, and its single numbers.
+    tests
+        One row for each measure and pair of groups, as in tests.csv.
+    notes
+        What to know before relying on the findings.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import pandas as pd
+    >>> from napari_gsth import analyze, compare, save_result
+    >>> rng, names = np.random.default_rng(0), ["control", "drug"]
+    >>> for name in names:
+    ...     save_result(analyze(rng.normal(size=(60, 8)), {"trajectory": {"method": "pca"}}), name)
+    >>> comparison = compare(names, pd.DataFrame({"recording": names, "group": names}))
+    >>> comparison.scores["significant_loops"].tolist()
+    [0.0, 0.0]
+    """
 
     @property
     def findings(self) -> list[str]:
