@@ -76,9 +76,7 @@ def routes(folder: Path) -> None:
         results = folder / f"copies{count}"
         groups = {shutil.copytree(out / str(n % 18), results / str(n)): STAGES[n % 3] for n in range(count)}
         sheet = sheet_of({Path(one): str(stage) for one, stage in groups.items()}, results)
-        script = (
-            f"from napari_gsth import compare\ncompare([{str(results)!r}], {str(sheet)!r})"
-        )
+        script = f"from napari_gsth import compare\ncompare([{str(results)!r}], {str(sheet)!r})"
         words = ["compare", results, "--groups", sheet, "-o", folder / f"comparison{count}"]
         rows.append([f"Comparing {count} results (Python: no report)", *both_routes(words, script)])
     print_table(["Work", *COLUMNS], rows)

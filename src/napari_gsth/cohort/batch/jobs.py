@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
-from ...annotations import Annotations
 from ...errors import InputError
 from ...io.atomic import replacing_file
 from ...io.results.folder import load_result
@@ -17,7 +16,7 @@ from ...settings import Settings
 from ..sheet import Row
 
 ORIGIN_FILE = ".gsth-origin"
-"""The fingerprint and source that a batch made a result from. Later edits change the result's own."""
+"""Its last line is the recording's path, by which that can claim a result whose summary is damaged."""
 
 Status = Literal["waiting", "running", "done", "up to date", "failed", "stopped"]
 
@@ -37,7 +36,7 @@ class Job:
         result = analyze_keeping_edits(self.folder, self.source, self.settings, self.intervals)
         save_result(result, self.folder)
         with replacing_file(self.folder / ORIGIN_FILE) as scratch:
-            scratch.write_bytes(result.summary.fingerprint.encode() + b"\n" + os.fsencode(self.source))
+            scratch.write_bytes(os.fsencode(self.source))
         return result.summary
 
     def saved(self) -> Summary | None:
@@ -50,14 +49,8 @@ class Job:
         names = {interval.name for interval in given}
         if set(given) != {interval for interval in result.annotations.intervals if interval.name in names}:
             return None
-        if self._fingerprint(result.annotations) == result.summary.fingerprint:
-            return result.summary
-        unedited = self._fingerprint(Annotations(intervals=result.annotations.intervals))
-        edited = result.settings == self.settings and read_origin(self.folder)[0] == unedited
-        return result.summary if edited else None
-
-    def _fingerprint(self, annotations: Annotations) -> str:
-        return Pipeline(self.source, self.settings, annotations=annotations).fingerprint
+        same_files = result.summary.inputs == Pipeline(self.source, self.settings).inputs
+        return result.summary if same_files and result.settings == self.settings else None
 
 
 @dataclass(frozen=True)
@@ -81,9 +74,3 @@ class Outcome:
 
 def finding_of(summary: Summary) -> str:
     return " ".join(loop.sentence for loop in summary.loops if loop.significant) or summary.finding
-
-
-def read_origin(folder: Path) -> tuple[str, str]:
-    file = folder / ORIGIN_FILE
-    fingerprint, _, source = os.fsdecode(file.read_bytes() if file.exists() else b"").partition("\n")
-    return fingerprint, source

@@ -1,5 +1,6 @@
 """What a batch has to do: a folder and settings for each recording."""
 
+import os
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -17,7 +18,7 @@ from ...progress import track
 from ...settings import Settings
 from ..arguments import Paths, full_path, full_paths
 from ..sheet import Row, Sheet, stem
-from .jobs import Job, read_origin
+from .jobs import ORIGIN_FILE, Job
 
 OVERVIEW_FILES = ("index.html", "recordings.csv", "loops.csv")
 
@@ -155,5 +156,6 @@ def _source_of(folder: Path) -> Path | None:
     try:
         source = load_summary(folder).source
     except InputError:  # no result, or a damaged one that its recording may still claim
-        source = read_origin(folder)[1]
+        origin = folder / ORIGIN_FILE
+        source = os.fsdecode(origin.read_bytes()).rpartition("\n")[2] if origin.exists() else None
     return Path(source).resolve() if source else None
