@@ -80,6 +80,14 @@ def test_each_frames_bars_are_its_spots_at_their_pixels():
     ]
 
 
+@pytest.mark.parametrize(
+    "arguments", [{"frames": [3, 1]}, {"frames": [10]}, {"frames": []}, {"settings": {"image": "blue"}}]
+)
+def test_bad_arguments_of_cubical_series_are_refused(arguments):
+    with pytest.raises(InputError):
+        cubical_series(walking_spot(), **arguments)
+
+
 def test_what_never_changes_is_left_out_by_default():
     bars = cubical_series(walking_spot()).tables["cubical_features"].groupby("frame").first()
     assert bars["birth_x"].tolist() == list(range(2, 12))
@@ -143,6 +151,21 @@ def test_a_hollow_cell_is_crossed_in_more_pieces_than_a_solid_one():
         movie=walking_spot(), labels=labels, graph=nx.empty_graph([5, 2_000_000]), frames=np.arange(10)
     )
     assert run("sweep", given).cell_columns["outline_pieces"] == pytest.approx([1, 4 / 3])
+
+
+def test_a_frame_that_stands_in_for_a_dropped_one_is_described_twice():
+    frames, labels = np.array([0, 1, 1, 2, 4]), np.ones((12, 14), int)
+    given = material(movie=walking_spot(), labels=labels, graph=nx.empty_graph([1]), frames=frames)
+    assert run("cubical", given, **RAW).frame_columns["cubical_largest"].tolist() == list(100 + frames)
+    pieces = run("sweep", given).frame_columns["sweep_pieces"]
+    assert len(pieces) == 5 and pieces[1] == pieces[2]
+
+
+def test_periodicity_is_scored_on_the_longest_stretch_between_pauses():
+    signals = np.random.default_rng(0).normal(size=(200, 6))
+    signals[80:] = np.sin(np.arange(120)[:, None] / 3 + np.arange(6))
+    found = run("periodicity", material(signals=signals, stretches=[(0, 80), (80, 200)]))
+    assert found.scores["periodicity"] > 0.9 and "frames 80 to 199" in found.notes[0]
 
 
 def test_dwell_times_are_those_planted():

@@ -69,7 +69,7 @@ def raster_figure(result: Result, loop: LoopSummary | None, frames: tuple[int, i
 
 def close_up(result: Result, loop: LoopSummary) -> Figure | None:
     """A few laps from the middle of the loop's longest run, where the whole raster cannot show one."""
-    if result.summary.n_frames <= MOST_LAPS_SEEN * loop.period_frames:
+    if loop.period_frames is None or result.summary.n_frames <= MOST_LAPS_SEEN * loop.period_frames:
         return None
     start, stop = max(loop.runs, key=lambda run: run[1] - run[0])
     reach = round(CLOSE_UP_LAPS * loop.period_frames)

@@ -67,14 +67,17 @@ def _overview(result: Result) -> list[str]:
 
 def _pattern(result: Result, loop: LoopSummary) -> dict[str, Any]:
     checkpoint()
-    rate, summary = result.summary.frame_rate, result.summary
-    in_frames = f" ({duration(loop.period_frames, None)})" if rate else ""
-    facts = [
-        ("One lap", duration(loop.period_frames, rate) + in_frames),
-        ("Laps", f"{loop.laps:.1f}, with regularity {loop.regularity:.2f} (1 is clockwork, 0 is random)"),
-        (f"{summary.nodes.capitalize()} taking part", f"{loop.n_cells:,} of {summary.n_cells:,}"),
-        ("Runs during frames", _spans(loop.runs)),
-    ]
+    summary, facts = result.summary, []
+    if loop.period_frames is not None:
+        facts.append(("One lap", _length(loop.period_frames, summary.frame_rate)))
+        if loop.kind == "sequence" and loop.interval_frames:
+            facts.append(("From one start to the next", _length(loop.interval_frames, summary.frame_rate)))
+        regularity = f"regularity {loop.regularity:.2f} (1 is clockwork, 0 is random)"
+        facts.append(("Laps", f"{loop.laps:.1f}, of which {len(loop.lap_frames)} whole, with {regularity}"))
+    facts.append((f"{summary.nodes.capitalize()} taking part", f"{loop.n_cells:,} of {summary.n_cells:,}"))
+    if loop.variance_explained is not None:
+        facts.append(("Their variance explained by the phase", f"{loop.variance_explained:.0%}"))
+    facts.append(("Runs during frames", _spans(loop.runs)))
     shares = result.interval_shares()[loop.id]
     facts += [
         (
@@ -90,6 +93,10 @@ def _pattern(result: Result, loop: LoopSummary) -> dict[str, Any]:
         "raster": raster_figure(result, loop),
         "close_up": close_up(result, loop),
     }
+
+
+def _length(frames: float, rate: float | None) -> str:
+    return f"{duration(frames, rate)} ({duration(frames, None)})" if rate else duration(frames, None)
 
 
 def _bar(loop: LoopSummary) -> tuple[object, ...]:

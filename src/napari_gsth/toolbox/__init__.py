@@ -43,7 +43,7 @@ def run_toolbox(material: Material, settings: ToolboxSettings) -> Findings:
 def toolbox_inputs(settings: ToolboxSettings, annotations: Annotations, stamp: Callable[[Any], str]) -> Any:
     """The stamps of the files, and the intervals, that these settings make the toolbox read."""
     running = settings.running().values()
-    stamps = [stamp(file) for own in running for file in own.files]
+    stamps = [stamp(file) for own in running for file in own.named_files]
     return stamps, annotations.intervals if any(own.reads_intervals for own in running) else ()
 
 

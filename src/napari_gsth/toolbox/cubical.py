@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +12,7 @@ import pandas as pd
 from .. import drawing
 from ..imaging.frames import Frames
 from ..result import Result
+from ..settings import Settings
 from ..settings.toolbox import CubicalSettings
 from ..topology.cubical import placed_bars
 from .coordinates import coordinates
@@ -33,19 +35,47 @@ class _FrameShape(NamedTuple):
 
 
 def run(material: Material, settings: CubicalSettings) -> Findings:
-    return cubical_series(movie_of(material, "The shape of each frame"), settings, material.frames)
+    frames, rows = np.unique(material.frames, return_inverse=True)
+    found = cubical_series(movie_of(material, "The shape of each frame"), settings, frames)
+    columns = {name: values[rows] for name, values in found.frame_columns.items()}
+    return replace(found, frame_columns=columns, features={"cubical": found.features["cubical"][rows]})
 
 
 def cubical_series(
-    movie: Frames, settings: CubicalSettings | None = None, frames: np.ndarray | None = None
+    movie: Frames, settings: CubicalSettings | dict | None = None, frames: np.ndarray | None = None
 ) -> Findings:
-    """Stream a T[Z]YX movie, or these rising frames of it, through cubical persistence on every core.
+    """Compute the cubical persistence of every frame of a movie, a few frames at a time, on every core.
 
-    Gives `frame_columns` (`cubical_total`, `cubical_largest`, and the trajectory `cubical_1` to `cubical_3`),
-    the table `cubical_features`, and `features["cubical"]`, a row of bar lengths for each frame.
+    Parameters
+    ----------
+    movie
+        A TYX or TZYX array, which may be lazy, such as `open_movie(path).data`.
+    settings
+        As in `Settings().toolbox.cubical`, or a dict of them. By default, the bright features of each frame
+        are followed, after the mean image is taken off and the rest smoothed.
+    frames
+        Rising numbers of the frames to use. All where not given.
+
+    Returns
+    -------
+    Findings
+        `frame_columns` has `cubical_total`, the summed length of a frame's bars; `cubical_largest`; and the
+        trajectory `cubical_1` to `cubical_3`. `tables["cubical_features"]` lists the longest bars with their
+        pixels, and `features["cubical"]` has a row of bar lengths for each frame.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from napari_gsth import cubical_series
+    >>> movie = np.zeros((3, 8, 8))
+    >>> movie[:, 2, 2], movie[1, 5, 5] = 10, 4
+    >>> found = cubical_series(movie, {"image": "raw", "smoothing_px": 0})
+    >>> found.frame_columns["cubical_total"]
+    array([10., 14., 10.])
     """
-    settings = settings or CubicalSettings()
-    pictures = prepare(movie, np.arange(movie.shape[0]) if frames is None else frames, settings)
+    if not isinstance(settings, CubicalSettings):
+        settings = Settings().updated({"toolbox": {"cubical": settings or {}}}).toolbox.cubical
+    pictures = prepare(movie, frames, settings)
     sign, size = -1 if settings.features == "bright" else 1, pictures.background.size
     step = math.ceil(math.sqrt(size / MOST_VOXELS)) if pictures.background.ndim == 3 else 1
 

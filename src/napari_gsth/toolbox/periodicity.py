@@ -19,7 +19,7 @@ from ..topology.periodicity import sliding_windows
 from ..wording import duration
 from .coordinates import coordinates
 from .findings import Findings, Material, Part
-from .pictures import frame_chunks, movie_of, unbroken
+from .pictures import frame_chunks, movie_of
 
 # A movie is averaged into about so many blocks of pixels, which keeps its rhythms and sheds its noise.
 MOVIE_BLOCKS = 1024
@@ -27,10 +27,9 @@ SAVED_WINDOWS = 1000
 
 
 def run(material: Material, settings: PeriodicitySettings) -> Findings:
-    stretches = unbroken(material.frames)
-    rows = np.searchsorted(material.frames, max(stretches, key=len))
+    rows = slice(*max(material.stretches, key=np.ptp))
     windows = sliding_windows(_signal(material, settings, rows), settings.window_frames)
-    first, last = material.frames[rows[[0, -1]]]
+    first, last = material.frames[rows][[0, -1]]
     note = f"Periodicity was scored on frames {first} to {last}, the longest unbroken stretch."
     saved = windows.points[:: max(len(windows.points) // SAVED_WINDOWS, 1)]
     return Findings(
@@ -41,12 +40,12 @@ def run(material: Material, settings: PeriodicitySettings) -> Findings:
             ),
         },
         scores={"periodicity": windows.periodic, "quasi_periodicity": windows.quasi_periodic},
-        notes=(note,) if len(stretches) > 1 else (),
+        notes=(note,) if len(material.stretches) > 1 else (),
     )
 
 
-def _signal(material: Material, settings: PeriodicitySettings, rows: np.ndarray) -> np.ndarray:
-    signals = material.signals[rows[0] : rows[-1] + 1]
+def _signal(material: Material, settings: PeriodicitySettings, rows: slice) -> np.ndarray:
+    signals = material.signals[rows]
     if settings.cell is not None:
         if settings.cell not in material.graph:
             raise InputError(
@@ -54,7 +53,8 @@ def _signal(material: Material, settings: PeriodicitySettings, rows: np.ndarray)
             )
         return signals[:, list(material.graph).index(settings.cell)]
     if settings.source == "movie":
-        return _binned_movie(material, material.frames[rows])
+        frames, places = np.unique(material.frames[rows], return_inverse=True)
+        return _binned_movie(material, frames)[places]
     return signals.mean(1) if settings.source == "mean" else signals
 
 

@@ -60,8 +60,12 @@ class Pictures:
         return gaussian_filter(values, self.smoothing_px, axes=(-2, -1), truncate=3)
 
 
-def prepare(movie: Frames, frames: np.ndarray, settings: FrameSettings) -> Pictures:
+def prepare(movie: Frames, frames: np.ndarray | None, settings: FrameSettings) -> Pictures:
     check_movie(movie)
+    every = np.arange(movie.shape[0])
+    chosen = every if frames is None else np.intersect1d(every, frames).astype(int)
+    if frames is not None and not (len(chosen) and np.array_equal(chosen, frames)):
+        raise InputError(f"The frames must be rising numbers from 0 to {every[-1]}.")
     mask = np.ones(movie.shape[1:], bool)
     if settings.mask is not None:
         from ..io.cells.labels import read_labels
@@ -72,8 +76,8 @@ def prepare(movie: Frames, frames: np.ndarray, settings: FrameSettings) -> Pictu
     box = find_objects(mask.view(np.uint8))[0]
     background = np.where(mask[box], 0, np.nan)
     if settings.image == "change":
-        background += _mean_image(movie, frames, box)
-    return Pictures(movie, frames, box, background.astype(np.float32), settings.smoothing_px)
+        background += _mean_image(movie, chosen, box)
+    return Pictures(movie, chosen, box, background.astype(np.float32), settings.smoothing_px)
 
 
 def movie_of(material: Material, analysis: str) -> Frames:
@@ -95,16 +99,8 @@ def preparation(settings: FrameSettings) -> str:
 def frame_chunks(movie: Frames, frames: np.ndarray) -> list[np.ndarray]:
     """The frames in short consecutive runs."""
     step = min(max(CHUNK_PIXELS // math.prod(movie.shape[1:]), 1), MOST_CHUNK_FRAMES)
-    return [
-        stretch[start : start + step]
-        for stretch in unbroken(frames)
-        for start in range(0, len(stretch), step)
-    ]
-
-
-def unbroken(frames: np.ndarray) -> list[np.ndarray]:
-    """Rising frame numbers, split wherever some are skipped."""
-    return np.split(frames, np.flatnonzero(np.diff(frames) > 1) + 1)
+    runs = np.split(frames, np.flatnonzero(np.diff(frames) > 1) + 1)
+    return [run[start : start + step] for run in runs for start in range(0, len(run), step)]
 
 
 def _cropped(movie: Frames, frames: np.ndarray, box: tuple[slice, ...]) -> np.ndarray:

@@ -25,12 +25,13 @@ OUTLINE_PIXELS = 24
 
 
 def run(material: Material, settings: SweepSettings) -> Findings:
-    pictures = prepare(movie_of(material, "The line sweep"), material.frames, settings)
+    frames, rows = np.unique(material.frames, return_inverse=True)
+    pictures = prepare(movie_of(material, "The line sweep"), frames, settings)
     levels = _levels(pictures, settings.thresholds)
     sweep = SweepFeatures(levels, FRAME_BANDS).fit(_flat(pictures.background))
     described = np.vstack(
         list(pictures.map(lambda _, picture: sweep.transform(_flat(picture)), "Sweeping lines"))
-    )
+    )[rows]
     counts = described.reshape(len(described), len(levels), 3, -1)[:, :, 0]
     pieces = counts.mean(axis=(1, 2))
     outlines = _outline_columns(material)
