@@ -1,14 +1,15 @@
-"""Draw the pictures of docs/toolbox/ from simulated movies."""
+"""Draw the pictures of docs/toolbox/ and docs/python.md from simulated movies."""
 
 import io
 from dataclasses import replace
+from importlib import import_module
 from pathlib import Path
 
 import numpy as np
 from matplotlib.figure import Figure
 from PIL import Image
 
-from napari_gsth import Settings, toolbox_figures
+from napari_gsth import Result, Settings
 from napari_gsth.annotations import Annotations, Interval, runs
 from napari_gsth.drawing.canvas import new_figure, panel
 from napari_gsth.drawing.phase import phase_colours
@@ -41,6 +42,16 @@ def trajectories(pipeline: Pipeline, phase: np.ndarray) -> Figure:
     return figure
 
 
+def plots(result: Result) -> Figure:
+    figure = Figure((13, 7), layout="constrained")
+    axes = figure.subplot_mosaic("abc;ddd")
+    result.plot.tissue(ax=axes["a"])
+    result.plot.trajectory(ax=axes["b"])
+    result.plot.mean_lap(ax=axes["c"])
+    result.plot.raster(ax=axes["d"], frames=(0, 200))
+    return figure
+
+
 def main() -> None:
     movie = simulate_movie("waves", frames=480, period_frames=37.3)
     assert movie.phase is not None
@@ -49,6 +60,7 @@ def main() -> None:
         {"input": {"frame_rate": movie.frame_rate, "pixel_size_um": movie.pixel_size_um}}
     )
     pipeline = Pipeline(movie.data, settings, annotations=Annotations(intervals=early))
+    save(plots(pipeline.result()), "../api-plots")
     save(trajectories(pipeline, movie.phase), "trajectories")
     toolbox = {name: {"enabled": True} for name in NAMES}
     changes = {
@@ -56,10 +68,9 @@ def main() -> None:
         "ensembles": {"method": "kmeans", "count": 3},
     }
     settings = settings.updated({"toolbox": toolbox}).updated({"toolbox": changes})
-    for name, figure in zip(
-        NAMES, toolbox_figures(replace(pipeline, settings=settings).result()).values(), strict=True
-    ):
-        save(figure, name)
+    result = replace(pipeline, settings=settings).result()
+    for name in NAMES:
+        save(import_module(f"napari_gsth.toolbox.{name}").describe(result).figure(result), name)
 
 
 if __name__ == "__main__":
