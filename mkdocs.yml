@@ -8,6 +8,7 @@ nav:
   - reading-a-result.md
   - window.md
   - inputs.md
+  - time.md
   - cells-and-traces.md
   - batch.md
   - compare.md

@@ -86,7 +86,7 @@ def test_every_layer_and_plot_has_the_files_calibration_or_else_the_one_typed(op
             assert [f"{unit:~C}" for unit in layer.units] == ["s", "µm", "µm"][-layer.ndim :], layer.name
         for plot in (opened.panel.plots.timeline, opened.panel.plots.shifts):
             axis = plot.panes[-1].getAxis("bottom")
-            assert (axis.labelText, axis.scale) == ("Time (s)", seconds)
+            assert (axis.labelText, axis.tickStrings([40], 1, 1)) == ("Time (s)", [f"{40 * seconds:g}"])
         assert opened.panel.plots.shifts.panes[0].getAxis("left").labelText == "Shift (µm)"
         period = opened.panel.findings.loops.item(0, 2).text()
         assert float(period.removesuffix(" s")) == pytest.approx(20 * seconds, rel=0.06)
@@ -243,3 +243,13 @@ print(can_show(), "qtpy" in sys.modules, "napari" in sys.modules)
 """
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True)
     assert done.stdout.strip() == "False False False"
+
+
+def test_a_path_is_taken_only_when_it_is_finished(user, movie_file):
+    editor = user.panel.steps.forms["cells"].editors["cells.labels"].line_edit.native
+    user.show(editor)
+    user.qtbot.keyClicks(editor, "/")
+    assert user.session.settings.cells.labels is None
+    user.type(editor, str(movie_file))
+    assert user.session.settings.cells.labels == movie_file
+    user.type(editor, "")

@@ -92,7 +92,7 @@ def cell_colour_choices(session: Session, selection: Selection) -> list[str]:
 
 
 def frame_colouring(by: str, result: Result, annotations: Annotations, loop: LoopSummary | None) -> Colouring:
-    frames, rate = len(result.frames), result.summary.frame_rate
+    frames, times = len(result.frames), result.times
     if by == "phase" and loop is not None:
         return Colouring(phase_colours(result.frames[loop.phase_column].to_numpy(float)), _wheel("Phase"))
     if by == "state":
@@ -101,7 +101,8 @@ def frame_colouring(by: str, result: Result, annotations: Annotations, loop: Loo
         names = annotations.interval_names
         return _named("Interval", names, [annotations.frames_of([name], frames) for name in names], frames)
     # This map is equally bright throughout, so no frame is lost against a dark or a light theme.
-    return _scaled("Time (s)" if rate else "Frame", np.arange(frames) / (rate or 1), "CET-I1", 0, None)
+    title, values = ("Frame", np.arange(frames)) if times is None else ("Time (s)", times)
+    return _scaled(title, values, "CET-I1", None, None)
 
 
 def _column(session: Session, values: object) -> np.ndarray:

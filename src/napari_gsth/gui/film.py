@@ -115,7 +115,7 @@ class Film:
         """The picture enlarged, under the fixed parts, with the legend and the time."""
         assert self._colouring is not None
         rows, columns = picture.shape[:2]
-        zoom, rate = SIDE_PX / max(rows, columns), self._result.summary.frame_rate
+        zoom, times = SIDE_PX / max(rows, columns), self._result.times
         canvas = QImage(fixed.size(), QImage.Format.Format_RGBX8888)
         canvas.fill(Qt.GlobalColor.black)
         phase = self._result.frames[self._loop.phase_column][frame] if self._loop else np.nan
@@ -128,7 +128,7 @@ class Film:
             area = QRectF(margin.left(), 76, margin.width(), 140)
             paint_legend(painter, area, self._colouring.legend, QColor("white"), phase)
             if self._lap is None:
-                time = f"{frame / rate:.1f} s" if rate else f"Frame {frame}"
+                time = f"Frame {frame}" if times is None else f"{times[frame]:.1f} s"
                 painter.drawText(margin, Qt.AlignmentFlag.AlignBottom, time)
         return pg.functions.ndarray_from_qimage(canvas)[..., :3].copy()
 

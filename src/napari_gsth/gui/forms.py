@@ -126,6 +126,10 @@ class SettingsForm(QWidget):
             editor = FileEdit(nullable=True)
             editor.choose_btn.text = "…"
             editor.line_edit.native.setMinimumWidth(0)
+            # A path is taken when it is finished. On its way it names folders, which would be looked through.
+            editor.line_edit.native.editingFinished.connect(self._commit)
+            editor.choose_btn.changed.connect(self._commit)
+            return editor
         else:
             editor = LineEdit()
             editor.native.setPlaceholderText("automatic" if field.default is None else "")

@@ -96,8 +96,8 @@ class Graph(pg.GraphicsLayoutWidget, Plot):
         self.panes: list[pg.PlotItem] = []
         self.markers: list[pg.InfiniteLine] = []
 
-    def add_pane(self, view: pg.ViewBox | None = None) -> pg.PlotItem:
-        pane = self.addPlot(row=len(self.panes), col=0, viewBox=view, enableMenu=False)
+    def add_pane(self, view: pg.ViewBox | None = None, **axes: pg.AxisItem) -> pg.PlotItem:
+        pane = self.addPlot(row=len(self.panes), col=0, viewBox=view, axisItems=axes, enableMenu=False)
         pane.hideButtons()
         for side in ("left", "bottom"):
             pane.getAxis(side).enableAutoSIPrefix(False)

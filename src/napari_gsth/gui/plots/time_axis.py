@@ -1,12 +1,34 @@
 """Plots against time. Their x is the frame, and their axis reads in seconds where the rate is known."""
 
+import numpy as np
 import pyqtgraph as pg
 
+from ...clock import Clock
 from ..selection import Seen
 from ..workbench import Workbench
 from .style import ClickableView, Graph
 
 LEFT_AXIS_PX = 72
+
+
+class ClockAxis(pg.AxisItem):
+    """Ticks at round seconds of the recording's own clock, on the frames that were filmed then."""
+
+    clock: Clock | None = None
+
+    def tickValues(self, first: float, last: float, size: float) -> list[tuple[float, list[float]]]:
+        if (clock := self.clock) is None:
+            return super().tickValues(first, last, size)
+        levels = []
+        for spacing, seconds in super().tickValues(*clock.seconds([first, last]), size):
+            filmed = (clock.frames_within(second, second) for second in seconds)
+            levels.append((spacing, sorted({float(frames[0]) for frames in filmed if frames})))
+        return levels
+
+    def tickStrings(self, values: list[float], scale: float, spacing: float) -> list[str]:
+        if self.clock is not None:
+            values = list(np.round(self.clock.seconds(values) / spacing) * spacing)
+        return super().tickStrings(values, scale, spacing)
 
 
 class TimePlot(Graph):
@@ -19,7 +41,7 @@ class TimePlot(Graph):
         """A pane below the others, which zooms with them. A click goes to its frame."""
         for above in self.panes:
             above.hideAxis("bottom")
-        pane = self.add_pane(view)
+        pane = self.add_pane(view, bottom=ClockAxis("bottom"))
         pane.getAxis("left").setWidth(LEFT_AXIS_PX)
         view.setMouseEnabled(y=False)
         if len(self.panes) > 1:
@@ -32,9 +54,9 @@ class TimePlot(Graph):
 
     def refresh_axis(self) -> None:
         outputs = self.bench.session.outputs
-        if self.seen.changed("axis", self.bench.session.opened, outputs.n_frames, outputs.frame_rate):
+        if self.seen.changed("axis", outputs.recording):
             axis, frames = self.panes[-1].getAxis("bottom"), max(outputs.n_frames, 8)
-            axis.setScale(1 / (outputs.frame_rate or 1))
+            axis.clock = self.bench.session.clock
             axis.setLabel("Time (s)" if outputs.frame_rate else "Frame")
             for pane in self.panes:
                 pane.setLimits(xMin=-0.5, xMax=frames - 0.5, minXRange=4)
