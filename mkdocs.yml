@@ -2,6 +2,21 @@ site_name: napari-gsth
 theme:
   name: readthedocs
   highlightjs: false
+plugins:
+  - search
+  - mkdocstrings:
+      handlers:
+        python:
+          paths: [src]
+          options:
+            docstring_style: numpy
+            # The fields of a pydantic model are in no signature. tests/test_docs.py checks those of functions.
+            docstring_options: {warn_unknown_params: false, warn_missing_types: false}
+            filters: ["!^_"]
+            show_root_heading: true
+            show_root_full_path: false
+            show_source: false
+            separate_signature: true
 nav:
   - index.md
   - tutorial.md
@@ -28,6 +43,7 @@ nav:
   - settings.md
   - results.md
   - python.md
+  - api.md
   - architecture.md
   - Benchmarks:
       - benchmarks/README.md

@@ -74,7 +74,7 @@ def test(cellpose: bool, for_pytest: list[str]) -> None:
     run(TOOLS / "mypy")
     run(TOOLS / "lint-imports")
     run(TOOLS / "npe2", "validate", "src/napari_gsth/napari.yaml")
-    run(TOOLS / "mkdocs", "build", "--strict", "--quiet")
+    run(TOOLS / "mkdocs", "build", "--strict")
     display = (
         [] if has_display() else ["xvfb-run", "--auto-servernum", "--server-args=-screen 0 1600x1000x24"]
     )
