@@ -11,6 +11,7 @@ import tifffile
 
 from napari_gsth import InputError, Settings, analyze, cubical_series
 from napari_gsth.annotations import Annotations, Interval
+from napari_gsth.clock import Clock
 from napari_gsth.progress import Cancelled, watching
 from napari_gsth.settings.toolbox import CubicalSettings, ToolboxSettings
 from napari_gsth.toolbox import Material, cubical, run_toolbox, toolbox_inputs
@@ -28,6 +29,16 @@ def material(**changes):
         graph=nx.path_graph(range(11, 17)),
         n_frames=200,
         frames=np.arange(200),
+        places=np.arange(200.0),
+        stretches=[(0, 200)],
+        clock=Clock.of(None, 2.0, 200),
+        positions=None,
+        spacing=np.ones(2),
+        pixel_size_um=None,
+        nodes="cells",
+        delta_f=signals,
+        loops=[],
+        alpha=0.05,
         signals=signals,
         components=signals,
         trajectory=signals[:, :3],
