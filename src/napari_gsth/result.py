@@ -9,6 +9,7 @@ from pydantic import BaseModel, ConfigDict
 
 from .annotations import Annotations, Interval
 from .clock import Clock
+from .dynamics.grid import Grid
 from .settings import Settings
 from .wording import duration, html_list
 
@@ -206,6 +207,11 @@ class Result:
     def times(self) -> np.ndarray | None:
         """When each frame begins, in seconds on the recording's own clock."""
         return None if (clock := self.clock) is None else clock.times
+
+    @property
+    def grid(self) -> Grid:
+        """The evenly spaced rows, and the stretches between pauses, on which it was analysed."""
+        return Grid.of(np.flatnonzero(self.analysed), self.clock)
 
     @property
     def positions(self) -> np.ndarray:

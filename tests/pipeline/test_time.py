@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 
 from napari_gsth import Settings, analyze, load_result, save_result
 from napari_gsth.clock import Clock
+from napari_gsth.dynamics.grid import Grid
 from napari_gsth.io.trace_table import TraceTable
 from napari_gsth.pipeline import Pipeline
-from napari_gsth.pipeline.grid import Grid
 
 QUICK = Settings(loops={"surrogates": 79}, trajectory={"method": "pca"})
 

@@ -10,6 +10,7 @@ import numpy as np
 from ..annotations import runs
 from ..dynamics import graph as graphs
 from ..dynamics.features import frame_components
+from ..dynamics.grid import LONGEST_BRIDGE, Grid
 from ..dynamics.normalisation import normalise
 from ..dynamics.trajectory import embed
 from ..errors import InputError
@@ -26,7 +27,6 @@ from ..toolbox import Findings, Material, run_toolbox
 from ..toolbox.findings import MappedLoop
 from ..topology.shape import Shape, trajectory_shape
 from .extraction import Cells, Traces
-from .grid import LONGEST_BRIDGE, Grid
 from .sources import MIN_FRAMES, Recording, Request, clock_of, spacing
 
 if TYPE_CHECKING:

@@ -7,13 +7,13 @@ import numpy as np
 import pandas as pd
 
 from ..annotations import runs
+from ..dynamics.grid import Grid
 from ..loops.participation import state_contrast
 from ..result import TRAJECTORY_COLUMNS, LoopSummary, Result, Summary
 from ..toolbox import Findings
 from ..toolbox.findings import MappedLoop
 from .analysis import Features, Loops, Network, Trajectory
 from .extraction import Cells, Traces
-from .grid import Grid
 from .sentences import Wording, mirror_note
 from .sources import Recording, Request, clock_of
 
