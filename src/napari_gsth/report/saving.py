@@ -1,13 +1,10 @@
 """Saving a result with its report."""
 
 from pathlib import Path
-from typing import Any
 
 from ..io.results.folder import write_result
-from ..pipeline.edits import analyze_keeping_edits
 from ..progress import checkpoint
 from ..result import Result
-from ..settings import Settings
 
 
 def save_result(result: Result, folder: str | Path) -> None:
@@ -34,9 +31,3 @@ def save_result(result: Result, folder: str | Path) -> None:
 
     checkpoint("Writing the report")
     write_result(result, folder, render_report(result))
-
-
-def analyze_into(folder: Path, source: Any, settings: Settings, intervals: Path | None = None) -> Result:
-    result = analyze_keeping_edits(folder, source, settings, intervals)
-    save_result(result, folder)
-    return result
