@@ -12,7 +12,7 @@ from napari_gsth import Settings, analyze, load_result, save_result, toolbox_fig
 from napari_gsth.annotations import Annotations, Interval, LoopNote
 from napari_gsth.drawing.phase import phase_colours
 from napari_gsth.io.recordings import TraceTable
-from napari_gsth.report.figures import close_up, loop_map, raster_figure, series_figure
+from napari_gsth.report.figures import close_up, loop_map, motion_figure, raster_figure
 from napari_gsth.report.methods import methods_paragraph
 from napari_gsth.report.page import render_report
 from napari_gsth.simulation.movies import simulate_movie
@@ -88,8 +88,8 @@ def test_a_long_recording_keeps_its_spikes_and_gets_a_close_up(wave):
     long = replace(with_summary(wave, n_frames=100_000), frames=frames, traces=np.tile(wave.traces, (250, 1)))
     assert len(render_report(long)) < 3_000_000
     assert np.ptp(close_up(long, wave.loops[0]).axes[0].get_xlim()) == pytest.approx(250, abs=10)
-    spike = series_figure(long, {"x": 1.0 * (frames.index == 54_321)}, "").axes[0].lines[0]
-    assert spike.get_ydata().max() == 1
+    spike = motion_figure(replace(long, frames=frames.assign(shift_x=1.0 * (frames.index == 54_321))))
+    assert spike.axes[0].lines[0].get_ydata().max() == 1
 
 
 def test_methods_state_the_neuropil_that_was_taken_off_a_table():

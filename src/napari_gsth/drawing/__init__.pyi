@@ -20,7 +20,6 @@ from .phase import phase_colours as phase_colours
 from .phase import phase_order as phase_order
 from .shapes import DIMENSION_COLOURS as DIMENSION_COLOURS
 from .shapes import draw_barcode as draw_barcode
-from .shapes import draw_components as draw_components
 from .shapes import draw_diagram as draw_diagram
 from .shapes import draw_dots as draw_dots
 from .shapes import draw_trajectory as draw_trajectory
@@ -28,7 +27,6 @@ from .shapes import embedding_name as embedding_name
 from .shapes import widest_plane as widest_plane
 from .timeline import BAND_HEIGHT as BAND_HEIGHT
 from .timeline import BOTTOM as BOTTOM
-from .timeline import above_series as above_series
 from .timeline import draw_bands as draw_bands
 from .timeline import draw_raster as draw_raster
 from .timeline import draw_series as draw_series
@@ -37,7 +35,6 @@ from .timeline import in_time as in_time
 from .timeline import interval_bands as interval_bands
 from .timeline import loop_bands as loop_bands
 from .timeline import span_time as span_time
-from .timeline import time_colours as time_colours
 from .timeline import time_label as time_label
 from .timeline import time_of as time_of
 from .timeline import time_panel as time_panel
@@ -45,5 +42,4 @@ from .timeline import time_scale as time_scale
 from .timeline import upper_row as upper_row
 from .tissue import draw_flow as draw_flow
 from .tissue import draw_graph as draw_graph
-from .tissue import draw_marks as draw_marks
 from .tissue import draw_tissue as draw_tissue

@@ -20,25 +20,18 @@ def embedding_name(result: Result) -> str:
 
 def draw_trajectory(axes: Axes, result: Result, colours: np.ndarray, plane: tuple[int, int] = (0, 1)) -> None:
     """Two of the trajectory's coordinates, with an RGBA colour for each frame."""
-    name = embedding_name(result)
-    axes.set(
-        xlabel=f"{name} {plane[0] + 1} (arbitrary units)", ylabel=f"{name} {plane[1] + 1} (arbitrary units)"
-    )
-    draw_dots(axes, result.trajectory[:, plane], colours)
+    draw_dots(axes, result.trajectory, colours, plane, embedding_name(result))
 
 
-def draw_dots(axes: Axes, points: np.ndarray, colours: np.ndarray) -> None:
+def draw_dots(
+    axes: Axes, points: np.ndarray, colours: np.ndarray, plane: tuple[int, int] = (0, 1), name: str = "PC"
+) -> None:
     """A cloud whose scale has no meaning. A large one is thinned at random, as a stride could alias."""
     shown = np.random.default_rng(0).permutation(len(points))[:MOST_DOTS]
-    x, y = points[shown].T
+    x, y = points[shown][:, plane].T
     axes.scatter(x, y, 9, colours[shown], linewidths=0, rasterized=True)
-    axes.set(xticks=[], yticks=[])
-
-
-def draw_components(axes: Axes, points: np.ndarray, colours: np.ndarray, second: int = 1) -> None:
-    """The first column of these points against another."""
-    axes.set(xlabel="Component 1 (arbitrary units)", ylabel=f"Component {second + 1} (arbitrary units)")
-    draw_dots(axes, points[:, [0, second]], colours)
+    x_label, y_label = (f"{name} {axis + 1} (arbitrary units)" for axis in plane)
+    axes.set(xlabel=x_label, ylabel=y_label, xticks=[], yticks=[])
 
 
 def draw_diagram(axes: Axes, rows: np.ndarray) -> None:

@@ -8,17 +8,8 @@ from matplotlib.colors import to_rgba, to_rgba_array
 from matplotlib.figure import Figure
 
 from ..result import LoopSummary, Result
-from .canvas import (
-    FONT_SIZE,
-    INK,
-    PAGE_WIDTH,
-    Box,
-    group_colour,
-    literal,
-    new_figure,
-    panel,
-)
-from .keys import colour_by, draw_colour_bar
+from .canvas import FONT_SIZE, INK, PAGE_WIDTH, Box, group_colour, literal, new_figure, panel
+from .keys import draw_colour_bar
 from .phase import phase_colours
 
 LEFT, WIDTH, BOTTOM = 1.35, 7.85, 0.5
@@ -53,11 +44,6 @@ def time_of(result: Result) -> np.ndarray:
     return np.arange(result.summary.n_frames) * time_scale(result)[0]
 
 
-def time_colours(axes: Axes, result: Result) -> np.ndarray:
-    """RGBA for each frame by its time, with a colour bar beside these axes."""
-    return colour_by(axes, time_of(result), time_label(result))
-
-
 def span_time(axes: Axes, result: Result, frames: range | None = None) -> None:
     """Make the x axis that of time, over these frames or all."""
     times = time_of(result)[frames or slice(None)]
@@ -81,17 +67,6 @@ def upper_row(foot: float, count: int) -> tuple[Figure, list[Box]]:
     return new_figure(bottom + height + 0.3), [
         (0.7 + pitch * n, bottom, pitch - 0.75, height) for n in range(count)
     ]
-
-
-def above_series(result: Result, columns: dict[str, str]) -> tuple[Figure, list[Box]]:
-    """A figure with these columns of the frames stacked along its foot, and room for two panels above."""
-    bands, height = interval_bands(result), 1.3
-    figure, boxes = upper_row(height * len(columns) + BAND_HEIGHT * len(bands), 2)
-    for row, (column, label) in enumerate(columns.items()):
-        axes = time_panel(figure, result, height - 0.12, label, raised=row * height)
-        draw_series(axes, result, {column: result.frames[column].to_numpy(float)})
-    draw_bands(axes, result, bands)
-    return figure, boxes
 
 
 def interval_bands(result: Result) -> Bands:

@@ -55,13 +55,6 @@ def draw_graph(axes: Axes, result: Result) -> None:
         axes.plot(x, y, color="white", linewidth=0.5, alpha=0.55)
 
 
-def draw_marks(axes: Axes, result: Result, pixels: np.ndarray) -> None:
-    """Dots at these (x, y) pixels, over the mean image."""
-    draw_tissue(axes, result, np.zeros((len(result.cells), 4)))
-    x, y = pixels.T * (result.summary.pixel_size_um or 1)
-    axes.plot(x, y, ".", color="#ffd633", markersize=3, markeredgewidth=0, alpha=0.5, rasterized=True)
-
-
 def draw_flow(axes: Axes, result: Result, flow: pd.DataFrame) -> None:
     """Arrows on a grid, each the mean direction of the links of `flow` near it."""
     starts, ends = (points @ (1, 1j) for points in _ends(result, flow))

@@ -1,21 +1,13 @@
 """The figures of a recording's page: where each plot stands."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from ..drawing.canvas import group_colours, new_figure, panel
-from ..drawing.timeline import (
-    BAND_HEIGHT,
-    BOTTOM,
-    draw_bands,
-    draw_series,
-    in_time,
-    interval_bands,
-    time_panel,
-)
+from ..drawing.timeline import BAND_HEIGHT, BOTTOM, draw_bands, draw_series, interval_bands, time_panel
 from ..drawing.tissue import draw_graph
 from ..result import LoopSummary, Result
 from .plot import Plots
@@ -52,14 +44,6 @@ def cells_figure(result: Result) -> Figure:
     return figure
 
 
-def series_figure(result: Result, series: Mapping[str, np.ndarray], y_label: str) -> Figure:
-    """Series beneath the user's intervals."""
-    figure, axes = _beneath_bands(result, 1.5, y_label)
-    draw_series(axes, result, series)
-    draw_bands(axes, result, interval_bands(result))
-    return figure
-
-
 def raster_figure(result: Result, loop: LoopSummary | None, frames: tuple[int, int] | None = None) -> Figure:
     """The loop's cells in the order of their phase, or with no loop, all by their label."""
     figure, axes = _beneath_bands(result, 2.3, more=2 if loop else 0)
@@ -78,14 +62,19 @@ def close_up(result: Result, loop: LoopSummary) -> Figure | None:
 
 
 def states_figure(result: Result, states: Sequence[int]) -> Figure:
-    """A row for each of these states, marked while the tissue is in it."""
-    figure, axes = _beneath_bands(result, BAND_HEIGHT * max(len(states), 3), "State")
-    shares = np.nan_to_num(in_time(result, result.frames["state"].to_numpy()[:, None] == states)).T
-    picture = np.repeat(group_colours(np.array(states))[:, None], shares.shape[1], axis=1)
-    picture[..., 3] = np.sqrt(shares)  # brief visits show
-    extent = (*axes.get_xlim(), len(states) - 0.5, -0.5)
-    axes.imshow(picture, aspect="auto", interpolation="none", extent=extent)
-    axes.set_yticks(range(len(states)), map(str, states))
+    """A band for each of these states, marked while the tissue is in it."""
+    visited = result.frames["state"].to_numpy()
+    bands = {f"State {state}": group_colours(np.where(visited == state, state, -1)) for state in states[::-1]}
+    figure, axes = _beneath_bands(result, 0.02, more=len(bands))
+    axes.set_yticks([])
+    draw_bands(axes, result, bands | interval_bands(result))
+    return figure
+
+
+def motion_figure(result: Result) -> Figure:
+    """The shifts that steadied the movie, beneath the user's intervals."""
+    figure, axes = _beneath_bands(result, 1.5, "Shift (px)")
+    draw_series(axes, result, {axis: result.shifts[axis].to_numpy() for axis in sorted(result.shifts)})
     draw_bands(axes, result, interval_bands(result))
     return figure
 

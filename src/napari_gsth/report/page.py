@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from matplotlib.figure import Figure
 
 from ..annotations import runs
 from ..progress import checkpoint
@@ -12,17 +11,9 @@ from ..result import LoopSummary, Result
 from ..settings import AUTOMATIC
 from ..toolbox import toolbox_parts
 from ..wording import duration
-from .figures import (
-    cells_figure,
-    close_up,
-    diagram_figure,
-    loop_map,
-    raster_figure,
-    series_figure,
-    states_figure,
-)
+from . import figures
 from .methods import methods_paragraph
-from .rendering import render_page
+from .rendering import page_environment
 
 MOST_STATES = 12
 MOST_LISTED = 4
@@ -35,22 +26,22 @@ def render_report(result: Result) -> str:
     summary = result.summary
     patterns = [_pattern(result, loop) for loop in result.loops if loop.significant]
     toolbox = toolbox_parts(result)
-    return render_page(
-        "recording.html",
+    template = page_environment().get_template("recording.html")
+    return template.render(
         result=result,
         summary=summary,
         overview=_overview(result),
         notes=result.annotations.notes,
         patterns=patterns,
         projected="All planes are projected into one." if "z" in result.cells else "",
-        cells=cells_figure(result),
+        cells=figures.cells_figure(result),
         links=f"{len(result.edges):,} links",
-        activity=None if patterns else raster_figure(result, None),
-        diagram=diagram_figure(result),
+        activity=None if patterns else figures.raster_figure(result, None),
+        diagram=figures.diagram_figure(result),
         bars=[_bar(loop) for loop in result.loops],
         states=_states(result),
         steadied=result.is_steadied,
-        motion=_motion(result),
+        motion=figures.motion_figure(result) if result.shifts.any(axis=None) else None,
         toolbox=toolbox,
         methods=" ".join([methods_paragraph(result), *(part.method for part in toolbox)]),
         scores=[(name.replace("_", " "), f"{value:.3g}") for name, value in summary.scores.items()],
@@ -89,9 +80,9 @@ def _pattern(result: Result, loop: LoopSummary) -> dict[str, Any]:
     return {
         "loop": loop,
         "facts": facts,
-        "map": loop_map(result, loop),
-        "raster": raster_figure(result, loop),
-        "close_up": close_up(result, loop),
+        "map": figures.loop_map(result, loop),
+        "raster": figures.raster_figure(result, loop),
+        "close_up": figures.close_up(result, loop),
     }
 
 
@@ -130,7 +121,7 @@ def _states(result: Result) -> dict[str, Any]:
     ]
     sentence += f" The commonest {MOST_STATES} are shown." if len(counts) > MOST_STATES else ""
     sentence += " States describe the recording; they are not tested."
-    return {"sentence": sentence, "figure": states_figure(result, states), "rows": rows}
+    return {"sentence": sentence, "figure": figures.states_figure(result, states), "rows": rows}
 
 
 def _set_apart(result: Result, state: int, sign: int) -> str:
@@ -141,11 +132,6 @@ def _set_apart(result: Result, state: int, sign: int) -> str:
     listed = [f"{names[row]} ({sign * value:+.1f})" for row, value in apart.nlargest(MOST_LISTED).items()]
     more = f" and {len(apart) - MOST_LISTED:,} more" if len(apart) > MOST_LISTED else ""
     return ", ".join(listed) + more or "none"
-
-
-def _motion(result: Result) -> Figure | None:
-    shifts = {axis: result.shifts[axis].to_numpy() for axis in sorted(result.shifts)}
-    return series_figure(result, shifts, "Shift (px)") if np.any(list(shifts.values())) else None
 
 
 def _shown(value: Any) -> str:

@@ -1,21 +1,15 @@
 """Fills the templates. Every page extends `base.html`, and every value is escaped."""
 
 from functools import cache
-from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from ..drawing.canvas import embedded
 
 
-def render_page(template: str, **values: Any) -> str:
-    """A page from `templates/`. In it, `picture` of `parts.html` shows a matplotlib figure."""
-    return page_environment().get_template(template).render(values)
-
-
 @cache
 def page_environment() -> Environment:
-    """The templates and their filters, for other packages to overlay."""
+    """The templates, for other packages to overlay. `picture` of `parts.html` shows a matplotlib figure."""
     environment = Environment(
         loader=PackageLoader("napari_gsth.report"),
         autoescape=True,

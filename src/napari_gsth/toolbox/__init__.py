@@ -21,15 +21,7 @@ from .findings import Findings, Material, Part
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-__all__ = [
-    "Findings",
-    "Material",
-    "Part",
-    "run_toolbox",
-    "toolbox_figures",
-    "toolbox_inputs",
-    "toolbox_parts",
-]
+__all__ = ["Findings", "Material", "Part", "run_toolbox", "toolbox_figures", "toolbox_inputs"]
 
 
 def run_toolbox(material: Material, settings: ToolboxSettings) -> Findings:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -17,21 +16,13 @@ from ..settings.toolbox import CubicalSettings
 from ..topology.cubical import placed_bars
 from .coordinates import coordinates
 from .findings import Findings, Material, Part
-from .pictures import Pictures, movie_of, preparation, prepare
+from .pictures import Pictures, movie_of, preparation, prepare, shapes_figure
 
 # A frame's diagram is described by the lengths of its longest bars in each dimension.
 DESCRIBED_BARS = 32
 # gudhi takes about a second for a volume of this size, and cannot be stopped meanwhile.
 MOST_VOXELS = 150_000
 MOST_MARKS = 3000
-
-
-class _FrameShape(NamedTuple):
-    total: float
-    longest: np.ndarray
-    """Dimensions x DESCRIBED_BARS."""
-    listed: np.ndarray
-    """Rows of frame, dimension, birth, death, and the pixels of birth and death."""
 
 
 def run(material: Material, settings: CubicalSettings) -> Findings:
@@ -79,7 +70,7 @@ def cubical_series(
     sign, size = -1 if settings.features == "bright" else 1, pictures.background.size
     step = math.ceil(math.sqrt(size / MOST_VOXELS)) if pictures.background.ndim == 3 else 1
 
-    def shape_of(frame: int, picture: np.ndarray) -> _FrameShape:
+    def shape_of(frame: int, picture: np.ndarray) -> tuple:
         return _frame_shape(frame, picture[..., ::step, ::step], sign, settings.points_per_frame)
 
     totals, longest, listed = zip(*pictures.map(shape_of, "Following each frame's shape"), strict=True)
@@ -97,7 +88,8 @@ def cubical_series(
     )
 
 
-def _frame_shape(frame: int, picture: np.ndarray, sign: int, most_listed: int) -> _FrameShape:
+def _frame_shape(frame: int, picture: np.ndarray, sign: int, most_listed: int) -> tuple:
+    """The total persistence; each dimension's longest bars; and rows of the table of features."""
     bars = placed_bars(sign * picture)
     longest = np.zeros((picture.ndim, DESCRIBED_BARS), np.float32)
     for dimension, row in enumerate(longest):
@@ -109,7 +101,7 @@ def _frame_shape(frame: int, picture: np.ndarray, sign: int, most_listed: int) -
     listed = np.column_stack(
         [np.full(len(chosen), frame), bars.dimensions[chosen], picture.take(pixels), pixels]
     )
-    return _FrameShape(float(bars.lengths.sum(dtype=float)), longest, listed)
+    return float(bars.lengths.sum(dtype=float)), longest, listed
 
 
 def _longest(lengths: np.ndarray, count: int) -> np.ndarray:
@@ -141,15 +133,12 @@ def describe(result: Result) -> Part:
 
 def _figure(result: Result) -> drawing.Figure:
     """Where features are born, the trajectory of the diagrams, and persistence over time."""
-    figure, boxes = drawing.above_series(
-        result, {"cubical_largest": "Largest (intensity)", "cubical_total": "Total (intensity)"}
-    )
-    features = result.toolbox["cubical_features"].astype(float)
-    strongest = features.loc[(features["death"] - features["birth"]).abs().nlargest(MOST_MARKS).index]
-    axes = drawing.panel(figure, boxes[0], title="Where the longest bars are born")
-    drawing.draw_marks(axes, result, strongest[["birth_x", "birth_y"]].to_numpy(float))
-    axes = drawing.panel(figure, boxes[1], title="Trajectory of diagrams")
-    drawing.draw_components(
-        axes, result.frames[["cubical_1", "cubical_2"]].to_numpy(float), drawing.time_colours(axes, result)
-    )
+    series = {"cubical_largest": "Largest (intensity)", "cubical_total": "Total (intensity)"}
+    figure, axes = shapes_figure(result, "cubical", series)
+    bars = result.toolbox["cubical_features"].astype(float)
+    strongest = bars.loc[(bars["death"] - bars["birth"]).abs().nlargest(MOST_MARKS).index]
+    x, y = strongest[["birth_x", "birth_y"]].to_numpy().T * (result.summary.pixel_size_um or 1)
+    drawing.draw_tissue(axes, result, np.zeros((len(result.cells), 4)))
+    axes.plot(x, y, ".", color="#ffd633", markersize=3, markeredgewidth=0, alpha=0.5, rasterized=True)
+    axes.title.set_text("Where the longest bars are born")
     return figure

@@ -98,7 +98,7 @@ def _figure(result: Result) -> drawing.Figure:
     ]
     colours = drawing.colour_by(sides[1], np.linspace(0, 100, len(windows)), "Time (% of the stretch)")
     for second, axes in enumerate(sides, 1):
-        drawing.draw_components(axes, windows.filter(regex=r"_\d").to_numpy(float), colours, second)
+        drawing.draw_dots(axes, windows.filter(regex=r"_\d").to_numpy(float), colours, (0, second))
         axes.set(xlim=(-1.3, 1.3), ylim=(-1.3, 1.3))
     axes = drawing.panel(figure, (7.1, 0.5, 2.7, 2.7), title="Persistence diagram")
     drawing.draw_diagram(axes, result.toolbox["periodicity"].to_numpy(float))

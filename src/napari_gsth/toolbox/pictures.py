@@ -1,5 +1,7 @@
 """A movie's frames made ready for the analyses that need no cells, a few at a time."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -8,9 +10,11 @@ from typing import TypeVar
 import numpy as np
 from scipy.ndimage import find_objects, gaussian_filter
 
+from .. import drawing
 from ..errors import InputError
 from ..imaging.frames import Frames, check_movie
 from ..progress import checkpoint, parallel_map
+from ..result import Result
 from ..settings.toolbox import FrameSettings
 from .findings import Material
 
@@ -34,8 +38,6 @@ class Pictures:
     def read(self, frames: np.ndarray) -> np.ndarray:
         """These frames, which must be consecutive."""
         values = _cropped(self.movie, frames, self.box) - self.background
-        if not self.smoothing_px:
-            return values
         inside = np.isfinite(values)
         if inside.all():
             return self._smoothed(values)
@@ -94,6 +96,20 @@ def preparation(settings: FrameSettings) -> str:
         "within a mask" if settings.mask else "",
     ]
     return ", ".join(["each frame", *filter(None, steps)])
+
+
+def shapes_figure(result: Result, name: str, series: dict[str, str]) -> tuple[drawing.Figure, drawing.Axes]:
+    """These labelled columns of the frames against time, the trajectory `name`, and a free panel."""
+    bands, height = drawing.interval_bands(result), 1.3
+    figure, boxes = drawing.upper_row(height * len(series) + drawing.BAND_HEIGHT * len(bands), 2)
+    for row, (column, label) in enumerate(series.items()):
+        axes = drawing.time_panel(figure, result, height - 0.12, label, raised=row * height)
+        drawing.draw_series(axes, result, {column: result.frames[column].to_numpy(float)})
+    drawing.draw_bands(axes, result, bands)
+    axes = drawing.panel(figure, boxes[1], title=f"Trajectory of the {name} features")
+    colours = drawing.colour_by(axes, drawing.time_of(result), drawing.time_label(result))
+    drawing.draw_dots(axes, result.frames[[f"{name}_1", f"{name}_2"]].to_numpy(float), colours)
+    return figure, drawing.panel(figure, boxes[0])
 
 
 def frame_chunks(movie: Frames, frames: np.ndarray) -> list[np.ndarray]:

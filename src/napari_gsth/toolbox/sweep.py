@@ -14,7 +14,7 @@ from ..settings.toolbox import SweepSettings
 from ..topology.sweep import SweepFeatures, line_counts
 from .coordinates import coordinates
 from .findings import Findings, Material, Part
-from .pictures import Pictures, movie_of, preparation, prepare
+from .pictures import Pictures, movie_of, preparation, prepare, shapes_figure
 
 # Thresholds lie between these percentiles of the pixels: above the background, and below stray hot pixels.
 LEVEL_RANGE = (50, 99.95)
@@ -97,18 +97,13 @@ def describe(result: Result) -> Part:
 
 def _figure(result: Result) -> drawing.Figure:
     """The cells by their outlines, the trajectory of the frames' features, and their pieces over time."""
-    figure, boxes = drawing.above_series(result, {"sweep_pieces": "Pieces a line"})
+    figure, axes = shapes_figure(result, "sweep", {"sweep_pieces": "Pieces a line"})
     if result.summary.nodes == "cells":
-        axes = drawing.panel(figure, boxes[0], title="Outlines")
-        colours = drawing.colour_by(axes, result.cells["outline_pieces"], "Pieces a line", "coolwarm")
+        colours = drawing.colour_by(
+            axes, result.cells["outline_pieces"], "Outline: pieces a line", "coolwarm"
+        )
         drawing.draw_tissue(axes, result, colours)
     else:
-        axes = drawing.panel(
-            figure, boxes[0], "Threshold (intensity)", "Pieces a line", "Mean over the frames"
-        )
         axes.plot("level", "pieces", "o-", data=result.toolbox["sweep_levels"], color=drawing.group_colour(0))
-    axes = drawing.panel(figure, boxes[1], title="Trajectory of sweeps")
-    drawing.draw_components(
-        axes, result.frames[["sweep_1", "sweep_2"]].to_numpy(float), drawing.time_colours(axes, result)
-    )
+        axes.set(xlabel="Threshold (intensity)", ylabel="Mean pieces a line")
     return figure
