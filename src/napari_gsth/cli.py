@@ -167,7 +167,6 @@ def compare(
 ) -> None:
     """Test whether groups of recordings, or intervals of them, differ."""
     from .cohort.compare.saving import compare_into
-    from .cohort.compare.wording import findings
 
     with _progress_bar():
         found = compare_into(
@@ -183,7 +182,7 @@ def compare(
             seed=seed,
         )
     _note(found.notes)
-    print(*findings(found), f"Report: {(out / 'report.html').resolve()}", sep="\n")
+    print(*found.findings, f"Report: {(out / 'report.html').resolve()}", sep="\n")
 
 
 @app.command()

@@ -90,8 +90,6 @@ class Compare(QScrollArea):
             part.hide()
 
     def _show(self, comparison: "Comparison") -> None:
-        from ..cohort.compare.wording import findings
-
         table, header = comparison.table, ["Recording", "Group"]
         columns = [table["recording"], table["group"]]
         if comparison.classes is not None:
@@ -99,7 +97,7 @@ class Compare(QScrollArea):
             columns.append(comparison.classes.predicted)
         self._folders = list(table["folder"])
         self.table.fill(header, list(zip(*columns, strict=True)))
-        self.answer.say("\n\n".join(findings(comparison)))
+        self.answer.say("\n\n".join(comparison.findings))
         self.notes.warn(in_window_words("\n\n".join(comparison.notes)))
         self.report_button.show()
 

@@ -61,8 +61,7 @@ def analyze_keeping_edits(
     outlines, warnings = _outlines(saved, asked)
     result = replace(asked, outlines=outlines).result()
     ids = {} if saved.noted is None else same_loops(saved.noted, result)
-    # A batch knows that a result is up to date by the fingerprint of what was asked for.
-    recorded = {"fingerprint": asked.fingerprint, "warnings": [*warnings, *result.summary.warnings]}
+    recorded = {"warnings": [*warnings, *result.summary.warnings]}
     return replace(
         result,
         summary=result.summary.model_copy(update=recorded),
