@@ -16,6 +16,7 @@ from napari_gsth.report.figures import close_up, loop_map, motion_figure, raster
 from napari_gsth.report.methods import methods_paragraph
 from napari_gsth.report.page import render_report
 from napari_gsth.simulation.movies import simulate_movie
+from napari_gsth.toolbox import Part
 
 QUICK = {"trajectory": {"method": "pca"}}
 HOSTILE = "<script>$\\x{$"
@@ -143,3 +144,44 @@ def test_an_interval_that_was_not_analysed_is_not_said_to_lack_the_loop(wave):
     result = replace(wave, frames=frames, annotations=notes)
     assert result.interval_shares().loc["half", 1] > 0.9
     assert re.search(r"During “late”\W[^“]{,40}not analysed", render_report(result))
+
+
+def test_a_ring_has_its_phase_against_time_and_no_laps(wave):
+    untimed = dict.fromkeys(["period_frames", "period_seconds", "interval_frames", "regularity"])
+    ring = wave.loops[0].model_copy(
+        update={"kind": "ring", "laps": 0, "lap_frames": [], "sentence": "", **untimed}
+    )
+    result = with_summary(wave, loops=[ring])
+    section = re.search(r'<section id="loop1">.*?</section>', render_report(result), re.DOTALL)[0]
+    assert "<h2>Ring 1</h2>" in section
+    assert not re.search(r"\blaps?\b|regularity", re.sub(r'src="[^"]*"', "", section), re.IGNORECASE)
+    raster, phase = raster_figure(result, ring).axes
+    assert phase.get_xlim() == raster.get_xlim()
+    # In each frame, the most active row lies as far down the raster as the dot does in the panel above.
+    frames, turns = phase.collections[0].get_offsets().T
+    preferred = np.sort(wave.cells["loop1_phase"] % (2 * np.pi))
+    peaks = preferred[raster.images[0].get_array().argmax(0)[frames.astype(int)]]
+    assert np.cos(peaks - 2 * np.pi * turns).mean() > 0.8
+
+
+def test_what_was_found_stands_first_and_a_figure_that_fails_costs_only_itself(wave, monkeypatch):
+    parts = {
+        "broken": lambda _: Part("Broken", "", lambda _: 1 / 0, ""),
+        "events": lambda _: Part("Events", "Four waves.", None, "", True, pd.DataFrame({HOSTILE: [HOSTILE]})),
+    }
+    monkeypatch.setattr("napari_gsth.report.page.analyses_in", lambda _: parts)
+    weak = wave.loops[0].model_copy(update={"significant": False, "sentence": "Only noise."})
+    page = render_report(with_summary(wave, loops=[weak]))
+    assert (
+        page.index("Four waves.") < page.index("Only noise.") < page.index("<h2>Events") < page.index("<img")
+    )
+    assert "toolbox.broken was left out, after an unexpected ZeroDivisionError" in page
+    assert f"<td>{escape(HOSTILE)}</td>" in page and "<script" not in page
+
+
+@pytest.mark.parametrize(("segmenter", "named"), [("cellpose", "by Cellpose"), ("auto", "by the built-in")])
+def test_methods_name_the_segmenter_after_a_cell_is_edited(wave, segmenter, named):
+    chosen = wave.summary.chosen | {"segmenter": segmenter, "diameter_px": 8.0}
+    edited = with_summary(wave, own_outlines=True, chosen=chosen)
+    text = methods_paragraph(replace(edited, frames=wave.frames.assign(shift_x=0.0)))
+    assert named in text and "corrections made by hand" in text

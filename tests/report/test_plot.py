@@ -9,7 +9,7 @@ from matplotlib.colors import to_rgba
 from napari_gsth import InputError
 from napari_gsth.drawing import FAINT, group_colours
 
-PLOTS = ["tissue", "raster", "trajectory", "diagram", "barcode", "mean_lap"]
+PLOTS = ["tissue", "raster", "trajectory", "diagram", "barcode", "mean_lap", "phase"]
 
 
 @pytest.fixture(autouse=True)
@@ -67,6 +67,17 @@ def test_the_raster_is_sorted_by_any_column_and_cut_to_the_frames(wave):
         == np.asarray(axes.images[0].get_array()).T
     )
     assert axes.get_xlim() == pytest.approx((20, 30))
+
+
+def test_time_follows_the_clock_with_pauses_blank_and_dropped_frames_bridged(wave):
+    times = 100 + np.r_[0:50, 52:202, 300:500] / 10
+    result = replace(with_summary(wave, frame_rate=10.0), frames=wave.frames.assign(time_s=times))
+    axes = result.plot.raster("label")
+    picture = axes.images[0].get_array()
+    assert axes.get_xlim() == pytest.approx((100, 150))
+    assert np.flatnonzero(picture.mask[0]).tolist() == list(range(202, 300))
+    assert np.corrcoef(picture[0, 300:], wave.traces[200:, 0])[0, 1] > 0.9999
+    assert np.isin(result.plot.phase().collections[0].get_offsets()[:, 0].compressed(), times).all()
 
 
 def test_in_the_mean_lap_each_cell_peaks_at_its_phase(wave):

@@ -2,6 +2,7 @@ import subprocess
 import sys
 from dataclasses import replace
 from threading import Event
+from unittest.mock import Mock
 
 import networkx as nx
 import numpy as np
@@ -218,8 +219,7 @@ def test_measured_values_are_matched_by_their_frame(tmp_path):
 )
 def test_values_that_do_not_fit_are_refused(tmp_path, text, cause):
     (tmp_path / "values.csv").write_text(text)
-    with pytest.raises(InputError, match=cause):
-        run("decoding", values=tmp_path / "values.csv")
+    assert cause in run("decoding", values=tmp_path / "values.csv").notes[0]
 
 
 @pytest.mark.parametrize(
@@ -231,9 +231,22 @@ def test_values_that_do_not_fit_are_refused(tmp_path, text, cause):
         ("periodicity", {"cell": 1}, "label 1"),
     ],
 )
-def test_what_cannot_be_done_is_refused(name, options, cause):
-    with pytest.raises(InputError, match=cause):
-        run(name, **options)
+def test_what_cannot_be_done_is_left_out_with_its_name_and_cause(name, options, cause):
+    found = run(name, **options)
+    assert cause in found.notes[0] and f"toolbox.{name} was left out" in found.notes[-1]
+    assert not any(table.startswith(name) for table in found.tables)
+
+
+def test_a_fault_in_one_analysis_spares_the_others_but_cancelling_stops_all(monkeypatch):
+    settings = ToolboxSettings(cubical={"enabled": True}, decoding={"enabled": True})
+    monkeypatch.setattr(cubical, "run", Mock(side_effect=[MemoryError("no room"), Cancelled()]))
+    found = run_toolbox(material(), settings)
+    assert found.notes == (
+        "The analysis toolbox.cubical was left out, after an unexpected MemoryError: no room",
+    )
+    assert found.scores["decoding_accuracy"] == 1
+    with pytest.raises(Cancelled):
+        run_toolbox(material(), settings)
 
 
 def test_new_intervals_outdate_only_a_run_that_decodes_them():

@@ -28,6 +28,7 @@ from .shapes import widest_plane as widest_plane
 from .timeline import BAND_HEIGHT as BAND_HEIGHT
 from .timeline import BOTTOM as BOTTOM
 from .timeline import draw_bands as draw_bands
+from .timeline import draw_phase as draw_phase
 from .timeline import draw_raster as draw_raster
 from .timeline import draw_series as draw_series
 from .timeline import draw_strip as draw_strip

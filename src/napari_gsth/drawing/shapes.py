@@ -65,7 +65,7 @@ def draw_barcode(axes: Axes, result: Result) -> None:
         colours[place] = ACCENT if loop.significant else colours[place]
         where = (min(loop.birth, 0.4 * top), heights[place] - 0.9)
         ink = ACCENT if loop.significant else MUTED
-        axes.text(*where, f"Loop {loop.id}: {loop.verdict}", size=FONT_SIZE - 1, color=ink)
+        axes.text(*where, f"{loop.title}: {loop.verdict}", size=FONT_SIZE - 1, color=ink)
     axes.hlines(heights, rows[shown, 1], rows[shown, 2].clip(max=top), colours, linewidth=2.5)
     axes.set(xlim=(0, top), ylim=(max(heights.max(initial=0), MOST_BARS) + 1, 0), yticks=[])
     axes.set(xlabel="Scale (arbitrary units)", ylabel="Pieces (H0), below loops (H1)")

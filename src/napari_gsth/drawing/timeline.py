@@ -20,6 +20,8 @@ EMPTY = "#f2f4f7"
 MOST_COLUMNS, MOST_ROWS = 760, 160
 MOST_INTERVAL_NAMES = 8
 RASTER_RANGE = (-1.0, 3.0)
+# A longer wait for the next frame is drawn as a pause, in a tint that no activity has.
+PAUSE_FRAMES, PAUSE_COLOUR = 4.5, "#dcebfa"
 
 Bands = dict[str, np.ndarray]
 """An RGBA colour for every frame of the recording, under the band's name."""
@@ -27,10 +29,9 @@ Bands = dict[str, np.ndarray]
 
 def time_scale(result: Result) -> tuple[float, str]:
     """The length of a frame, and the unit that it is given in."""
-    rate = result.summary.frame_rate
-    if rate is None:
+    if (clock := result.clock) is None:
         return 1.0, "frames"
-    seconds = result.summary.n_frames / rate
+    rate, seconds = clock.frame_rate, np.ptp(clock.times)
     length, unit = (3600, "h") if seconds > 6 * 3600 else (60, "min") if seconds > 1800 else (1, "s")
     return 1 / (rate * length), unit
 
@@ -40,8 +41,10 @@ def time_label(result: Result) -> str:
 
 
 def time_of(result: Result) -> np.ndarray:
-    """Where each frame begins on a time axis."""
-    return np.arange(result.summary.n_frames) * time_scale(result)[0]
+    """Where each frame begins on a time axis: on the recording's own clock, where it has one."""
+    if (clock := result.clock) is None:
+        return np.arange(result.summary.n_frames, dtype=float)
+    return clock.times * (clock.frame_rate * time_scale(result)[0])
 
 
 def span_time(axes: Axes, result: Result, frames: range | None = None) -> None:
@@ -87,7 +90,7 @@ def loop_bands(result: Result, loop: LoopSummary, frames: range) -> Bands:
     reach = np.arange(-(-len(frames) // MOST_COLUMNS))
     cycle[np.minimum(result.cycle(loop)[:, None] + reach, len(colours) - 1)] = to_rgba(INK)
     return {
-        f"Loop {loop.id}" if loop.significant else f"{loop.id}: {loop.verdict}": colours,
+        loop.title if loop.significant else f"{loop.id}: {loop.verdict}": colours,
         "Its cycle": cycle,
     }
 
@@ -124,6 +127,16 @@ def draw_series(axes: Axes, result: Result, series: Mapping[str, np.ndarray]) ->
         axes.legend(loc="upper right", ncols=len(series), fontsize=FONT_SIZE - 1, edgecolor="none")
 
 
+def draw_phase(axes: Axes, result: Result, loop: LoopSummary) -> None:
+    """A dot for each frame on the loop. The phase grows downwards, as it does among the rows of a raster."""
+    phase = result.frames[loop.phase_column].to_numpy(float) % (2 * np.pi)
+    shown = np.random.default_rng(0).permutation(len(phase))[: 10 * MOST_COLUMNS]
+    times, colours = time_of(result)[shown], phase_colours(phase[shown])
+    axes.scatter(times, phase[shown] / (2 * np.pi), 5, colours, linewidths=0, rasterized=True)
+    span_time(axes, result)
+    axes.set(ylabel="Phase (turns)", ylim=(1, 0), yticks=[0, 0.5, 1])
+
+
 def draw_raster(
     axes: Axes, result: Result, cells: np.ndarray, order: str, bands: Bands, frames: range | None = None
 ) -> None:
@@ -137,7 +150,7 @@ def draw_raster(
     activity = (activity - np.nanmean(activity, 0)) / np.nanstd(activity, 0).clip(1e-12)
     extent = (*axes.get_xlim(), len(cells) + 0.5, 0.5)
     image = axes.imshow(activity.T, "gray_r", aspect="auto", interpolation="none", extent=extent)
-    image.set_clim(RASTER_RANGE)
+    image.set(clim=RASTER_RANGE, cmap=image.cmap.with_extremes(bad=PAUSE_COLOUR))
     draw_colour_bar(axes.inset_axes((1.02, 0.1, 0.012, 0.8)), image, "ΔF/F (SD)").set_ticks(range(-1, 4))
     draw_bands(axes, result, bands, frames)
 
@@ -154,4 +167,5 @@ def _columns(times: np.ndarray, step: float, most: int) -> tuple[np.ndarray, np.
     """Even steps of time: when each begins, its first frame, and whether it lies in a pause."""
     edges = np.linspace(times[0], times[-1] + step, min(round((times[-1] - times[0]) / step) + 1, most) + 1)
     starts = np.searchsorted(times, edges[:-1] - step / 2).clip(max=len(times) - 1)
-    return edges[:-1], starts, times[starts] > edges[1:] - step / 4
+    resumed = np.diff(times, prepend=times[0])[starts] > PAUSE_FRAMES * step
+    return edges[:-1], starts, resumed & (times[starts] >= edges[1:] - step / 2)

@@ -1,5 +1,7 @@
 """A methods paragraph that states what was done to this recording, and nothing that was not."""
 
+import numpy as np
+
 from ..drawing.shapes import embedding_name
 from ..dynamics.embeddings import fitted_frames
 from ..result import Result
@@ -43,16 +45,19 @@ def _extraction(result: Result) -> list[str]:
         taken = summary.chosen.get("table_neuropil")
         less = f", and {taken:g} times the changes of their neuropil traces were subtracted" if taken else ""
         return [f"The traces of {count} were supplied{less}."]
-    if summary.own_outlines:
-        found = "The outlines were supplied, or kept from an earlier run with any corrections made by hand."
-    elif "diameter_px" not in summary.chosen:
-        found = "The outlines were supplied."
+    width, segmenter = (
+        summary.chosen.get("diameter_px"),
+        summary.chosen.get("segmenter", settings.cells.method),
+    )
+    if width is None:
+        found = "The outlines were supplied"
     elif summary.nodes == "regions":
-        found = f"The tissue was divided into square regions {summary.chosen['diameter_px']:g} pixels wide."
+        found = f"The tissue was divided into square regions {width:g} pixels wide"
     else:
         how = f"Cellpose (model {settings.cells.cellpose_model})"
-        how = how if settings.cells.method == "cellpose" else "the built-in detector"
-        found = f"Cells about {summary.chosen['diameter_px']:.3g} pixels wide were segmented by {how}."
+        how = how if segmenter == "cellpose" else "the built-in detector"
+        found = f"Cells about {width:.3g} pixels wide were segmented by {how}"
+    found += ", and kept with any corrections made by hand." if summary.own_outlines else "."
     share = settings.traces.neuropil if summary.nodes == "cells" else 0
     neuropil = f", less up to {share:g} times the changes of the surrounding neuropil" if share else ""
     return [
@@ -67,6 +72,10 @@ def _selection(result: Result) -> list[str]:
     first = result.settings.input.start_frame
     if first or result.settings.input.stop_frame:
         sentences.append(f"Frames {first} to {first + result.summary.n_frames - 1} of the source were read.")
+    if (clock := result.clock) and np.any(np.diff(clock.times) * clock.frame_rate > 1.5):
+        sentences.append(
+            "By the timestamps, dropped frames were interpolated, and no window spanned a pause."
+        )
     if chosen.groups:
         sentences.append(f"Only the cells of {', '.join(chosen.groups)} were analysed.")
     if rejected := len(result.annotations.rejected):
@@ -115,11 +124,12 @@ def _loops(result: Result) -> list[str]:
     causes = "lighting, warping or motion" if result.has_landmarks else "lighting or warping"
     excepted = "" if result.shifts.empty else f", unless the movie's {causes} accounted for it"
     return [
-        f"Loops were sought in delay windows {windows} on the leading principal components, by Vietoris-Rips "
-        "persistent homology (H1, mod 2) of landmark windows, and each frame took its phase from the bar's "
-        "cocycle.",
-        f"Each loop was tested against up to {loops.surrogates} surrogates that keep the covariance, "
-        "transients and broad spectrum but have no rhythm or order.",
+        f"Loops were sought in delay embeddings of the leading principal components, with windows {windows}, "
+        "by Vietoris-Rips persistent homology (H1, mod 2) of landmark windows, and each frame took its phase "
+        "from the bar's circular coordinate.",
+        f"The first loop was tested against up to {loops.surrogates} surrogates, later ones against more. "
+        "Made from shuffled innovations, they keep the covariance, transients and broad spectrum but have no "
+        "rhythm or order.",
         "Its laps had to add up in step, and several nodes had to take part.",
         f"P-values were corrected for the search for {searches}.",
         f"A loop was called significant at p ≤ {loops.alpha:g}{excepted}.",

@@ -6,10 +6,11 @@ import numpy as np
 import pandas as pd
 
 from ..annotations import runs
+from ..drawing.canvas import embedded
 from ..progress import checkpoint
 from ..result import LoopSummary, Result
 from ..settings import AUTOMATIC
-from ..toolbox import toolbox_parts
+from ..toolbox import Part, analyses_in, noting_failure
 from ..wording import duration
 from . import figures
 from .methods import methods_paragraph
@@ -23,13 +24,15 @@ LEAST_CONTRAST = 0.3
 
 def render_report(result: Result) -> str:
     """One self-contained page. Only significant loops are drawn on the cells."""
-    summary = result.summary
-    patterns = [_pattern(result, loop) for loop in result.loops if loop.significant]
-    toolbox = toolbox_parts(result)
+    summary, warnings = result.summary, list(result.summary.warnings)
+    real = [loop for loop in result.loops if loop.significant]
+    real.sort(key=lambda loop: -(loop.variance_explained or 0) * loop.n_cells)
+    patterns = [_pattern(result, loop) for loop in real]
+    toolbox = _toolbox(result, warnings)
     template = page_environment().get_template("recording.html")
     return template.render(
-        result=result,
         summary=summary,
+        warnings=warnings,
         overview=_overview(result),
         notes=result.annotations.notes,
         patterns=patterns,
@@ -38,15 +41,29 @@ def render_report(result: Result) -> str:
         links=f"{len(result.edges):,} links",
         activity=None if patterns else figures.raster_figure(result, None),
         diagram=figures.diagram_figure(result),
-        bars=[_bar(loop) for loop in result.loops],
+        bars=[
+            (loop.title, loop.verdict, f"{loop.birth:.3g}", f"{loop.death:.3g}", loop.window_frames)
+            for loop in result.loops
+        ],
         states=_states(result),
         steadied=result.is_steadied,
         motion=figures.motion_figure(result) if result.shifts.any(axis=None) else None,
         toolbox=toolbox,
-        methods=" ".join([methods_paragraph(result), *(part.method for part in toolbox)]),
+        methods=" ".join([methods_paragraph(result), *(part.method for _, part, _ in toolbox)]),
         scores=[(name.replace("_", " "), f"{value:.3g}") for name, value in summary.scores.items()],
         settings=[(name, _shown(value)) for name, value in result.settings.flat().items()],
     )
+
+
+def _toolbox(result: Result, warnings: list[str]) -> list[tuple[str, Part, str | None]]:
+    """Each analysis' name, words and picture. One that cannot be shown adds to the warnings."""
+    shown = []
+    for name, describe in analyses_in(result).items():
+        checkpoint()
+        with noting_failure(f"The section on toolbox.{name}", warnings):
+            part = describe(result)
+            shown.append((name, part, embedded(part.figure(result)) if part.figure else None))
+    return shown
 
 
 def _overview(result: Result) -> list[str]:
@@ -88,11 +105,6 @@ def _pattern(result: Result, loop: LoopSummary) -> dict[str, Any]:
 
 def _length(frames: float, rate: float | None) -> str:
     return f"{duration(frames, rate)} ({duration(frames, None)})" if rate else duration(frames, None)
-
-
-def _bar(loop: LoopSummary) -> tuple[object, ...]:
-    p_value = "none" if loop.p_value is None else f"{loop.p_value:.2g}"
-    return loop.id, loop.verdict, p_value, f"{loop.birth:.3g}", f"{loop.death:.3g}", loop.window_frames
 
 
 def _spans(spans: list[tuple[int, int]]) -> str:

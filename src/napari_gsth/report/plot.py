@@ -241,9 +241,7 @@ class Plots:
         --------
         >>> axes = result.plot.mean_lap()
         """
-        result, shown = self._result, self._loop(loop, default=True)
-        if shown is None:
-            raise InputError(f"No loop is significant. To see another, name it; the ids are: {self._ids}.")
+        result, shown = self._result, self._some_loop(loop)
         axes, cells = _axes(ax, (5.2, 4.2), shown), self._members(shown)
         traces, lap = result.traces[:, cells], result.average_lap(shown)[:, cells]
         lap = (lap - traces.mean(0)) / traces.std(0).clip(1e-12)
@@ -257,6 +255,34 @@ class Plots:
         axes.set(xlabel="Phase (turns)", ylabel=f"{result.summary.nodes.capitalize()}, by phase")
         drawing.draw_colour_bar(axes.inset_axes((1.03, 0.1, 0.03, 0.8)), image, "Mean ΔF/F (SD)")
         return axes
+
+    def phase(self, loop: LoopChoice = None, *, ax: Axes | None = None) -> Axes:
+        """Draw the loop's phase against time: a sawtooth for a rhythm, and a wandering path for a ring.
+
+        Parameters
+        ----------
+        loop
+            A loop or its id.
+        ax
+            The axes to draw on.
+
+        Returns
+        -------
+        matplotlib.axes.Axes
+
+        Examples
+        --------
+        >>> axes = result.plot.phase()
+        """
+        shown = self._some_loop(loop)
+        axes = _axes(ax, (9, 2.4), shown)
+        drawing.draw_phase(axes, self._result, shown)
+        return axes
+
+    def _some_loop(self, loop: LoopChoice) -> LoopSummary:
+        if shown := self._loop(loop, default=True):
+            return shown
+        raise InputError(f"No loop is significant. To see another, name it; the ids are: {self._ids}.")
 
     def _loop(self, loop: LoopChoice, default: bool) -> LoopSummary | None:
         loops = self._result.loops
@@ -274,7 +300,9 @@ class Plots:
     def _members(self, loop: LoopSummary) -> np.ndarray:
         """The rows of the loop's cells in the order of their phase; of all cells, where none takes part."""
         phase, member = (self._result.cells[name] for name in (loop.phase_column, loop.member_column))
-        return drawing.phase_order(phase.to_numpy(float), member.to_numpy(bool))[: member.sum() or None]
+        order = drawing.phase_order(phase.to_numpy(float), member.to_numpy(bool))[: member.sum() or None]
+        # A ring has no first cell, so its rows run from phase 0, as the plot of its phase does.
+        return order[np.argsort(phase.to_numpy()[order] % (2 * np.pi))] if loop.kind == "ring" else order
 
 
 def _axes(ax: Axes | None, inches: tuple[float, float], loop: LoopSummary | None = None) -> Axes:
@@ -286,7 +314,7 @@ def _axes(ax: Axes | None, inches: tuple[float, float], loop: LoopSummary | None
     elif not isinstance(ax, Axes):
         raise InputError(f"ax must be one matplotlib Axes, and is of type {type(ax).__name__}.")
     if loop and not ax.get_title():
-        ax.set_title(f"Loop {loop.id}: {loop.verdict}")
+        ax.set_title(f"{loop.title}: {loop.verdict}")
     return ax
 
 

@@ -8,12 +8,15 @@
 A module is imported only when needed, so that no run waits for the libraries of those that are off.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from ..annotations import Annotations
+from ..errors import InputError
+from ..progress import Cancelled
 from ..result import Result
 from ..settings.toolbox import ToolboxSettings
 from .findings import Findings, Material, Part
@@ -25,11 +28,25 @@ __all__ = ["Findings", "Material", "Part", "run_toolbox", "toolbox_figures", "to
 
 
 def run_toolbox(material: Material, settings: ToolboxSettings) -> Findings:
-    """Run the analyses that are switched on, in the order of the settings."""
-    found = Findings()
+    """Run the analyses that are switched on, in the order of the settings. One that fails becomes a note."""
+    found, failures = Findings(), list[str]()
     for name, own in settings.running().items():
-        found |= import_module(f".{name}", __name__).run(replace(material, earlier=found), own)
-    return found
+        with noting_failure(f"The analysis toolbox.{name}", failures):
+            found |= import_module(f".{name}", __name__).run(replace(material, earlier=found), own)
+    return found | Findings(notes=tuple(failures))
+
+
+@contextmanager
+def noting_failure(what: str, notes: list[str]) -> Iterator[None]:
+    """Turn a failure into a note, since nothing in the toolbox may cost the user the rest of the result."""
+    try:
+        yield
+    except Cancelled:
+        raise
+    except InputError as error:
+        notes.append(f"{what} was left out. {error}")
+    except Exception as error:
+        notes.append(f"{what} was left out, after an unexpected {type(error).__name__}: {error}")
 
 
 def toolbox_inputs(settings: ToolboxSettings, annotations: Annotations, stamp: Callable[[Any], str]) -> Any:
@@ -39,13 +56,17 @@ def toolbox_inputs(settings: ToolboxSettings, annotations: Annotations, stamp: C
     return stamps, annotations.intervals if any(own.reads_intervals for own in running) else ()
 
 
-def toolbox_parts(result: Result) -> list[Part]:
-    """Each analysis that the result holds, in words."""
-    return [
-        import_module(f".{name}", __name__).describe(result)
+def analyses_in(result: Result) -> dict[str, Callable[[Result], Part]]:
+    """The `describe` of each analysis that the result holds, under its name."""
+    return {
+        name: import_module(f".{name}", __name__).describe
         for name in ToolboxSettings.model_fields
         if any(table.startswith(name) for table in result.toolbox)
-    ]
+    }
+
+
+def toolbox_parts(result: Result) -> list[Part]:
+    return [describe(result) for describe in analyses_in(result).values()]
 
 
 def toolbox_figures(result: Result) -> dict[str, "Figure"]:
