@@ -50,8 +50,13 @@ def material(**changes):
     return replace(plain, **changes)
 
 
+def only(**analyses):
+    off = {name: {"enabled": False} for name in ToolboxSettings.model_fields}
+    return ToolboxSettings(**off | {name: {"enabled": True, **own} for name, own in analyses.items()})
+
+
 def run(name, given=None, **options):
-    return run_toolbox(given or material(), ToolboxSettings(**{name: {"enabled": True, **options}}))
+    return run_toolbox(given or material(), only(**{name: options}))
 
 
 def walking_spot(frames=10):
@@ -61,15 +66,15 @@ def walking_spot(frames=10):
     return movie
 
 
-def test_a_default_run_loads_none_of_the_toolbox():
+def test_an_analysis_that_is_off_is_not_imported():
     code = (
-        "import sys, napari_gsth.pipeline, napari_gsth.report.page;"
-        "from napari_gsth import Settings; from napari_gsth.toolbox import run_toolbox;"
-        "assert not run_toolbox(None, Settings().toolbox).tables;"
-        "print(*sorted(name for name in sys.modules if 'gsth' in name and 'toolbox' in name))"
+        "import sys, numpy, napari_gsth as gsth, napari_gsth.report.page as page;"
+        "traces = numpy.random.default_rng(0).normal(size=(20, 4));"
+        "page.render_report(gsth.analyze(traces, {'trajectory': {'method': 'pca'}})); print(*sys.modules)"
     )
-    loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
-    assert loaded.replace("napari_gsth.", "").split() == ["settings.toolbox", "toolbox", "toolbox.findings"]
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    off = [name for name, own in ToolboxSettings() if not own.enabled]
+    assert "cubical" in off and not {f"napari_gsth.toolbox.{name}" for name in off} & set(loaded)
 
 
 def test_analyses_run_without_matplotlib():
@@ -238,7 +243,7 @@ def test_what_cannot_be_done_is_left_out_with_its_name_and_cause(name, options, 
 
 
 def test_a_fault_in_one_analysis_spares_the_others_but_cancelling_stops_all(monkeypatch):
-    settings = ToolboxSettings(cubical={"enabled": True}, decoding={"enabled": True})
+    settings = only(cubical={}, decoding={})
     monkeypatch.setattr(cubical, "run", Mock(side_effect=[MemoryError("no room"), Cancelled()]))
     found = run_toolbox(material(), settings)
     assert found.notes == (
@@ -255,8 +260,8 @@ def test_new_intervals_outdate_only_a_run_that_decodes_them():
             settings, Annotations(), lambda _: ""
         )
 
-    assert outdated(ToolboxSettings(decoding={"enabled": True}))
-    assert not outdated(ToolboxSettings(states={"enabled": True}))
+    assert outdated(only(decoding={}))
+    assert not outdated(only(states={}))
 
 
 @pytest.mark.parametrize("lost", [np.s_[ON, :3], np.s_[::20]], ids=["border", "whole frames"])

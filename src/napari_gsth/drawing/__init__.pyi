@@ -36,6 +36,7 @@ from .timeline import in_time as in_time
 from .timeline import interval_bands as interval_bands
 from .timeline import loop_bands as loop_bands
 from .timeline import span_time as span_time
+from .timeline import spread_rows as spread_rows
 from .timeline import time_label as time_label
 from .timeline import time_of as time_of
 from .timeline import time_panel as time_panel

@@ -141,7 +141,7 @@ def draw_raster(
     axes: Axes, result: Result, cells: np.ndarray, order: str, bands: Bands, frames: range | None = None
 ) -> None:
     """The activity of these rows of `result.cells`, from top to bottom, beneath these bands."""
-    shown = cells[np.linspace(0, len(cells) - 1, min(len(cells), MOST_ROWS)).astype(int)]
+    shown = spread_rows(cells)
     thinned = "" if len(shown) == len(cells) else f"\n({len(shown)} shown, evenly spread)"
     span_time(axes, result, frames)
     axes.set_ylabel(f"{result.summary.nodes.capitalize()}, by {literal(order)}{thinned}")
@@ -153,6 +153,11 @@ def draw_raster(
     image.set(clim=RASTER_RANGE, cmap=image.cmap.with_extremes(bad=PAUSE_COLOUR))
     draw_colour_bar(axes.inset_axes((1.02, 0.1, 0.012, 0.8)), image, "ΔF/F (SD)").set_ticks(range(-1, 4))
     draw_bands(axes, result, bands, frames)
+
+
+def spread_rows(cells: np.ndarray) -> np.ndarray:
+    """As many of these cells as a picture has rows, evenly spread."""
+    return cells[np.linspace(0, len(cells) - 1, min(len(cells), MOST_ROWS)).astype(int)]
 
 
 def in_time(result: Result, values: np.ndarray, frames: range | None = None) -> np.ndarray:

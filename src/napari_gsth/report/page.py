@@ -108,8 +108,10 @@ def _length(frames: float, rate: float | None) -> str:
 
 
 def _spans(spans: list[tuple[int, int]]) -> str:
+    """The longest stretches, in the order of time."""
+    longest = sorted(sorted(spans, key=lambda span: span[0] - span[1])[:MOST_LISTED])
     more = f" and {len(spans) - MOST_LISTED:,} more stretches" if len(spans) > MOST_LISTED else ""
-    return ", ".join(f"{start} to {stop - 1}" for start, stop in spans[:MOST_LISTED]) + more
+    return ", ".join(f"{start} to {stop - 1}" for start, stop in longest) + more
 
 
 def _states(result: Result) -> dict[str, Any]:

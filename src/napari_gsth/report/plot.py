@@ -1,11 +1,13 @@
 """The figures of `Result.plot`. The report draws its own with the same methods."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from matplotlib import colormaps
 from matplotlib.axes import Axes
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 
 from .. import drawing
 from ..errors import InputError
@@ -243,8 +245,9 @@ class Plots:
         """
         result, shown = self._result, self._some_loop(loop)
         axes, cells = _axes(ax, (5.2, 4.2), shown), self._members(shown)
-        traces, lap = result.traces[:, cells], result.average_lap(shown)[:, cells]
-        lap = (lap - traces.mean(0)) / traces.std(0).clip(1e-12)
+        traces = np.nan_to_num(result.traces.take(drawing.spread_rows(cells), axis=1))
+        scored = (traces - traces.mean(0)) / traces.std(0).clip(1e-12)
+        lap = replace(result, traces=scored).average_lap(shown)
         # The lap begins a little before the first cell peaks, so that a wave is one unbroken stripe.
         first = (
             int(np.nan_to_num(result.cells[shown.phase_column].iloc[cells[0]]) / (2 * np.pi) * len(lap)) - 2
@@ -310,7 +313,8 @@ def _axes(ax: Axes | None, inches: tuple[float, float], loop: LoopSummary | None
     if ax is None:
         from matplotlib import pyplot
 
-        ax = pyplot.figure(figsize=inches, layout="compressed", FigureClass=drawing.Sheet).add_subplot()
+        layout = ConstrainedLayoutEngine(w_pad=0.12, compress=True)
+        ax = pyplot.figure(figsize=inches, layout=layout, FigureClass=drawing.Sheet).add_subplot()
     elif not isinstance(ax, Axes):
         raise InputError(f"ax must be one matplotlib Axes, and is of type {type(ax).__name__}.")
     if loop and not ax.get_title():

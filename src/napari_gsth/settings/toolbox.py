@@ -1,4 +1,4 @@
-"""The settings of the optional analyses. Each is off until it is enabled."""
+"""The settings of the toolbox, and its registry of analyses."""
 
 from pathlib import Path
 from typing import Literal
