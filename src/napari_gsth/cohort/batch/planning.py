@@ -17,7 +17,7 @@ from ...io.results.folder import load_summary
 from ...progress import track
 from ...settings import Settings
 from ..arguments import Paths, full_path, full_paths
-from ..sheet import Row, Sheet, stem
+from ..sheet import Sheet, stem
 from .jobs import ORIGIN_FILE, Job
 
 OVERVIEW_FILES = ("index.html", "recordings.csv", "loops.csv")
@@ -80,31 +80,16 @@ def plan_batch(
     companions |= {out / name for name in OVERVIEW_FILES}
     sources = _sources(full_paths(inputs, "each recording"), companions)
     folders = _folders(sources, out)
-    rows: dict[int, Row] = {}
-    notes = _common_files(settings) if len(sources) > 1 else []
+    # Settings taken from one recording's analysis may name files that describe that recording alone.
+    notes = [f"The settings give {file} to every recording." for file in settings.named_files if sources[1:]]
+    jobs = [Job(source, folder, settings, intervals) for source, folder in zip(sources, folders, strict=True)]
     if table is not None:
         matched, unmatched = table.rows_for(folders, sources)
-        rows, notes = matched.to_dict("index"), notes + unmatched
-    jobs = []
-    for place, (source, folder) in enumerate(zip(sources, folders, strict=True)):
-        if table is not None and (row := rows.get(place)):
+        notes += unmatched
+        for place, row in matched.to_dict("index").items():
             own = table.settings_for(row, settings), table.annotations_for(row) or intervals
-            jobs.append(Job(source, folder, *own, row))
-        else:
-            jobs.append(Job(source, folder, settings, intervals))
+            jobs[place] = Job(sources[place], folders[place], *own, row)
     return Plan(out, jobs, notes)
-
-
-def _common_files(settings: Settings) -> list[str]:
-    """Settings taken from one recording's analysis may name files that describe that recording alone."""
-    files = {
-        "positions": settings.input.positions,
-        "cells": settings.cells.labels,
-        "graph": settings.graph.edges,
-    }
-    return [
-        f"The settings take every recording's {what} from {path}." for what, path in files.items() if path
-    ]
 
 
 def _sources(inputs: list[Path], others: set[Path | None]) -> list[Path]:

@@ -21,7 +21,7 @@ from . import wording
 from .evidence import Evidence
 from .matching import Size, cut_to
 from .permutation import Change, permutation_tests
-from .prediction import predict_groups, predict_number
+from .prediction import predictions
 from .roster import NEW, find_results, read_roster
 from .samples import Sample, read_samples, scores_of, setting_differences
 from .shapes import describe
@@ -126,18 +126,14 @@ def compare(
     intervals = list(dict.fromkeys(str(name).strip() for name in names if str(name).strip()))
     marks = full_path(annotations, "the annotations") if annotations else None
     folders = find_results(results)
-    roster, notes = read_roster(
-        folders, None if sheet is None else Sheet(sheet), by, predict, need_groups=not intervals
-    )
+    roster, notes = read_roster(folders, None if sheet is None else Sheet(sheet), by, predict, not intervals)
     samples = [
         sample
         for folder in track(list(roster["folder"]), "Reading the results")
         for sample in read_samples(folder, intervals, marks)
     ]
     if len(samples) < 2:
-        raise InputError(
-            f"{samples[0].folder} is all there is to compare. Add results, or name two intervals."
-        )
+        raise InputError(f"Only {samples[0].folder} is there to compare. Add results, or two intervals.")
     notes += _check_settings(samples, mixed_settings)
     table = _table(roster, samples)
     size = Size.common_to(table)
@@ -153,14 +149,15 @@ def compare(
     diagrams = [sample.diagram for sample in samples]
     shapes = describe(diagrams)
     measures = shapes.measures() | {name: scores[[name]].to_numpy(float) for name in scores}
+    classes, numbers = predictions(table, diagrams, scores, seed)
     return Comparison(
         table=table,
         scores=scores,
         groups=[group for group in dict.fromkeys(table["group"]) if group != NEW],
         shapes=shapes,
         tests=permutation_tests(table, measures, *_contrasts(table), seed, _changes(table)),
-        classes=predict_groups(table, diagrams, scores, seed),
-        numbers=predict_number(table, diagrams, scores, seed),
+        classes=classes,
+        numbers=numbers,
         predicted_column=predict,
         size=size,
         notes=notes,
@@ -226,9 +223,7 @@ def _changes(table: pd.DataFrame) -> list[Change]:
 def _check_settings(samples: list[Sample], allowed: bool) -> list[str]:
     if not (differences := setting_differences(samples)):
         return []
-    listed = "; ".join(differences[:4]) + (
-        f"; and {len(differences) - 4} more" if len(differences) > 4 else ""
-    )
+    listed = some(differences, 4)
     if not allowed:
         raise InputError(
             f"The results were made with different settings: {listed}. Analyse them alike with gsth batch, "

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+from gudhi.representations import Landscape
 from scipy.special import ndtr
 
 from ...progress import track
@@ -22,8 +23,6 @@ def scale_grid(diagrams: Sequence[Bars]) -> np.ndarray:
 
 def landscapes(diagrams: Sequence[Bars], grid: np.ndarray) -> np.ndarray:
     """The first few persistence landscapes (Bubenik 2015), one after another."""
-    from gudhi.representations import Landscape
-
     landscape = Landscape(LANDSCAPE_LAYERS, len(grid), [grid[0], grid[-1]]).fit([])
     rows = [landscape.transform([bars]) for bars in track(diagrams, "Drawing landscapes")]
     return np.vstack(rows) / np.sqrt(2)  # gudhi measures heights across the diagonal
@@ -45,13 +44,18 @@ def smooth_curves(diagrams: Sequence[Bars], grid: np.ndarray) -> np.ndarray:
     )
 
 
-def persistence_image(places: np.ndarray, weights: np.ndarray, pixels: int) -> np.ndarray:
-    """Weighted Gaussians a pixel wide at (birth, length) places in the unit square. Rows are lengths.
+def places(bars: Bars) -> np.ndarray:
+    """Each bar's birth and length."""
+    return np.column_stack([bars[:, 0], lengths(bars)])
+
+
+def persistence_image(centres: np.ndarray, weights: np.ndarray, pixels: int) -> np.ndarray:
+    """Weighted Gaussians a pixel wide at (birth, length) centres in the unit square. Rows are lengths.
 
     A Gaussian is the product of one along each axis, so the image is one product of matrices.
     gudhi's evaluates each at every pixel, which takes minutes on thousands of large diagrams.
     """
-    steps = (places.T[:, :, None] - np.linspace(0, 1, pixels)) * (pixels - 1)
+    steps = (centres.T[:, :, None] - np.linspace(0, 1, pixels)) * (pixels - 1)
     # Capping the exponent keeps out subnormal numbers, which are slow.
     births, spans = np.exp(-0.5 * np.minimum(steps**2, 80).astype(np.float32))
     return (spans.T * weights.astype(np.float32)) @ births / (2 * np.pi)

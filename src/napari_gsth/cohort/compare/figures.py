@@ -4,14 +4,14 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from matplotlib.colors import to_rgb
+import pandas as pd
 from matplotlib.figure import Figure
-from matplotlib.image import AxesImage
 from matplotlib.lines import Line2D
 from scipy.cluster.hierarchy import dendrogram, linkage
 from scipy.spatial.distance import squareform
 
-from ...drawing.canvas import FONT_SIZE, INK, MUTED, group_colour, literal, new_figure, panel
+from ...drawing.canvas import FONT_SIZE, INK, MUTED, group_colour, group_colours, literal, new_figure, panel
+from ...drawing.keys import draw_colour_bar
 from .design import Design
 from .distances import coordinates
 from .evidence import Evidence
@@ -29,15 +29,11 @@ Box = tuple[float, float, float, float]
 def distance_figure(comparison: Evidence, name: str) -> Figure:
     """A clustered heat map, beside a map on which like recordings lie close."""
     distances, table = comparison.shapes.distances[name], comparison.table
-    colours = np.array([to_rgb(colour) for colour in _colours(comparison)])
+    colours = group_colours(pd.Index(comparison.groups).get_indexer(pd.Index(table["group"])))
     figure = new_figure(5.0)
     tree_axes = panel(figure, (1.75, 4.05, 3.2, 0.6), title=_capital(name))
     tree = linkage(squareform(distances, checks=False), "average")
-    order = dendrogram(tree, no_plot=True)
-    for across, up in zip(order["icoord"], order["dcoord"], strict=True):
-        tree_axes.plot(across, up, color=MUTED, linewidth=0.8)
-    tree_axes.set(xlim=(0, 10 * len(table)), ylim=(0, None))
-    leaves = order["leaves"]
+    leaves = dendrogram(tree, ax=tree_axes, no_labels=True, link_color_func=lambda _: MUTED)["leaves"]
     strip = panel(figure, (1.75, 3.9, 3.2, 0.12))
     strip.imshow(colours[None, leaves], aspect="auto", interpolation="none")
     for bare in (tree_axes, strip):
@@ -47,31 +43,28 @@ def distance_figure(comparison: Evidence, name: str) -> Figure:
     named = leaves if len(leaves) <= MOST_NAMED else []
     heat.set_xticks([])
     heat.set_yticks(range(len(named)), [literal(table["name"][leaf]) for leaf in named], size=FONT_SIZE - 2)
-    _colour_bar(figure, image, (1.75, 0.45, 3.2, 0.12), "Distance (trajectory sizes)")
+    draw_colour_bar(panel(figure, (5.05, 0.67, 0.1, 3.2)), image, "Distance (trajectory sizes)")
     places = coordinates(distances)[:, :2]
-    axes = panel(figure, (6.0, 0.67, 3.8, 3.4), "Principal coordinate 1", "Principal coordinate 2")
+    axes = panel(figure, (6.5, 0.67, 3.3, 3.4), "Principal coordinate 1", "Principal coordinate 2")
     for _, rows in table[table["animal"] != ""].groupby("animal"):
         if rows["group"].nunique() > 1:
             axes.plot(*places[rows.index].T, color=MUTED, linewidth=0.5, alpha=0.5, zorder=0)
     axes.scatter(places[:, 0], places[:, 1], c=colours, s=30, edgecolors="white", linewidths=0.5)
     axes.set_aspect("equal", "datalim")
-    _legend(figure, comparison, 0.79, columns=3)
+    _legend(figure, comparison, 0.81, columns=3)
     return figure
 
 
 def curve_figure(comparison: Evidence) -> Figure:
     figure = new_figure(6.0)
-    for place, (name, curves) in enumerate(comparison.shapes.curves.items()):
+    for place, (name, (grid, curves)) in enumerate(comparison.shapes.curves.items()):
         box = 0.7 + 4.9 * (place % 2), 3.2 - 2.7 * (place // 2), 4.2, 1.9
-        axes = panel(
-            figure, box, SCALE, "Bars alive" if "Betti" in name else "Trajectory sizes", _capital(name)
-        )
-        for number, values in enumerate(by_group(comparison, curves.values)):
+        unit = "Bars alive" if "Betti" in name else "Trajectory sizes"
+        axes = panel(figure, box, SCALE, unit, _capital(name))
+        for number, values in enumerate(by_group(comparison, curves)):
             mean, half = mean_band(values)
-            axes.plot(curves.grid, mean, color=group_colour(number))
-            axes.fill_between(
-                curves.grid, (mean - half).clip(0), mean + half, color=group_colour(number), alpha=0.2, lw=0
-            )
+            axes.plot(grid, mean, color=group_colour(number))
+            axes.fill_between(grid, (mean - half).clip(0), mean + half, fc=group_colour(number), alpha=0.2)
     _legend(figure, comparison, 0.5, columns=6)
     return figure
 
@@ -79,13 +72,13 @@ def curve_figure(comparison: Evidence) -> Figure:
 def image_figure(comparison: Evidence) -> Figure:
     images, reach = comparison.shapes.images, comparison.shapes.image_reach
     means = [values.mean(axis=0) for values in by_group(comparison, images.reshape(len(images), -1))]
-    figure, boxes = _grid(len(means), below=0.55)
+    figure, boxes = _grid(len(means))
     for group, mean, box in zip(comparison.groups, means, boxes, strict=False):
         axes = panel(figure, box, "Birth", "Length")
         axes.set_title(literal(group), size=FONT_SIZE + 1, color=INK)
         limits: dict[str, Any] = {"extent": (0, reach, 0, reach), "vmin": 0, "vmax": np.max(means) or 1}
         image = axes.imshow(mean.reshape(images.shape[1:]), origin="lower", cmap="magma", **limits)
-    _colour_bar(figure, image, (0.7, 0.45, 3.2, 0.1), "Bar length in each pixel (trajectory sizes)")
+    draw_colour_bar(axes.inset_axes((1.06, 0, 0.06, 1)), image, "Bar length in a pixel")
     return figure
 
 
@@ -127,39 +120,21 @@ def by_group(comparison: Evidence, values: np.ndarray) -> Iterator[np.ndarray]:
     return (means[design.labels == label] for label in range(len(design.groups)))
 
 
-def _grid(count: int, above: float = 0, below: float = 0) -> tuple[Figure, list[Box]]:
+def _grid(count: int, above: float = 0) -> tuple[Figure, list[Box]]:
     rows = -(-count // COLUMNS)
     boxes = [
-        (0.7 + 2.4 * column, below + 0.5 + 2.5 * (rows - 1 - row), 1.7, 1.7)
+        (0.62 + 2.3 * column, 0.5 + 2.5 * (rows - 1 - row), 1.7, 1.7)
         for row in range(rows)
         for column in range(COLUMNS)
     ]
-    return new_figure(2.5 * rows + above + below), boxes
-
-
-def _colours(comparison: Evidence) -> list[str]:
-    numbers = {group: number for number, group in enumerate(comparison.groups)}
-    return [group_colour(numbers.get(group, -1)) for group in comparison.table["group"]]
+    return new_figure(2.5 * rows + above), boxes
 
 
 def _legend(figure: Figure, comparison: Evidence, centre: float, columns: int) -> None:
-    dots = [Line2D([], [], color=group_colour(n), marker="o", ls="") for n in range(len(comparison.groups))]
-    legend = figure.legend(
-        dots,
-        ["group"] * len(dots),
-        loc="upper center",
-        bbox_to_anchor=(centre, 1),
-        ncols=columns,
-        frameon=False,
-    )
-    # Given as labels, names that start with an underscore would be dropped.
-    for text, group in zip(legend.get_texts(), comparison.groups, strict=True):
-        text.set(text=literal(group, 18), size=FONT_SIZE)
-
-
-def _colour_bar(figure: Figure, image: AxesImage, box: Box, label: str) -> None:
-    axes = panel(figure, box)
-    figure.colorbar(image, axes, orientation="horizontal").set_label(label, size=FONT_SIZE, color=INK)
+    names = [literal(group, 18) for group in comparison.groups]
+    dots = [Line2D([], [], color=group_colour(n), marker="o", ls="") for n in range(len(names))]
+    place: dict[str, Any] = {"loc": "upper center", "bbox_to_anchor": (centre, 1), "ncols": columns}
+    figure.legend(dots, names, frameon=False, fontsize=FONT_SIZE, **place)
 
 
 def _capital(text: str) -> str:

@@ -5,6 +5,7 @@ from itertools import product
 from typing import Any
 
 import numpy as np
+from gudhi.representations import PersistenceWeightedGaussianKernel, SlicedWassersteinDistance
 from sklearn.impute import SimpleImputer
 from sklearn.metrics.pairwise import euclidean_distances
 from sklearn.pipeline import make_pipeline
@@ -12,7 +13,7 @@ from sklearn.preprocessing import StandardScaler
 
 from ...errors import InputError
 from ...progress import track
-from .curves import landscapes, persistence_image, scale_grid
+from .curves import landscapes, persistence_image, places, scale_grid
 from .distances import Bars, bars_of, bottleneck, lengths, pairwise
 
 NEIGHBOURS = "nearest neighbours by bottleneck distance"
@@ -38,15 +39,11 @@ def _between_vectors(vectors: Callable[[list[Bars]], np.ndarray], new: list[Bars
 
 def _by_images(new: list[Bars], known: list[Bars]) -> np.ndarray:
     origin = np.array([scale_grid(known)[0], 0])
-
-    def places(bars: Bars) -> np.ndarray:
-        return np.column_stack([bars[:, 0], lengths(bars)]) - origin
-
-    reach = np.quantile([places(bars).max(axis=0, initial=0) for bars in known], 0.99, axis=0)
+    reach = np.quantile([(places(bars) - origin).max(axis=0, initial=0) for bars in known], 0.99, axis=0)
     reach[reach == 0] = 1
 
     def image(bars: Bars) -> np.ndarray:
-        shares = (places(bars) / reach).clip(0, 1)
+        shares = ((places(bars) - origin) / reach).clip(0, 1)
         warped = np.log1p(IMAGE_RANGE * shares) / np.log1p(IMAGE_RANGE)
         # The root evens out the noise of crowded and empty pixels, as it does for counts.
         return np.sqrt(persistence_image(warped, np.sqrt(lengths(bars) / reach[1]), IMAGE_PIXELS)).ravel()
@@ -62,15 +59,11 @@ def _by_landscapes(new: list[Bars], known: list[Bars]) -> np.ndarray:
 
 
 def _by_sliced_wasserstein(new: list[Bars], known: list[Bars]) -> np.ndarray:
-    from gudhi.representations import SlicedWassersteinDistance
-
     # This distance is itself a squared distance in a Hilbert space (Carrière, Cuturi and Oudot 2017).
     return pairwise(SlicedWassersteinDistance(), new, known, "Sliced Wasserstein distances")
 
 
 def _by_weighted_gaussians(new: list[Bars], known: list[Bars]) -> np.ndarray:
-    from gudhi.representations import PersistenceWeightedGaussianKernel
-
     width = np.ptp(scale_grid(known)) / 10
     kernel = PersistenceWeightedGaussianKernel(width, lambda bar: bar[1] - bar[0])
 

@@ -8,13 +8,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
+from scipy.interpolate import make_interp_spline
 from threadpoolctl import threadpool_limits
 
 from ...clock import Clock
+from ...dynamics.grid import Grid
 from ...imaging.baseline import running_baseline
 from ...io.results.folder import load_result
-from ...pipeline.grid import Grid
 from ...pipeline.saved_traces import SavedTraces
 from ...progress import track
 from .samples import Sample, analysed_again
@@ -97,24 +97,18 @@ def _part_of(sample: Sample, size: Size, cells: np.ndarray) -> Sample:
 def _slowed(saved: SavedTraces, grid: Grid, clock: Clock, rate: float) -> SavedTraces:
     """The analysed frames as longer exposures would give them. No exposure spans a pause."""
     step = clock.frame_rate / rate
-    exposure = sparse.block_diag([_exposure(stop - start, step) for start, stop in grid.stretches], "csr")
-    middles = exposure @ grid.places
+    starts = np.concatenate([np.arange(start, stop - step + 1e-6, step) for start, stop in grid.stretches])
+    sums = np.cumulative_sum(grid.resample(saved.traces), axis=0, dtype=float, include_initial=True)
+    light = make_interp_spline(np.arange(len(sums)), sums, k=1)
+    begins, middles = np.interp([starts, starts + (step - 1) / 2], np.arange(len(grid.places)), grid.places)
     return replace(
         saved,
-        traces=exposure.astype(np.float32) @ grid.resample(saved.traces),
+        traces=((light(starts + step) - light(starts)) / step).astype(np.float32),
         frame_rate=rate,
-        times=clock.seconds(middles - (step - 1) / 2),
+        times=clock.seconds(begins),
         bad_frames=np.zeros(len(middles), bool),
         artefacts=tuple((cause, phase[middles.round().astype(int)]) for cause, phase in saved.artefacts),
     )
-
-
-def _exposure(frames: int, step: float) -> sparse.csr_array:
-    """New frames x old: the share that each old frame has in each whole exposure of `step` frames."""
-    edges = np.union1d(np.arange(frames + 1), np.arange(0, frames, step))
-    middles = (edges[:-1] + edges[1:]) / 2
-    shares = sparse.csr_array((np.diff(edges) / step, ((middles / step).astype(int), middles.astype(int))))
-    return shares[np.isclose(shares.sum(axis=1), 1)]
 
 
 def _common(table: pd.DataFrame, values: pd.Series, alike: float) -> float | None:

@@ -23,39 +23,24 @@ class Prediction:
     left_out: list[str]
 
 
-def predict_groups(
+def predictions(
     table: pd.DataFrame, diagrams: list[np.ndarray], scores: pd.DataFrame, seed: int
-) -> Prediction | None:
-    """None where some group has too few animals."""
-    known = table[table["group"] != ""]
-    animals = known.groupby("group")["pair"].nunique()
-    if len(animals) < 2 or animals.min() < FEWEST_ANIMALS:
-        return None
-    return _predict(DiagramClassifier(seed), known["group"], table, diagrams, scores)
+) -> tuple[Prediction | None, Prediction | None]:
+    """Of the group, and of the number. None where too few animals have one, or all have the same."""
 
+    def predict(model: DiagramClassifier | DiagramRegressor, truth: pd.Series) -> Prediction:
+        known, new = truth.index, table.index.difference(truth.index)
+        scored = model.validate([diagrams[n] for n in known], truth, table["pair"][known], scores.loc[known])
+        predicted = pd.Series(scored.predictions, known).reindex(table.index)
+        if len(new):
+            predicted[new] = model.predict([diagrams[n] for n in new], scores.loc[new])
+        return Prediction(scored, truth, predicted, model.candidates_.names, model.left_out_)
 
-def predict_number(
-    table: pd.DataFrame, diagrams: list[np.ndarray], scores: pd.DataFrame, seed: int
-) -> Prediction | None:
-    """None where too few animals have the number, or all have the same."""
-    known = table[np.isfinite(table["target"])]
-    if known["pair"].nunique() < FEWEST_FOR_REGRESSION or known["target"].nunique() < 2:
-        return None
-    return _predict(DiagramRegressor(seed), known["target"], table, diagrams, scores)
-
-
-def _predict(
-    model: DiagramClassifier | DiagramRegressor,
-    truth: pd.Series,
-    table: pd.DataFrame,
-    diagrams: list[np.ndarray],
-    scores: pd.DataFrame,
-) -> Prediction:
-    known, new = truth.index, table.index.difference(truth.index)
-    validation = model.validate(
-        [diagrams[row] for row in known], truth, table["pair"][known], scores.loc[known]
+    grouped, numbered = table[table["group"] != ""], table[np.isfinite(table["target"])]
+    animals = grouped.groupby("group")["pair"].nunique()
+    classify = len(animals) > 1 and animals.min() >= FEWEST_ANIMALS
+    regress = numbered["pair"].nunique() >= FEWEST_FOR_REGRESSION and numbered["target"].nunique() > 1
+    return (
+        predict(DiagramClassifier(seed), grouped["group"]) if classify else None,
+        predict(DiagramRegressor(seed), numbered["target"]) if regress else None,
     )
-    predicted = pd.Series(validation.predictions, known).reindex(table.index)
-    if len(new):
-        predicted[new] = model.predict([diagrams[row] for row in new], scores.loc[new])
-    return Prediction(validation, truth, predicted, model.candidates_.names, model.left_out_)

@@ -1,6 +1,6 @@
 """Which results are compared, and the group, animal and pair of each."""
 
-from collections import Counter
+from itertools import count
 from pathlib import Path
 
 import numpy as np
@@ -68,7 +68,13 @@ def read_roster(
     known = roster["group"] != NEW
     if column := sheet.column(*ANIMAL):
         roster["animal"] = _names_in(sheet, values, column, needed=known)
-        notes += _note_of_repeats(roster[known])
+        # Animals are often numbered from 1 in each group, which would make pairs of strangers.
+        counts = roster[known].groupby("animal", sort=False)["group"].nunique()
+        if repeated := some(counts.index[counts > 1]):
+            notes.append(
+                f"Some animals are in several groups ({repeated}), so the tests are paired. "
+                "If those are different animals, give them different names."
+            )
     else:
         notes.append(f"There is no column 'animal' in {sheet.name}, so each recording counts as one animal.")
     roster["pair"] = _pairs(sheet, values, roster["animal"])
@@ -77,28 +83,14 @@ def read_roster(
     return roster.reset_index(drop=True), notes
 
 
-def _note_of_repeats(roster: pd.DataFrame) -> list[str]:
-    """Animals are often numbered from 1 in each group, which would make pairs of strangers."""
-    counts = roster.groupby("animal", sort=False)["group"].nunique()
-    if counts.max() < 2:
-        return []
-    return [
-        f"Some animals are in several groups ({some(counts.index[counts > 1])}), so the tests are paired. "
-        "If those are different animals, give them different names."
-    ]
-
-
 def _seems_result(path: Path) -> bool:
     """A damaged result counts, so that it is refused and not passed over."""
     return path.is_dir() and (is_result(path) or (path / "trajectory_diagram.csv").exists())
 
 
 def _distinct_names(folders: list[Path]) -> list[str]:
-    for depth in range(1, max(len(folder.parts) for folder in folders)):
-        names = ["/".join(folder.parts[-depth:]) for folder in folders]
-        if len(set(names)) == len(names):
-            return names
-    return list(map(str, folders))
+    tails = (["/".join(folder.parts[-depth:]) for folder in folders] for depth in count(1))
+    return next(names for names in tails if len(set(names)) == len(names))
 
 
 def _named(sheet: Sheet, name: str) -> str:
@@ -121,8 +113,8 @@ def _group_column(sheet: Sheet, by: str | None, needed: bool) -> str | None:
 
 def _names_in(sheet: Sheet, values: pd.DataFrame, column: str, needed: pd.Series | None = None) -> pd.Series:
     names = values[column]
-    spellings = Counter(name.casefold() for name in set(names))
-    if doubles := sorted(name for name in set(names) if spellings[name.casefold()] > 1):
+    distinct = names.drop_duplicates()
+    if doubles := sorted(distinct[distinct.str.casefold().duplicated(keep=False)]):
         raise InputError(
             f"{sheet} has {some(doubles)} in column '{column}', which differ only in capitals. "
             "Spell each name one way."
@@ -133,10 +125,9 @@ def _names_in(sheet: Sheet, values: pd.DataFrame, column: str, needed: pd.Series
 
 
 def _check_groups(groups: pd.Series, sheet: Sheet, column: str) -> None:
-    count = groups[groups != NEW].nunique()
-    if not 1 <= count <= MOST_GROUPS:
+    if not 1 <= (number := groups[groups != NEW].nunique()) <= MOST_GROUPS:
         raise InputError(
-            f"{sheet} has {count} groups in column '{column}', and 1 to {MOST_GROUPS} can be compared. "
+            f"{sheet} has {number} groups in column '{column}', and 1 to {MOST_GROUPS} can be compared. "
             "Check the column, or use --predict for a number such as dose."
         )
 

@@ -85,10 +85,6 @@ def _page(comparison: Comparison) -> str:
         methods=wording.methods(comparison),
         alpha=wording.ALPHA,
         plain=wording.plain,
-        contrasts=[
-            (name, rows.to_dict("records"))
-            for name, rows in comparison.tests.groupby("comparison", sort=False)
-        ],
         samples=_samples(comparison).to_dict("records"),
         confusion=None if confusion is None else confusion.reset_index().to_numpy().tolist(),
         maps={name: figures.distance_figure(comparison, name) for name in comparison.shapes.distances},
@@ -126,9 +122,9 @@ def _samples(comparison: Comparison) -> pd.DataFrame:
 
 def _curves(comparison: Comparison) -> pd.DataFrame:
     parts = []
-    for name, curves in comparison.shapes.curves.items():
-        for group, values in zip(comparison.groups, figures.by_group(comparison, curves.values), strict=True):
+    for name, (grid, curves) in comparison.shapes.curves.items():
+        for group, values in zip(comparison.groups, figures.by_group(comparison, curves), strict=True):
             mean, half = mean_band(values)
             bands = {"mean": mean, "low": mean - half, "high": mean + half}
-            parts.append(pd.DataFrame({"curve": name, "group": group, "scale": curves.grid} | bands))
+            parts.append(pd.DataFrame({"curve": name, "group": group, "scale": grid} | bands))
     return pd.concat(parts)

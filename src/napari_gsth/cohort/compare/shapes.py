@@ -8,25 +8,17 @@ import numpy as np
 from . import curves
 from .distances import Bars, bars_of, bottleneck, coordinates, lengths, pairwise, wasserstein
 
-IMAGE_PIXELS = 24
+PIXELS = 24
 WASSERSTEIN = "Wasserstein distance"
 BOTTLENECK = "bottleneck distance"
-LANDSCAPE = "landscape"
-IMAGE = "persistence image"
-
-
-@dataclass(frozen=True, eq=False)
-class Curves:
-    grid: np.ndarray
-    values: np.ndarray
-    """Samples x grid points."""
 
 
 @dataclass(frozen=True, eq=False)
 class Shapes:
     distances: dict[str, np.ndarray]
     """Between whole diagrams: bars are matched within H0 and within H1."""
-    curves: dict[str, Curves]
+    curves: dict[str, tuple[np.ndarray, np.ndarray]]
+    """A grid of scales, and samples x grid points."""
     images: np.ndarray
     """Of H1: samples x lengths x births."""
     image_reach: float
@@ -36,8 +28,8 @@ class Shapes:
         """Each as samples x values, for testing."""
         return (
             {name: coordinates(matrix) for name, matrix in self.distances.items()}
-            | {name: one.values for name, one in self.curves.items()}
-            | {IMAGE: self.images.reshape(len(self.images), -1)}
+            | {name: values for name, (_, values) in self.curves.items()}
+            | {"persistence image": self.images.reshape(len(self.images), -1)}
         )
 
 
@@ -53,16 +45,11 @@ def describe(diagrams: Sequence[np.ndarray]) -> Shapes:
     }
     near, far = curves.scale_grid(pieces), curves.scale_grid(loops)
     lines = {
-        LANDSCAPE: Curves(far, curves.landscapes(loops, far)[:, : len(far)]),
-        "smooth persistence curve": Curves(far, curves.smooth_curves(loops, far)),
-        "Betti curve of loops": Curves(far, curves.betti_curves(loops, far)),
-        "Betti curve of pieces": Curves(near, curves.betti_curves(pieces, near)),
+        "landscape": (far, curves.landscapes(loops, far)[:, : len(far)]),
+        "smooth persistence curve": (far, curves.smooth_curves(loops, far)),
+        "Betti curve of loops": (far, curves.betti_curves(loops, far)),
+        "Betti curve of pieces": (near, curves.betti_curves(pieces, near)),
     }
     reach = 1.1 * far[-1]
-    images = [
-        curves.persistence_image(
-            np.column_stack([bars[:, 0], lengths(bars)]) / reach, lengths(bars), IMAGE_PIXELS
-        )
-        for bars in loops
-    ]
+    images = [curves.persistence_image(curves.places(bars) / reach, lengths(bars), PIXELS) for bars in loops]
     return Shapes(distances, lines, np.array(images, float), reach)
