@@ -29,7 +29,9 @@ SETTINGS = {
     "input.axes": ("axes",),
     "input.positions": ("positions",),
     "cells.labels": ("labels",),
+    "covariates.files": ("covariates",),
 }
+_FILE_SETTINGS = ("input.positions", "cells.labels", "covariates.files")
 # As R and Excel write an empty cell. "None" and "-" may well be groups.
 _EMPTY = ("NA", "N/A", "n/a", "#N/A", "NaN")
 
@@ -93,6 +95,8 @@ class Sheet:
                 localised = "," in text or ("." in text and self.decimal == ",")
                 number = self.number(text) if localised else None
                 changes[name] = text if number is None else number
+                if name == "covariates.files":
+                    changes[name] = _file_names(text)
         try:
             return settings.updated_flat(changes).anchored(self.folder)
         except InputError as error:
@@ -101,6 +105,15 @@ class Sheet:
     def annotations_for(self, row: Row) -> Path | None:
         name = row.get(self.column(*ANNOTATIONS) or "")
         return (self.folder / name).resolve() if name else None
+
+    def files(self) -> set[Path]:
+        """The files that the sheet gives its recordings. They are no recordings themselves."""
+        kinds = [ANNOTATIONS, *((name, *SETTINGS[name]) for name in _FILE_SETTINGS)]
+        columns = [column for spellings in kinds if (column := self.column(*spellings))]
+        texts = self.table[columns].to_numpy().ravel()
+        return {
+            (self.folder / name).resolve() for text in texts for name in [text, *_file_names(text)] if name
+        }
 
     def number(self, text: str) -> float | None:
         """A cell's value, NaN where it is missing, or None where it is no number."""
@@ -122,6 +135,10 @@ class Sheet:
         if "/" in name and (exact := known.get(_plain((self.folder / name).resolve().as_posix()))):
             return exact
         return known.get(_plain(name.removeprefix("./")), [])
+
+
+def _file_names(text: str) -> list[str]:
+    return [name.strip() for name in text.split(";") if name.strip()]
 
 
 def _names(path: Path) -> set[str]:

@@ -2,11 +2,13 @@
 
 import os
 from dataclasses import dataclass, field
+from importlib.metadata import version
 from pathlib import Path
 from typing import Literal
 
 from ...errors import InputError
 from ...io.atomic import replacing_file
+from ...io.discovery import files_of
 from ...io.results.folder import load_result
 from ...io.tables.intervals import read_intervals
 from ...pipeline import Pipeline
@@ -15,6 +17,7 @@ from ...result import Summary
 from ...settings import Settings
 from ..sheet import Row
 
+PACKAGE = "napari-gsth"
 ORIGIN_FILE = ".gsth-origin"
 """Its last line is the recording's path, by which that can claim a result whose summary is damaged."""
 
@@ -50,7 +53,20 @@ class Job:
         if set(given) != {interval for interval in result.annotations.intervals if interval.name in names}:
             return None
         same_files = result.summary.inputs == Pipeline(self.source, self.settings).inputs
-        return result.summary if same_files and result.settings == self.settings else None
+        same_method = result.settings == self.settings and result.summary.versions[PACKAGE] == version(
+            PACKAGE
+        )
+        return result.summary if same_files and same_method else None
+
+
+def is_stale(folder: Path, summary: Summary) -> bool:
+    """Whether a file has changed that this result was made from. One whose recording is gone stands."""
+    if summary.source is None or not (source := Path(summary.source)).exists():
+        return False
+    if summary.inputs is None:  # format 1 has no stamp
+        made = (folder / "summary.json").stat().st_mtime
+        return any(file.stat().st_mtime > made for file in files_of(source) if file.is_file())
+    return summary.inputs != Pipeline(source, Settings.from_file(folder / "settings.toml")).inputs
 
 
 @dataclass(frozen=True)
