@@ -19,10 +19,12 @@ import psutil
 import tifffile
 from measuring import print_table, timed
 from routes import COLUMNS, GSTH, both_routes, through_command
+from scipy.signal import lfilter
 
 from napari_gsth import DiagramClassifier, analyze, load_result, persistence_diagram
 from napari_gsth.cohort.compare.comparison import Comparison, compare
 from napari_gsth.cohort.compare.permutation import permutation_tests
+from napari_gsth.cohort.compare.wording import differs
 from napari_gsth.io.results.folder import is_result, write_result
 from napari_gsth.simulation.movies import STAGES, Stage, simulate_movie
 from napari_gsth.simulation.traces import simulate_traces
@@ -106,6 +108,44 @@ def shuffled_rate(found: Comparison) -> float:
         table = found.table.assign(group=rng.permutation(found.table["group"]))
         rejected += permutation_tests(table, measures, [], found.groups, seed)["p_adjusted"].min() <= 0.05
     return rejected / SHUFFLES
+
+
+def spread(folder: Path, each: int) -> Rows:
+    """Groups from one pool of recordings. The smaller lies further from the mean, on a side drawn by lot."""
+    pool = [analysed_traces(folder, "patches", seed, 300, 40) for seed in range(40)]
+    found = compare(pool, sheet_of(dict.fromkeys(pool, "all"), folder))
+    measures = found.shapes.measures() | {name: found.scores[[name]].to_numpy(float) for name in found.scores}
+    measures = {name: values - values.mean(axis=0) for name, values in measures.items()}
+    rng, rows, draws = np.random.default_rng(0), [], 50 * each
+    for few, many, times in ((3, 9, 4), (4, 12, 3), (6, 12, 3)):
+        names = np.arange(few + many).astype(str)
+        table = pd.DataFrame({"group": ["few"] * few + ["many"] * many, "animal": names, "pair": names})
+        rates = []
+        for sides in ([-1, 1], [1]):
+            rejected = 0
+            for _ in range(draws):
+                chosen = rng.choice(len(pool), few + many, replace=False)
+                scales = (np.repeat([times, 1], [few, many]) * rng.choice(sides, few + many))[:, None]
+                drawn = {name: values[chosen] * scales for name, values in measures.items()}
+                rejected += permutation_tests(table, drawn, [("few", "many")])["p_adjusted"].min() <= 0.05
+            rates.append(rejected / draws)
+        name = f"{few} animals that vary {times} times as much as {many}, called different, of {draws}"
+        rows.append((name, f"{rates[0]:.1%} (all on their own, skewed side: {rates[1]:.1%})"))
+    return rows
+
+
+def light(folder: Path, each: int) -> Rows:
+    """Groups with the same firing, of which one is filmed with half the light."""
+    rng, different = np.random.default_rng(0), np.zeros(2, int)
+    for _ in range(each):
+        groups = {folder / str(number): ("bright", "dim")[number % 2] for number in range(12)}
+        for result, group in groups.items():
+            spikes = rng.poisson(0.05, (600, 30)) + rng.poisson(0.1, (600, 1))
+            counts = rng.poisson({"bright": 20, "dim": 10}[group] * (1 + lfilter([1], [1, -0.82], spikes, 0)))
+            write_result(analyze(counts), result, "")
+        sheet = sheet_of(groups, folder)
+        different += [differs(compare(list(groups), sheet, whole=whole)) for whole in (False, True)]
+    return [(f"Half the light, called different, of {each}", "{} (whole: {})".format(*different))]
 
 
 def length(folder: Path, each: int) -> Rows:
@@ -210,7 +250,9 @@ def orbits(folder: Path, each: int) -> Rows:
     ]
 
 
-CASES = {case.__name__: case for case in (stages, length, many, uneven, workers, kills, orbits)}
+CASES = {
+    case.__name__: case for case in (stages, spread, light, length, many, uneven, workers, kills, orbits)
+}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)

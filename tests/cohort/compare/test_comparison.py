@@ -1,4 +1,5 @@
 import json
+import shutil
 from dataclasses import replace
 
 import numpy as np
@@ -6,10 +7,12 @@ import pandas as pd
 import pytest
 from scipy.signal import lfilter
 
-from napari_gsth import InputError, analyze, load_result
+from napari_gsth import InputError, analyze, load_result, save_result
 from napari_gsth.annotations import Annotations, Interval
 from napari_gsth.cohort.compare.comparison import compare
+from napari_gsth.cohort.compare.matching import Size
 from napari_gsth.cohort.compare.saving import compare_into
+from napari_gsth.cohort.compare.scores import plain
 from napari_gsth.cohort.compare.wording import findings, methods
 from napari_gsth.io.results.folder import write_result
 from napari_gsth.simulation.traces import simulate_traces
@@ -224,3 +227,83 @@ def test_a_notebook_gives_a_data_frame_and_gets_a_short_answer(results):
 def test_a_bad_argument_is_refused(results, wrong):
     with pytest.raises(InputError):
         compare(**{"results": results} | wrong)
+
+
+def firing(rng, cells, rate):
+    return lfilter([1], [1, -0.82], rng.poisson(rate, (400, cells)), axis=0)
+
+
+def test_half_the_light_alone_separates_nothing(tmp_path, quick):
+    rng = np.random.default_rng(0)
+    for number in range(10):
+        activity = 1 + firing(rng, 20, 0.05) + firing(rng, 1, 0.1)
+        write_result(
+            analyze(rng.poisson((20, 10)[number % 2] * activity), quick), tmp_path / f"r{number}", ""
+        )
+    groups = sheet(tmp_path, group=["bright", "dim"] * 5)
+    found = compare(tmp_path, groups)
+    assert found.size.what == "noise"
+    assert found.tests["p_adjusted"].min() > 0.05
+    bright, dim = found.scores["correlation_of_any_two_cells"].groupby(found.table["group"]).mean()
+    assert bright == pytest.approx(dim, rel=0.1)
+
+
+def test_a_small_but_steady_step_in_length_is_matched():
+    table = pd.DataFrame({"group": list("aabb"), "target": np.nan, "frame_rate": np.nan, "n_cells": 30})
+    assert Size.common_to(table.assign(n_frames=[1000, 1000, 1060, 1060])).frames == 1000
+    assert not Size.common_to(table.assign(n_frames=[900, 1100, 960, 1160]))
+
+
+def test_a_lamp_is_taken_out_before_correlations_are_compared(tmp_path, quick):
+    rng = np.random.default_rng(0)
+    for number, lamp in enumerate([0, 2]):
+        result = analyze(rng.normal(size=(300, 20)) + lamp * np.sin(np.arange(300) / 3)[:, None], quick)
+        loops = [
+            one.model_copy(update={"artefact": "brightness", "significant": False}) for one in result.loops
+        ]
+        summary = result.summary.model_copy(update={"loops": loops} if lamp else {})
+        write_result(replace(result, summary=summary), tmp_path / f"r{number}", "")
+    found = compare(tmp_path, sheet(tmp_path, group=list("ab")))
+    assert found.scores["correlation_of_any_two_cells"].tolist() == pytest.approx([0, 0], abs=0.05)
+
+
+def test_each_kind_of_loop_is_compared_with_its_like(tmp_path, quick):
+    made = simulate_traces("wave", frames=160, cells=20, period_frames=16, strength=2)
+    result = analyze(made.traces, quick, positions=made.positions)
+    kinds = {
+        "rhythm": {"period_frames": 16, "interval_frames": 16},
+        "sequence": {"period_frames": 5, "interval_frames": 40},
+        "ring": {"period_frames": None, "interval_frames": None, "regularity": None},
+    }
+    for number, (kind, values) in enumerate(kinds.items()):
+        loops = [result.loops[0].model_copy(update=values | {"kind": kind})]
+        summary = result.summary.model_copy(
+            update={"loops": loops, "scores": {f"{kind}_speed_um_per_s": 1.0}}
+        )
+        write_result(replace(result, summary=summary), tmp_path / f"r{number}", "")
+    found = compare_into(tmp_path / "out", tmp_path, sheet=sheet(tmp_path, group=list("abc")))
+    scores = found.scores[["period_frames", "pass_frames", "interval_frames", "significant_rings"]].fillna(-1)
+    assert scores.to_numpy().tolist() == [[16, -1, 16, 0], [-1, 5, 40, 0], [-1, -1, -1, 1]]
+    assert "ring speed (µm/s)" in methods(found)
+
+
+@pytest.mark.parametrize(
+    ("score", "words"),
+    [("share_of_frames_on_a_loop", "share of frames on a loop"), ("events_per_s", "events per s")],
+)
+def test_a_word_is_not_taken_for_a_unit(score, words):
+    assert plain(score) == words
+
+
+def test_a_stale_result_is_named_and_a_copy_is_no_further_animal(tmp_path, write_recording, quick):
+    for number in range(2):
+        save_result(
+            analyze(write_recording(tmp_path / f"{number}.csv", number), quick), tmp_path / f"r{number}"
+        )
+    shutil.copytree(tmp_path / "r0", tmp_path / "r2")
+    groups = sheet(tmp_path, group=list("aba"))
+    assert not any("out of date" in note for note in compare(tmp_path, groups, whole=True).notes)
+    write_recording(tmp_path / "1.csv", 5)
+    found = compare(tmp_path, groups, whole=True)
+    assert "out of date (r1)" in found.notes[0]
+    assert found.table["animal"].tolist() == ["r0", "r1", "r0"]

@@ -5,6 +5,7 @@ from scipy import stats
 
 from napari_gsth.cohort.compare.design import Design
 from napari_gsth.cohort.compare.permutation import ALL_GROUPS, Change, mean_band, permutation_tests
+from napari_gsth.cohort.compare.welch import holm, welch_p_value
 
 
 def samples(groups, animals=None):
@@ -71,14 +72,34 @@ def test_a_small_group_with_fewer_recordings_of_each_animal_is_not_called_differ
     rng = np.random.default_rng(0)
     table = samples("a" * 4 + "b" * 60, [*range(4), *np.repeat(range(4, 14), 6)])
     tests = (permutation_tests(table, {"x": rng.normal(size=(64, 10))}, [("a", "b")]) for _ in range(100))
-    assert np.mean([one["p_value"][0] <= 0.05 for one in tests]) <= 0.12
+    assert np.mean([one["p_value"][0] <= 0.05 for one in tests]) <= 0.08
 
 
-def test_three_widely_spread_animals_against_nine_close_ones_get_welchs_p_value():
+@pytest.mark.parametrize(("few", "many", "spread"), [(3, 9, 4), (4, 8, 2), (5, 15, 4)])
+def test_a_small_group_that_varies_more_is_called_different_at_the_nominal_rate(few, many, spread):
+    values = np.random.default_rng(0).normal(size=(400, 12, few + many, 1))
+    values[:, :, :few] *= spread
+    least = [holm(np.array([welch_p_value(np.split(one, [few])) for one in draw])).min() for draw in values]
+    assert np.mean(np.less_equal(least, 0.05)) <= 0.075
+
+
+def test_three_widely_spread_animals_that_relabelling_sets_apart_are_not_called_different():
     few, many = [2.0, 5, 9], np.linspace(-1, 1, 9)
     row = one_test(samples("a" * 3 + "b" * 9), [*few, *many])
-    welch = stats.ttest_ind(few, many, equal_var=False).pvalue
-    assert (row["p_value"], row["p_adjusted"]) == pytest.approx((welch, welch))
+    assert row["p_least"] == pytest.approx(1 / 220)
+    assert row["p_adjusted"] == pytest.approx(stats.ttest_ind(few, many, equal_var=False).pvalue, rel=0.05)
+
+
+def test_with_many_animals_the_f_approximation_is_welchs_test_and_the_analysis_of_variance():
+    first, second, third = np.random.default_rng(0).normal([[[0]], [[0.2]], [[0.1]]], 1, (3, 400, 1))
+    welch = stats.ttest_ind(2 * first[:150], second, equal_var=False).pvalue[0]
+    assert welch_p_value([2 * first[:150], second]) == pytest.approx(welch, rel=0.02)
+    anova = stats.f_oneway(first, second, third).pvalue[0]
+    assert welch_p_value([first, second, third]) == pytest.approx(anova, rel=0.02)
+
+
+def test_holms_adjustment_steps_down():
+    assert holm(np.array([0.04, 0.01, 0.03, 0.5])) == pytest.approx([0.09, 0.04, 0.09, 0.5])
 
 
 def test_an_animal_that_lacks_a_partner_does_not_undo_the_pairing():

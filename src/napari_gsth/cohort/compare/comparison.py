@@ -1,6 +1,5 @@
 """Do the groups differ? The window and the command both run this."""
 
-from collections import Counter
 from collections.abc import Sequence
 from itertools import combinations
 from pathlib import Path
@@ -15,15 +14,17 @@ from ...progress import track
 from ...report.methods import methods_paragraph
 from ...settings import Settings
 from ..arguments import Paths, full_path
+from ..batch.jobs import is_stale
 from ..pages import render
 from ..sheet import Sheet
 from . import wording
 from .evidence import Evidence
-from .matching import Size, cut_to
+from .matching import Matching, Size
 from .permutation import Change, permutation_tests
 from .prediction import predictions
 from .roster import NEW, find_results, read_roster
-from .samples import Sample, read_samples, scores_of, setting_differences
+from .samples import Sample, read_samples, setting_differences
+from .scores import plain, score_table
 from .shapes import describe
 
 
@@ -64,7 +65,7 @@ class Comparison(Evidence):
 
     def _repr_html_(self) -> str:
         clearest = self.tests.sort_values(["p_adjusted", "p_value"]).head().to_dict("records")
-        return render("summary.html", comparison=self, clearest=clearest, plain=wording.plain)
+        return render("summary.html", comparison=self, clearest=clearest, plain=plain)
 
 
 def compare(
@@ -97,11 +98,11 @@ def compare(
     predict
         A column of numbers in the sheet, to be predicted by regression.
     whole
-        Keep every frame and cell, even where the groups differ in size or frame rate.
+        Compare the results as they are, even where the groups differ in size, frame rate or noise.
     mixed_settings
         Compare results that were made with different settings, and say so in the report.
     seed
-        For the relabellings, the folds, and the cells that are drawn.
+        For the relabellings, the folds, the cells that are drawn and the noise that is added.
 
     Returns
     -------
@@ -134,18 +135,21 @@ def compare(
     ]
     if len(samples) < 2:
         raise InputError(f"Only {samples[0].folder} is there to compare. Add results, or two intervals.")
-    notes += _check_settings(samples, mixed_settings)
     table = _table(roster, samples)
-    size = Size.common_to(table)
-    if size and whole:
-        notes.append(f"The groups differ in {size.what}, and were kept whole. That alone may separate them.")
-        size = Size()
-    elif size:
-        notes.append(f"The groups differ in {size.what}, so each recording was cut to {size.limits}.")
-        samples = cut_to(size, samples, seed)
-    notes += _recording_notes(samples)
-    in_seconds = all(sample.summary.frame_rate for sample in samples)
-    scores = pd.DataFrame([scores_of(sample, in_seconds) for sample in samples])
+    differences = setting_differences(samples) or _difference_in_nodes(table, samples)
+    notes = _note_of_stale(samples) + notes + _check_settings(differences, mixed_settings)
+    notes += _count_copies_once(table, samples) + _note_of_rates(table)
+    matching = Matching(samples, table, seed)
+    size = Size() if whole else matching.size
+    if size:
+        notes.append(f"The groups differ in {size.what}, so all were analysed again after {size.changes}.")
+        samples = matching.matched()
+    elif matching.size:
+        notes.append(
+            f"The groups differ in {matching.size.what}, and were kept whole. That alone may separate them."
+        )
+    table["added_noise"] = 0.0 if whole else matching.added_noise
+    scores = score_table(samples)
     diagrams = [sample.diagram for sample in samples]
     shapes = describe(diagrams)
     measures = shapes.measures() | {name: scores[[name]].to_numpy(float) for name in scores}
@@ -220,8 +224,8 @@ def _changes(table: pd.DataFrame) -> list[Change]:
     ]
 
 
-def _check_settings(samples: list[Sample], allowed: bool) -> list[str]:
-    if not (differences := setting_differences(samples)):
+def _check_settings(differences: list[str], allowed: bool) -> list[str]:
+    if not differences:
         return []
     listed = some(differences, 4)
     if not allowed:
@@ -232,23 +236,41 @@ def _check_settings(samples: list[Sample], allowed: bool) -> list[str]:
     return [f"The results were made with different settings, which alone may separate them: {listed}."]
 
 
-def _recording_notes(samples: list[Sample]) -> list[str]:
-    summaries, notes = [sample.summary for sample in samples], []
-    if len({summary.frame_rate is None for summary in summaries}) > 1:
-        notes.append(
-            "Some frame rates are unknown, so all were taken to be alike. A difference in frame rate alone "
-            "can separate the groups: give every recording its own."
-        )
-    if len({summary.nodes for summary in summaries}) > 1:
-        notes.append(
-            "Some recordings were divided into cells and others into regions. Set cells.method to one."
-        )
-    if spoilt := [one.folder.name for one in samples if any(loop.artefact for loop in one.summary.loops)]:
-        notes.append(
-            f"Some recordings hold a likely artefact ({some(dict.fromkeys(spoilt))}). It is not counted as a "
-            "loop, but it shapes their trajectories and correlations, and that alone can separate the groups."
-        )
-    counts = Counter((one.summary.source, one.summary.fingerprint, one.interval) for one in samples)
-    if twice := sorted({Path(key[0]).name for key, count in counts.items() if key[0] and count > 1}):
-        notes.append(f"Several results are of one recording ({some(twice)}), which so counts more than once.")
-    return notes
+def _note_of_stale(samples: list[Sample]) -> list[str]:
+    summaries = {sample.folder: sample.summary for sample in samples}
+    if stale := [folder.name for folder, summary in summaries.items() if is_stale(folder, summary)]:
+        return [
+            f"Some results are out of date ({some(stale)}): their recordings, or files read with them, have "
+            "changed since. Analyse them again, and then compare again."
+        ]
+    return []
+
+
+def _count_copies_once(table: pd.DataFrame, samples: list[Sample]) -> list[str]:
+    """Give all results of one recording to one animal, since a copy is no further evidence."""
+    keys = [f"{one.summary.source or one.folder} {one.summary.fingerprint}" for one in samples]
+    first = table.groupby(np.array(keys))[["animal", "pair"]].transform("first")
+    copies = table["recording"][table["animal"] != first["animal"]].unique()
+    table[["animal", "pair"]] = first
+    if not len(copies):
+        return []
+    return [f"Some results repeat another's recording ({some(copies)}), and count as that one's animal."]
+
+
+def _note_of_rates(table: pd.DataFrame) -> list[str]:
+    unknown = table["frame_rate"].isna()
+    if unknown.all() or not unknown.any():
+        return []
+    return [
+        f"Some frame rates are unknown ({some(table['recording'][unknown].unique())}), so those could not be "
+        "matched to the others. Give every recording its own."
+    ]
+
+
+def _difference_in_nodes(table: pd.DataFrame, samples: list[Sample]) -> list[str]:
+    """A field whose cells cannot be told apart is divided into regions, and a dim group's often is."""
+    shares = pd.Series([one.summary.nodes == "regions" for one in samples]).groupby(table["group"]).mean()
+    shares = shares.drop(NEW, errors="ignore")
+    if shares.max() - shares.min() < 0.5:
+        return []
+    return [f"cells.method came to regions in {shares.idxmax()} but to cells in {shares.idxmin()}"]

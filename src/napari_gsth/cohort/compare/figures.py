@@ -17,7 +17,7 @@ from .distances import coordinates
 from .evidence import Evidence
 from .permutation import mean_band
 from .prediction import Prediction
-from .wording import plain
+from .scores import plain
 
 MOST_NAMED = 30
 COLUMNS = 4

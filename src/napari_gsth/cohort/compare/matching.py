@@ -1,10 +1,10 @@
-"""Brings recordings to one size and frame rate where those could pass for a difference between the groups.
+"""Brings recordings to one size, frame rate and noise, where those could pass for a difference in activity.
 
 A trajectory at unit size, on a fixed number of landmarks, does not grow with its recording. But more
 frames fill it out and more cells make it cleaner, and no rescaling undoes that.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import astuple, dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -13,18 +13,24 @@ from threadpoolctl import threadpool_limits
 
 from ...clock import Clock
 from ...dynamics.grid import Grid
-from ...imaging.baseline import running_baseline
 from ...io.results.folder import load_result
 from ...pipeline.saved_traces import SavedTraces
-from ...progress import track
+from ...progress import parallel_map
+from ...result import Result
+from .noise import Noise, dimmed, noise_to_add
+from .roster import NEW
 from .samples import Sample, analysed_again
 
-# Groups whose typical values are within these ratios count as alike.
+# Groups count as alike if their typical values are within these ratios and within their own scatter,
+# and as the same within the last.
 ALIKE_FRAMES, ALIKE_CELLS, ALIKE_RATES = 1.1, 1.25, 1.1
+SAME = 1.01
 # One stunted recording does not drag the rest below this share of the smallest group's typical size.
 LEAST_SHARE = 0.5
 # Surrogates are most of the work. Only whether a loop passes is compared, and these few tell that.
 SURROGATES = 79
+# Enough to follow a lamp that is switched on and off, or a jolt with each breath.
+HARMONICS = 5
 
 
 @dataclass(frozen=True)
@@ -34,12 +40,16 @@ class Size:
     frames: int | None = None
     cells: int | None = None
     frame_rate: float | None = None
+    noise: float | None = None
+    """The most by which any sample's variance of noise is multiplied."""
+    artefacts: int | None = None
+    """How many samples have an artefact taken out."""
 
     @classmethod
     def common_to(cls, table: pd.DataFrame) -> "Size":
         rates = table["frame_rate"]
-        rate = _common(table, rates, ALIKE_RATES) if rates.notna().all() else None
-        lengths = table["n_frames"] * ((rate / rates).clip(upper=1) if rate else 1)
+        rate = _common(table, rates, ALIKE_RATES) if rates.notna().any() else None
+        lengths = table["n_frames"] * ((rate / rates).clip(upper=1).fillna(1) if rate else 1)
         frames, cells = _common(table, lengths, ALIKE_FRAMES), _common(table, table["n_cells"], ALIKE_CELLS)
         return cls(int(frames) if frames else None, int(cells) if cells else None, rate)
 
@@ -48,50 +58,85 @@ class Size:
 
     @property
     def what(self) -> str:
-        names = {"frame rate": self.frame_rate, "length": self.frames, "number of cells": self.cells}
-        return " and ".join(name for name, limit in names.items() if limit)
+        names = ("length", "number of cells", "frame rate", "noise", "artefacts")
+        return " and ".join(name for name, limit in zip(names, astuple(self), strict=True) if limit)
 
     @property
-    def limits(self) -> str:
-        frames = f"its first {self.frames} frames" if self.frames else "its frames"
-        frames += f" averaged down to {self.frame_rate:.3g} Hz" if self.frame_rate else ""
-        cells = f"{self.cells} cells from the middle of its field"
-        if not self.cells:
-            return frames
-        return f"{frames} and {cells}" if self.frames or self.frame_rate else cells
+    def changes(self) -> str:
+        steps = [
+            ("regressing the phase of a likely artefact out of {} of them", self.artefacts),
+            ("averaging their frames down to {:.3g} Hz", self.frame_rate),
+            ("cutting each to its first {} frames", self.frames),
+            ("drawing {} cells from the middle of each field", self.cells),
+            ("raising the noise of the cleaner groups to as much as {:.2f} times its variance", self.noise),
+        ]
+        return " and ".join(text.format(limit) for text, limit in steps if limit)
 
 
-def cut_to(size: Size, samples: list[Sample], seed: int) -> list[Sample]:
-    """Analyse every sample again, so that all take one path, on no more than this size.
+class Matching:
+    """What it takes to make these samples alike. `table` has a row for each."""
 
-    More cells may mean a wider field or a denser one. So the cells are drawn at random from a field
-    as wide as the narrowest.
-    """
-    in_um = all(sample.summary.pixel_size_um for sample in samples)
-    offsets = [one.offsets_px * ((in_um and one.summary.pixel_size_um) or 1) for one in samples]
-    narrowest = min(own.max() for own in offsets)
-    rng, parts = np.random.default_rng(seed), []
-    with threadpool_limits(1):  # waking a library's threads takes longer than its many small products
-        for sample, own in zip(track(samples, "Cutting the recordings to one size"), offsets, strict=True):
-            count = size.cells or len(own)
-            middle = np.argsort(own)[: max(count, np.count_nonzero(own <= narrowest))]
-            parts.append(_part_of(sample, size, rng.permutation(middle)[:count]))
-    return parts
+    def __init__(self, samples: list[Sample], table: pd.DataFrame, seed: int) -> None:
+        self._samples, self._seed = samples, seed
+        spoilt = sum(any(loop.artefact for loop in sample.summary.loops) for sample in samples)
+        self.size = replace(Size.common_to(table), artefacts=spoilt or None)
+        in_um = all(sample.summary.pixel_size_um for sample in samples)
+        self._offsets = [one.offsets_px * ((in_um and one.summary.pixel_size_um) or 1) for one in samples]
+        self._narrowest = min(own.max() for own in self._offsets)
+        # A sample whose group is to be predicted is matched to the others on its own.
+        known = (table["group"] != NEW).to_numpy()
+        keys = [table["group"].where(known, table["name"]), known, table["target"]]
+        groups = table.groupby(keys, dropna=False).ngroup().to_numpy()
+        self.added_noise = noise_to_add([sample.noise for sample in samples], groups, known)
+        if self.size.frame_rate or spoilt or (self.size and self.added_noise.any()):
+            noises = list(parallel_map(self._noise_when_cut, range(len(samples)), "Measuring the noise"))
+            self.added_noise = noise_to_add(noises, groups, known)
+        if self.added_noise.any():
+            self.size = replace(self.size, noise=1 + float(self.added_noise.max()))
+
+    def matched(self) -> list[Sample]:
+        """Every sample analysed again, so that all take one path."""
+        with threadpool_limits(1):  # waking a library's threads takes longer than its many small products
+            return list(parallel_map(self._again, range(len(self._samples)), "Matching the recordings"))
+
+    def _again(self, number: int) -> Sample:
+        sample, (result, part, _) = self._samples[number], self._cut(number, self.added_noise[number])
+        changes = {"loops": {"surrogates": SURROGATES}, "input": {"frame_rate": part.frame_rate}}
+        again = analysed_again(sample.folder, sample.interval, result, part, **changes)
+        return replace(again, finding=sample.finding)
+
+    def _noise_when_cut(self, number: int) -> Noise:
+        _, part, frames = self._cut(number, 0)
+        return Noise.of(part.traces, frames)
+
+    def _cut(self, number: int, added_noise: float) -> tuple[Result, SavedTraces, np.ndarray]:
+        """A sample's result, its traces as they would be at this size, and the frames of them to analyse."""
+        sample, size, rng = self._samples[number], self.size, np.random.default_rng([self._seed, number])
+        result, frames = load_result(sample.folder), sample.frames
+        saved = SavedTraces.of(result)
+        for _, phase in saved.artefacts:
+            _regress_out(phase, saved.traces)
+        if size.frame_rate and result.clock and result.clock.frame_rate > size.frame_rate:
+            saved = _slowed(saved, Grid.of(frames, result.clock), result.clock, size.frame_rate)
+            frames = np.arange(len(saved.traces))
+        # More cells may mean a wider field or a denser one, so they come from one as wide as the narrowest.
+        offsets, frames = self._offsets[number], frames[: size.frames]
+        count = size.cells or len(offsets)
+        middle = np.argsort(offsets)[: max(count, np.count_nonzero(offsets <= self._narrowest))]
+        part = saved.part(frames, rng.permutation(middle)[:count])
+        # A longer recording had a longer window for its dF/F, which left slower changes in its traces.
+        window = result.settings.traces.baseline_frames
+        part.traces[frames] = dimmed(part.traces[frames], added_noise, window, rng)
+        return result, part, frames
 
 
-def _part_of(sample: Sample, size: Size, cells: np.ndarray) -> Sample:
-    """The sample as it would be at this size, with the cells at these places in its list."""
-    result, frames = load_result(sample.folder), sample.frames
-    saved = SavedTraces.of(result)
-    if size.frame_rate and result.clock and result.clock.frame_rate > size.frame_rate:
-        saved = _slowed(saved, Grid.of(frames, result.clock), result.clock, size.frame_rate)
-        frames = np.arange(len(saved.traces))
-    frames, traces = frames[: size.frames], saved.traces
-    # A longer recording had a longer window for its dF/F, which left slower changes in its traces.
-    traces[frames] -= running_baseline(traces[frames], result.settings.traces.baseline_frames)
-    changes = {"loops": {"surrogates": SURROGATES}, "input": {"frame_rate": saved.frame_rate}}
-    again = analysed_again(sample.folder, sample.interval, result, saved.part(frames, cells), **changes)
-    return replace(again, finding=sample.finding)
+def _regress_out(phase: np.ndarray, traces: np.ndarray) -> None:
+    """Take from each cell, in place, what rises and falls with this phase."""
+    running = np.isfinite(phase)
+    angles = phase[running, None] * np.arange(1, HARMONICS + 1)
+    waves = np.hstack([np.cos(angles), np.sin(angles)])
+    basis = np.linalg.qr(waves - waves.mean(axis=0))[0].astype(np.float32)
+    traces[running] -= basis @ (basis.T @ traces[running])
 
 
 def _slowed(saved: SavedTraces, grid: Grid, clock: Clock, rate: float) -> SavedTraces:
@@ -112,8 +157,13 @@ def _slowed(saved: SavedTraces, grid: Grid, clock: Clock, rate: float) -> SavedT
 
 
 def _common(table: pd.DataFrame, values: pd.Series, alike: float) -> float | None:
-    """Scatter within the groups is only noise, and costs the test none of its validity."""
-    typical = np.exp(np.log(values).groupby([table["group"], table["target"]], dropna=False).mean())
-    if typical.max() <= alike * typical.min():
+    """Scatter within the groups is only noise, and costs the test none of its validity.
+
+    But with little scatter, a count of events would give away even a small step between the groups.
+    """
+    groups = np.log(values).groupby([table["group"], table["target"]], dropna=False)
+    typical = groups.mean()
+    allowed = np.clip(np.nan_to_num(groups.std().mean(), nan=np.inf), np.log(SAME), np.log(alike))
+    if typical.max() - typical.min() <= allowed:
         return None
-    return float(max(values.min(), LEAST_SHARE * typical.min()))
+    return float(max(values.min(), LEAST_SHARE * np.exp(typical.min())))

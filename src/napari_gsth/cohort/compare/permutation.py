@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.special import stdtr, stdtrit
+from scipy.special import stdtrit
 
 from ...progress import track
 from .design import Design
+from .welch import holm, welch_p_value
 
 ALL_GROUPS = "all groups"
 CONFIDENCE = 0.95
@@ -46,8 +47,9 @@ def permutation_tests(
 
     `samples` has the columns group, animal and pair. Adjusted p-values hold the chance of any false
     finding: Westfall and Young's step-down across the measures, then Bonferroni's across the rest,
-    none of which is called significant unless the overall test is. `p_least` is the adjusted
-    p-value that no relabelling could go below.
+    none of which is called significant unless the overall test is. Unpaired groups of unequal size must pass
+    Welch's test too, with Holm's adjustment. `p_least` is the adjusted p-value that no relabelling could
+    go below.
     """
     rng = np.random.default_rng(seed)
     rows = _test(Design.of(samples, overall), measures, ALL_GROUPS, rng) if overall else []
@@ -74,32 +76,28 @@ def _test(design: Design, measures: Measures, name: str, rng: np.random.Generato
     if np.bincount(design.labels, minlength=len(design.groups)).min() < 2:
         return []
     relabellings = design.relabellings(rng)
-    rows, standardised = [], []
+    rows, standardised, welch = [], [], []
     for measure, values in track(measures.items(), "Testing the groups"):
         means = design.means(values)
         present = np.isfinite(means).all(axis=1)
-        if np.bincount(design.labels[present], minlength=len(design.groups)).min() < 2:
+        groups = [means[present & (design.labels == label)] for label in range(len(design.groups))]
+        if min(map(len, groups)) < 2:
             continue
         r_squared, shares = _explained(means, present, design, relabellings)
         if shares.std() < _TIE:
             continue
         standardised.append((shares - shares.mean()) / shares.std())
+        # Relabelling within pairs, or between groups of one size, weighs the groups' spreads rightly.
+        balanced = (design.blocks[present] >= 0).mean() > 0.5 or len(set(map(len, groups))) == 1
+        welch.append(0.0 if balanced else welch_p_value(groups))
         row = {"comparison": name, "measure": measure, "units": int(present.sum()), "paired": design.paired}
         row |= {"permutations": len(shares), "r_squared": r_squared}
-        row |= {
-            "p_value": np.mean(shares >= shares[0] - _TIE),
-            "p_least": np.mean(shares >= shares.max() - _TIE),
-        }
+        row["p_value"] = max(np.mean(shares >= shares[0] - _TIE), welch[-1])
+        row["p_least"] = np.mean(shares >= shares.max() - _TIE)
         two_numbers = len(design.groups) == 2 and means.shape[1] == 1
         rows.append(row | (_difference(means[:, 0], present, design) if two_numbers else {}))
-    adjusted = _step_down(np.array(standardised))
-    return [_no_bolder_than_welch(row, p) for row, p in zip(rows, adjusted, strict=True)]
-
-
-def _no_bolder_than_welch(row: dict, adjusted: float) -> dict:
-    """Relabelling mixes a few widely spread animals with many close ones, and so understates their spread."""
-    p_value = max(row["p_value"], row.pop("p_welch", 0))
-    return row | {"p_value": p_value, "p_adjusted": min(adjusted * (p_value / row["p_value"]), 1.0)}
+    adjusted = np.maximum(_step_down(np.array(standardised)), holm(np.array(welch)))
+    return [row | {"p_adjusted": max(p, row["p_value"])} for row, p in zip(rows, adjusted, strict=True)]
 
 
 def _explained(
@@ -145,28 +143,22 @@ def _step_down(statistics: np.ndarray) -> np.ndarray:
 def _difference(values: np.ndarray, present: np.ndarray, design: Design) -> dict[str, float]:
     """The second group less the first, with its interval, and Hedges' g.
 
-    Where most units are paired it comes from the whole pairs, and otherwise from all units, after Welch,
-    whose p-value is given too where the groups differ in size.
+    Where most units are paired it comes from the whole pairs, and otherwise from all units, after Welch.
     """
     sides = [values[present & (design.labels == label)] for label in (0, 1)]
-    counts, variances = (
-        np.array([len(side) for side in sides]),
-        np.array([side.var(ddof=1) for side in sides]),
-    )
+    counts = np.array([len(side) for side in sides])
+    variances = np.array([side.var(ddof=1) for side in sides])
     table = pd.DataFrame({"block": design.blocks, "label": design.labels, "value": values})
     within = table.groupby(["block", "label"])["value"].mean().unstack().drop(-1, errors="ignore").dropna()
-    welch = {}
     if len(within) > 1 and np.isin(design.blocks[present], within.index).mean() > 0.5:
         difference, half = map(float, mean_band((within[1] - within[0]).to_numpy()))
     else:
         difference, errors = sides[1].mean() - sides[0].mean(), variances / counts
         freedom = errors.sum() ** 2 / (errors**2 / (counts - 1)).sum() if errors.any() else 1
         half = float(_half_width(errors.sum(), freedom))
-        if counts[0] != counts[1] and errors.any():
-            welch["p_welch"] = 2 * stdtr(freedom, -abs(difference) / np.sqrt(errors.sum()))
     pooled = np.sqrt(np.average(variances, weights=counts - 1))
     small_sample = 1 - 3 / (4 * counts.sum() - 9)
-    return welch | {
+    return {
         "difference": difference,
         "difference_low": difference - half,
         "difference_high": difference + half,

@@ -18,13 +18,12 @@ from ...pipeline.saved_traces import SavedTraces
 from ...result import Result, Summary
 from ...settings import Settings
 from ..batch.jobs import finding_of
-from .distances import bars_of, lengths
+from .noise import Noise
 
 # These say how to read one recording, or only change its random draws.
-_OWN_SETTINGS = ("input.", "seed", "cells.gpu")
+_OWN_SETTINGS = ("input.", "seed", "cells.gpu", "covariates.files", "covariates.offset_s")
 # So many pairs of cells, and frames, give a mean correlation to about 0.01.
 _PAIRS, _FRAMES = 1000, 5000
-_FILES = (".labels", ".edges", ".mask", ".values")
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +37,7 @@ class Sample:
     """How far each cell is from the middle of the field, along the axis where that is most."""
     diagram: np.ndarray
     correlations: dict[str, float]
+    noise: Noise
     summary: Summary
     settings: Settings
     finding: str
@@ -67,18 +67,6 @@ def read_samples(folder: Path, intervals: Sequence[str], annotations: Path | Non
     return samples
 
 
-def scores_of(sample: Sample, in_seconds: bool) -> dict[str, float]:
-    """Single numbers. Those of the strongest significant loop are missing where there is none."""
-    summary = sample.summary
-    scores = summary.scores | sample.correlations
-    scores["longest_bar"] = float(lengths(bars_of(sample.diagram, 1)).max(initial=0))
-    if loop := next((loop for loop in summary.loops if loop.significant and loop.kind != "ring"), None):
-        unit = "period_seconds" if in_seconds else "period_frames"
-        scores |= {unit: getattr(loop, unit), "regularity": loop.regularity or 0.0}
-        scores["share_of_cells_on_the_loop"] = loop.n_cells / summary.n_cells
-    return scores
-
-
 def setting_differences(samples: Sequence[Sample]) -> list[str]:
     """Such as "graph.method is delaunay in a, b and nearest in c"."""
     holders: dict[str, dict[str, dict[str, None]]] = {}
@@ -98,7 +86,8 @@ def _shared_settings(sample: Sample) -> dict[str, Any]:
         name: value for name, value in sample.settings.flat().items() if not name.startswith(_OWN_SETTINGS)
     }
     # Each recording has files of its own. What matters is whether one was used.
-    files = {name: "a file" for name, value in settings.items() if value and name.endswith(_FILES)}
+    paths = list(map(str, sample.settings.named_files))
+    files = {name: "a file" for name, value in settings.items() if value in paths}
     return settings | files | {"the version": sample.summary.versions["napari-gsth"]}
 
 
@@ -112,6 +101,7 @@ def _sample(folder: Path, interval: str, result: Result) -> Sample:
         offsets_px=np.abs(places - (places.min(axis=0) + places.max(axis=0)) / 2).max(axis=1),
         diagram=result.trajectory_diagram[["dimension", "birth", "death"]].to_numpy(float),
         correlations=_correlations(result, frames),
+        noise=Noise.of(result.traces, frames),
         summary=result.summary,
         settings=result.settings,
         finding=finding_of(result.summary),
@@ -141,6 +131,9 @@ def analysed_again(folder: Path, interval: str, result: Result, part: SavedTrace
         name: {"enabled": False} for name, own in running.items() if own.reads_movie or own.reads_intervals
     }
     settings = result.settings.updated(changes | {"toolbox": off})
-    again = Pipeline(part, settings, None, result.annotations, name=f"{folder} {interval}".strip()).result()
-    summary = again.summary.model_copy(update=result.summary.model_dump(include={"source", "fingerprint"}))
+    name = f"{folder} {interval}".strip()
+    again = replace(Pipeline.from_traces(result), source=part, settings=settings, name=name).result()
+    summary = again.summary.model_copy(
+        update=result.summary.model_dump(include={"source", "fingerprint", "inputs", "versions"})
+    )
     return _sample(folder, interval, replace(again, summary=summary, settings=result.settings))

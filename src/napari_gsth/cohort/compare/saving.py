@@ -13,6 +13,7 @@ from . import figures, wording
 from .comparison import Comparison, compare
 from .distances import coordinates
 from .permutation import mean_band
+from .scores import plain
 from .shapes import BOTTLENECK, WASSERSTEIN
 
 MARKER = ".gsth-comparison"
@@ -20,7 +21,16 @@ FILES = (
     *("report.html", "comparison.json", "samples.csv", "tests.csv", "curves.csv"),
     *("wasserstein.csv", "bottleneck.csv"),
 )
-_SAMPLE_COLUMNS = ["recording", "interval", "group", "animal", "n_frames", "n_cells", "finding"]
+_SAMPLE_COLUMNS = [
+    "recording",
+    "interval",
+    "group",
+    "animal",
+    "n_frames",
+    "n_cells",
+    "added_noise",
+    "finding",
+]
 
 
 def compare_into(folder: Path, results: Paths, **options: Any) -> Comparison:
@@ -84,7 +94,7 @@ def _page(comparison: Comparison) -> str:
         differs=wording.differs(comparison),
         methods=wording.methods(comparison),
         alpha=wording.ALPHA,
-        plain=wording.plain,
+        plain=plain,
         samples=_samples(comparison).to_dict("records"),
         confusion=None if confusion is None else confusion.reset_index().to_numpy().tolist(),
         maps={name: figures.distance_figure(comparison, name) for name in comparison.shapes.distances},

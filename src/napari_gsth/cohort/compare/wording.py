@@ -11,14 +11,11 @@ from .learning import Validation
 from .matching import SURROGATES
 from .permutation import ALL_GROUPS
 from .prediction import FEWEST_ANIMALS, FEWEST_FOR_REGRESSION
+from .scores import plain
 
 ALPHA = 0.05
 # Where no test can be made, so many samples have their own findings stated instead.
 MOST_LISTED = 6
-
-
-def plain(measure: str) -> str:
-    return measure.replace("_", " ")
 
 
 def differs(comparison: Evidence) -> bool:
@@ -104,7 +101,7 @@ def methods(comparison: Evidence) -> str:
     animals = table.groupby("group")["animal"].nunique()
     sizes = ", ".join(f"{animals[group]} in {group}" for group in comparison.groups)
     # A sheet without animals says nothing of them, and neither may the methods.
-    unit = "recording" if (table["animal"] == table["recording"]).all() else "animal"
+    unit = "recording" if table["animal"].isin(table["recording"]).all() else "animal"
     sentences = [
         f"Recordings ({table['recording'].nunique()}) were analysed by geometric scattering trajectory "
         f"homology and compared with napari-gsth {version('napari-gsth')} ({unit}s: {sizes})."
@@ -113,8 +110,8 @@ def methods(comparison: Evidence) -> str:
         sentences.append("Each interval was analysed on its own, from the traces of its recording.")
     if size := comparison.size:
         sentences.append(
-            f"To equalise {size.what}, each was analysed again on {size.limits}, with a new baseline and "
-            f"{SURROGATES} surrogates."
+            f"To equalise {size.what}, each was analysed again with a new baseline and {SURROGATES} "
+            f"surrogates, after {size.changes}."
         )
     sentences.append(
         "Each trajectory was scaled to unit size and summarised by the Vietoris-Rips persistence diagram "
@@ -144,6 +141,8 @@ def _test_methods(tests: pd.DataFrame, unit: str) -> list[str]:
         f"{within}, in every possible way or {PERMUTATIONS:,} times where there were more.",
         f"P-values were adjusted across {tests['measure'].nunique()} measures by Westfall and Young's "
         f"step-down method{across}, and called significant at p ≤ {ALPHA}.",
+        "For unpaired groups of unequal size, a p-value was at least that of the statistic's F approximation "
+        "(Welch's test, for two groups), at conservative degrees of freedom and with Holm's adjustment.",
     ]
 
 

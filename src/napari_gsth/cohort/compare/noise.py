@@ -1,0 +1,94 @@
+"""Measures the noise in traces, and adds to it as less light would.
+
+A group whose traces are less clean was either filmed with less light or is less active. Only the first
+changes the size of the noise itself, so that tells how much of the difference may be taken away.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.stats import gmean
+
+from ...imaging.baseline import running_baseline
+
+# Groups whose noise variances are within this ratio count as alike.
+ALIKE = 1.05
+# Light is held to explain a difference that needs up to this many times the noise that it accounts for.
+LEEWAY = 1.5
+# In counts, or over a camera's offset, less light gives *smaller* noise, and z-scores hide its size. Less
+# activity does the same, as its fast part is measured as noise. So light is blamed for at most this ratio.
+MOST_HIDDEN = 4.0
+# What is left of a z-score's variance once its baseline is off.
+Z_VARIANCE = 0.6, 1.1
+# The noise that may be added, as a multiple of a cell's own variance of noise.
+STEPS = np.concatenate([[0], np.geomspace(0.02, 30, 40)])
+# So many cells and frames give the noise to about 1%.
+_CELLS, _FRAMES = 100, 2000
+# The mean of the smaller four fifths of |x|, for a standard normal x.
+_KEPT, _TRIMMED_MEAN = 0.8, 0.5584
+
+
+@dataclass(frozen=True, eq=False)
+class Noise:
+    variance: float
+    """Of the typical cell's noise."""
+    total: float
+    """The typical cell's whole variance."""
+    cleanness: np.ndarray
+    """The cells' mean correlation from one frame to the next, as it would be with each of `STEPS` added."""
+
+    @classmethod
+    def of(cls, traces: np.ndarray, frames: np.ndarray) -> "Noise":
+        part = traces[:, :: 1 + traces.shape[1] // _CELLS][frames].astype(float)
+        part -= part.mean(axis=0)
+        own, total = _noise_level(part) ** 2, np.square(part).mean(axis=0)
+        if not (noisy := own > 1e-10 * total).any():
+            return cls(np.nan, np.nan, STEPS * np.nan)
+        carried = (part[1:] * part[:-1]).mean(axis=0)[noisy]
+        cleanness = (carried / (total[noisy] + STEPS[:, None] * own[noisy])).mean(axis=1)
+        return cls(gmean(own[noisy]), gmean(total[noisy]), cleanness)
+
+
+def noise_to_add(noises: Sequence[Noise], groups: np.ndarray, known: np.ndarray) -> np.ndarray:
+    """For each sample, the multiple of its own noise that brings its group to the dimmest `known` one.
+
+    Groups are numbered from 0. All of a group get the same, so the scatter within it is kept.
+    """
+    variances = np.array([one.variance for one in noises])
+    cleanness = np.array([one.cleanness for one in noises])
+    if np.isnan(variances).any():  # such as inferred spikes, which have no noise to match
+        return np.zeros(len(noises))
+    members = (np.arange(groups.max() + 1)[:, None] == groups) / np.bincount(groups)[:, None]
+    variances, cleanness = np.exp(members @ np.log(variances)), members @ cleanness
+    are_z_scores = all(Z_VARIANCE[0] < one.total < Z_VARIANCE[1] for one in noises)
+    targets, added = np.unique(groups[known]), []
+    for variance, curve in zip(variances, cleanness, strict=True):
+        needed = np.interp(-cleanness[targets, 0], -curve, STEPS, right=np.inf) if curve[0] > 0 else 0
+        louder = variances[targets] / variance
+        light = np.where(louder > 1 / MOST_HIDDEN, np.maximum(louder, 1 / louder), 1)
+        if are_z_scores:
+            light = np.maximum(light, MOST_HIDDEN)
+        amounts = np.where(needed <= LEEWAY * (light - 1), needed, np.minimum(needed, louder - 1))
+        added.append(amounts[light > ALIKE].max(initial=0))
+    amounts = np.minimum(added, STEPS[-1])[groups]
+    return amounts if amounts.max() > ALIKE - 1 else np.zeros(len(noises))
+
+
+def dimmed(traces: np.ndarray, added: float, window: int | None, rng: np.random.Generator) -> np.ndarray:
+    """The traces with `added` times each cell's own noise on top, and their baseline taken anew."""
+    # No fluorescence is negative, so dF/F stays above -1, as z-scores and counts about a baseline do not.
+    is_ratio = np.mean(traces < -1.001) < 1e-3
+    if added:
+        light = np.maximum(1 + traces, 0) if is_ratio else np.ones(1)  # shot noise grows with the signal
+        spread = _noise_level(traces) * np.sqrt(added * light / light.mean(axis=0).clip(1e-6))
+        traces = traces + spread.astype(np.float32) * rng.standard_normal(traces.shape, np.float32)
+    resting = running_baseline(traces, window)
+    return (traces - resting) / (np.maximum(1 + resting, 0.5) if is_ratio else 1)
+
+
+def _noise_level(traces: np.ndarray) -> np.ndarray:
+    """Each cell's standard deviation of white noise, from second differences less the largest: the onsets."""
+    bends = np.abs(np.diff(traces, 2, axis=0)[:: 1 + len(traces) // _FRAMES])
+    kept = max(int(_KEPT * len(bends)), 1)
+    return np.partition(bends, kept - 1, axis=0)[:kept].mean(axis=0) / (_TRIMMED_MEAN * np.sqrt(6))
