@@ -25,7 +25,7 @@ class _Record(BaseModel):
 
 
 Nodes = Literal["cells", "regions"]
-Artefact = Literal["motion", "brightness", "warping", "stripes", "planes"]
+Artefact = Literal["motion", "brightness", "warping", "focus", "stripes", "planes"]
 
 
 class Centre(_Record):

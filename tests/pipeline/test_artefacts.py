@@ -13,7 +13,7 @@ from napari_gsth.cohort.compare.samples import read_samples
 from napari_gsth.imaging.labels import centroids
 from napari_gsth.pipeline import Pipeline
 from napari_gsth.simulation.movies import simulate_movie
-from napari_gsth.simulation.traces import simulate_traces
+from napari_gsth.simulation.tissue import texture
 
 QUICK = Settings().updated({"trajectory": {"method": "pca"}, "loops": {"surrogates": 99}})
 T, Y, X = np.ogrid[:360, :96, :128]
@@ -127,19 +127,13 @@ def test_cells_that_really_fire_together_are_no_artefact(spikes):
     assert loop.period_frames == pytest.approx(23, rel=0.03)
 
 
-def test_a_focus_that_swings_is_named_as_a_possible_cause(spikes):
-    labels = simulate_movie("spikes").labels
-    depth = np.random.default_rng(0).uniform(-1.3, 1.3, labels.max() + 1)[labels]
-    movie = spikes * np.where(labels > 0, np.exp(-0.5 * (depth - 0.3 * SWING[:, None, None]) ** 2), 1)
-    assert "a focus that moves" in analyze(movie, QUICK).summary.warnings[-1]
-
-
-@pytest.mark.parametrize("kind", ["wave", "synchronous", "minority"])
-def test_other_loops_are_not_put_down_to_the_focus(kind):
-    recording = simulate_traces(kind, frames=400)
-    result = analyze(recording.traces, QUICK, positions=recording.positions)
-    assert significant(result)
-    assert result.summary.warnings == []
+def test_a_focus_that_moves_through_cells_and_fibres_is_named(spikes):
+    rng, labels = np.random.default_rng(0), simulate_movie("spikes").labels
+    depth, focus = rng.uniform(-1, 1.5, labels.max() + 1)[labels], 0.3 * SWING[:, None, None]
+    fibres = 1 + 0.3 * focus * texture(rng, labels.shape, 1.5)
+    result = analyze(spikes * np.where(labels > 0, np.exp(-0.5 * (depth - focus) ** 2), fibres), QUICK)
+    assert not significant(result)
+    assert result.loops[0].artefact == "focus"
 
 
 def test_real_waves_in_a_moving_movie_are_no_artefact():

@@ -15,7 +15,6 @@ from ..dynamics.normalisation import normalise
 from ..dynamics.trajectory import embed
 from ..errors import InputError
 from ..io.movies.movie import Movie
-from ..loops.artefacts.in_traces import mirrors_neighbours
 from ..loops.laps import Stretches
 from ..loops.loop import Loop, LoopSearch, prominent_loops
 from ..loops.participation import Participation, participation
@@ -148,8 +147,7 @@ def map_loops(
         passed = loop.passes(settings.alpha)
         cause = artefact_of(loop, part) if passed else None
         significant = passed and cause is None
-        mirrored = significant and mirrors_neighbours(loop.phase, signals, network.graph)
-        mapped.append(MappedLoop(loop, part, cause, significant, mirrored))
+        mapped.append(MappedLoop(loop, part, cause, significant))
     return Loops(search, mapped)
 
 

@@ -32,7 +32,8 @@ def artefact_test(
     def in_movie(loop: Loop, part: Participation) -> Artefact | None:
         if not isinstance(recording, Movie):
             return None
-        from ..loops.artefacts.in_pixels import Footage, cause_in_pixels
+        from ..loops.artefacts.in_pixels import cause_in_pixels
+        from ..loops.artefacts.swing import Footage
 
         assert measured and corrected and cells.labels is not None and cells.mean_image is not None
         judged = judged_cells(part.strength, part.member)
@@ -40,8 +41,10 @@ def artefact_test(
         frames, phase = features.frames[running], loop.phase[running]
         if follows_motion(phase, features.signals[:, judged][running], measured.shifts[frames]):
             return "motion"
-        footage = Footage.of(recording.data, corrected, cells.labels, cells.mean_image)
-        lap, labels = round(loop.laps.period_frames), cells.numbers[network.columns][judged]
-        return cause_in_pixels(footage, frames, phase, lap, labels)
+        footage = Footage.of(
+            recording.data, corrected, cells.labels, cells.mean_image, cells.kind == "regions"
+        )
+        labels = cells.numbers[network.columns][judged]
+        return cause_in_pixels(footage, frames, phase, labels, traces.fluorescence.std(axis=0))
 
     return in_movie

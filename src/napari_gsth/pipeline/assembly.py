@@ -14,7 +14,7 @@ from ..toolbox import Findings
 from ..toolbox.findings import MappedLoop
 from .analysis import Features, Loops, Network, Trajectory
 from .extraction import Cells, Traces
-from .sentences import Wording, mirror_note
+from .sentences import Wording
 from .sources import Recording, Request, clock_of
 
 if TYPE_CHECKING:
@@ -73,11 +73,6 @@ def assemble(
         warnings=[
             *(note for stage in (recording, cells, traces, features, toolbox) for note in stage.notes),
             *words.filter_notes(loops.search),
-            *(
-                mirror_note(loop)
-                for loop, mapped in zip(summaries, loops.mapped, strict=True)
-                if mapped.mirrored
-            ),
         ],
         versions={name: version(name) for name in LIBRARIES},
     )

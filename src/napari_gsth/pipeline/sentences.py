@@ -15,6 +15,7 @@ ARTEFACTS = {
     "motion": "the movie's motion",
     "brightness": "the brightness of the whole field",
     "warping": "a warping or blurring of the picture",
+    "focus": "a focus that moves through the tissue",
     "stripes": "stripes or stray light across the picture",
     "planes": "pictures that take turns, as the planes of a volume do",
 }
@@ -105,13 +106,6 @@ class Wording:
         if len(loop.runs) > 2:
             return f", during {running:.0%} of the frames"
         return ", during frames " + " and ".join(f"{start} to {stop - 1}" for start, stop in loop.runs)
-
-
-def mirror_note(loop: LoopSummary) -> str:
-    return (
-        f"In loop {loop.id}, cells dim just as their neighbours brighten. Cells that fire in turn do that, "
-        "but so does a focus that moves with breathing or the pulse. See whether vessels change with it."
-    )
 
 
 def _times(count: int) -> str:

@@ -25,8 +25,6 @@ class MappedLoop:
     cells: Participation
     artefact: Artefact | None
     significant: bool
-    mirrored: bool
-    """It is significant, and its cells dim as their neighbours brighten."""
 
 
 class Statement(NamedTuple):
