@@ -15,10 +15,8 @@ class Segmentation:
     kind: Literal["cells", "regions"]
     diameter_px: float | None
     notes: tuple[str, ...] = ()
-
-    @classmethod
-    def of_cells(cls, labels: np.ndarray, notes: tuple[str, ...] = ()) -> "Segmentation":
-        return cls(labels, "cells", typical_diameter(labels), notes)
+    confidence: np.ndarray | None = None
+    """For each label in turn, from 0 to 1, where the segmenter gives one."""
 
 
 def cell_pixels(labels: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -1,8 +1,7 @@
 """Images that sum up a movie: its anatomy, and where it is active. One pass, in bounded memory."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import partial
 from itertools import pairwise
 
 import numpy as np
@@ -34,9 +33,6 @@ LEAST_SHARED = 0.1
 # What is added up for each pixel of a block.
 _SUM, _SQUARE, _RIGHT, _BELOW, _BACK_SQUARE, _BACK_PRODUCT, _BACK_SUM, _SMOOTH, _HIGHEST = range(9)
 
-Block = Callable[[], Iterator[np.ndarray]]
-"""Reads one stretch of a movie, as steady ZYX means of a few frames each."""
-
 
 @dataclass(frozen=True)
 class Summary:
@@ -46,7 +42,7 @@ class Summary:
     over its own baseline, both after removing the background. `noise` is the standard deviation of what
     a pixel does not share with its neighbours, in one of the `samples` averages of frames that were used.
     `seen` marks the pixels that were ever measured.
-    `changes` says whether the light varies over areas wider than a cell. `blocks` read the samples again.
+    `changes` says whether the light varies over areas wider than a cell.
     """
 
     mean: np.ndarray
@@ -56,7 +52,6 @@ class Summary:
     seen: np.ndarray
     samples: int
     changes: bool
-    blocks: tuple[Block, ...]
 
 
 @dataclass
@@ -114,10 +109,10 @@ def summarize(movie: Frames, motion: Motion | None = None) -> Summary:
     frames = movie.shape[0]
     bin_frames = int(np.clip(frames // WANTED_BINS, 1, MAX_BIN_FRAMES))
     edges = np.linspace(0, frames, max(round(frames / (bin_frames * BLOCK_BINS)), 1) + 1).astype(int).tolist()
-    blocks = tuple(partial(_bins, movie, motion, start, stop, bin_frames) for start, stop in pairwise(edges))
+    blocks = list(pairwise(edges))
 
-    def add_up(block: Block) -> _Totals:
-        return _block_totals(block(), volume_shape(movie))
+    def add_up(block: tuple[int, int]) -> _Totals:
+        return _block_totals(_bins(movie, motion, *block, bin_frames), volume_shape(movie))
 
     totals = _Totals.empty(volume_shape(movie))
     doing = "Summarising the movie"
@@ -125,7 +120,7 @@ def summarize(movie: Frames, motion: Motion | None = None) -> Summary:
     large = totals.light.size > CHUNK_PIXELS
     for part in map(add_up, track(blocks, doing)) if large else parallel_map(add_up, blocks, doing):
         totals.add(part)
-    return _images(totals, movie.shape[1:], blocks)
+    return _images(totals, movie.shape[1:])
 
 
 def _bins(
@@ -212,7 +207,7 @@ def _add_moments(image: np.ndarray, smooth: np.ndarray, background: np.ndarray, 
                 sums[_BELOW, z, y, x] += image[z, y, x] * image[z, y + 1, x]
 
 
-def _images(totals: _Totals, shape: tuple[int, ...], blocks: tuple[Block, ...]) -> Summary:
+def _images(totals: _Totals, shape: tuple[int, ...]) -> Summary:
     seen = totals.seen > 0
     mean = totals.light / np.maximum(totals.seen, 1)
     mean[~seen] = np.median(mean[seen]) if seen.any() else 0
@@ -231,7 +226,7 @@ def _images(totals: _Totals, shape: tuple[int, ...], blocks: tuple[Block, ...]) 
     mean, correlation, peak, noise = (
         image.reshape(shape) for image in (mean, own * correlation, own * totals.peak, noise)
     )
-    return Summary(mean, correlation, peak, noise, seen.reshape(shape), totals.bins, bool(changes), blocks)
+    return Summary(mean, correlation, peak, noise, seen.reshape(shape), totals.bins, bool(changes))
 
 
 def _neighbour_correlation(size: np.ndarray, right: np.ndarray, below: np.ndarray) -> np.ndarray:

@@ -20,6 +20,9 @@ class CellSettings(Section):
     diameter_px: float | None = setting(
         None, "Cell diameter (px)", "Typical width of a cell. Estimated where not given.", ge=2
     )
+    min_confidence: float = setting(
+        0.7, "Least confidence", "Lower it to find more cells, and more that are none.", ge=0.1, lt=1
+    )
     labels: Path | None = setting(
         None,
         "Cells from a file",

@@ -15,8 +15,6 @@ from napari_gsth.errors import InputError
 from napari_gsth.imaging.labels import centroids
 from napari_gsth.imaging.motion import estimate_motion
 from napari_gsth.imaging.segmentation import find_nodes, segment_cells
-from napari_gsth.imaging.segmentation.borders import border_strength
-from napari_gsth.imaging.segmentation.detection import detect_cells
 from napari_gsth.imaging.segmentation.nodes import SEGMENTERS
 from napari_gsth.imaging.summary import summarize
 from napari_gsth.settings.imaging import CellSettings
@@ -59,6 +57,20 @@ def test_planted_cells_are_found_at_their_size_without_settings(tissue):
     assert f1(found.labels, truth.positions, 0.4 * diameter) > 0.9
     assert found.diameter_px == pytest.approx(diameter, rel=0.2)
     assert np.array_equal(np.unique(found.labels), np.arange(found.labels.max() + 1))
+
+
+def test_a_wide_field_is_searched_in_tiles_without_a_seam():
+    truth = simulate_movie("spikes", frames=1, shape=(64, 700), diameter_px=7, photons=200)
+    found = nodes_of(truth.data)
+    assert f1(found.labels, truth.positions, 2) > 0.99
+    assert len(found.confidence) == found.labels.max() and np.median(found.confidence) > 0.95
+
+
+def test_confidence_is_lower_in_what_is_no_cell():
+    truth = simulate_movie("waves", seed=4, frames=120, background=5)
+    found = nodes_of(truth.data, min_confidence=0.2)
+    real = cdist(centroids(found.labels)[1], truth.positions).min(axis=1) < 4
+    assert np.mean(found.confidence[real, None] > found.confidence[~real]) > 0.95
 
 
 def test_outlines_cover_the_cells():
@@ -193,9 +205,7 @@ def test_texture_in_a_bright_background_is_seldom_taken_for_cells():
 def test_round_lumps_that_only_share_a_wave_are_no_cells(width):
     rng = np.random.default_rng(0)
     light = 100 * np.exp(0.35 * texture(rng, (96, 128), width)) * (1.5 + np.sin(X / 9 - T / 3))
-    summary = summarize(rng.poisson(20 + light))
-    assert border_strength(summary.blocks, detect_cells(summary).outlines) == pytest.approx(1, abs=0.5)
-    assert find_nodes(summary).kind == "regions"
+    assert find_nodes(summarize(rng.poisson(20 + light))).kind == "regions"
 
 
 def test_regions_leave_out_a_border_that_was_never_measured():
@@ -222,7 +232,7 @@ def test_the_cells_that_people_labelled_in_mouse_cortex(shared_data):
     labelled = [
         np.mean(c["coordinates"], axis=0) for c in json.loads(path.with_suffix(".cells.json").read_text())
     ]
-    assert f1(segment_cells(tifffile.imread(path)), labelled, 5) >= 0.6
+    assert f1(segment_cells(tifffile.imread(path)), labelled, 5) >= 0.65
 
 
 @pytest.mark.parametrize(
@@ -235,5 +245,5 @@ def test_the_cells_that_people_labelled_in_mouse_cortex(shared_data):
 )
 def test_real_movies_get_cells_only_where_they_are_resolved(shared_data, name, kind):
     movie = tifffile.imread(shared_data / f"movies/{name}.tif")
-    for part in (movie, movie[100:350], movie[..., : movie.shape[-2] // 2 + 8, :]):
+    for part in (movie, movie[100:350], movie[-600:], movie[..., : movie.shape[-2] // 2 + 8, :]):
         assert nodes_of(part).kind == kind

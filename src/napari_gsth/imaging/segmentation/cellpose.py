@@ -13,7 +13,7 @@ import numpy as np
 from ...errors import InputError, import_extra
 from ...progress import checkpoint, track
 from ...settings.imaging import CellSettings
-from ..labels import Segmentation
+from ..labels import Segmentation, typical_diameter
 from ..summary import Summary
 from .stitching import stitch_planes
 
@@ -37,7 +37,8 @@ def cellpose_cells(summary: Summary, settings: CellSettings) -> Segmentation:
         found, _, _ = network.eval(planes[plane], diameter=settings.diameter_px, batch_size=batch)
         sections[plane] = np.where(found > 0, found.astype(np.int32) + count, 0)
         count += int(found.max())
-    return Segmentation.of_cells(stitch_planes(sections).reshape(image.shape), notes)
+    labels = stitch_planes(sections).reshape(image.shape)
+    return Segmentation(labels, "cells", typical_diameter(labels), notes)
 
 
 def cellpose_models() -> ModuleType:

@@ -1,107 +1,105 @@
 """The built-in segmenter: cells from the anatomy and activity in a movie's summary images."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable
+from itertools import pairwise, product
 
 import numpy as np
+from scipy import ndimage
+from scipy.spatial import KDTree
+from scipy.special import expit
 
+from ...progress import parallel_map
 from ...settings.imaging import CellSettings
-from ..labels import Segmentation
+from ..labels import Segmentation, typical_diameter
 from ..summary import Summary
-from .cell_size import RADIUS_STEP, estimate_radius
-from .outlines import Outlined, outline, paint, without_gaps
-from .spots import ANATOMY, MIN_RING_SCORE, credible, distinct, uncovered
+from .network import predict, predict_twice
+from .outlines import OUTLINE, paint
 from .stitching import stitch_planes
-from .views import View, search, views_of
+from .views import RADIUS, plane_images, view
 
-# Cells from 0.6 to 1.7 times the typical size are sought. One of another size loses this much
-# score, times the squared logarithm of the ratio.
-SIZES = RADIUS_STEP ** np.arange(-3, 4)
-ODD_SIZE_COST = 1.0
-# Anything smaller has too few pixels to have a shape.
-MIN_RADIUS = 1.8
-# Texture is round here and there too, but has less than this share of the typical cell's contrast.
-MIN_CONTRAST = 0.15
-# Cells that are found are taken out of the image this far past their outline, to uncover their neighbours.
-ERASED_SIZE = 1.15
-# What that uncovers needs this share of a cell's contrast. Plain texture looks round between the pits
-# that are left, so it also needs this many times the contrast of the usual decoy.
-MIN_UNCOVERED_CONTRAST = 0.3
-MIN_OVER_DECOYS = 1.5
-# Faint rings are only sought where this share of the clear cells are rings, as with a cytosolic indicator.
-MIN_RING_SHARE = 0.08
-
-
-@dataclass(frozen=True)
-class Detection:
-    """A label image, and how much its cells look like cells: their mean score, weighted by their light."""
-
-    labels: np.ndarray
-    clarity: float
-    outlines: Outlined | None = None
+# Two centres nearer than this many radii are one cell's.
+SAME_CELL = 0.8
+# A plane is searched in tiles this many radii wide, with margins as wide as the network sees.
+TILE_RADII, MARGIN_RADII = 64, 5
+# Cells from 4 to 120 pixels across are sought, on a window this many radii wide and on this many planes.
+RADII = 2.5 * np.sqrt(2) ** np.arange(10)
+WINDOW_RADII, MOST_PLANES = 40, 3
+# A few large spots turn up by chance in any picture. This many count for half of what they cover.
+FEW_CELLS = 10
 
 
 def built_in_cells(summary: Summary, settings: CellSettings) -> Segmentation:
-    return Segmentation.of_cells(detect_cells(summary, settings.diameter_px).labels)
-
-
-def detect_cells(summary: Summary, diameter_px: float | None = None) -> Detection:
     """Find and outline cells, plane by plane, and join the planes of a volume."""
-    views = views_of(summary)
-    radius = max(diameter_px / 2, MIN_RADIUS) if diameter_px else estimate_radius(views)
-    if radius is None:
-        return Detection(np.zeros(summary.mean.shape, np.int32), 0.0)
-    shape = views[ANATOMY].image.shape
-    radii = np.unique(np.maximum(radius * SIZES, MIN_RADIUS))
-    spots = search(views, radii.tolist(), "Finding cells")
-    spots["score"] -= ODD_SIZE_COST * np.log(spots["radius"] / radius) ** 2
-    likely, contrasts = _likely_cells(views, spots)
-    cells = without_gaps(shape, outline(views, likely))
-    cells = cells + _hidden_neighbours(views, cells, radius, contrasts)
-    sections = paint(shape, cells)
-    labels = stitch_planes(sections).reshape(summary.mean.shape)
-    return Detection(labels, _clarity(views, cells.spots), cells)
+    planes = plane_images(summary)
+    radius = max(settings.diameter_px / 2 if settings.diameter_px else _typical_radius(planes), RADII[0])
+
+    def search(task: tuple[int, slice, slice]) -> np.ndarray:
+        plane, rows, columns = task
+        cells = _outlines(planes[plane, :, rows, columns], radius, settings.min_confidence, predict_twice)
+        cells["plane"] = plane
+        cells["centre"] += rows.start, columns.start
+        # Near the line where a tile was cut, its neighbour sees better.
+        inner = [(part.start or -np.inf, part.stop) for part in (rows, columns)]
+        low, high = np.transpose(inner) + (MARGIN_RADII - 1) * radius * np.array([[1], [-1]])
+        return cells[((low < cells["centre"]) & (cells["centre"] < high)).all(axis=1)]
+
+    tasks = list(product(range(len(planes)), *(_tiles(side, radius) for side in planes.shape[2:])))
+    cells = _distinct(np.concatenate(list(parallel_map(search, tasks, "Finding cells"))), radius)
+    sections = paint((len(planes), *planes.shape[2:]), cells)
+    labels = stitch_planes(sections)
+    confidence = np.zeros(labels.max())
+    np.maximum.at(confidence, labels[labels > 0] - 1, cells["confidence"][sections[labels > 0] - 1])
+    labels = labels.reshape(summary.mean.shape)
+    return Segmentation(labels, "cells", typical_diameter(labels), confidence=confidence)
 
 
-def _likely_cells(views: Sequence[View], spots: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The spots taken for cells, and a typical cell's contrast in each view (infinite if it has none)."""
-    likely = credible(spots)
-    contrasts = _median_contrasts(likely, len(views), np.inf)
-    rings = np.count_nonzero(likely["ring"] & (likely["view"] == ANATOMY))
-    if rings > MIN_RING_SHARE * len(distinct(likely)):
-        # Rings need not outnumber their decoys, which are bright specks: neuropil is full of those.
-        faint = spots["ring"] & ~spots["decoy"] & (spots["view"] == ANATOMY)
-        likely = np.concatenate([likely, spots[faint & (spots["score"] >= MIN_RING_SCORE)]])
-    return distinct(likely[likely["contrast"] > MIN_CONTRAST * contrasts[likely["view"]]]), contrasts
+def _tiles(side: int, radius: float) -> list[slice]:
+    edges, margin = np.linspace(0, side, 2 + int(side / radius / TILE_RADII)), MARGIN_RADII * radius
+    return [slice(max(int(a - margin), 0), int(b + margin)) for a, b in pairwise(edges)]
 
 
-def _median_contrasts(spots: np.ndarray, views: int, missing: float) -> np.ndarray:
-    by_view = (spots["contrast"][spots["view"] == view] for view in range(views))
-    return np.array([np.median(contrast) if contrast.size else missing for contrast in by_view])
+def _outlines(images: np.ndarray, radius: float, least: float, network: Callable) -> np.ndarray:
+    """The cells of about this radius in a part of one plane, that have the `least` confidence or more."""
+    spacing = radius / RADIUS
+    predicted = network(view(images, spacing))
+    confidence = expit(predicted[..., 0])
+    summits = (confidence >= least) & (confidence == ndimage.maximum_filter(confidence, 3))
+    cells = np.zeros(summits.sum(), OUTLINE)
+    cells["centre"] = (2 * np.argwhere(summits) + 0.5) * spacing + radius * predicted[summits, 1:3]
+    cells["rays"], cells["confidence"] = radius * np.exp(predicted[summits, 3:]), confidence[summits]
+    return cells[((cells["centre"] > 0) & (cells["centre"] + 1 < images.shape[1:])).all(axis=1)]
 
 
-def _hidden_neighbours(
-    views: Sequence[View], cells: Outlined, radius: float, contrasts: np.ndarray
-) -> Outlined:
-    """Cells that touch a brighter one. They only look round once it has been taken out of the image."""
-    if not len(cells.spots):
-        return cells
-    erased = paint(views[0].image.shape, cells, ERASED_SIZE)
-    rest = [
-        View(np.where(erased > 0, np.minimum(view.image, floor[erased - 1]), view.image), view.noise)
-        for view, floor in zip(views, cells.surroundings.T, strict=True)
-    ]
-    spots = search(rest, [radius / RADIUS_STEP, radius], "Splitting touching cells")
-    spots = spots[erased[spots["plane"], spots["y"].astype(int), spots["x"].astype(int)] == 0]
-    texture = _median_contrasts(spots[spots["decoy"]], len(views), 0)
-    spots = distinct(credible(spots[spots["contrast"] > MIN_UNCOVERED_CONTRAST * contrasts[spots["view"]]]))
-    spots = spots[spots["contrast"] > MIN_OVER_DECOYS * texture[spots["view"]]]
-    return outline(rest, spots[uncovered(np.concatenate([cells.spots, spots]))[len(cells.spots) :]])
+def _distinct(cells: np.ndarray, radius: float) -> np.ndarray:
+    """Non-maximum suppression: without the cells that are a surer one over again. The surest come first."""
+    cells = cells[np.argsort(-cells["confidence"], kind="stable")]
+    places = np.column_stack([cells["plane"], cells["centre"] / radius])
+    return np.delete(cells, KDTree(places).query_pairs(SAME_CELL, output_type="ndarray")[:, 1])
 
 
-def _clarity(views: Sequence[View], spots: np.ndarray) -> float:
-    spreads = np.array([view.image.std() or np.inf for view in views])
-    weights = np.square(spots["radius"] * spots["contrast"] / spreads[spots["view"]])
-    # Noise lowers a score without making the shape any less that of a cell.
-    scores = np.minimum(spots["score"] * np.hypot(1, spots["noise"] / spots["contrast"]), 1)
-    return float(weights @ scores / (weights.sum() or 1))
+def _typical_radius(planes: np.ndarray) -> float:
+    """The radius at which likely cells cover most of the picture, where it has most detail."""
+    detail = np.abs(np.diff(planes[:, [0, 2]], axis=-1, prepend=planes[:, [0, 2], :, :1]))
+    detail = (detail / (detail.sum(axis=(0, 2, 3), keepdims=True) + 1e-30)).sum(axis=1)
+    busiest = np.argsort(-detail.sum(axis=(1, 2)))[:MOST_PLANES]
+    detail = detail[busiest].sum(axis=0)
+
+    def cover(radius: float) -> tuple[float, float]:
+        window = _busiest_window(detail, round(WINDOW_RADII * radius))
+        cells = np.concatenate(
+            [_outlines(planes[plane][:, *window], radius, 0.5, predict) for plane in busiest]
+        )
+        radii, weights = cells["rays"].mean(axis=1), (cells["confidence"] - 0.5) ** 2
+        if not weights.any():
+            return 0.0, radius
+        share = weights @ radii**2 / detail[window].size / (1 + FEW_CELLS / len(cells))
+        return share, np.average(radii, weights=weights)
+
+    radii = RADII[: 1 + np.sum(min(planes.shape[2:]) / 3 > RADII[1:])]
+    return max(parallel_map(cover, radii.tolist(), "Measuring cell size"))[1]
+
+
+def _busiest_window(detail: np.ndarray, side: int) -> tuple[slice, ...]:
+    profiles = (detail.sum(axis=1), detail.sum(axis=0))
+    sums = (np.convolve(profile, np.ones(min(side, len(profile))), "valid") for profile in profiles)
+    return tuple(slice(start, start + side) for start in (int(along.argmax()) for along in sums))

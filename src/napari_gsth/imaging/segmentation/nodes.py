@@ -60,13 +60,13 @@ def find_nodes(summary: Summary, **options: Any) -> Segmentation:
     summary
         From `summarize`.
     **options
-        The settings under `cells`: `method`, `diameter_px`, `region_px`, `cellpose_model` and `gpu`.
+        The settings under `cells`: `method`, `diameter_px`, `min_confidence` and so on.
         The default method, "auto", takes regions where cells are not resolved.
 
     Returns
     -------
     Segmentation
-        The label image, whether it holds cells or regions, and their typical width.
+        The label image, whether it holds cells or regions, their typical width and each cell's confidence.
 
     Examples
     --------

@@ -1,0 +1,61 @@
+"""A small convolutional network that marks the centres of cells and gives each a star-convex outline.
+
+The outlines are those of StarDist (Schmidt, Weigert, Broaddus and Myers, MICCAI 2018). The weights come
+from simulated fields alone: see scripts/imaging/train_detector.py.
+"""
+
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from ...progress import track
+from ..pixels import box_mean
+
+WEIGHTS = Path(__file__).with_name("network.npz")
+# The hidden layers' gaps between the pixels that they read. Together they see four radii each way.
+DILATIONS = (1, 1, 2, 3, 2, 1)
+# After these layers each pixel is told the mean within this reach. A silent spot is less likely a cell
+# in a field whose cells all fire, and a dark one in a field whose cells are all bright.
+CONTEXT_LAYERS, CONTEXT_REACH = (2, 4), 24
+RAYS = 16
+# So many pixels are multiplied at once, which keeps their neighbourhoods in the processor's cache.
+BATCH_PIXELS = 1024
+
+
+def predict(view: np.ndarray) -> np.ndarray:
+    """For every second row and column of a view: the log odds of a centre, the way to it, and the rays.
+
+    The way (y, x) is in standard radii, and the rays' lengths are the logarithms of such.
+    """
+    values = np.maximum(_convolve(view, 0, stride=2), 0)
+    for layer, dilation in track(list(enumerate(DILATIONS, 1)), None):
+        values += np.maximum(_convolve(values, layer, dilation=dilation), 0)
+        if layer in CONTEXT_LAYERS:
+            around = box_mean(np.moveaxis(values, 2, 0).copy(), CONTEXT_REACH)
+            values += np.tensordot(around, _weights()[f"context{layer}"], (0, 1))
+    return _convolve(values, len(DILATIONS) + 1)
+
+
+def predict_twice(view: np.ndarray) -> np.ndarray:
+    """The mean of the predictions for a view and for it turned by half, whose errors differ."""
+    turned = predict(view[::-1, ::-1])[::-1, ::-1]
+    turned[..., 1:3] *= -1
+    turned[..., 3:] = np.roll(turned[..., 3:], RAYS // 2, axis=-1)
+    return (predict(view) + turned) / 2
+
+
+@cache
+def _weights() -> dict[str, np.ndarray]:
+    with np.load(WEIGHTS) as saved:
+        return {name: saved[name].astype(np.float32) for name in saved}
+
+
+def _convolve(values: np.ndarray, layer: int, stride: int = 1, dilation: int = 1) -> np.ndarray:
+    kernel, bias = _weights()[f"kernel{layer}"], _weights()[f"bias{layer}"]
+    span = dilation * (len(kernel) - 1) + 1
+    padded = np.pad(values, [((span - stride) // 2,) * 2] * 2 + [(0, 0)])
+    windows = sliding_window_view(padded, (span, span), (0, 1))[::stride, ::stride, :, ::dilation, ::dilation]
+    batches = np.array_split(np.moveaxis(windows, 2, -1), 1 + windows[..., 0, 0, 0].size // BATCH_PIXELS)
+    return np.concatenate([np.tensordot(batch, kernel, 3) + bias for batch in batches])
