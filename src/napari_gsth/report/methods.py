@@ -6,6 +6,7 @@ from ..drawing.shapes import embedding_name
 from ..dynamics.embeddings import fitted_frames
 from ..result import Result
 
+NETWORK = "a convolutional network that was trained on simulated fields"
 NORMALISATIONS = {
     "z-score": "Each trace was z-scored over time, after removing a cubic trend.",
     "compressed": "Each trace was z-scored after removing a cubic trend, and compressed by an arcsinh.",
@@ -54,8 +55,10 @@ def _extraction(result: Result) -> list[str]:
     elif summary.nodes == "regions":
         found = f"The tissue was divided into square regions {width:g} pixels wide"
     else:
-        how = f"Cellpose (model {settings.cells.cellpose_model})"
-        how = how if segmenter == "cellpose" else "the built-in detector"
+        how, least = f"Cellpose (model {settings.cells.cellpose_model})", settings.cells.min_confidence
+        if segmenter != "cellpose":
+            learned = "segmenter" in summary.chosen  # format 1 had a detector of shapes, and did not name it
+            how = f"{NETWORK}, at a confidence of {least:g} or more" if learned else "the built-in detector"
         found = f"Cells about {width:.3g} pixels wide were segmented by {how}"
     found += ", and kept with any corrections made by hand." if summary.own_outlines else "."
     share = settings.traces.neuropil if summary.nodes == "cells" else 0
@@ -121,7 +124,7 @@ def _loops(result: Result) -> list[str]:
         ]
     windows = f"of {loops.window_frames} frames" if loops.window_frames else "of several lengths"
     searches = "several loops" if loops.window_frames else "several loops at several window lengths"
-    causes = "lighting, warping or motion" if result.has_landmarks else "lighting or warping"
+    causes = "lighting, focus, warping or motion" if result.has_landmarks else "lighting, focus or warping"
     excepted = "" if result.shifts.empty else f", unless the movie's {causes} accounted for it"
     return [
         f"Loops were sought in delay embeddings of the leading principal components, with windows {windows}, "
