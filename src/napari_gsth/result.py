@@ -36,6 +36,28 @@ class Centre(_Record):
     winding: int
 
 
+class Torus(_Record):
+    """Two rings that vary independently in the same cells, and the H2 bar of the void that they enclose."""
+
+    other_loop: int
+    birth: float
+    death: float
+
+
+class RingEvidence(_Record):
+    """What the test of a ring counted."""
+
+    passes_round: int
+    """How often the activity passes a typical place on the ring, either way."""
+    fewest_passes: int
+    """The same at the least travelled place."""
+    passes_across: int
+    """How often it cuts across the ring."""
+    forward_share: float
+    """The share of its quarter turns that go the commoner way, in which the phase grows."""
+    torus: Torus | None = None
+
+
 class LoopSummary(_Record):
     id: int
     kind: Literal["rhythm", "sequence", "ring"]
@@ -57,6 +79,8 @@ class LoopSummary(_Record):
     variance_explained: float | None
     """The share of its cells' variance that its phase explains, on frames that were not fitted."""
     centres: list[Centre] = []
+    ring: RingEvidence | None = None
+    """For a ring that the activity was seen to travel."""
     regularity: float | None
     """1 where laps follow one another like clockwork, 0 where they come at random."""
     rhythmic: bool

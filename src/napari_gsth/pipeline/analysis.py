@@ -18,6 +18,8 @@ from ..io.movies.movie import Movie
 from ..loops.laps import Stretches
 from ..loops.loop import Loop, LoopSearch, prominent_loops
 from ..loops.participation import Participation, participation
+from ..loops.rings.cells import ring_participation
+from ..loops.rings.search import search_rings
 from ..loops.search import search_loops
 from ..progress import track
 from ..result import Artefact
@@ -117,9 +119,9 @@ def seek_loops(request: Request, features: Features) -> LoopSearch | None:
     if not settings.test:
         return None
     options = settings.model_dump(exclude={"test"})
-    return search_loops(
-        features.components, features.signals, features.stretches, seed=request.settings.seed, **options
-    )
+    recording = features.components, features.signals, features.stretches
+    search = search_loops(*recording, seed=request.settings.seed, **options)
+    return search_rings(search, *recording, alpha=settings.alpha, max_loops=settings.max_loops)
 
 
 def embed_frames(request: Request, features: Features, tested: LoopSearch | None) -> Trajectory:
@@ -143,7 +145,10 @@ def map_loops(
     search = tested or prominent_loops(trajectory.points, features.stretches, settings.max_loops)
     mapped = []
     for loop in track(search.loops, "Mapping the loops to the cells"):
-        part = participation(signals, loop.phase, network.graph)
+        if loop.kind == "ring":
+            part = ring_participation(signals, loop.phase)
+        else:
+            part = participation(signals, loop.phase, network.graph)
         passed = loop.passes(settings.alpha)
         cause = artefact_of(loop, part) if passed else None
         significant = passed and cause is None

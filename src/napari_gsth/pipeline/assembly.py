@@ -8,12 +8,14 @@ import pandas as pd
 
 from ..annotations import runs
 from ..dynamics.grid import Grid
+from ..loops.loop import Loop
 from ..loops.participation import state_contrast
 from ..result import TRAJECTORY_COLUMNS, LoopSummary, Result, Summary
 from ..toolbox import Findings
 from ..toolbox.findings import MappedLoop
 from .analysis import Features, Loops, Network, Trajectory
 from .extraction import Cells, Traces
+from .rings import ring_evidence, ring_scores
 from .sentences import Wording
 from .sources import Recording, Request, clock_of
 
@@ -44,7 +46,7 @@ def assemble(
         frames.insert(1, "time_s", clock.times)
     cell_table = _cell_table(cells, traces, network, features, frames, loops, toolbox)
     summaries = [
-        _loop_summary(number, mapped, features.grid, frames, recording.frame_rate)
+        _loop_summary(number, mapped, loops.search.loops, features.grid, frames, recording.frame_rate)
         for number, mapped in enumerate(loops.mapped, 1)
     ]
     words = Wording(
@@ -68,7 +70,9 @@ def assemble(
         z_step_um=recording.z_step_um,
         finding=words.finding(summaries, loops.search, toolbox.statements),
         loops=summaries,
-        scores=_scores(summaries, frames, features, trajectory) | toolbox.scores,
+        scores=_scores(summaries, frames, features, trajectory)
+        | ring_scores(summaries, len(cell_table))
+        | toolbox.scores,
         chosen=_chosen(motion, cells, traces, features, trajectory),
         warnings=[
             *(note for stage in (recording, cells, traces, features, toolbox) for note in stage.notes),
@@ -157,7 +161,12 @@ def _cell_table(
 
 
 def _loop_summary(
-    number: int, mapped: MappedLoop, grid: Grid, frames: pd.DataFrame, frame_rate: float | None
+    number: int,
+    mapped: MappedLoop,
+    loops: list[Loop],
+    grid: Grid,
+    frames: pd.DataFrame,
+    frame_rate: float | None,
 ) -> LoopSummary:
     loop, of_row = mapped.loop, grid.frames
     period, interval = (None, None) if loop.kind == "ring" else (loop.laps.period_frames, None)
@@ -175,6 +184,7 @@ def _loop_summary(
         interval_frames=interval,
         interval_seconds=interval / frame_rate if interval and frame_rate else None,
         variance_explained=None,
+        ring=ring_evidence(loop, loops),
         regularity=None if loop.kind == "ring" else loop.laps.regularity,
         rhythmic=loop.kind == "rhythm",
         window_frames=loop.window_frames,

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from ..loops.loop import LoopSearch
+from ..loops.rings.search import ONE_WAY
 from ..result import LoopSummary
 from ..toolbox.findings import Statement
 from ..wording import duration, p_text
@@ -49,7 +50,8 @@ class Wording:
         if found := [
             f"one {one}" if count == 1 else f"{count} {many}" for count, one, many in counts if count
         ]:
-            return f"{' and '.join(found).capitalize()} {'was' if patterns + rings == 1 else 'were'} found."
+            were = "was" if patterns + rings == 1 else "were"
+            return " ".join([f"{' and '.join(found).capitalize()} {were} found.", *_tori(loops)])
         if any(loop.artefact for loop in loops):
             return "No recurring pattern was found, apart from a likely artefact."
         shortest, longest = search.periods
@@ -83,7 +85,8 @@ class Wording:
         if not loop.significant:
             return f"{loop.title}, the best candidate, is no more than noise would give {p_value}."
         if loop.kind == "ring":
-            how = f"{loop.title}: the activity moves both ways round a ring of states,"
+            way = "mostly one way" if loop.ring and loop.ring.forward_share > ONE_WAY else "both ways"
+            how = f"{loop.title}: the activity moves {way} round a ring of states,"
         elif loop.kind == "rhythm":
             how = f"{loop.title} repeats every {period}, {laps},"
         else:
@@ -106,6 +109,19 @@ class Wording:
         if len(loop.runs) > 2:
             return f", during {running:.0%} of the frames"
         return ", during frames " + " and ".join(f"{start} to {stop - 1}" for start, stop in loop.runs)
+
+
+def _tori(loops: list[LoopSummary]) -> list[str]:
+    real = {loop.id for loop in loops if loop.significant}
+    return [
+        f"Rings {loop.id} and {torus.other_loop} vary independently in the same cells, and form a torus: "
+        f"they enclose a void, whose H2 bar runs from {torus.birth:.2f} to {torus.death:.2f}."
+        for loop in loops
+        if loop.ring
+        and (torus := loop.ring.torus)
+        and loop.id < torus.other_loop
+        and {loop.id, torus.other_loop} <= real
+    ]
 
 
 def _times(count: int) -> str:

@@ -1,0 +1,115 @@
+"""Each moment's activity above the cells' floors, in the patterns of the scattering components."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+from scipy.fft import irfft, next_fast_len, rfft
+
+from ..laps import Stretches
+from ..longest_bar import evenly_spread
+
+DIMENSIONS = 8
+SAMPLED = 1500
+"""Moments that shapes are fitted to."""
+
+# The Gaussian that smooths the frames is this share of the activity's memory, within these limits in frames.
+SMOOTHING = 1 / 10
+LEAST_SMOOTHING, MOST_SMOOTHING = 1.3, 20.0
+REMEMBERING = 5
+"""The leading components whose median memory is taken. One slow drift does not decide it."""
+
+# A cell's floor is this quantile of its trace. It is a cubic in time, as the trend is that was taken off.
+FLOOR, FLOOR_DEGREE = 0.1, 3
+FLOOR_ROUNDS, FLOOR_TOLERANCE = 8, 0.03
+
+
+@dataclass(frozen=True, eq=False)
+class Activity:
+    """A moment is a smoothed frame. Where the smoothing is wide, one stands for a few frames."""
+
+    signals: np.ndarray
+    patterns: np.ndarray
+    """Cells x components: how each cell follows each scattering component."""
+    smoothing: sparse.csr_array
+    """Moments x frames."""
+    frames: np.ndarray
+    """The first frame of each moment."""
+    stretch: np.ndarray
+    """The number of each moment's stretch."""
+    trends: np.ndarray
+    """Moments x powers of time, which `floors` (powers x cells) multiplies."""
+    floors: np.ndarray
+    sampled: np.ndarray
+    """Evenly spread moments."""
+    sample: np.ndarray
+    """Their activity above the floors, moments x cells."""
+
+    def axes(self, weights: np.ndarray) -> np.ndarray:
+        """Orthonormal columns that span the weighted cells' leading patterns and their mean activity."""
+        leading = np.linalg.svd(self.patterns * weights[:, None], full_matrices=False)[0][:, :DIMENSIONS]
+        return np.linalg.qr(np.column_stack([leading, self.sample.mean(0) * weights]))[0]
+
+    def along(self, directions: np.ndarray) -> np.ndarray:
+        """Every moment's activity along directions (cells x directions)."""
+        projected = self.signals @ directions.astype(self.signals.dtype)
+        return self.smoothing @ projected - self.trends @ (self.floors @ directions)
+
+    def in_frames(self, values: np.ndarray) -> np.ndarray:
+        return np.repeat(values, np.diff(self.frames, append=len(self.signals)), axis=0)
+
+
+def smoothed_activity(components: np.ndarray, signals: np.ndarray, stretches: Stretches) -> Activity:
+    width = np.clip(SMOOTHING * _memory(components[:, :REMEMBERING]), LEAST_SMOOTHING, MOST_SMOOTHING)
+    frames, stretch, smoothing = _gaussian_windows(stretches, width)
+    sampled = evenly_spread(len(frames), SAMPLED)
+    sample = smoothing[sampled] @ signals
+    trends = np.vander(2 * frames / len(signals) - 1, FLOOR_DEGREE + 1)
+    floors = _quantile_regression(trends[sampled[::3]], sample[::3])
+    patterns = signals.T @ (components / np.linalg.norm(components, axis=0).clip(1e-9)).astype(signals.dtype)
+    above = sample - trends[sampled] @ floors
+    return Activity(signals, patterns, smoothing, frames, stretch, trends, floors, sampled, above)
+
+
+def unit_length(points: np.ndarray) -> np.ndarray:
+    return points / np.linalg.norm(points, axis=-1, keepdims=True).clip(1e-12)
+
+
+def without(points: np.ndarray, shared: np.ndarray) -> np.ndarray:
+    """The points less their parts along one direction."""
+    return points - np.outer(points @ unit_length(shared), unit_length(shared))
+
+
+def _memory(components: np.ndarray) -> float:
+    """The median lag at which autocovariance is half that at lag 1, which is free of white noise."""
+    size = next_fast_len(2 * len(components))
+    covariance = irfft(np.abs(rfft(components, size, axis=0)) ** 2, size, axis=0)[1 : len(components)]
+    return float(np.median(np.argmax(covariance <= covariance[0] / 2, axis=0)))
+
+
+def _gaussian_windows(stretches: Stretches, width: float) -> tuple[np.ndarray, np.ndarray, sparse.csr_array]:
+    """Each window's first frame, its stretch, and its weights, which reach into no other stretch."""
+    step, reach = int(width / LEAST_SMOOTHING), round(3 * width)
+    starts, stops = np.transpose(stretches)
+    frames = np.concatenate([np.arange(start, stop, step) for start, stop in stretches])
+    stretch = np.searchsorted(starts, frames, "right") - 1
+    offsets = np.arange(-reach, reach + step)
+    columns = frames[:, None] + offsets
+    inside = (columns >= starts[stretch, None]) & (columns < stops[stretch, None])
+    weights = np.exp(-0.5 * ((offsets - (step - 1) / 2) / width) ** 2).astype(np.float32) * inside
+    weights /= weights.sum(1, keepdims=True)
+    parts = weights[inside], columns[inside], np.append(0, inside.sum(1).cumsum())
+    return frames, stretch, sparse.csr_array(parts, shape=(len(frames), stops[-1]))
+
+
+def _quantile_regression(trends: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """For all cells at once, by iteratively reweighted least squares."""
+    powers = trends.shape[1]
+    products = (trends[:, :, None] * trends[:, None]).reshape(len(trends), -1)
+    weights = np.ones(values.shape)
+    for _ in range(FLOOR_ROUNDS):
+        normal = (weights.T @ products).reshape(-1, powers, powers)
+        floors = np.linalg.solve(normal, ((weights * values).T @ trends)[..., None])[..., 0].T
+        errors = values - trends @ floors
+        weights = np.where(errors > 0, FLOOR, 1 - FLOOR) / np.maximum(np.abs(errors), FLOOR_TOLERANCE)
+    return floors

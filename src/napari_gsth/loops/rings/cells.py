@@ -1,0 +1,47 @@
+"""How the cells follow a phase that has no laps. Errors come from blocks of time."""
+
+import numpy as np
+from scipy import stats
+
+from ..laps import TURN
+from ..participation import PHASE_STEPS, Participation
+from ..tuning import FALSE_MEMBERS, LEAST_PARTICIPATION, MOST_BLOCKS
+
+HARMONICS = 3
+
+
+def ring_participation(signals: np.ndarray, phase: np.ndarray) -> Participation:
+    """Each cell's preferred phase, its correlation with its tuning curve, and whether it takes part.
+
+    The curve is a least-squares Fourier series, as some phases are visited far more than others. A member's
+    covariance with the phase stands clear of how it differs between blocks. Nothing travels, so no flow.
+    """
+    running = np.isfinite(phase)
+    waves = _waves(np.nan_to_num(phase))
+    waves = ((waves - waves[running].mean(0)) * running[:, None]).astype(signals.dtype)
+    share = (running / running.sum()).astype(signals.dtype)
+    mean = share @ signals
+    variance = np.einsum("i,ij,ij->j", share, signals, signals) - mean**2
+    blocks = np.array_split(np.flatnonzero(running), min(MOST_BLOCKS, running.sum()))
+    spans = [slice(block[0], block[-1] + 1) for block in blocks]
+    by_block = np.array([waves[span].T @ (signals[span] - mean) for span in spans], float) / running.sum()
+    covariance = by_block.sum(0)
+    series = np.linalg.lstsq(waves.T @ waves / running.sum(), covariance, rcond=1e-4)[0]
+    strength = np.sqrt(((series * covariance).sum(0) / variance.clip(1e-12)).clip(0, 1))
+    angles = np.linspace(0, TURN, PHASE_STEPS, endpoint=False)
+    clear = stats.false_discovery_control(_hotelling(by_block[:, :2])) <= FALSE_MEMBERS
+    member = clear & (strength >= LEAST_PARTICIPATION)
+    return Participation(angles[(_waves(angles) @ series).argmax(0)], strength, member, np.empty((0, 3)))
+
+
+def _waves(phase: np.ndarray) -> np.ndarray:
+    """Cosine and sine of the phase, then of twice the phase, and so on."""
+    return np.exp(1j * phase[:, None] * np.arange(1, HARMONICS + 1)).view(float)
+
+
+def _hotelling(blocks: np.ndarray) -> np.ndarray:
+    """For each cell, the p-value that the mean of blocks x 2 x cells is zero."""
+    count, mean = len(blocks), blocks.mean(0)
+    scatter = np.einsum("bic,bjc->cij", blocks - mean, blocks - mean)
+    distance = np.einsum("ic,cij,jc->c", mean, np.linalg.pinv(scatter, hermitian=True), mean)
+    return stats.f.sf(count * (count - 2) / 2 * distance, 2, count - 2)
