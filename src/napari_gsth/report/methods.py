@@ -134,15 +134,24 @@ def _loops(result: Result) -> list[str]:
         "Made from shuffled innovations, they keep the covariance, transients and broad spectrum but have no "
         "rhythm or order.",
         "Its laps had to add up in step, and several nodes had to take part.",
+        f"P-values were corrected for the search for {searches}.",
+        *_rings(result),
+        f"A loop was called significant at p ≤ {loops.alpha:g}{excepted}.",
+    ]
+
+
+def _rings(result: Result) -> list[str]:
+    if "rings" not in result.summary.scores:
+        return []
+    sentences = [
         "Rings of states were sought as closed principal curves through the smoothed activity, projected on "
         "the patterns of the same components. Sign tests asked whether the activity passed round the curve "
         "more often than it cut across, and whether it crossed the least travelled place more often than "
-        "jumps would explain. A ring also had to be an H1 bar, and no mere switching between held states.",
-        *(
-            ["Two rings in the same cells were called a torus where they enclosed one clear H2 bar."]
-            if any(loop.ring and loop.ring.torus for loop in result.loops)
-            else []
-        ),
-        f"P-values were corrected for the search for {searches}, and for rings.",
-        f"A loop was called significant at p ≤ {loops.alpha:g}{excepted}.",
+        "jumps would explain. A ring also had to be an H1 bar, and no mere switching between held states. "
+        "The significance level was shared between the kinds of loop."
     ]
+    if any(loop.ring and loop.ring.torus for loop in result.loops):
+        sentences.append(
+            "Two rings in the same cells were called a torus where they enclosed one clear H2 bar."
+        )
+    return sentences

@@ -160,7 +160,7 @@ def test_a_damaged_file_is_refused_by_name(old, tmp_path, name, damage):
 
 def test_a_newer_format_asks_for_an_update(new, tmp_path):
     write_result(new, tmp_path, "")
-    (tmp_path / "summary.json").write_text(json.dumps({"format_version": 2}))
+    (tmp_path / "summary.json").write_text(json.dumps({"format_version": 999}))
     with pytest.raises(InputError, match="Update napari-gsth"):
         load_result(tmp_path)
 
