@@ -27,6 +27,8 @@ class Interval(_Frozen):
     name: str = Field(min_length=1)
     start: int = Field(ge=0)
     stop: int
+    derived: bool = False
+    """It was made from the activity itself, as a lap or an event is, and so is no trial."""
 
     @model_validator(mode="after")
     def _ends_after_start(self) -> "Interval":
@@ -92,7 +94,7 @@ class Annotations(_Frozen):
                 "Delete it first, or start earlier."
             )
         moved = tuple(
-            Interval(name=one.name, start=one.start + frames, stop=one.stop + frames)
+            one.model_copy(update={"start": one.start + frames, "stop": one.stop + frames})
             for one in self.intervals
         )
         return self.model_copy(update={"intervals": moved})

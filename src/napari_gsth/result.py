@@ -66,6 +66,8 @@ class LoopSummary(_Record):
     death: float
     p_value: float | None
     """None where loops are not tested."""
+    least_p_value: float = 0.0
+    """The least that its test can give. A p-value that equals it is only a bound."""
     significant: bool
     """The loop passed the test, and is no artefact."""
     artefact: Artefact | None
@@ -126,7 +128,9 @@ class LoopSummary(_Record):
         return "no period" if self.period_frames is None else duration(self.period_frames, frame_rate)
 
     def lap_intervals(self, name: str) -> tuple[Interval, ...]:
-        return tuple(Interval(name=name, start=start, stop=stop) for start, stop in self.lap_frames)
+        return tuple(
+            Interval(name=name, start=start, stop=stop, derived=True) for start, stop in self.lap_frames
+        )
 
 
 class Summary(_Record):
@@ -148,6 +152,8 @@ class Summary(_Record):
     z_step_um: float | None
     finding: str
     """The answer in plain words, ahead of each loop's own sentence."""
+    statements: list[tuple[str, str]] = []
+    """Its parts, the strongest first, each after its topic: "loops", or the name of a toolbox analysis."""
     loops: list[LoopSummary]
     scores: dict[str, float]
     """Single numbers that describe the recording, which groups can be compared by."""

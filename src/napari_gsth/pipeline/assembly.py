@@ -54,9 +54,13 @@ def assemble(
         cells.kind,
         len(features.grid.analysed),
         recording.frame_rate,
-        2 / (request.settings.loops.surrogates + 1),
+        min(2 / (request.settings.loops.surrogates + 1), request.settings.loops.alpha / 2),
     )
-    summaries = [loop.model_copy(update={"sentence": words.sentence(loop)}) for loop in summaries]
+    summaries = [
+        loop.model_copy(update={"sentence": words.sentence(loop), "least_p_value": words.least_p_value})
+        for loop in summaries
+    ]
+    statements = words.statements(summaries, loops.search, toolbox.statements)
     summary = Summary(
         name=request.title,
         source=None if request.path is None else str(request.path),
@@ -68,7 +72,8 @@ def assemble(
         frame_rate=recording.frame_rate,
         pixel_size_um=recording.pixel_size_um,
         z_step_um=recording.z_step_um,
-        finding=words.finding(summaries, loops.search, toolbox.statements),
+        finding=" ".join(one.sentence for one in statements),
+        statements=[(one.topic, one.sentence) for one in statements],
         loops=summaries,
         scores=_scores(summaries, frames, features, trajectory)
         | ring_scores(summaries, len(cell_table))

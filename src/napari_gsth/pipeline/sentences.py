@@ -32,11 +32,13 @@ class Wording:
     frame_rate: float | None
     least_p_value: float
 
-    def finding(self, loops: list[LoopSummary], search: LoopSearch, others: Iterable[Statement]) -> str:
+    def statements(
+        self, loops: list[LoopSummary], search: LoopSearch, others: Iterable[Statement]
+    ) -> list[Statement]:
         """The answer as a whole. What accounts for most of the activity stands first."""
         explained = sum((one.variance_explained or 0) * one.n_cells for one in loops if one.significant)
         statements = [*others, Statement(self._of_loops(loops, search), explained / self.n_cells)]
-        return " ".join(one.sentence for one in sorted(statements, key=lambda one: -one.strength))
+        return sorted(statements, key=lambda one: -one.strength)
 
     def _of_loops(self, loops: list[LoopSummary], search: LoopSearch) -> str:
         if search.periods is None:

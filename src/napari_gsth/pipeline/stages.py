@@ -71,6 +71,11 @@ class Pipeline(sources.Request):
         """Changes when anything does that a result depends on. It reads no pixels."""
         return sources.digest((self._key("loops") + self._key("toolbox")).encode())
 
+    @property
+    def loops_fingerprint(self) -> str:
+        """The same for the loops alone, on which the toolbox has no bearing."""
+        return self._key("loops")
+
     @cached_property
     def inputs(self) -> str:
         """Changes when a file does that the run reads, and with nothing else."""

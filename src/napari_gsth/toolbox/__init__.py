@@ -32,7 +32,8 @@ def run_toolbox(material: Material, settings: ToolboxSettings) -> Findings:
     found, failures = Findings(), list[str]()
     for name, own in settings.running().items():
         with noting_failure(f"The analysis toolbox.{name}", failures):
-            found |= import_module(f".{name}", __name__).run(replace(material, earlier=found), own)
+            new = import_module(f".{name}", __name__).run(replace(material, earlier=found), own)
+            found |= replace(new, statements=tuple(one._replace(topic=name) for one in new.statements))
     return found | Findings(notes=tuple(failures))
 
 

@@ -33,6 +33,8 @@ class Statement(NamedTuple):
     sentence: str
     strength: float
     """The share of all cells' variance that it accounts for, from 0 to 1."""
+    topic: str = "loops"
+    """Or the name of the analysis that made it, which `run_toolbox` fills in."""
 
 
 @dataclass(frozen=True, eq=False)

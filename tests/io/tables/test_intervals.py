@@ -70,7 +70,10 @@ def test_wrong_intervals_are_refused_with_their_cause(tmp_path, text, cause):
 )
 def test_written_intervals_read_back_to_the_same_frames(tmp_path_factory, rows, frame_rate, unit):
     path = tmp_path_factory.mktemp("intervals") / "a.csv"
-    intervals = tuple(Interval(name=name, start=start, stop=start + length) for name, start, length in rows)
+    intervals = tuple(
+        Interval(name=name, start=start, stop=start + length, derived=length > 100)
+        for name, start, length in rows
+    )
     steps = np.random.default_rng(0).choice([0.9, 1, 1.1, 2, 500], 2000)
     clock = Clock((np.cumsum(steps) - 50) / frame_rate, frame_rate)
     write_intervals(intervals, path, clock, unit)

@@ -80,7 +80,10 @@ def read_intervals(path: str | PathLike[str], clock: Clock | None) -> tuple[Inte
             f"{path} has intervals from {starts.min():g} to {stops.max():g} s, in which nothing was filmed. "
             f"The recording runs from {clock.times[0]:g} to {clock.times[-1]:g} s. Give them on its clock."
         )
-    return tuple(filter(None, found))
+    derived = table["derived"] == 1 if "derived" in table else [False] * len(found)
+    return tuple(
+        one.model_copy(update={"derived": flag}) for one, flag in zip(found, derived, strict=True) if one
+    )
 
 
 def write_intervals(
@@ -90,14 +93,17 @@ def write_intervals(
     unit: Unit = "frames",
 ) -> None:
     """Write a CSV table that `read_intervals` reads back to the same frames."""
-    rows = [(interval.name, interval.start, interval.stop) for interval in intervals]
+    intervals = list(intervals)
     if unit == "frames":
-        write_table(pd.DataFrame(rows, columns=["name", "start_frame", "stop_frame"]), path)
-        return
-    if clock is None:
+        rows = [(one.name, one.start, one.stop) for one in intervals]
+        table = pd.DataFrame(rows, columns=["name", "start_frame", "stop_frame"])
+    elif clock is None:
         raise InputError(f"{path} cannot be written in seconds without a frame rate. Set one, or use frames.")
-    timed = [(name, *np.round(clock.span(start, stop), 6)) for name, start, stop in rows]
-    write_table(pd.DataFrame(timed, columns=["name", "start_s", "stop_s"]), path)
+    else:
+        timed = [(one.name, *np.round(clock.span(one.start, one.stop), 6)) for one in intervals]
+        table = pd.DataFrame(timed, columns=["name", "start_s", "stop_s"])
+    derived = [int(one.derived) for one in intervals]
+    write_table(table.assign(derived=derived) if any(derived) else table, path)
 
 
 def _time_column(table: pd.DataFrame, role: str) -> tuple[Any, str | None] | None:
