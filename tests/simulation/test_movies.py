@@ -78,3 +78,9 @@ def test_the_samples_are_small_and_say_that_they_are_simulated():
     for path in paths:
         with tifffile.TiffFile(path) as file:
             assert "Simulated" in file.imagej_metadata["Info"]
+
+
+def test_firings_of_the_callers_own_are_filmed():
+    truth = simulate_movie(lambda positions: np.eye(7, len(positions)), shape=(40, 40), photons=300)
+    assert len(truth.data) == 7
+    assert [truth.data[:, truth.labels == label].mean(axis=1).argmax() for label in (1, 4)] == [1, 4]

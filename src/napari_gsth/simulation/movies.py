@@ -4,6 +4,7 @@ Cells first fire alone, then in local patches, then in waves that cross the tiss
 equally often at every stage, so only the pattern tells the stages apart.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal, get_args
 
@@ -49,7 +50,7 @@ class SimulatedMovie:
 
 
 def simulate_movie(
-    stage: Stage,
+    stage: Stage | Callable[[np.ndarray], np.ndarray],
     *,
     seed: int = 0,
     frames: int = 360,
@@ -66,6 +67,9 @@ def simulate_movie(
 
     Parameters
     ----------
+    stage
+        "spikes", "patches" or "waves". Or a function from the cells' positions to their firings in each
+        frame (frames x cells), which then sets the movie's length.
     shape
         Rows and columns, or planes, rows and columns.
     coverage
@@ -79,19 +83,21 @@ def simulate_movie(
     motion_px
         The standard deviation of the tissue's motion within the plane.
     """
-    if stage not in STAGES:
+    if not callable(stage) and stage not in STAGES:
         raise InputError(f"There is no stage '{stage}' to simulate. Choose one of: {', '.join(STAGES)}.")
     anatomy, activity, camera = np.random.default_rng(seed).spawn(3)
     tissue = grow_tissue(anatomy, shape, diameter_px, cell_shape, coverage)
     positions = centroids(tissue.labels)[1]
     phase = None
-    if stage == "waves":
+    if callable(stage):
+        rates = np.asarray(stage(positions), np.float32)
+    elif stage == "waves":
         rates, phase = _waves(activity, positions, frames, period_frames)
     else:
         reach = PATCH_RADIUS_CELLS * diameter_px if stage == "patches" else 0.0
         rates = _patches(activity, positions, frames, period_frames, reach)
     traces = _calcium(rates)
-    shifts = _wander(camera, frames, len(shape), motion_px)
+    shifts = _wander(camera, len(rates), len(shape), motion_px)
     haze = background * (1 + 0.25 * texture(anatomy, shape, 2 * diameter_px))
     haze *= 1 + 0.1 * texture(anatomy, shape, 1.2)
     data = _film(camera, tissue, haze.clip(0), traces, shifts, photons, diameter_px)
