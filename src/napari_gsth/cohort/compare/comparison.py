@@ -149,7 +149,7 @@ def compare(
             f"The groups differ in {matching.size.what}, and were kept whole. That alone may separate them."
         )
     table["added_noise"] = 0.0 if whole else matching.added_noise
-    scores = score_table(samples)
+    scores = score_table(samples, whole or matching.sizes_compare)
     diagrams = [sample.diagram for sample in samples]
     shapes = describe(diagrams)
     measures = shapes.measures() | {name: scores[[name]].to_numpy(float) for name in scores}

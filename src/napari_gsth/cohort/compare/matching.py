@@ -17,7 +17,7 @@ from ...io.results.folder import load_result
 from ...pipeline.saved_traces import SavedTraces
 from ...progress import parallel_map
 from ...result import Result
-from .noise import Noise, dimmed, noise_to_add
+from .noise import Noise, dimmed, noise_to_add, sizes_compare
 from .roster import NEW
 from .samples import Sample, analysed_again
 
@@ -87,10 +87,12 @@ class Matching:
         known = (table["group"] != NEW).to_numpy()
         keys = [table["group"].where(known, table["name"]), known, table["target"]]
         groups = table.groupby(keys, dropna=False).ngroup().to_numpy()
-        self.added_noise = noise_to_add([sample.noise for sample in samples], groups, known)
+        noises = [sample.noise for sample in samples]
+        self.added_noise = noise_to_add(noises, groups, known)
         if self.size.frame_rate or spoilt or (self.size and self.added_noise.any()):
             noises = list(parallel_map(self._noise_when_cut, range(len(samples)), "Measuring the noise"))
             self.added_noise = noise_to_add(noises, groups, known)
+        self.sizes_compare = sizes_compare(noises, self.added_noise)
         if self.added_noise.any():
             self.size = replace(self.size, noise=1 + float(self.added_noise.max()))
 

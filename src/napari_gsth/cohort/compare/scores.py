@@ -21,6 +21,7 @@ _UNITS = {
     "px_per_frame": "pixels/frame",
     "dff": "dF/F",
 }
+_IN_TRACE_UNITS = ["transient_size"]
 _ENDING = re.compile(f"(.+?)_({'|'.join(_UNITS)})")
 _MEANINGS = {
     "period": "period of the rhythm",
@@ -29,10 +30,12 @@ _MEANINGS = {
 }
 
 
-def score_table(samples: Sequence[Sample]) -> pd.DataFrame:
+def score_table(samples: Sequence[Sample], sizes_compare: bool) -> pd.DataFrame:
     """One row a sample. A score is NaN where a sample has none, such as a period without a rhythm."""
     unit = "seconds" if all(sample.summary.frame_rate for sample in samples) else "frames"
     scores = pd.DataFrame([_scores(sample, unit) for sample in samples], dtype=float)
+    if not sizes_compare:
+        scores = scores.drop(columns=_IN_TRACE_UNITS, errors="ignore")
     if len({sample.summary.pixel_size_um for sample in samples} - {None}) > 1:
         return scores.drop(columns=scores.filter(regex="_px(_|$)").columns)  # these would compare the lenses
     return scores
