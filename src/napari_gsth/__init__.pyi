@@ -7,9 +7,9 @@ from .cohort.compare.comparison import compare as compare
 from .cohort.compare.learning import DiagramClassifier as DiagramClassifier
 from .cohort.compare.learning import DiagramRegressor as DiagramRegressor
 from .cohort.compare.saving import save_comparison as save_comparison
+from .dynamics.assemblies import find_ensembles as find_ensembles
 from .dynamics.decoding import decode as decode
 from .dynamics.scattering import scatter as scatter
-from .dynamics.states import find_ensembles as find_ensembles
 from .dynamics.states import find_states as find_states
 from .errors import InputError as InputError
 from .imaging.motion import estimate_motion as estimate_motion
@@ -23,6 +23,7 @@ from .result import Result as Result
 from .settings import Settings as Settings
 from .toolbox import toolbox_figures as toolbox_figures
 from .toolbox.cubical import cubical_series as cubical_series
+from .toolbox.events import event_intervals as event_intervals
 from .topology.betti import betti_numbers as betti_numbers
 from .topology.cubical import cubical_diagram as cubical_diagram
 from .topology.diagrams import persistence_diagram as persistence_diagram

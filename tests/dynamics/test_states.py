@@ -1,10 +1,12 @@
 import numpy as np
 import pytest
-from sklearn.metrics import adjusted_rand_score
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from sklearn.metrics import adjusted_rand_score, silhouette_score
 
 from napari_gsth import InputError, find_ensembles, find_states
 from napari_gsth.dynamics import clustering
-from napari_gsth.dynamics.states import transitions, visits
+from napari_gsth.dynamics.states import likeliest_path, transitions, visits
 
 METHODS = ["kmeans", "hierarchical", "dbscan", "louvain"]
 
@@ -25,15 +27,6 @@ def test_planted_states_are_found_without_their_number(method):
 
 
 @pytest.mark.parametrize("method", METHODS)
-def test_planted_ensembles_are_found_whatever_the_cells_brightness(method):
-    rng = np.random.default_rng(1)
-    truth = np.repeat([0, 1, 2], [40, 25, 15])
-    traces = (3 * (rng.random((600, 3)) < 0.1))[:, truth] + rng.normal(size=(600, 80))
-    ensembles = find_ensembles(traces * rng.uniform(1, 50, 80) + rng.uniform(0, 500, 80), method)
-    assert ensembles.labels.tolist() == truth.tolist()
-
-
-@pytest.mark.parametrize("method", METHODS)
 def test_one_long_cloud_is_separated_no_better_than_chance(method):
     states = find_states(np.random.default_rng(2).normal(size=(400, 4)) * (6, 1, 1, 1), method)
     assert states.separation < states.chance + 0.1
@@ -46,10 +39,39 @@ def test_frames_beyond_the_sample_join_their_state(monkeypatch):
 
 
 @pytest.mark.parametrize("method", METHODS)
-def test_one_cell_or_equal_cells_are_one_ensemble(method):
-    trace = np.sin(np.arange(50.0))[:, None]
-    assert find_ensembles(trace, method).labels.tolist() == [0]
-    assert find_ensembles(np.tile(trace, 7), method).count == 1
+def test_equal_frames_are_one_state(method):
+    assert find_states(np.ones((30, 4)), method).count == 1
+
+
+def test_the_silhouette_is_scikit_learns():
+    rng = np.random.default_rng(3)
+    points, labels = rng.normal(size=(60, 3)), np.append(rng.integers(3, size=59), 3)
+    assert clustering.separation(points, labels) == pytest.approx(silhouette_score(points, labels))
+
+
+def test_the_hidden_markov_model_mends_frames_that_noise_put_in_another_state():
+    rng = np.random.default_rng(4)
+    truth = (np.arange(60) % 2).repeat(15)
+    points = 2.6 * truth[:, None] * [1, 0] + rng.normal(size=(900, 2))
+    labels = (points[:, 0] > 1.3).astype(int)
+    path = likeliest_path(points, labels, [(0, 900)])
+    assert np.mean(path != truth) < np.mean(labels != truth) / 2
+    assert len(visits(path, np.arange(900), [(0, 900)])) == pytest.approx(60, abs=8)
+
+
+@given(st.lists(st.integers(-1, 2), min_size=8, max_size=40), st.integers(2, 6))
+@settings(max_examples=40, derandomize=True, deadline=None)
+def test_no_visit_lasts_one_frame(labels, cut):
+    labels, stretches = np.array(labels), [(0, cut), (cut, len(labels))]
+    points = 9.0 * labels[:, None] + np.random.default_rng(0).normal(size=(len(labels), 2))
+    stays = visits(likeliest_path(points, labels, stretches), np.arange(len(labels)), stretches)
+    assert (stays["stop"] - stays["start"] >= 2).all()
+
+
+def test_true_visits_of_two_frames_are_kept():
+    labels = np.tile([0, 0, 0, 0, 0, 0, 1, 1], 20)
+    points = 9.0 * labels[:, None] + np.random.default_rng(0).normal(size=(160, 2))
+    assert (likeliest_path(points, labels, [(0, 160)]) == labels).all()
 
 
 def test_a_given_count_is_kept_and_an_impossible_one_refused():
@@ -61,10 +83,11 @@ def test_a_given_count_is_kept_and_an_impossible_one_refused():
 
 def test_visits_and_transitions_stop_at_skipped_frames():
     states, frames = np.array([0, 0, 1, -1, 2, 2, 2, 0, 1, 0]), np.array([0, 1, 2, 3, 4, 5, 20, 21, 30, 31])
+    stretches = [(0, 6), (6, 8), (8, 10)]
     stays = [[0, 0, 2], [1, 2, 3], [2, 4, 6], [2, 20, 21], [0, 21, 22], [1, 30, 31], [0, 31, 32]]
-    assert visits(states, frames).to_numpy().tolist() == stays
+    assert visits(states, frames, stretches).to_numpy().tolist() == stays
     changes = [[0, 1, 1, 1], [1, 0, 1, 0.5], [1, 2, 1, 0.5], [2, 0, 1, 1]]
-    assert transitions(states, frames).to_numpy().tolist() == changes
+    assert transitions(states, stretches).to_numpy().tolist() == changes
 
 
 @pytest.mark.parametrize("function", [find_states, find_ensembles])

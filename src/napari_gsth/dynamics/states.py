@@ -1,17 +1,17 @@
-"""States of the tissue, ensembles of cells, and how the tissue moves between states."""
-
-from numbers import Integral
+"""States of the tissue, and how it moves between them."""
 
 import numpy as np
 import pandas as pd
 from sklearn.utils.extmath import randomized_svd
 
-from ..errors import InputError
+from ..loops.laps import Stretches
+from ..progress import track
 from ..settings.toolbox import Clustering
-from .clustering import MOST_GROUPS, Clusters, cluster
+from .clustering import MOST_GROUPS, Clusters, check_request, checked_table, cluster
 
-# Rows that differ by less than this share of their length differ by rounding alone, and are made equal.
-GRAIN = 1e-5
+# In the hidden Markov model, no frame counts against a state by more than this, in log-likelihood. A cluster
+# need not be Gaussian, and one odd frame must not outweigh its neighbours.
+MOST_DOUBT = 4.0
 
 
 def find_states(
@@ -55,94 +55,81 @@ def find_states(
     >>> np.bincount(states.labels).tolist()
     [160, 40]
     """
-    return cluster(_informative(_table(features), count), method, count, seed)
+    table = checked_table(features)
+    check_request(method, Clustering, count, len(table), seed)
+    # The centres of the groups span no more components than there are groups, and the rest is noise.
+    return cluster(leading_components(table, max(count or 0, MOST_GROUPS)), method, count, seed)
 
 
-def find_ensembles(
-    traces: np.ndarray, method: Clustering = "louvain", count: int | None = None, seed: int = 0
-) -> Clusters:
-    """Group the cells of a recording into ensembles, by the correlation of their traces.
+def likeliest_path(points: np.ndarray, labels: np.ndarray, stretches: Stretches) -> np.ndarray:
+    """The frames' states by Viterbi's algorithm, given their clusters.
 
-    Parameters
-    ----------
-    traces : array of shape (frames, cells)
-        Raw fluorescence, dF/F or z-scores. A cell's brightness plays no part.
-    method : {"louvain", "kmeans", "hierarchical", "dbscan"}
-        How the cells are clustered. The default finds communities among nearest neighbours [1]_.
-    count : int, optional
-        The number of ensembles. By default, the one with the best silhouette.
-    seed : int
-        Seeds the clustering.
-
-    Returns
-    -------
-    Clusters
-        `labels` gives each cell's ensemble, from 0 for the largest, or -1 for a cell in none.
-
-    Raises
-    ------
-    InputError
-        If `traces` is no table of finite numbers, or another argument is out of range.
-
-    References
-    ----------
-    .. [1] Blondel, Guillaume, Lambiotte and Lefebvre (2008). Fast unfolding of communities in large
-       networks. Journal of Statistical Mechanics, P10008.
-
-    Examples
-    --------
-    >>> import numpy as np
-    >>> rng = np.random.default_rng(0)
-    >>> bursts = 4 * (rng.random((600, 2)) < 0.1)
-    >>> traces = bursts[:, [0] * 30 + [1] * 20] + rng.normal(size=(600, 50))
-    >>> np.bincount(find_ensembles(traces).labels).tolist()
-    [30, 20]
+    The hidden Markov model has the clusters' transitions, and a visit lasts at least two frames. A frame
+    that lies between two states so goes with its neighbours in time.
     """
-    table = _table(traces)
-    spread = table.std(0)
-    standard = (table - table.mean(0)) / np.where(spread > 0, spread, 1)
-    return cluster(_informative(standard.T, count), method, count, seed)
+    names, seen = np.unique(labels, return_inverse=True)
+    doubt = _doubt(points, seen, names)
+    # Flickers inflate the clusters' transitions, so those of the first path are used for a second.
+    return names[_viterbi(doubt, _viterbi(doubt, seen, stretches), stretches)]
 
 
-def visits(states: np.ndarray, frames: np.ndarray) -> pd.DataFrame:
-    """`state, start, stop` of each unbroken stay. `frames` numbers the entries of `states`, and may skip."""
-    firsts = np.flatnonzero(np.append(True, (np.diff(states) != 0) | (np.diff(frames) != 1)))
+def _viterbi(doubt: np.ndarray, seen: np.ndarray, stretches: Stretches) -> np.ndarray:
+    states = doubt.shape[1]
+    counts = np.ones((states, states))
+    np.add.at(counts, (seen[:-1], seen[1:]), 1)
+    change = -np.log(counts / counts.sum(1, keepdims=True))
+    stay = change.diagonal().copy()
+    np.fill_diagonal(change, np.inf)
+    path = seen.copy()
+    for start, stop in stretches:
+        # The costs of having just entered each state, and of having been in it for two frames or more.
+        entered, held = doubt[start], np.full(states, np.inf)
+        sources, was_new = np.zeros((2, stop - start, states), np.int16)
+        for step in track(range(1, stop - start), None):
+            ways = held[:, None] + change
+            sources[step], was_new[step] = ways.argmin(0), entered < held + stay
+            entered, held = (
+                ways.min(0) + doubt[start + step],
+                np.minimum(entered, held + stay) + doubt[start + step],
+            )
+        state, is_new = (held if stop - start > 1 else entered).argmin(), False
+        for step in range(stop - start - 1, -1, -1):
+            path[start + step] = state
+            state, is_new = (sources[step, state], False) if is_new else (state, was_new[step, state])
+    return path
+
+
+def _doubt(points: np.ndarray, seen: np.ndarray, names: np.ndarray) -> np.ndarray:
+    """Frames x states: how much less likely than its own cluster each is, for Gaussians of one covariance."""
+    points = leading_components(points, MOST_GROUPS).astype(float)
+    centres = pd.DataFrame(points).groupby(seen).mean().to_numpy()
+    weights = centres @ np.linalg.pinv(np.atleast_2d(np.cov((points - centres[seen]).T)), 1e-9)
+    scores = points @ weights.T - (weights * centres).sum(1) / 2
+    own = seen[:, None] == np.arange(len(names))
+    doubt = (scores[own][:, None] - scores).clip(0.1, MOST_DOUBT)
+    doubt[:, names < 0] = MOST_DOUBT  # frames that DBSCAN leaves out have no centre
+    return doubt * ~own
+
+
+def visits(states: np.ndarray, frames: np.ndarray, stretches: Stretches) -> pd.DataFrame:
+    """`state, start, stop` of each unbroken stay. `frames` numbers the entries of `states`."""
+    firsts = np.union1d(np.flatnonzero(np.diff(states)) + 1, [start for start, _ in stretches])
     lasts = np.append(firsts[1:], len(states)) - 1
     stays = pd.DataFrame({"state": states[firsts], "start": frames[firsts], "stop": frames[lasts] + 1})
     return stays[stays["state"] >= 0].reset_index(drop=True)
 
 
-def transitions(states: np.ndarray, frames: np.ndarray) -> pd.DataFrame:
+def transitions(states: np.ndarray, stretches: Stretches) -> pd.DataFrame:
     """`source, target, count, probability` of the changes of state.
 
-    Frames of no state are passed through, but nothing is inferred across frames that were skipped.
+    Frames of no state are passed through, but nothing is inferred from one stretch to the next.
     """
-    stretch = np.cumsum(np.diff(frames, prepend=frames[0]) > 1)[states >= 0]
+    stretch = np.repeat(range(len(stretches)), np.diff(stretches).ravel())[states >= 0]
     known = states[states >= 0]
     changes = (np.diff(known) != 0) & (np.diff(stretch) == 0)
     steps = pd.DataFrame({"source": known[:-1][changes], "target": known[1:][changes]})
     table = steps.groupby(["source", "target"]).size().reset_index(name="count")
     return table.assign(probability=table["count"] / table.groupby("source")["count"].transform("sum"))
-
-
-def _table(values: np.ndarray) -> np.ndarray:
-    try:
-        table = np.asarray(values)
-    except ValueError as error:
-        raise InputError("The rows differ in length. Give numbers, with one row a frame.") from error
-    if table.ndim != 2 or not table.size or table.dtype.kind not in "buif" or not np.isfinite(table).all():
-        raise InputError(
-            f"The array has shape {table.shape} or holds NaN. Give numbers, with one row a frame."
-        )
-    return table.astype(np.result_type(table, np.float32), copy=False)
-
-
-def _informative(points: np.ndarray, count: int | None) -> np.ndarray:
-    """As many components as groups are sought: their centres span no more, and the rest is noise."""
-    if not isinstance(count, Integral | None):
-        raise InputError(f"The number of groups is {count!r}. Give a whole number, or None.")
-    grain = GRAIN * float(np.linalg.norm(points[0])) or 1e-30
-    return np.round(leading_components(points, max(count or 0, MOST_GROUPS)).astype(float) / grain) * grain
 
 
 def leading_components(points: np.ndarray, count: int) -> np.ndarray:

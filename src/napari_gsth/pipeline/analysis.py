@@ -15,6 +15,7 @@ from ..dynamics.normalisation import normalise
 from ..dynamics.trajectory import embed
 from ..errors import InputError
 from ..io.movies.movie import Movie
+from ..loops.centres import find_centres
 from ..loops.laps import Stretches
 from ..loops.loop import Loop, LoopSearch, prominent_loops
 from ..loops.participation import Participation, participation
@@ -135,6 +136,7 @@ def embed_frames(request: Request, features: Features, tested: LoopSearch | None
 
 def map_loops(
     request: Request,
+    cells: Cells,
     network: Network,
     features: Features,
     tested: LoopSearch | None,
@@ -152,7 +154,13 @@ def map_loops(
         passed = loop.passes(settings.alpha)
         cause = artefact_of(loop, part) if passed else None
         significant = passed and cause is None
-        mapped.append(MappedLoop(loop, part, cause, significant))
+        places = cells.positions[network.columns]
+        centres = (
+            find_centres(part.phase, part.member, places, network.graph)
+            if significant and cells.placed
+            else []
+        )
+        mapped.append(MappedLoop(loop, part, cause, significant, centres))
     return Loops(search, mapped)
 
 

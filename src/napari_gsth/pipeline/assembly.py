@@ -10,7 +10,7 @@ from ..annotations import runs
 from ..dynamics.grid import Grid
 from ..loops.loop import Loop
 from ..loops.participation import state_contrast
-from ..result import TRAJECTORY_COLUMNS, LoopSummary, Result, Summary
+from ..result import TRAJECTORY_COLUMNS, Centre, LoopSummary, Result, Summary
 from ..toolbox import Findings
 from ..toolbox.findings import MappedLoop
 from .analysis import Features, Loops, Network, Trajectory
@@ -102,7 +102,7 @@ def assemble(
         labels=cells.labels,
         mean_image=cells.mean_image,
         annotations=request.annotations,
-        toolbox=toolbox.tables,
+        toolbox=toolbox.tables | _centre_cycles(loops),
     )
 
 
@@ -113,6 +113,16 @@ def _table(rows: Any, **columns: type) -> pd.DataFrame:
 def _by_loop(parts: list[np.ndarray], **columns: type) -> pd.DataFrame:
     rows = [np.column_stack([np.full(len(part), number), part]) for number, part in enumerate(parts, 1)]
     return _table(np.vstack(rows) if rows else [], loop=int, **columns)
+
+
+def _centre_cycles(loops: Loops) -> dict[str, pd.DataFrame]:
+    rows = [
+        (loop, number, label)
+        for loop, mapped in enumerate(loops.mapped, 1)
+        for number, centre in enumerate(mapped.centres, 1)
+        for label in centre.cycle
+    ]
+    return {"centre_cycles": _table(rows, loop=int, centre=int, label=int)} if rows else {}
 
 
 def _frame_table(
@@ -190,6 +200,7 @@ def _loop_summary(
         interval_seconds=interval / frame_rate if interval and frame_rate else None,
         variance_explained=None,
         ring=ring_evidence(loop, loops),
+        centres=[Centre(x=one.x, y=one.y, winding=one.winding) for one in mapped.centres],
         regularity=None if loop.kind == "ring" else loop.laps.regularity,
         rhythmic=loop.kind == "rhythm",
         window_frames=loop.window_frames,

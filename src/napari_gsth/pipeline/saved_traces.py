@@ -39,6 +39,7 @@ class SavedTraces(TraceTable):
             result.labels,
             result.mean_image,
             tuple(result.cells.get("name", ())),
+            placed=not result.edges.empty,
             diameter_px=outlines.diameter_px if outlines else None,
             segmenter=outlines.segmenter if outlines else None,
             own_outlines=outlines is not None,

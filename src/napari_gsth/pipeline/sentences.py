@@ -100,8 +100,11 @@ class Wording:
             how = f"{loop.title} recurs at irregular times{apart}, {laps}, taking about {period},"
         share = loop.variance_explained
         explains = "" if share is None else f", and explains {_percent(share)} of their variance"
+        count = len(loop.centres)
+        turns = f" It turns round {'one centre' if count == 1 else f'{count} centres'}." if count else ""
         return (
             f"{how} in {loop.n_cells} of {self.n_cells} {self.nodes}{self._when(loop)}{explains} {p_value}."
+            f"{turns}"
         )
 
     def _when(self, loop: LoopSummary) -> str:

@@ -33,7 +33,7 @@ _STEPS: sources.Steps = {
         artefacts.artefact_test,
         ("input", "shifts", "motion", "cells", "traces", "graph", "scattering"),
     ),
-    "loops": (analysis.map_loops, ("graph", "scattering", "tested", "trajectory", "artefacts")),
+    "loops": (analysis.map_loops, ("cells", "graph", "scattering", "tested", "trajectory", "artefacts")),
     "toolbox": (
         analysis.use_toolbox,
         ("input", "motion", "cells", "traces", "graph", "scattering", "trajectory", "loops"),

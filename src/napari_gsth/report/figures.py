@@ -45,9 +45,9 @@ def cells_figure(result: Result) -> Figure:
 
 
 def raster_figure(result: Result, loop: LoopSummary | None, frames: tuple[int, int] | None = None) -> Figure:
-    """The loop's cells in the order of their phase, or all by their label. A ring's phase stands above."""
+    """The loop's cells in the order of their phase, or all by similarity. A ring's phase stands above."""
     figure, axes = _beneath_bands(result, 2.3, more=0 if loop is None else 9 if loop.kind == "ring" else 2)
-    Plots(result).raster(None if loop else "label", loop=loop, frames=frames, ax=axes)
+    Plots(result).raster(loop=loop, frames=frames, ax=axes)
     if loop and loop.kind == "ring":
         above = time_panel(figure, result, 1.15, raised=figure.get_figheight() - BOTTOM - 1.27)
         Plots(result).phase(loop, ax=above).set(xlabel="", title="")

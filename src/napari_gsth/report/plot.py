@@ -53,6 +53,7 @@ class Plots:
         color
             A column of `result.cells`, or a value for each cell. By default, colour is the cell's phase on
             the loop, faded where it takes little part, and arrows show which way the activity passes.
+            A star marks each centre round which it turns, inside its cycle of the cell graph.
             With no loop, the cells are drawn with the links of their graph.
         loop
             A loop or its id. With `color`, only its arrows are added.
@@ -86,6 +87,7 @@ class Plots:
             drawing.draw_graph(axes, result)
         if shown:
             drawing.draw_flow(axes, result, result.flow[result.flow["loop"] == shown.id])
+            drawing.draw_centres(axes, result, shown)
         return axes
 
     def raster(
@@ -102,7 +104,8 @@ class Plots:
         ----------
         sort_by
             A column of `result.cells`, or a value for each cell; the lowest is at the top. By default, the
-            loop's cells are shown in the order of their phase, or with no loop, all by their label.
+            loop's cells are shown in the order of their phase, or with no loop, all with alike traces
+            side by side.
         loop
             A loop or its id. Its phase and the frames of its cycle are shown as bands.
         frames
@@ -120,7 +123,8 @@ class Plots:
         >>> axes = result.plot.raster("x", frames=(0, 100))
         """
         result, shown = self._result, self._loop(loop, default=sort_by is None)
-        values = _values(result.cells, "label" if sort_by is None else sort_by, "cell")
+        usual = "similarity" if "similarity" in result.cells else "label"
+        values = _values(result.cells, usual if sort_by is None else sort_by, "cell")
         span, bands = _span(frames, len(result.frames)), drawing.interval_bands(result)
         cells, order = values.sort_values(kind="stable").index.to_numpy(), str(values.name)
         if shown:
@@ -286,6 +290,108 @@ class Plots:
         if shown := self._loop(loop, default=True):
             return shown
         raise InputError(f"No loop is significant. To see another, name it; the ids are: {self._ids}.")
+
+    def event(self, event: int | None = None, *, ax: Axes | None = None) -> Axes:
+        """Draw an event: its cells coloured by onset, a star at its origin, and its direction.
+
+        Parameters
+        ----------
+        event
+            Its number in the table of events. By default, the one with most cells.
+        ax
+            The axes to draw on.
+
+        Returns
+        -------
+        matplotlib.axes.Axes
+
+        Examples
+        --------
+        >>> axes = result.plot.event()
+        """
+        axes = _axes(ax, (5.6, 4.4))
+        drawing.draw_event(axes, self._result, event)
+        return axes
+
+    def origins(self, *, ax: Axes | None = None) -> Axes:
+        """Draw where the events start, with an arrow for each wave that has one direction.
+
+        Parameters
+        ----------
+        ax
+            The axes to draw on.
+
+        Returns
+        -------
+        matplotlib.axes.Axes
+
+        Examples
+        --------
+        >>> axes = result.plot.origins()
+        """
+        axes = _axes(ax, (5.6, 4.4))
+        drawing.draw_origins(axes, self._result)
+        return axes
+
+    def ensembles(self, *, ax: Axes | None = None) -> Axes:
+        """Draw each ensemble's cells in a colour and mark of its own.
+
+        Parameters
+        ----------
+        ax
+            The axes to draw on.
+
+        Returns
+        -------
+        matplotlib.axes.Axes
+
+        Examples
+        --------
+        >>> axes = result.plot.ensembles()
+        """
+        axes = _axes(ax, (5.6, 4.4))
+        drawing.draw_ensembles(axes, self._result)
+        return axes
+
+    def transients(self, *, ax: Axes | None = None) -> Axes:
+        """Draw each cell's rate of transients against their median size.
+
+        Parameters
+        ----------
+        ax
+            The axes to draw on.
+
+        Returns
+        -------
+        matplotlib.axes.Axes
+
+        Examples
+        --------
+        >>> axes = result.plot.transients()
+        """
+        axes = _axes(ax, (4.6, 3.4))
+        drawing.draw_transients(axes, self._result)
+        return axes
+
+    def correlation(self, *, ax: Axes | None = None) -> Axes:
+        """Draw the mean and standard deviation of the cells' correlation against their distance.
+
+        Parameters
+        ----------
+        ax
+            The axes to draw on.
+
+        Returns
+        -------
+        matplotlib.axes.Axes
+
+        Examples
+        --------
+        >>> axes = result.plot.correlation()
+        """
+        axes = _axes(ax, (4.6, 3.4))
+        drawing.draw_correlation(axes, self._result)
+        return axes
 
     def _loop(self, loop: LoopChoice, default: bool) -> LoopSummary | None:
         loops = self._result.loops

@@ -6,6 +6,7 @@ from typing import Literal
 from pydantic import Field
 
 from .analysis import AnalysisSettings
+from .events import EnsembleSettings, EventSettings, TransientSettings
 from .section import Section, setting
 
 Clustering = Literal["kmeans", "hierarchical", "dbscan", "louvain"]
@@ -18,14 +19,6 @@ class StateSettings(AnalysisSettings):
     method: Clustering = setting("kmeans", "Method", _METHOD)
     count: int | None = setting(
         None, "Number of states", "Where not given, the count that separates them best.", ge=2, le=50
-    )
-
-
-class EnsembleSettings(AnalysisSettings):
-    enabled: bool = setting(False, "Find ensembles", "Group the cells that are active together.")
-    method: Clustering = setting("louvain", "Method", _METHOD)
-    count: int | None = setting(
-        None, "Number of ensembles", "Where not given, the count that separates them best.", ge=2, le=50
     )
 
 
@@ -149,8 +142,10 @@ class DecodingSettings(AnalysisSettings):
 class ToolboxSettings(Section):
     """The registry of the analyses, in the order in which they run and are shown."""
 
-    states: StateSettings = Field(default=StateSettings(), title="States")
+    events: EventSettings = Field(default=EventSettings(), title="Events")
     ensembles: EnsembleSettings = Field(default=EnsembleSettings(), title="Ensembles")
+    transients: TransientSettings = Field(default=TransientSettings(), title="Transients")
+    states: StateSettings = Field(default=StateSettings(), title="States")
     voids: VoidSettings = Field(default=VoidSettings(), title="Voids and Betti numbers")
     periodicity: PeriodicitySettings = Field(default=PeriodicitySettings(), title="Periodicity")
     cubical: CubicalSettings = Field(default=CubicalSettings(), title="Shape of each frame")

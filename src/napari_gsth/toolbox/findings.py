@@ -10,6 +10,8 @@ import pandas as pd
 
 from ..annotations import Annotations
 from ..clock import Clock
+from ..dynamics.transients import Transients, find_transients
+from ..loops.centres import PhaseCentre
 from ..loops.laps import Stretches
 from ..loops.loop import Loop
 from ..loops.participation import Participation
@@ -25,6 +27,7 @@ class MappedLoop:
     cells: Participation
     artefact: Artefact | None
     significant: bool
+    centres: list[PhaseCentre]
 
 
 class Statement(NamedTuple):
@@ -98,6 +101,27 @@ class Material:
     seed: int
     earlier: Findings = field(default_factory=Findings)
     """What the analyses listed before this one have found."""
+    _kept: dict[str, Transients] = field(default_factory=dict, repr=False)
+
+    @property
+    def transients(self) -> Transients:
+        """Found once, for all the analyses that ask."""
+        if not self._kept:
+            recurs = any(one.significant for one in self.loops)
+            self._kept["transients"] = find_transients(
+                self.delta_f, self.stretches, self.artefacts, recurs=recurs
+            )
+        return self._kept["transients"]
+
+    @property
+    def artefacts(self) -> tuple[np.ndarray, ...]:
+        """The phase of each loop that is an artefact."""
+        return tuple(one.loop.phase for one in self.loops if one.artefact)
+
+    @property
+    def isotropic_positions(self) -> np.ndarray | None:
+        """The positions with every axis in pixels along x, so that distances in a volume are true."""
+        return None if self.positions is None else self.positions * self.spacing / self.spacing[-1]
 
     @property
     def times(self) -> np.ndarray | None:

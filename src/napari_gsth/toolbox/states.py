@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 import numpy as np
 
 from .. import drawing
-from ..dynamics.states import find_states, transitions, visits
+from ..dynamics.clustering import by_size
+from ..dynamics.states import find_states, likeliest_path, transitions, visits
 from ..result import Result
 from ..settings.toolbox import StateSettings
 from ..wording import duration
@@ -15,7 +18,9 @@ from .groups import CLUSTERINGS, MOST_GROUPS, cluster_findings, draw_dendrogram,
 
 def run(material: Material, settings: StateSettings) -> Findings:
     states = find_states(material.components, settings.method, settings.count, material.seed)
-    stays, changes = visits(states.labels, material.frames), transitions(states.labels, material.frames)
+    path = by_size(likeliest_path(material.components, states.labels, material.stretches))
+    states = replace(states, labels=path)
+    stays, changes = visits(path, material.frames, material.stretches), transitions(path, material.stretches)
     lengths = stays["stop"] - stays["start"]
     dwell = lengths.groupby(stays["state"]).agg(frames="sum", visits="count", mean_dwell_frames="mean")
     scores = {
@@ -40,7 +45,8 @@ def describe(result: Result) -> Part:
         f"{grouping(result, 'state', 'frames')} A visit lasts {dwell} on average.",
         _figure,
         f"Frames were grouped into states by {CLUSTERINGS[settings.method]} on the leading principal "
-        f"components{tuned(settings.count)}.",
+        f"components{tuned(settings.count)}. Visits are the Viterbi path of a hidden Markov model in which "
+        "each lasts at least two frames.",
     )
 
 

@@ -1,0 +1,313 @@
+"""Assemblies: groups of cells that fire together, again and again, more than time-shifted copies do.
+
+Groups are proposed from the principal components of the cells' rises. A group's strength is the variance of
+its summed activity, over that of as many independent cells. No group of shifted cells can be stronger than
+their largest eigenvalue, so that is a null which allows for any search.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from ..loops.laps import Stretches
+from ..progress import parallel_map, track
+from ..settings.events import Grouping
+from .clustering import MOST_GROUPS, Clusters, check_request, checked_table, cluster, separation
+from .transients import (
+    CLEAR,
+    FAINT,
+    SAMPLED_CELLS,
+    column_blocks,
+    evenly,
+    find_transients,
+    follows,
+    haar,
+    lines_of,
+    peaks,
+    shared_light,
+    skewness_of,
+    without,
+)
+
+Array = np.ndarray
+
+ALPHA = 0.01
+FEWEST_CELLS, FEWEST_TIMES = 3, 3
+MOST_ASSEMBLIES = 30
+MOST_BINS, MOST_VALUES = 3000, 100_000_000
+# Surrogates hold so many values in all, within these limits on their number.
+SHIFTED_VALUES, SURROGATES = 3_000_000, (6, 39)
+LANCZOS_STEPS = 12
+# A member follows its assembly at least this well, beside the assembly's typical cell.
+FOLLOWS, CLOSE = 0.4, 0.3
+# Groups whose activities correlate so well, once their noise is allowed for, are one.
+SAME = 0.8
+
+
+@dataclass(frozen=True, eq=False)
+class Ensembles(Clusters):
+    """`labels` gives the ensemble that each cell follows best, or -1."""
+
+    weights: Array
+    """Cells x ensembles: a member's correlation with the other members, and 0 for other cells."""
+    p_values: Array
+    times: list[Array]
+    """For each ensemble, the frames at which it fires."""
+
+    @property
+    def members(self) -> Array:
+        return self.weights > 0
+
+
+def find_ensembles(
+    traces: Array, method: Grouping = "varimax", count: int | None = None, seed: int = 0
+) -> Ensembles:
+    """Find the groups of cells that fire together more than time-shifted copies of them do.
+
+    Parameters
+    ----------
+    traces : array of shape (frames, cells)
+        Raw fluorescence, dF/F or z-scores. A cell's brightness plays no part.
+    method : {"varimax", "louvain", "kmeans", "hierarchical", "dbscan"}
+        How groups are proposed: by rotating the significant principal components [1]_, or by clustering
+        the cells. Whichever proposes them, they are tested alike.
+    count : int, optional
+        How many groups to propose. Those that fail the test are still dropped.
+    seed : int
+        Seeds the shifts and the clustering.
+
+    Returns
+    -------
+    Ensembles
+        `labels` gives the ensemble that each cell follows best, from 0 for the largest, or -1 for none.
+        `members` is cells x ensembles, since a cell may be in several. Each ensemble has an entry in
+        `p_values`, and its frames in `times`.
+
+    Raises
+    ------
+    InputError
+        If `traces` is no table of finite numbers, or another argument is out of range.
+
+    References
+    ----------
+    .. [1] Mölter, Avitan and Goodhill (2018). Detecting neural assemblies in calcium imaging data.
+       BMC Biology 16, 143.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> rng = np.random.default_rng(0)
+    >>> bursts, traces = 4 * (rng.random((2, 600, 1)) < 0.05), rng.normal(size=(600, 50))
+    >>> traces[:, :20] += bursts[0]
+    >>> traces[:, 15:30] += bursts[1]
+    >>> found = find_ensembles(traces)
+    >>> sorted(found.members.sum(axis=0).tolist()), int((found.labels < 0).sum())
+    ([15, 20], 20)
+    """
+    table = checked_table(traces)
+    table = table - table.mean(0)
+    stretches = [(0, len(table))]
+    return find_assemblies(table, stretches, find_transients(table, stretches).scale, method, count, seed)
+
+
+def binned(traces: Array, stretches: Stretches, scale: int) -> tuple[Array, Array, Stretches]:
+    """Cells x bins of about `scale` frames, each bin's first row, and the stretches in bins."""
+    width = max(scale, -(-len(traces) // MOST_BINS), -(-traces.size // MOST_VALUES))
+    starts = np.concatenate([np.arange(start, stop, width) for start, stop in stretches])
+    means = np.empty((traces.shape[1], len(starts)), np.float32)
+    for cells in column_blocks(traces):
+        sums = np.add.reduceat(lines_of(traces, cells), starts, axis=1)
+        means[cells] = sums / np.diff(starts, append=len(traces))
+    return means, starts, [(int(a), int(b)) for a, b in np.searchsorted(starts, stretches)]
+
+
+def find_assemblies(
+    traces: Array,
+    stretches: Stretches,
+    scale: int,
+    method: Grouping = "varimax",
+    count: int | None = None,
+    seed: int = 0,
+    artefacts: tuple[Array, ...] = (),
+) -> Ensembles:
+    """As `find_ensembles`, at the transients' scale. Firing that follows `artefacts` does not count."""
+    check_request(method, Grouping, count, traces.shape[1], seed)
+    levels, starts, spans = binned(traces, stretches, scale)
+    rises, rng = _standard_rises(levels, spans), np.random.default_rng(seed)
+    null = _largest_shifted(rises, seed)
+    points = components(rises, max(count or 0, MOST_ASSEMBLIES), rng)
+    strong = int((_p_value(np.square(points).sum(0), null) <= ALPHA).sum())
+    proposed = _propose(points, strong, method, count, rng, seed)
+    phases = [phase[starts] for phase in artefacts]
+
+    def tested(labels: Array) -> list[tuple[Array, float, Array]]:
+        kept = []
+        for weights in _members(rises, labels, rng).T:
+            if (cells := weights > 0).sum() >= FEWEST_CELLS:
+                rise = rises[cells].sum(0) / np.sqrt(cells.sum())
+                p_value = float(_p_value(rise @ rise, null))
+                times = _activations(rise * np.sqrt(len(rise)), phases)
+                if p_value <= ALPHA and len(times) >= FEWEST_TIMES and not _wanders(levels[cells], rise):
+                    kept.append((weights, p_value, starts[times]))
+        return kept
+
+    def best(kept: list[tuple[Array, float, Array]]) -> Array:
+        return np.argmax([np.zeros(len(rises)), *(weights for weights, _, _ in kept)], axis=0) - 1
+
+    # The second time, the cells of groups that failed may join those that passed.
+    kept = tested(best(tested(proposed.labels)))
+    sizes = np.bincount(best(kept) + 1, minlength=len(kept) + 1)[1:]
+    kept = [kept[number] for number in np.argsort(-sizes, kind="stable") if sizes[number]][:count]
+    return Ensembles(
+        best(kept),
+        proposed.separation,
+        proposed.chance,
+        proposed.tree,
+        np.reshape([weights for weights, _, _ in kept], (len(kept), len(rises))).T,
+        np.array([p_value for _, p_value, _ in kept]),
+        [times for _, _, times in kept],
+    )
+
+
+def components(lines: Array, count: int, rng: np.random.Generator) -> Array:
+    """Each row on the leading right singular vectors, by subspace iteration."""
+    basis = rng.standard_normal((lines.shape[1], min(count + 5, *lines.shape)), np.float32)
+    for _ in track(range(3), "Finding ensembles"):
+        basis = np.linalg.qr(((lines @ basis).T @ lines).T)[0]
+    points = (lines @ basis).astype(float)
+    return points @ np.linalg.eigh(points.T @ points)[1][:, ::-1][:, :count]
+
+
+def unit(lines: Array) -> Array:
+    """Rows of mean 0 and length 1, or of zeros."""
+    centred = lines - lines.mean(1, keepdims=True)
+    return centred / np.maximum(np.linalg.norm(centred, axis=1, keepdims=True), 1e-20)
+
+
+def _standard_rises(levels: Array, spans: Stretches) -> Array:
+    """Each cell's rises, without shared light, and compressed so that no one transient decides."""
+    light = shared_light(haar(levels[evenly(len(levels), SAMPLED_CELLS)], spans, 2)[1], faint=True)
+    rises, size = np.empty_like(levels), np.float32(np.sqrt(levels.shape[1]) / 2)
+    for cells in track(column_blocks(levels.T), "Finding ensembles"):
+        rises[cells] = unit(np.arcsinh(size * unit(without(light, haar(levels[cells], spans, 2)[1]))))
+    return rises
+
+
+def _largest_shifted(rises: Array, seed: int) -> Array:
+    """The largest eigenvalue of the correlations, in copies whose cells are each rolled in time."""
+    cells, bins = rises.shape
+
+    def largest(number: int) -> float:
+        rng, shifted = np.random.default_rng([seed, number]), np.empty_like(rises)
+        for block in column_blocks(rises.T):
+            twice = sliding_window_view(np.tile(rises[block], 2), bins, axis=1)
+            shifted[block] = twice[np.arange(len(twice)), rng.integers(bins, size=len(twice))]
+        # Lanczos' method, with full reorthogonalisation.
+        basis = np.zeros((min(LANCZOS_STEPS, cells, bins), cells), np.float32)
+        images, vector = np.empty_like(basis), rng.standard_normal((cells,), np.float32)
+        for step in range(len(basis)):
+            for _ in range(2):
+                vector = vector - basis @ vector @ basis
+                vector /= np.linalg.norm(vector) + 1e-20
+            basis[step] = vector
+            images[step] = vector = shifted @ (vector @ shifted)
+        return float(np.linalg.eigvalsh(basis @ images.T)[-1])
+
+    count = int(np.clip(SHIFTED_VALUES // rises.size, *SURROGATES))
+    return np.array(list(parallel_map(largest, range(count), "Testing ensembles")))
+
+
+def _p_value(strength: Array, null: Array) -> Array:
+    """By Gumbel's law for a maximum, fitted to the null's mean and spread."""
+    spread = max(null.std(ddof=1), 0.01 * null.mean(), 1e-9) * np.sqrt(6) / np.pi
+    return -np.expm1(-np.exp(np.minimum((null.mean() - strength) / spread - np.euler_gamma, 10)))
+
+
+def _propose(
+    points: Array, strong: int, method: Grouping, count: int | None, rng: np.random.Generator, seed: int
+) -> Clusters:
+    if method != "varimax":
+        return cluster(points[:, : max(count or 0, MOST_GROUPS)], method, count, seed)
+    if not strong:
+        return Clusters(np.full(len(points), -1), 0.0, 0.0, None)
+    points = points[:, : count or strong]
+    labels, sample = _poles(points), rng.permutation(len(points))[:300]
+    cloud = rng.standard_normal((len(sample), points.shape[1])) * points.std(0) + points.mean(0)
+    return Clusters(
+        labels, separation(points[sample], labels[sample]), separation(cloud, _poles(cloud)), None
+    )
+
+
+def _poles(points: Array) -> Array:
+    """After a varimax rotation, the end of an axis that each row lies far along, or -1."""
+    turn, sample = np.eye(points.shape[1]), points[np.argsort(-np.square(points).sum(1))[:5000]]
+    for _ in range(30):
+        turned = sample @ turn
+        squares = np.square(turned)
+        left, _, right = np.linalg.svd(sample.T @ (turned * (squares - squares.mean(0))))
+        turn = left @ right
+    poles = points @ np.hstack([turn, -turn])
+    best = poles.argmax(1)
+    return np.where(poles.max(1) >= np.sort(abs(poles), axis=0)[-min(3, len(poles))][best] / 2, best, -1)
+
+
+def _members(rises: Array, labels: Array, rng: np.random.Generator) -> Array:
+    """Cells x groups: how well each cell follows a group's other cells, or 0 if no better than chance.
+
+    A second group must explain what the cell's first does not: its weight is a partial correlation.
+    """
+    cells = np.arange(len(labels))
+    for _ in range(2):
+        labels = _merged(rises, labels)
+        inside = (labels[:, None] == np.unique(labels[labels >= 0])).astype(np.float32)
+        if not inside.size:
+            return inside
+        sums = inside.T @ rises
+        dots, gram = rises @ sums.T, sums @ sums.T
+        weights = (dots - inside) / np.sqrt(np.maximum(np.diag(gram) - inside * (2 * dots - 1), 1e-9))
+        rolled = np.vstack([np.roll(unit(sums), rng.integers(len(sums.T)), axis=1) for _ in range(5)])
+        chance = (rises[evenly(len(rises), 300)] @ rolled.T).reshape(-1, len(sums))
+        typical = np.array(
+            [np.median(column[own > 0]) for column, own in zip(weights.T, inside.T, strict=True)]
+        )
+        # The shifted copies of a group that keeps time match it now and then, but a close match still counts.
+        least = np.maximum(
+            np.minimum(FAINT * np.median(abs(chance), axis=0) / 0.6745, CLOSE), FOLLOWS * typical
+        )
+        first = np.where(weights > least, weights, 0).argmax(1)
+        labels = np.where(weights[cells, first] > least[first], first, -1)
+    own, between = weights[cells, first][:, None], (unit(sums) @ unit(sums).T)[first]
+    partial = (weights - own * between) / np.sqrt(np.maximum((1 - own**2) * (1 - between**2), 1e-6))
+    weights = np.where((partial > least) & (weights > least), np.minimum(partial, weights), 0)
+    weights[cells, first] = own[:, 0]
+    return weights * (labels >= 0)[:, None]
+
+
+def _merged(rises: Array, labels: Array) -> Array:
+    """The labels, without groups of one cell, and with groups that fire alike made one."""
+    names, sizes = np.unique(labels[labels >= 0], return_counts=True)
+    names, sizes = names[sizes > 1], sizes[sizes > 1]
+    sums = (labels == names[:, None]).astype(np.float32) @ rises
+    between = (sums @ sums.T - np.diag(sizes)) / (np.outer(sizes, sizes) - np.diag(sizes))
+    within = np.sqrt(np.maximum(np.diag(between), 1e-9))
+    merged = np.full(len(labels), -1)
+    for name, alike in zip(names, between / np.outer(within, within), strict=True):
+        merged[labels == name] = np.argmax(np.where((alike >= SAME) | (names == name), sizes, 0))
+    return merged
+
+
+def _activations(rise: Array, artefacts: list[Array]) -> Array:
+    """The bins at which a group's summed rise, in standard deviations of independent cells, peaks."""
+    heights = rise[None] * (FAINT / max(CLEAR, np.sort(rise)[-min(10, len(rise))] / 2))
+    cell, row = peaks(heights)
+    for phase in artefacts:
+        row = row[~follows(heights, phase, cell[: len(row)], row)]
+    return row
+
+
+def _wanders(levels: Array, rise: Array) -> bool:
+    """A background is slow, falls as it rises, and rests on no floor. Firing is not all of these."""
+    level = unit(unit(levels).sum(0, keepdims=True))
+    slow = level[0, 2:] @ level[0, :-2] > 0.5
+    return bool(slow and skewness_of(rise[None]) < 0.4 and skewness_of(level) < 1.2)

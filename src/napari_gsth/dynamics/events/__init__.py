@@ -1,0 +1,228 @@
+"""Events: connected pieces of activity in the cell graph crossed with time, larger than chance gives."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from scipy import sparse
+
+from ...loops.laps import Stretches
+from ...progress import track
+from ..transients import CLEAR, Transients, evenly
+from . import chance
+from .fronts import fit_front, travels
+from .neighbourhood import MOST_NEIGHBOURS, Onsets, coincidence_window, neighbour_table
+from .splitting import split
+
+Array = np.ndarray
+Kind = Literal["wave", "patch", "burst"]
+
+FEWEST_CELLS = 3
+# Where there is a graph, this share of the false discovery rate is spent on bursts.
+BURSTS_SHARE = 0.25
+# A burst is reported unless waves and patches hold this share of its transients beyond chance.
+EXPLAINED, HUDDLED = 0.7, 0.2
+# A front has one direction where the mean of its unit vectors is this long. Half a circle gives 0.64.
+DIRECTED = 0.6
+
+
+@dataclass(frozen=True, eq=False)
+class Event:
+    kind: Kind
+    """A wave travels. The cells of a patch are neighbours that start together, and a burst's lie anywhere."""
+    transients: Array
+    """Indices of its transients, in the order of their onsets."""
+    cells: Array
+    rows: Array
+    """Each cell's onset."""
+    origin: Array | None = None
+    """Where a wave starts, or the middle of the cells."""
+    speed: float = np.nan
+    heading: Array | None = None
+    """The unit vector along which a wave moves. None where it spreads all round."""
+
+
+Found = tuple[Array, Event]
+
+
+def find_events(
+    transients: Transients,
+    stretches: Stretches,
+    adjacency: sparse.csr_array,
+    places: Array | None,
+    *,
+    window: int | None = None,
+    rate: float = 0.02,
+    seed: int = 0,
+) -> tuple[list[Event], int]:
+    """The events in the order of their start, and the window within which transients count as coincident.
+
+    `rate` is the false discovery rate. Origins and speeds are in the unit of `places`.
+    """
+    cells = adjacency.shape[0]
+    if not len(transients.cell):
+        return [], window or transients.scale
+    if adjacency.nnz:
+        neighbours = neighbour_table(adjacency, places)
+    else:
+        neighbours = (np.arange(cells)[:, None] + 1 + evenly(max(cells - 1, 1), MOST_NEIGHBOURS)) % cells
+    onsets = Onsets(transients.cell, transients.row, neighbours)
+    window = window or coincidence_window(onsets, transients.scale, stretches[-1][1])
+    search = _Search(transients, stretches, neighbours, places, window, seed)
+    found = search.in_graph(rate * (1 - BURSTS_SHARE)) if adjacency.nnz else []
+    found = search.with_bursts(found, rate * BURSTS_SHARE if adjacency.nnz else rate)
+    return sorted((event for _, event in found), key=lambda event: event.rows[0]), window
+
+
+class _Search:
+    """Events are sought as arrays of `members`: indices of transients."""
+
+    def __init__(
+        self,
+        transients: Transients,
+        stretches: Stretches,
+        neighbours: Array,
+        places: Array | None,
+        window: int,
+        seed: int,
+    ) -> None:
+        self.places, self.window, self.seed, self.frames = places, window, seed, stretches[-1][1]
+        # On this clock a pause is longer than the window, so that nothing is linked across it.
+        clock = np.concatenate([np.arange(*rows) + n * (window + 1) for n, rows in enumerate(stretches)])
+        self.stretches = [(int(clock[start]), int(clock[stop - 1]) + 1) for start, stop in stretches]
+        self.kept = kept = _first_of_each_train(
+            transients.cell, clock[transients.row], transients.height, window
+        )
+        self.cell, self.row, self.height = (
+            transients.cell[kept],
+            transients.row[kept],
+            transients.height[kept],
+        )
+        self.time, self.instant = clock[self.row], self.row + transients.offset[kept]
+        self.onsets = Onsets(self.cell, self.time, neighbours)
+
+    def in_graph(self, rate: float) -> list[Found]:
+        everyone = np.arange(len(self.cell))
+        clusters = chance.in_graph(self.onsets.neighbours, self._odds(everyone), self.window)
+        cores, least = self._significant(everyone, clusters, rate)
+        found = []
+        for members in track(_with_borders(cores, self.onsets, self.window), "Following events"):
+            parts = split(self.onsets, members, self.instant[members], self.places, self.window)
+            for part in parts:
+                part = self._in_order(part)
+                if self._is_clear(part) and (
+                    len(parts) == 1
+                    or chance.masses(*clusters(self.cell[part], self.time[part])).max() >= least
+                ):
+                    found.append((part, self._measure(part, "patch")))
+        return found
+
+    def with_bursts(self, found: list[Found], rate: float) -> list[Found]:
+        """Adds the bursts. Neighbours that a burst happens to hold are part of it, and no patch."""
+        owner = np.full(len(self.cell), -1)
+        for number, (members, _) in enumerate(found):
+            owner[members] = number
+        in_wave = np.array([event.kind == "wave" for _, event in found] + [False])[owner]
+        rest = np.flatnonzero(~in_wave)
+        if not len(rest):
+            return found
+        odds, in_waves = (
+            self._odds(rest),
+            np.cumsum(np.bincount(self.row[in_wave] + 1, minlength=self.frames + 1)),
+        )
+        kept: dict[int, Found] = dict(enumerate(found))
+        for members in self._significant(rest, chance.in_population(odds, self.window), rate)[0]:
+            first, stop = self.row[members].min(), self.row[members].max() + 1
+            excess = len(members) - odds.sum() * (stop - first) / (2 * self.window + 1)
+            patches = owner[members][owner[members] >= 0]
+            local = len(patches) if self._huddle(members) * len(members) > HUDDLED * excess else 0
+            if local + in_waves[stop] - in_waves[first] >= EXPLAINED * excess:
+                continue
+            held = [number for number in set(patches.tolist()) if number in kept]
+            members = np.concatenate([members, *(kept[number][0] for number in held)])
+            members = members[np.argsort(-self.height[members], kind="stable")]
+            members = self._in_order(members[np.unique(self.cell[members], return_index=True)[1]])
+            if self._is_clear(members):
+                for number in held:
+                    del kept[number]
+                kept[-1 - first] = members, self._measure(members, "burst")
+        return list(kept.values())
+
+    def _huddle(self, members: Array) -> float:
+        """1 where all the neighbours of these transients' cells are among them, and 0 for cells anywhere."""
+        cells = np.unique(self.cell[members])
+        around = self.onsets.neighbours[cells]
+        share = len(cells) / len(self.onsets.neighbours)
+        return (np.isin(around, cells).sum() / max((around >= 0).sum(), 1) - share) / max(1 - share, 0.1)
+
+    def _odds(self, which: Array) -> Array:
+        """Each cell's chance of one of these transients within a window."""
+        counts = np.bincount(self.cell[which], minlength=len(self.onsets.neighbours))
+        return np.minimum(counts * (2 * self.window + 1) / self.frames, 1)
+
+    def _in_order(self, which: Array) -> Array:
+        return which[np.argsort(self.time[which], kind="stable")]
+
+    def _significant(
+        self, which: Array, clusters: chance.Clustering, rate: float
+    ) -> tuple[list[Array], float]:
+        """The clusters that pass the test, and the mass that it asks for."""
+        which = self._in_order(which)
+        cell, time = self.cell[which], self.time[which]
+        label, surprise = clusters(cell, time)
+        mass = chance.masses(label, surprise)
+        least = chance.least_mass(cell, time, self.stretches, self.window, clusters, mass, rate, self.seed)
+        passed = (label >= 0) & (mass[label] >= least)
+        return _grouped(which[passed], label[passed]), least
+
+    def _is_clear(self, members: Array) -> bool:
+        """Noise that neighbours share also makes clusters, but of transients that are barely there."""
+        return len(members) >= FEWEST_CELLS and bool(np.median(self.height[members]) >= CLEAR)
+
+    def _measure(self, members: Array, still: Kind) -> Event:
+        cells, rows, onsets = self.cell[members], self.row[members], self.instant[members]
+        if self.places is None:
+            return Event("burst", self.kept[members], cells, rows)
+        where = self.places[cells]
+        front = fit_front(where, onsets)
+        if not travels(front, where, onsets):
+            return Event(still, self.kept[members], cells, rows, where.mean(0))
+        heading = front.heading(where)
+        length = np.linalg.norm(heading)
+        return Event(
+            "wave",
+            self.kept[members],
+            cells,
+            rows,
+            front.origin(where),
+            front.speed,
+            heading / length if length >= DIRECTED else None,
+        )
+
+
+def _first_of_each_train(cell: Array, time: Array, height: Array, window: int) -> Array:
+    """Of a cell's transients within one window, the first counts, unless the next is twice as high."""
+    kept = np.arange(len(cell))
+    for later_goes in (False, True):
+        close = (np.diff(cell[kept]) == 0) & (np.diff(time[kept]) <= window)
+        dwarfed = close & (height[kept[1:]] > 2 * height[kept[:-1]])
+        kept = kept[~(np.append(False, close) if later_goes else np.append(dwarfed, False))]
+    return kept
+
+
+def _grouped(which: Array, label: Array) -> list[Array]:
+    order = np.lexsort((which, label))
+    return np.split(which[order], np.flatnonzero(np.diff(label[order])) + 1) if len(which) else []
+
+
+def _with_borders(cores: list[Array], onsets: Onsets, window: int) -> list[Array]:
+    """Each cluster, with the transients that coincide with two of its cores."""
+    taken = np.zeros(len(onsets.cell) + 1, bool)
+    taken[np.concatenate([[-1], *cores])] = True
+    clusters = []
+    for members in cores:
+        near = onsets.nearest(members, window)
+        near, counts = np.unique(near[~taken[near]], return_counts=True)
+        taken[near[counts >= 2]] = True
+        clusters.append(np.union1d(members, near[counts >= 2]))
+    return clusters

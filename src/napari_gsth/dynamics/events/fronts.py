@@ -1,0 +1,129 @@
+"""The front of an event: its cells start together, or as a plane or a circle reaches them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import fdtrc
+
+Array = np.ndarray
+
+# A front travels if onsets in a random order would fit as well less often than this...
+TRAVEL_P = 0.002
+# ...and it takes this many frames. A scan alone reaches the last row up to a frame after the first.
+SHORTEST_TRAVEL = 2.0
+# Whole frames cannot time an onset better than this.
+ROUNDING = 0.4
+FITTED_CELLS = 400
+STEPS = 6
+
+
+@dataclass(frozen=True, eq=False)
+class Front:
+    """Onsets are `start + slowness @ x` for a plane, and `start + slowness * |x - centre|` for a circle."""
+
+    start: float
+    slowness: Array
+    centre: Array | None
+    scatter: float
+    """The robust standard deviation of the onsets about the front."""
+
+    def onsets(self, places: Array) -> Array:
+        return self.start + _predictors(places, self.centre) @ self.slowness
+
+    @property
+    def speed(self) -> float:
+        return 1 / max(float(np.linalg.norm(self.slowness)), 1e-12)
+
+    def heading(self, places: Array) -> Array:
+        """The mean over these places of the unit vector along which the front moves."""
+        if self.centre is None:
+            return self.slowness * self.speed
+        return ((places - self.centre) / _predictors(places, self.centre)).mean(0)
+
+    def origin(self, places: Array) -> Array:
+        """The circle's centre or, where the front comes from far away, the places that it reaches first."""
+        first = places[np.argsort(self.onsets(places))[: max(len(places) // 50, 2)]].mean(0)
+        reach = np.linalg.norm(places - places.mean(0), axis=1).max() / 2
+        return first if self.centre is None or np.linalg.norm(self.centre - first) > reach else self.centre
+
+
+def spread(residuals: Array) -> float:
+    """The standard deviation about zero, by the median."""
+    middle = len(residuals) // 2
+    return max(float(np.partition(abs(residuals), middle)[middle]) / 0.6745, ROUNDING)
+
+
+def fit_front(places: Array, onsets: Array) -> Front:
+    """The plane or, if it fits clearly better, the circle. Stray onsets carry little weight."""
+    step = len(onsets) // FITTED_CELLS + 1
+    places, onsets = places[::step], onsets[::step].astype(float)
+    weights = np.ones(len(onsets))
+    for _ in range(3):
+        plane, weights = _linear(places, None, onsets, weights)
+    if len(onsets) < 3 * (places.shape[1] + 1):
+        return plane
+    circle = _circle(places, onsets)
+    scale = min(plane.scatter, circle.scatter)
+    gain = _loss(plane, places, onsets, scale) - _loss(circle, places, onsets, scale)
+    return circle if circle.slowness[0] > 0 and gain > np.log(len(onsets)) else plane
+
+
+def travels(front: Front, places: Array, onsets: Array) -> bool:
+    """An F test of the rank correlation between the onsets and the front's."""
+    fitted, count = front.onsets(places), len(onsets)
+    used = np.linalg.matrix_rank(places - places[0]) + (front.centre is not None)
+    # The quartiles of an even crossing are half its length apart.
+    if count < used + 2 or 2 * np.ptp(np.quantile(fitted, [0.25, 0.75])) < SHORTEST_TRAVEL:
+        return False
+    # A perfect order is no rarer than the number of orders allows.
+    ranks = [np.searchsorted(np.sort(values), values) for values in (onsets, fitted)]
+    explained = min(max(np.corrcoef(*ranks)[0, 1], 0) ** 2, 1 - 2 / count**2)
+    free = count - used - 1
+    return bool(explained > 1 / 3 and fdtrc(used, free, explained / used / (1 - explained) * free) < TRAVEL_P)
+
+
+def _predictors(places: Array, centre: Array | None) -> Array:
+    if centre is None:
+        return places
+    return np.sqrt(np.square(places - centre).sum(1, keepdims=True) + 1e-12)
+
+
+def _solve(columns: Array, values: Array, weights: Array) -> tuple[float, Array]:
+    """Weighted least squares: the intercept and the slopes, of which a constant column gets none."""
+    share = weights / weights.sum()
+    middle = share @ columns
+    weighted = (columns - middle).T * share
+    normal = weighted @ (columns - middle)
+    normal.flat[:: len(normal) + 1] += 1e-9 * normal.trace() + 1e-30
+    slopes = np.linalg.solve(normal, weighted @ values)
+    return float(share @ values - middle @ slopes), slopes
+
+
+def _linear(places: Array, centre: Array | None, onsets: Array, weights: Array) -> tuple[Front, Array]:
+    """One step of least squares, and Cauchy's weights for the next."""
+    columns = _predictors(places, centre)
+    start, slowness = _solve(columns, onsets, weights)
+    residuals = onsets - start - columns @ slowness
+    scatter = spread(residuals)
+    return Front(start, slowness, centre, scatter), 1 / (1 + np.square(residuals / (2.4 * scatter)))
+
+
+def _circle(places: Array, onsets: Array) -> Front:
+    """Gauss-Newton steps of the centre, from the middle of the earliest cells."""
+    centre = np.median(places[np.argsort(onsets)[: max(len(onsets) // 8, 3)]], axis=0)
+    weights, longest = np.ones(len(onsets)), np.ptp(places, axis=0).max() / 2
+    for _ in range(STEPS):
+        front, weights = _linear(places, centre, onsets, weights)
+        distance = _predictors(places, centre)
+        slopes = _solve(np.hstack([distance, (centre - places) / distance]), onsets, weights)[1]
+        move = slopes[1:] / max(slopes[0], 1e-9)
+        length = np.sqrt(move @ move)
+        if length < 0.005 * longest:
+            break
+        centre = centre + move * min(1, longest / length)
+    return front
+
+
+def _loss(front: Front, places: Array, onsets: Array, scale: float) -> float:
+    """Twice the negative log-likelihood of Student's t with four degrees of freedom."""
+    return float(5 * np.log1p(np.square((onsets - front.onsets(places)) / scale) / 4).sum())
