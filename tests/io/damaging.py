@@ -23,6 +23,7 @@ from PIL import Image
 from roifile import ImagejRoi, roiwrite
 
 from napari_gsth import InputError, Settings, load_result
+from napari_gsth.clock import Clock
 from napari_gsth.io.cells.labels import read_labels
 from napari_gsth.io.movies.movie import Movie
 from napari_gsth.io.recordings import open_recording
@@ -191,7 +192,7 @@ SAMPLES = {
     "edges.csv": (text("source,target\n1,2\n2,3\n3,4\n4,1\n"), lambda path: read_edges(path, range(1, 5))),
     "intervals.csv": (
         text('start_s,stop_s,name\n1,2,"a"\n3,4.5,"b"\n5,6,"c"\n'),
-        lambda path: np.array([one.start for one in read_intervals(path, 10)], object),
+        lambda path: np.array([one.start for one in read_intervals(path, Clock.of(None, 10, 100))], object),
     ),
     "settings.toml": (text(Settings().to_toml({})), lambda path: np.array([Settings.from_file(path).seed])),
     "result": (result_folder, result),

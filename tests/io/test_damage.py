@@ -136,3 +136,10 @@ def test_the_command_refuses_damaged_inputs_with_status_2_and_no_traceback(tmp_p
         assert child.returncode == 2
         assert name in child.stderr.replace("\n", "")
         assert "Traceback" not in child.stderr
+
+
+def test_an_array_of_traces_past_the_limit_is_refused_unread_and_a_range_of_it_is_read(tmp_path):
+    np.lib.format.open_memmap(tmp_path / "a.npy", "w+", np.uint8, (300_000, 10_000))  # sparse on disk
+    with pytest.raises(InputError, match="2,000,000,000 cells x frames"):
+        open_recording(tmp_path / "a.npy")
+    assert open_recording(tmp_path / "a.npy", frames=slice(1000, 1050)).traces.shape == (50, 10_000)

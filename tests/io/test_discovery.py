@@ -1,11 +1,15 @@
 import numpy as np
+import pandas as pd
 import pytest
 import tifffile
 import zarr
 from PIL import Image
+from scipy.io import savemat
 
 from napari_gsth.errors import InputError
-from napari_gsth.io.discovery import find_recordings
+from napari_gsth.io.discovery import find_recordings, survey
+from napari_gsth.io.recording_files import files_of
+from napari_gsth.io.recordings import open_recording
 
 MOVIE = np.zeros((6, 8, 10), np.uint8)
 TRACES = "a,b,c\n1,2,3\n4,5,6\n7,8,9\n"
@@ -54,3 +58,34 @@ def test_a_wildcard_that_catches_positions_and_groups_gives_only_the_traces(tmp_
 def test_a_path_that_does_not_exist_is_refused(tmp_path):
     with pytest.raises(InputError, match="absent does not exist"):
         find_recordings([tmp_path / "absent"])
+
+
+def test_every_table_of_traces_is_taken_and_the_others_are_left_out_with_a_reason(tmp_path):
+    cells = pd.DataFrame(np.random.default_rng(0).normal(size=(30, 4))).add_prefix("cell")
+    tables = {
+        "a_row_a_cell": pd.concat([pd.DataFrame({"x": range(4), "y": 1}, cells.columns), cells.T], axis=1),
+        "grouped": cells.assign(Group="control", Animal="m1"),
+        "gut_seg": cells,
+        "centres": pd.DataFrame({"x": [1, 2, 5], "y": [3, 4, 1], "area": 30}),
+        "sheet": pd.DataFrame({"recording": ["a", "b", "c"], "age": [5, 6, 7], "weight": [2.5, 3, 1]}),
+    }
+    for name, table in tables.items():
+        table.to_csv(tmp_path / f"{name}.csv", index=False)
+    tifffile.imwrite(tmp_path / "mean.tif", MOVIE[0])
+    savemat(tmp_path / "settings.mat", {"gain": 3})
+    found = survey([tmp_path])
+    assert [path.stem for path in found.recordings] == ["a_row_a_cell", "grouped", "gut_seg"]
+    assert all(open_recording(path).traces.shape == (30, 4) for path in found.recordings)
+    assert {path.stem: reason for path, reason in found.left_out.items()} == {
+        "centres": "a table of positions",
+        "mean": "a single image",
+        "settings": "a file with no movie and no traces",
+        "sheet": "a sheet of recordings",
+    }
+
+
+def test_the_files_of_a_folder_are_not_sought_in_depth(tmp_path):
+    (tmp_path / "deep").mkdir()
+    for name in ("1.tif", "timeStamps.csv", "letter.doc", "deep/2.tif"):
+        (tmp_path / name).touch()
+    assert files_of(tmp_path) == [tmp_path / "1.tif", tmp_path / "timeStamps.csv"]

@@ -50,7 +50,7 @@ def test_positions_beside_the_table_are_used_in_array_order(opened):
         ("Frame", np.arange(40) + 1, None),
         (" ", np.arange(40) + 1, None),
         ("Sekunden", np.arange(40) / 8, None),
-        ("when", pd.date_range("2024-01-05", periods=40, freq="s"), None),
+        ("when", pd.date_range("2024-01-05", periods=40, freq="s"), 1),
     ],
 )
 def test_a_time_or_index_column_is_no_cell(opened, name, values, rate):

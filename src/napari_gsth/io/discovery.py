@@ -1,110 +1,157 @@
-"""Find the recordings among files and folders.
+"""Find the recordings among files and folders, and say why the others are none.
 
 A damaged file counts as a recording, so that a batch reports it instead of passing over it.
 """
 
-import os
 import re
 from collections.abc import Iterable
-from contextlib import suppress
+from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
 
 from ..errors import InputError
 from ..progress import track
-from .cells import suite2p
+from .cells import minian, named_arrays, suite2p_planes
+from .cells.programs import program_of
+from .containers.arrays import MATLAB_SUFFIX, holds_arrays, is_zarr
 from .containers.npy import read_header
-from .movies import bruker
-from .movies.catalogue import MOVIE_FORMATS, PICTURE_FORMATS, is_zarr, open_stack, suffix_of
+from .movies import bruker, thorimage
+from .movies.catalogue import MOVIE_FORMATS, PICTURE_FORMATS, open_stack, suffix_of
 from .movies.file_names import FileSeries, series_in
+from .movies.sidecars import is_behaviour, miniscopes_in
+from .recording_files import files_of
 from .refusals import existing, reading
-from .tables.layout import SAMPLE_ROWS, find_layout, has_text, split_rows
-from .tables.sheets import read_sheet
-from .tables.spelling import is_number, plain_name
+from .tables.kinds import other_kind
 from .tables.table import TABLE_SUFFIXES
 
-SUFFIXES = (*MOVIE_FORMATS, *TABLE_SUFFIXES)
+SUFFIXES = (*MOVIE_FORMATS, MATLAB_SUFFIX, *TABLE_SUFFIXES)
 POSITIONS_SUFFIX = ".positions.csv"
 
-_COMPANION = re.compile(
-    r"(.*[._ -])?(positions|labels|masks|seg|edges|adjacency|annotations|timestamps)\.[\w.]+", re.IGNORECASE
-)
-_SHEET_COLUMNS = (
-    {"x", "y"},
-    {"source", "target"},
-    {"group"},
-    {"start_frame"},
-    {"start_s"},
-    {"start", "stop"},
-)
-_BROWSER_FILES = (".DS_Store", "Thumbs.db")
+_LABELS = re.compile(r"(.*[._ -])?(labels|masks|seg)\.[\w.]+", re.IGNORECASE)
+_COMPANION = re.compile(r"(.*[._ -])?(positions|edges|adjacency|annotations|timestamps)\.\w+", re.IGNORECASE)
 # Fewer numbered images than this, beside other recordings, are figures or snapshots.
 _FEWEST_FRAMES = 30
 
 
-def find_recordings(paths: Iterable[str | PathLike[str]]) -> list[Path]:
+@dataclass
+class Found:
+    """`left_out` says of each other movie or table what it is, in a few words."""
+
+    recordings: list[Path] = field(default_factory=list)
+    left_out: dict[Path, str] = field(default_factory=dict)
+
+
+def survey(paths: Iterable[str | PathLike[str]]) -> Found:
     """The recordings that the paths are or hold, each once. Folders are searched to any depth."""
-    found: dict[Path, Path] = {}
+    found = Found()
     visited: set[Path] = set()
     for path in track([Path(path) for path in paths], "Finding recordings"):
         path = path if path.is_file() else existing(path)
         with reading(path):
-            recordings = _in_folder(path, visited) if path.is_dir() else [path] * (not _is_companion(path))
-        for recording in recordings:
-            found.setdefault(recording.resolve(), recording)
-    return _one_of_each_movie(list(found.values()))
-
-
-def files_of(path: Path) -> list[Path]:
-    """The files that may change what is read from a path. Results saved among them are left out."""
-    if not path.is_dir():
-        return [file for plane in suite2p.plane_folders(path) for file in sorted(plane.glob("*.npy"))] or [
-            path
-        ]
-    files = []
-    for folder, folders, names in os.walk(path):
-        kept = (
-            name for name in folders if name[0] != "." and not Path(folder, name, "summary.json").exists()
-        )
-        folders[:] = sorted(kept)
-        files += [Path(folder, name) for name in sorted(names) if name not in _BROWSER_FILES]
-    return files
-
-
-def _in_folder(folder: Path, visited: set[Path]) -> list[Path]:
-    from natsort import natsorted
-
-    if folder.resolve() in visited or (folder / "summary.json").is_file():
-        return []
-    visited.add(folder.resolve())
-    if is_zarr(folder) or suite2p.plane_folders(folder) or bruker.description_of(folder):
-        return [folder]
-    series = list(series_in(folder).items())
-    if series and _is_split_movie(*series[0], alone=len(series) == 1):
-        return [folder]
-    stills = [each for _, each in series if len(each.files) > 1 and _is_frame_a_file(each)]
-    framed = {file for each in stills for file in each.files}
-    found = []
-    for path in track(natsorted(folder.iterdir(), key=lambda path: path.name), None):
-        if path.name.startswith((".", "~$", "__MACOSX")) or path in framed:
-            continue
-        found += _in_folder(path, visited) if path.is_dir() else [path] * _is_recording(path)
-    if stills and stills[0] is series[0][1] and (len(stills[0].files) >= _FEWEST_FRAMES or not found):
-        return [folder, *(path for path in found if suffix_of(path) not in TABLE_SUFFIXES)]
+            if path.is_dir():
+                _search(path, found, visited)
+            elif suffix_of(path) in SUFFIXES:
+                _take(path, found)
+            else:
+                found.recordings.append(path)
+    found.recordings = _each_once(found.recordings)
+    positions = {path.with_name(path.stem + POSITIONS_SUFFIX) for path in found.recordings if path.name}
+    found.left_out = {path: kind for path, kind in found.left_out.items() if path not in positions}
     return found
 
 
-def _is_split_movie(name: str, series: FileSeries, alone: bool) -> bool:
-    """Whether the files are numbered as a Miniscope or ScanImage numbers the parts of one movie."""
-    if name == "msCam#.avi" or (name == "#.avi" and series.files[0].stem == "0"):
-        return True
+def find_recordings(paths: Iterable[str | PathLike[str]]) -> list[Path]:
+    return survey(paths).recordings
+
+
+def is_one_recording(folder: Path) -> bool:
+    """Whether a microscope or an analysis program wrote this folder, with one recording in it."""
+    return bool(
+        suite2p_planes.plane_folders(folder)
+        or minian.folder_of(folder)
+        or bruker.description_of(folder)
+        or thorimage.description_of(folder)
+        or len(miniscopes_in(folder)) == 1
+        or ((folder / "0.avi").is_file() and not is_behaviour(folder / "0.avi"))
+        or any(folder.glob("msCam*.avi"))
+    )
+
+
+def _search(folder: Path, found: Found, visited: set[Path]) -> None:
+    from natsort import natsorted
+
+    if folder.resolve() in visited or (folder / "summary.json").is_file():
+        return
+    visited.add(folder.resolve())
+    if is_one_recording(folder):
+        found.recordings.append(minian.folder_of(folder) or folder)
+    elif is_zarr(folder):
+        _take(folder, found)
+    elif (folder / "0.avi").is_file():
+        found.left_out[folder] = "a behaviour camera's film"
+    else:
+        series = list(series_in(folder).values())
+        stills = [each for each in series if len(each.files) > 1 and _is_frame_a_file(each)]
+        framed = {file for each in stills for file in each.files}
+        inner = Found(left_out=found.left_out)
+        for path in track(natsorted(folder.iterdir(), key=lambda path: path.name), None):
+            if path.name.startswith((".", "~$", "__MACOSX")) or path in framed:
+                continue
+            if path.is_dir():
+                _search(path, inner, visited)
+            elif suffix_of(path) in SUFFIXES and path.is_file():
+                _take(path, inner)
+        others = inner.recordings
+        if stills and stills[0] is series[0] and (len(stills[0].files) >= _FEWEST_FRAMES or not others):
+            others, stills = [folder, *others], stills[1:]
+        elif len(series) == 1 and _is_split_movie(series[0]):
+            others = [folder, *(path for path in others if path not in series[0].files)]
+        found.recordings += others
+        found.left_out |= {each.files[0]: f"the first of {len(each.files)} single images" for each in stills}
+
+
+def _take(path: Path, found: Found) -> None:
+    try:
+        with reading(path):
+            kind = _other_kind(path)
+    except InputError:
+        kind = None
+    if kind is None:
+        found.recordings.append(path)
+    else:
+        found.left_out[path] = kind
+
+
+def _other_kind(path: Path) -> str | None:
+    """What a file is, if it is no recording."""
+    suffix = suffix_of(path)
+    if (match := _COMPANION.fullmatch(path.name)) and suffix in (*TABLE_SUFFIXES, ".npy"):
+        return f"named as a table of {match[2].lower()}"
+    if suffix in TABLE_SUFFIXES:
+        return other_kind(path)
+    if _LABELS.fullmatch(path.name):
+        return "named as a label image"
+    if suffix == ".npy":
+        with path.open("rb") as file:
+            return None if len(read_header(file)[0]) > 1 else "an array with one axis"
+    if suffix == MATLAB_SUFFIX and path.with_suffix(".sbx").is_file():
+        return "the settings of a Scanbox movie"
+    if holds_arrays(path) and not program_of(path) and not named_arrays.holds_recording(path):
+        return "a file with no movie and no traces"
+    if MOVIE_FORMATS.get(suffix) == "video" and is_behaviour(path):
+        return "a behaviour camera's film"
+    return "a single image" if _is_still(path) else None
+
+
+def _is_split_movie(series: FileSeries) -> bool:
+    """Whether the files are numbered as ScanImage numbers the parts of one acquisition."""
     acquisitions = {re.sub(r"(?<=_\d{5})_\d{5}$", "", file.stem) for file in series.files}
-    return alone and len(acquisitions) == 1 < len(series.files)
+    return len(acquisitions) == 1 < len(series.files)
 
 
 def _is_frame_a_file(series: FileSeries) -> bool:
     first = series.files[0]
-    if _COMPANION.fullmatch(first.name):
+    if _LABELS.fullmatch(first.name):
         return False
     is_long = "T" in series.roles and len(series.files) >= _FEWEST_FRAMES
     return _is_still(first) or (is_long and not _names_time(first))
@@ -125,56 +172,11 @@ def _is_still(path: Path) -> bool:
     return is_still(path)
 
 
-def _is_recording(path: Path) -> bool:
-    suffix = suffix_of(path)
-    if suffix not in SUFFIXES or not path.is_file() or _is_companion(path) or _is_still(path):
-        return False
-    try:
-        with reading(path):
-            if suffix == ".npy":
-                with path.open("rb") as file:
-                    return len(read_header(file)[0]) > 1
-            return suffix not in TABLE_SUFFIXES or not _is_other_text(path)
-    except InputError:
-        return True
-
-
-def _is_companion(path: Path) -> bool:
-    """Whether a file describes recordings: positions, labels, a graph, intervals or a sheet of groups."""
-    if _COMPANION.fullmatch(path.name):
-        return True
-    try:
-        rows = _first_rows(path) if suffix_of(path) in TABLE_SUFFIXES else []
-    except InputError:
-        return False
-    header = {plain_name(name) for name in (rows and find_layout(rows).header) or ()}
-    return any(columns <= header for columns in _SHEET_COLUMNS)
-
-
-def _is_other_text(path: Path) -> bool:
-    """Whether a table is plainly something else: prose, columns of text, or a single column of numbers."""
-    rows = _first_rows(path)
-    if rows and find_layout(rows).numeric:
-        return False
-    return suffix_of(path) == ".txt" or (
-        len(rows) > 2 and (len(rows[-1]) > 1 or is_number(rows[-1][0].strip()))
-    )
-
-
-def _first_rows(path: Path) -> list[list[str]]:
-    with reading(path):
-        lines, separator, _ = read_sheet(path, top_only=True)
-        return list(filter(has_text, split_rows(lines[:SAMPLE_ROWS], separator)))
-
-
-def _one_of_each_movie(paths: list[Path]) -> list[Path]:
-    """The paths without the further files of a movie that spans several, as an OME-TIFF may."""
+def _each_once(paths: list[Path]) -> list[Path]:
+    """The paths without repeats, and without the further files of a recording that spans several."""
     kept, covered = [], set[Path]()
     for path in track(paths, "Finding recordings"):
-        if path.resolve() in covered:
-            continue
-        kept.append(path)
-        if re.search(r"(\.ome|NDTiffStack.*)\.tiff?$", path.name, re.IGNORECASE):
-            with suppress(InputError):
-                covered |= {file.resolve() for file in open_stack(path).files}
+        if path.resolve() not in covered:
+            kept.append(path)
+            covered |= {file.resolve() for file in (path, *(files_of(path) if path.is_file() else ()))}
     return kept

@@ -8,6 +8,7 @@ from pathlib import Path
 from ..errors import InputError
 from ..progress import Cancelled
 
+_OPTIONS = {"channel": "--channel N", "position": "--set input.position=N"}
 _DATASET = "--set input.dataset=NAME"
 
 
@@ -76,3 +77,15 @@ def pick_dataset(
     raise InputError(
         f"{path} holds no single {what} named '{dataset}'. Give {_DATASET} with one of: {some(names, 20)}."
     )
+
+
+def pick_index(source: Path | str, what: str, index: int, count: int, notes: list[str]) -> int:
+    option = _OPTIONS[what]
+    if not 0 <= index < count:
+        choices = "0" if count == 1 else f"from 0 to {count - 1}"
+        raise InputError(f"{source} has no {what} {index}: it has {count}. Give {option} with N {choices}.")
+    if count > 1:
+        notes.append(
+            f"Of {count} {what}s, {what} {index} was used (they count from 0). Pick another with {option}."
+        )
+    return index

@@ -1,14 +1,18 @@
 """A recording that arrives as traces, already extracted."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
 from ..annotations import Interval
-from .cells.outlines import Region, paint_regions
+from ..errors import InputError
+from .cells.outlines import Drawing, paint_regions
 from .movies.stack import check_frame_size
+
+MAX_CELLS = 1_000_000
+MAX_VALUES = 2_000_000_000
+"""Frames x cells. Three float32 copies of this many values take 24 GB."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -16,7 +20,7 @@ class TraceTable:
     """`traces` and `neuropil` are frames x cells, float32, and NaN where a value is missing.
 
     `positions` is cells x (z,) y, x in pixels. In the image `labels`, column k has the label k + 1.
-    `times` are as a `Movie`'s. `marks` are the events that the file itself notes, such as a drug's arrival.
+    `times` and `ticks` are as a `Movie`'s. `marks` are the events that the file itself notes.
     """
 
     traces: np.ndarray
@@ -31,6 +35,15 @@ class TraceTable:
     times: np.ndarray | None = None
     z_step_um: float | None = None
     marks: tuple[Interval, ...] = ()
+    ticks: np.ndarray | None = None
+
+
+def check_size(frames: int, cells: int, source: Path | str = "It") -> None:
+    if cells > MAX_CELLS or frames * cells > MAX_VALUES:
+        raise InputError(
+            f"{source} has {cells:,} cells and {frames:,} frames. The limits are {MAX_CELLS:,} cells and "
+            f"{MAX_VALUES:,} cells x frames. Choose a range of frames, or larger regions."
+        )
 
 
 def numbered(count: int) -> tuple[str, ...]:
@@ -38,13 +51,16 @@ def numbered(count: int) -> tuple[str, ...]:
     return tuple(str(number) for number in range(1, count + 1))
 
 
-def with_regions(
-    table: TraceTable, regions: Sequence[Region], shape: tuple[int, ...], path: Path
-) -> TraceTable:
+def with_regions(table: TraceTable, drawing: Drawing, path: Path) -> TraceTable:
     """The table with the names, positions and label image of its cells' regions."""
+    regions, shape = drawing.regions, drawing.canvas
     check_frame_size(shape, path)
-    labels, notes = paint_regions(regions, shape)
+    labels, notes = paint_regions(
+        regions, shape, "keep their traces, but have no pixel of their own in the picture"
+    )
     middle = np.array(shape) / 2
     positions = np.array([region.pixels.mean(axis=0) if len(region.pixels) else middle for region in regions])
     names = tuple(region.name for region in regions)
-    return replace(table, positions=positions, names=names, labels=labels, notes=(*table.notes, *notes))
+    return replace(
+        table, positions=positions, names=names, labels=labels, notes=(*drawing.notes, *table.notes, *notes)
+    )

@@ -42,6 +42,11 @@ def seconds(value: Any, unit: str | None) -> float | None:
     return _converted(value, unit, _SECONDS)
 
 
+def in_seconds(values: Any, unit: str | None) -> np.ndarray | None:
+    factor = seconds(1, unit)
+    return np.asarray(values, float) * factor if factor else None
+
+
 def micrometres(value: Any, unit: str | None) -> float | None:
     return _converted(value, unit, _MICROMETRES)
 
@@ -49,20 +54,3 @@ def micrometres(value: Any, unit: str | None) -> float | None:
 def rate_from_interval(interval: Any, unit: str | None = "s") -> float | None:
     step = seconds(interval, unit)
     return 1 / step if step else None
-
-
-def pauses_in(times: Any) -> np.ndarray:
-    """The frames after which at least one is missing, by their timestamps."""
-    steps = np.diff(np.asarray(times, float))
-    return np.flatnonzero(steps > 1.8 * np.nanmedian(steps) if np.isfinite(steps).any() else [])
-
-
-def rate_from_times(times: Any, unit: str | None = "s") -> float | None:
-    """Frames a second from the frames' timestamps. Pauses and dropped frames do not count."""
-    steps = np.diff(np.asarray(times, float))
-    steps = steps[np.isfinite(steps)]
-    if not len(steps):
-        return None
-    # The median alone would turn 30 Hz, stamped to 10 ms as 0.03, 0.03, 0.04, into 33.3 Hz.
-    usual = np.sort(steps)[len(steps) // 2]
-    return rate_from_interval(steps[np.abs(steps - usual) <= 0.6 * abs(usual)].mean(), unit)

@@ -129,6 +129,7 @@ def test_a_bruker_t_series_opens_from_its_folder_or_any_of_its_files(tmp_path, p
         movie = open_movie(path, channel=1)
         assert np.array_equal(movie.data, stored[0, :, 1])
         assert (movie.frame_rate, movie.pixel_size_um) == (4, 0.8)
+        assert movie.times == pytest.approx(np.arange(6) / 4)
 
 
 def test_bruker_volumes_keep_only_whole_time_points(tmp_path, pixels):

@@ -5,6 +5,7 @@ import tifffile
 from napari_gsth.errors import InputError
 from napari_gsth.io.discovery import find_recordings
 from napari_gsth.io.movies.movie import open_movie
+from napari_gsth.io.recording_files import files_of
 
 LAYOUTS = {
     "plain": {"metadata": None},
@@ -159,6 +160,7 @@ def test_a_multi_file_ome_gives_every_frame_once_from_any_file(tmp_path, pixels)
     for path in (tmp_path, tmp_path / "p0.ome.tif", tmp_path / "p2.ome.tif"):
         assert np.array_equal(open_movie(path).data, frames)
     assert find_recordings([tmp_path]) == [tmp_path / "p0.ome.tif"]
+    assert files_of(tmp_path / "p2.ome.tif") == sorted(tmp_path.iterdir())
 
 
 def test_a_missing_ome_file_is_named_rather_than_read_as_black(tmp_path, pixels):
@@ -175,11 +177,17 @@ def test_one_colour_saved_as_rgb_is_that_colour(tmp_path, pixels, colour):
     assert np.array_equal(open_movie(tmp_path / "a.tif").data, frames)
 
 
-def write_scanimage(path, pages, first_scan=1, **settings):
+def write_scanimage(path, pages, first_scan=1, stamps=None, **settings):
+    """`pages` is scans x channels x rows x columns."""
     settings = {"hChannels.channelSave": "[1;2]", "hRoiManager.scanFrameRate": 30, **settings}
     software = "".join(f"SI.{name} = {value}\n" for name, value in settings.items())
-    description = f"frameNumbers = {first_scan}\nframeNumberAcquisition = {first_scan}"
-    write_pages(path, pages.reshape(-1, *pages.shape[-2:]), software=software, description=description)
+    with tifffile.TiffWriter(path) as tiff:
+        for scan, channels in enumerate(pages):
+            description = f"frameNumbers = {first_scan + scan}\nframeNumberAcquisition = {first_scan + scan}"
+            if stamps is not None:
+                description += f"\nframeTimestamps_sec = {stamps[scan]:.6f}"
+            for page in channels:
+                tiff.write(page, metadata=None, software=software, description=description)
 
 
 VOLUMES = {
@@ -209,6 +217,30 @@ def test_scanimage_volumes_lose_their_flyback_frames_across_files(tmp_path, pixe
     assert np.array_equal(movie.data, stored[:, :3, 1])
     assert (movie.frame_rate, movie.z_step_um) == (7.5, 20)
     assert find_recordings([tmp_path]) == [tmp_path]
+    parts = sorted(tmp_path.iterdir())
+    assert np.array_equal(open_movie(parts[1]).data, stored[:, :3, 0])
+    assert (files_of(parts[0]), find_recordings(parts)) == (parts, parts[:1])
+
+
+def test_scanimage_acquisitions_that_are_numbered_like_parts_stay_apart(tmp_path, pixels):
+    for number in (1, 2):
+        write_scanimage(tmp_path / f"mouse_12345_{number:05}.tif", pixels(4, 2, 8, 10))
+    assert len(open_movie(tmp_path / "mouse_12345_00001.tif").data) == 4
+
+
+@pytest.mark.parametrize("scans", [np.r_[:12], np.r_[:6, 300:306]])
+def test_scanimage_with_arbitrary_depths_has_its_planes_and_their_times(tmp_path, pixels, scans):
+    stored = pixels(4, 3, 2, 8, 10)
+    settings = {"hFastZ.enable": "true", "hFastZ.useArbitraryZs": "true", "hStackManager.zs": "[0 40 80]"}
+    settings |= {
+        "hStackManager.numSlices": 1,
+        "hStackManager.slicesPerAcq": 3,
+        "hStackManager.stackZStepSize": 1,
+    }
+    write_scanimage(tmp_path / "a.tif", stored.reshape(12, 2, 8, 10), stamps=5 + scans / 30, **settings)
+    movie = open_movie(tmp_path / "a.tif")
+    assert np.array_equal(movie.data, stored[:, :, 0])
+    assert (movie.frame_rate, movie.z_step_um, movie.times) == (10, 40, pytest.approx(5 + scans[::3] / 30))
 
 
 def test_scanimage_ignores_a_stack_that_is_switched_off_and_counts_averaging(tmp_path, pixels):

@@ -69,11 +69,44 @@ def test_a_miniscope_folder_is_one_movie_at_the_rate_of_its_timestamps(tmp_path)
     assert find_recordings([tmp_path]) == [tmp_path]
 
 
-def test_frames_that_the_camera_dropped_are_named(tmp_path):
-    with av.open(str(tmp_path / "a.mkv"), "w") as video:
+@pytest.mark.parametrize("name", ["a.mkv", "a.avi"])
+def test_frames_keep_their_times_where_the_camera_dropped_some(tmp_path, name):
+    filmed = np.r_[:10, 13:40]
+    with av.open(str(tmp_path / name), "w") as video:
         stream = video.add_stream("ffv1", rate=20, height=48, width=64, pix_fmt="gray")
-        for time in (*range(10), *range(13, 40)):
+        for time in filmed:
             frame = av.VideoFrame.from_ndarray(DRIFTING[time], "gray")
             frame.pts = time
             video.mux(stream.encode(frame))
-    assert "pauses after frame 9." in " ".join(open_movie(tmp_path / "a.mkv").notes)
+    movie = open_movie(tmp_path / name)
+    assert (movie.frame_rate, movie.times) == (20, pytest.approx(filmed / 20))
+
+
+def test_a_miniscope_v3_folder_has_its_own_cameras_times_and_not_the_behaviour_cameras(tmp_path):
+    for number, part in enumerate(np.split(DRIFTING, 2), 1):
+        write(tmp_path / f"msCam{number}.avi", part, "ffv1", "gray")
+    for number in (1, 2, 3):
+        write(tmp_path / f"behavCam{number}.avi", DRIFTING[:20, :32], "ffv1", "gray")
+    stamps = np.r_[:25, 28:43] * 100
+    rows = [f"0\t{n}\t{n * 33}\t1" for n in range(60)] + [
+        f"1\t{n}\t{t or 10**8}\t1" for n, t in enumerate(stamps)
+    ]
+    (tmp_path / "timestamp.dat").write_text("\n".join(["camNum\tframeNum\tsysClock\tbuffer", *rows]))
+    movie = open_movie(tmp_path)
+    assert np.array_equal(movie.data, DRIFTING)
+    assert (movie.frame_rate, movie.times) == (10, pytest.approx(stamps / 1000))
+    assert open_movie(tmp_path / "msCam2.avi").frame_rate == 10
+    assert find_recordings([tmp_path]) == [tmp_path]
+
+
+def test_a_miniscope_v4_session_is_its_miniscopes_movie(tmp_path):
+    (tmp_path / "metaData.json").write_text("{}")
+    (tmp_path / "notes.csv").write_text("Time Stamp (ms),Note\n")
+    for name, kind, frames in (("A camera", "WebCam", DRIFTING[:9]), ("Left", "Miniscope_V4_BNO", DRIFTING)):
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "metaData.json").write_text(f'{{"deviceType": "{kind}", "frameRate": "15FPS"}}')
+        write(tmp_path / name / "0.avi", frames, "ffv1", "gray")
+    movie = open_movie(tmp_path)
+    assert (len(movie.data), movie.frame_rate) == (40, 15)
+    assert find_recordings([tmp_path]) == [tmp_path]
+    assert find_recordings(tmp_path.glob("*/")) == [tmp_path / "Left"]

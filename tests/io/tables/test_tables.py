@@ -157,3 +157,12 @@ def test_an_odd_value_is_read_alike_in_a_small_and_a_large_table(tmp_path_factor
     folder = tmp_path_factory.mktemp("table")
     small, large = (read(folder, "a,b\n" + "0.5,1.5\n" * rows + f"0.5,{odd}\n") for rows in (5, 10_000))
     pd.testing.assert_series_equal(large["b"].iloc[-1:], small["b"].iloc[-1:], check_index=False)
+
+
+@pytest.mark.parametrize("units", ["ms,cm/s", "s,rad", "[s],(a.u.)"])
+def test_a_row_of_units_is_never_the_header(tmp_path, units):
+    assert list(read(tmp_path, f"time,value\n{units}\n0,1.5\n1,2.5\n2,0.5\n").columns) == ["time", "value"]
+
+
+def test_the_places_of_rows_are_known_where_some_were_empty(tmp_path):
+    assert read(tmp_path, 'heading\n1.5\n""\n2.5\n0.5\n\n').attrs["rows"] == ((0, 2, 3), 5)

@@ -8,6 +8,7 @@ import numpy as np
 
 from ...errors import InputError
 from ..containers.hdf5 import open_hdf5, read_whole
+from ..refusals import pick_dataset
 from ..trace_table import TraceTable, with_regions
 from ..units import positive
 from .outlines import Drawing, Region, footprint
@@ -23,21 +24,27 @@ def read_drawing(path: Path, shape: tuple[int, ...]) -> Drawing:
         return _drawing(file, path)
 
 
-def read_traces(path: Path, dataset: str | None) -> TraceTable | None:
+def read_traces(path: Path, dataset: str | None) -> TraceTable:
     """The fitted traces plus their residuals: alone, the fit has the shape of its model even in noise."""
-    if dataset is not None:
-        return None
     with open_hdf5(path) as file:
         drawing = _drawing(file, path)
-        fitted, residual = read_whole(file["estimates/C"]), _numbers(file, "estimates/YrA")
-        whole = residual is not None and residual.shape == fitted.shape
-        traces = (fitted + residual if whole else fitted)[_accepted(file)]
-        rate = positive(_numbers(file, "params/data/fr"))
-    note = f"The traces are CaImAn's {'C + YrA' if whole else 'denoised C: the file has no YrA'}."
-    table = TraceTable(
-        np.ascontiguousarray(traces.T, np.float32), frame_rate=rate, notes=(*drawing.notes, note)
-    )
-    return with_regions(table, drawing.regions, drawing.shape or (), path)
+        held = [
+            f"estimates/{name}" for name in ("C", "F_dff", "S") if np.ndim(file.get(f"estimates/{name}")) == 2
+        ]
+        name = pick_dataset(path, held, dataset, "array")[0]
+        traces, note = read_whole(file[name]), f"The traces are CaImAn's {name.removeprefix('estimates/')}"
+        residuals = _numbers(file, "estimates/YrA") if dataset is None else None
+        if residuals is not None and residuals.shape == traces.shape:
+            traces, note = traces + residuals, f"{note} + YrA"
+        traces = np.ascontiguousarray(traces[_accepted(file)].T, np.float32)
+        table = TraceTable(traces, frame_rate=positive(_numbers(file, "params/data/fr")), notes=(f"{note}.",))
+    return with_regions(table, drawing, path)
+
+
+def curated(passed: np.ndarray, accepted: np.ndarray | None, rejected: np.ndarray | None) -> np.ndarray:
+    """The components that passed CaImAn's thresholds, and the user's own verdicts over those."""
+    kept = passed if accepted is None else passed | accepted
+    return kept if rejected is None else kept & ~rejected
 
 
 def _numbers(file: Any, *names: str) -> np.ndarray | None:
@@ -54,8 +61,12 @@ def _component_count(file: Any) -> int:
 
 
 def _accepted(file: Any) -> np.ndarray:
-    chosen = _numbers(file, "estimates/idx_components")
-    return np.arange(_component_count(file)) if chosen is None else np.unique(chosen).astype(int)
+    components = np.arange(_component_count(file))
+    passed, accepted, rejected = (
+        None if (listed := _numbers(file, f"estimates/{name}")) is None else np.isin(components, listed)
+        for name in ("idx_components", "accepted_list", "rejected_list")
+    )
+    return np.flatnonzero(curated(components >= 0 if passed is None else passed, accepted, rejected))
 
 
 def _drawing(file: Any, path: Path) -> Drawing:

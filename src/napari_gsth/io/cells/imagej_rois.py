@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from roifile import ROI_TYPE, ImagejRoi
+from roifile import ROI_OPTIONS, ROI_TYPE, ImagejRoi
 
 from ...errors import InputError
 from ...progress import track
@@ -15,7 +15,7 @@ from .outlines import Drawing, on_planes, polygon_region
 # A hundred thousand freehand outlines take a tenth of this.
 MAX_UNPACKED_BYTES = 500 * 10**6
 _AREAS = (ROI_TYPE.POLYGON, ROI_TYPE.RECT, ROI_TYPE.OVAL, ROI_TYPE.FREEHAND, ROI_TYPE.TRACED)
-_OVAL_VERTICES = 128
+_CURVE_VERTICES = 128
 # How exported cells are named: by their label, and in a volume by their plane too.
 _NUMBERED = re.compile(r"cell([1-9]\d{0,8})(?:-z\d+)?")
 
@@ -57,10 +57,29 @@ def _outlines(roi: Any) -> list[np.ndarray]:
     """Closed rings of x, y. Lines and points have none."""
     if roi.roitype not in _AREAS:
         return []
-    if roi.roitype != ROI_TYPE.OVAL:
-        return [np.asarray(ring, float) for ring in roi.coordinates(multi=True) if len(ring) > 2]
-    corners = np.array([[roi.left, roi.top], [roi.right, roi.bottom]], float)
-    angles = np.linspace(0, 2 * np.pi, _OVAL_VERTICES, endpoint=False)
-    return [
-        corners.mean(axis=0) + np.ptp(corners, axis=0) / 2 * np.column_stack([np.cos(angles), np.sin(angles)])
-    ]
+    if roi.roitype in (ROI_TYPE.OVAL, ROI_TYPE.RECT) and not roi.composite:
+        return [_rounded_box(roi)]
+    rings = [np.asarray(ring, float) for ring in roi.coordinates(multi=True) if len(ring) > 2]
+    return list(map(_spline, rings)) if roi.options & ROI_OPTIONS.SPLINE_FIT else rings
+
+
+def _rounded_box(roi: Any) -> np.ndarray:
+    """A rectangle whose corners are quarters of an ellipse. In an oval they meet."""
+    stated = (roi.xd, roi.yd, roi.widthd, roi.heightd)
+    box = stated if roi.subpixelrect else (roi.left, roi.top, roi.right - roi.left, roi.bottom - roi.top)
+    corner, size = np.reshape(np.array(box, float), (2, 2))
+    arc = size if roi.roitype == ROI_TYPE.OVAL else np.minimum(roi.rounded_rect_arc_size, size)
+    angles = (np.arange(_CURVE_VERTICES) + 0.5) * 2 * np.pi / _CURVE_VERTICES
+    circle = np.column_stack([np.cos(angles), np.sin(angles)])
+    return corner + (size + np.sign(circle) * (size - arc) + circle * arc) / 2
+
+
+def _spline(nodes: np.ndarray) -> np.ndarray:
+    """ImageJ stores only the nodes of its closed cubic spline, which has centripetal knots."""
+    from scipy.interpolate import CubicSpline
+
+    closed = np.vstack([nodes, nodes[:1]])
+    places = np.cumsum([0, *np.sqrt(np.linalg.norm(np.diff(closed, axis=0), axis=1)).clip(1e-3)])
+    return CubicSpline(places, closed, bc_type="periodic")(
+        np.linspace(0, places[-1], max(_CURVE_VERTICES, 4 * len(nodes)))
+    )

@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 
 from ...errors import InputError
+from ..containers.arrays import holds_arrays
 from ..containers.pickles import read_records
 from ..movies.catalogue import MOVIE_FORMATS, open_stack, suffix_of
 from ..refusals import existing, reading
-from . import imagej_rois
+from . import imagej_rois, named_arrays
 from .outlines import Drawing, on_planes, paint_regions, polygon_region
 from .programs import program_of
 
@@ -20,7 +21,7 @@ def read_labels(path: str | PathLike[str], shape: tuple[int, ...]) -> tuple[np.n
     """The cells in a file, as a label image of one frame's `shape`, and notes for the log.
 
     The file is a label image (TIFF, PNG, .npy, NIfTI, Cellpose's _seg.npy), ImageJ's ROIs (.roi, .zip),
-    a suite2p folder, CaImAn's HDF5 results, or an NWB file.
+    the results of suite2p, CaImAn or Minian, or an NWB, MATLAB, HDF5 or Zarr file with footprints.
     """
     path, shape = existing(path), tuple(shape)
     with reading(path):
@@ -45,10 +46,12 @@ def _read_drawing(path: Path, shape: tuple[int, ...]) -> Drawing | None:
             return program.read_drawing(results, shape)
     if path.suffix.lower() in (".roi", ".zip"):
         return imagej_rois.read_drawing(path, shape)
+    if holds_arrays(path) and (drawing := named_arrays.read_drawing(path, shape)):
+        return drawing
     if path.is_file() and suffix_of(path) not in (*MOVIE_FORMATS, ".png", ".bmp"):
         raise InputError(
             f"{path} is not a kind of file that holds cells. Give a label image (TIFF, PNG, .npy, NIfTI), "
-            "ImageJ's ROIs, a suite2p folder, CaImAn's HDF5 results or an NWB file."
+            "ImageJ's ROIs, the results of suite2p, CaImAn or Minian, or a file with footprints."
         )
     return None
 

@@ -10,6 +10,7 @@ from ..refusals import some
 
 # CaImAn outlines its cells at this share of their peak weight.
 _BODY_SHARE = 0.2
+_LEFT_OUT = "are left out, because they enclose no pixel of their own in the image"
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +31,12 @@ class Drawing:
     notes: tuple[str, ...] = ()
     numbers: Sequence[int] | None = None
     """Each region's label, where the file gives its cells numbers from 1. Regions may share one."""
+
+    @property
+    def canvas(self) -> tuple[int, ...]:
+        """The stated shape, or else the smallest that holds the regions."""
+        corner = np.vstack([region.pixels for region in self.regions]).max(axis=0, initial=0)
+        return self.shape or tuple(int(last) + 1 for last in corner)
 
 
 def footprint(weights: np.ndarray) -> np.ndarray:
@@ -60,10 +67,13 @@ def on_planes(region: Region, plane: int | None, shape: tuple[int, ...]) -> Regi
     return Region(region.name, pixels, region.clipped)
 
 
-def paint_regions(regions: Sequence[Region], shape: tuple[int, ...]) -> tuple[np.ndarray, tuple[str, ...]]:
+def paint_regions(
+    regions: Sequence[Region], shape: tuple[int, ...], fate: str = _LEFT_OUT
+) -> tuple[np.ndarray, tuple[str, ...]]:
     """A label image in which region k has the label k + 1, and notes on all that did not fit.
 
     A shared pixel goes to the region whose centre is nearest, and of equally near ones to the smallest.
+    `fate` says what becomes of regions that are left with none.
     """
     labels = np.zeros(shape, np.int32)
     nearest = np.zeros(shape, np.float32)
@@ -92,7 +102,7 @@ def paint_regions(regions: Sequence[Region], shape: tuple[int, ...]) -> tuple[np
     remarks: dict[str, list[int]] = {
         "These ROIs leave the image, and were clipped": sorted(clipped),
         "These ROIs overlap, and each shared pixel went to the nearest centre": sorted(overlapping),
-        "These ROIs are left out, because they enclose no pixel of their own in the image": lost,
+        f"These ROIs {fate}": lost,
     }
     return labels, tuple(
         f"{remark}: {some(regions[index].name for index in indices)}."

@@ -3,19 +3,21 @@
 from pathlib import Path
 from types import ModuleType
 
-from ..movies.catalogue import MOVIE_FORMATS
-from . import suite2p
+from ..containers.arrays import HDF5_SUFFIXES
+from . import minian, suite2p
 
 
 def program_of(path: Path) -> ModuleType | None:
     """The module that reads them, with `read_traces(path, dataset)` and `read_drawing(path, shape)`."""
-    kind = MOVIE_FORMATS.get(path.suffix.lower())
-    if suite2p.plane_folders(path):
+    suffix = path.suffix.lower()
+    if suite2p.holds_results(path):
         return suite2p
-    if kind not in ("nwb", "hdf5"):
+    if minian.folder_of(path):
+        return minian
+    if suffix not in (".nwb", *HDF5_SUFFIXES):
         return None
     from . import caiman, nwb
 
-    if kind == "nwb":
+    if suffix == ".nwb":
         return nwb
     return caiman if caiman.holds_results(path) else None

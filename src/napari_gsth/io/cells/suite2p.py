@@ -1,119 +1,107 @@
-"""suite2p's results: a folder for each plane."""
+"""suite2p's results as cells and traces."""
 
-import re
-from dataclasses import dataclass
+from collections import Counter
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from ...errors import InputError
-from ..containers.npy import open_array, read_array
-from ..containers.pickles import read_records
-from ..refusals import existing, reading
+from ..containers.arrays import MATLAB_SUFFIX
 from ..trace_table import TraceTable, with_regions
 from ..units import positive
-from .outlines import Drawing, Region, on_planes
-
-_OWN_FILES = ("stat.npy", "ops.npy", "iscell.npy", "F.npy")
-# suite2p 1.0 spreads over the last three what ops.npy holds.
-_SETTINGS_FILES = ("ops.npy", "settings.npy", "db.npy", "reg_outputs.npy")
+from .outlines import Drawing, Region
+from .suite2p_planes import Plane, plane_folders, read_planes
 
 
-@dataclass(frozen=True, eq=False)
-class _Plane:
-    folder: Path
-    settings: dict[str, Any]
-    rois: list[dict[str, Any]]
-    accepted: np.ndarray
+def holds_results(path: Path) -> bool:
+    if plane_folders(path):
+        return True
+    if path.suffix.lower() != MATLAB_SUFFIX or not path.is_file():
+        return False
+    from ..containers.matlab import variable_names
 
-    def traces(self, name: str) -> np.ndarray:
-        stored = read_array(existing(self.folder / name))
-        _check_count(self.folder / name, len(stored), len(self.rois))
-        return stored[self.accepted].T
-
-
-def plane_folders(path: Path) -> list[Path]:
-    """The planes of the suite2p results that this folder or file is, if any."""
-    folder = path.parent if path.name in _OWN_FILES else path
-    if (folder / "stat.npy").is_file():
-        return [folder]
-    planes = [
-        stat.parent for stat in folder.glob("plane*/stat.npy") if re.fullmatch(r"plane\d+", stat.parent.name)
-    ]
-    return sorted(planes, key=lambda plane: int(plane.name.removeprefix("plane")))
+    return {"stat", "F"} <= variable_names(path)
 
 
 def read_drawing(path: Path, shape: tuple[int, ...]) -> Drawing:
-    return _drawing([_read_plane(folder) for folder in plane_folders(path)])
+    return _drawing(read_planes(path), path)
 
 
 def read_traces(path: Path, dataset: str | None) -> TraceTable:
-    planes = [_read_plane(folder) for folder in plane_folders(path)]
-    drawing = _drawing(planes)
-    # A recording may stop within a volume, which leaves the first planes a frame longer.
-    length = min(open_array(existing(plane.folder / "F.npy")).shape[1] for plane in planes)
+    planes = read_planes(path)
+    drawing = _drawing(planes, path)
+    traces: list[Any] = [plane.load("F") for plane in planes]
+    if any(values is None for values in traces):
+        raise InputError(f"{path} lacks the traces, F.npy. Give it as --labels, with the movie.")
+    length = min(map(recorded_frames, traces))
 
-    def joined(name: str) -> np.ndarray:
-        return np.ascontiguousarray(np.hstack([plane.traces(name)[:length] for plane in planes]), np.float32)
+    def joined(parts: list[Any]) -> np.ndarray:
+        kept = [values[plane.accepted, :length] for plane, values in zip(planes, parts, strict=True)]
+        return np.ascontiguousarray(np.vstack(kept).T, np.float32)
 
-    shape = drawing.shape or tuple(
-        np.max([region.pixels.max(axis=0) for region in drawing.regions], axis=0) + 1
-    )
-    means: list[Any] = [plane.settings.get("meanImg") for plane in planes]
+    neuropil = [plane.load("Fneu") for plane in planes]
     rate = positive(planes[0].settings.get("fs"))
     table = TraceTable(
-        joined("F.npy"),
-        mean_image=np.array(means, np.float32).reshape(shape)
-        if all(np.shape(m) == shape[-2:] for m in means)
-        else None,
+        joined(traces),
+        mean_image=_mean_image(planes, drawing.shape),
         frame_rate=rate,
-        notes=drawing.notes + (("The frame rate is the one that was typed into suite2p.",) if rate else ()),
-        neuropil=joined("Fneu.npy")
-        if all((plane.folder / "Fneu.npy").is_file() for plane in planes)
-        else None,
+        notes=("The frame rate is the one that was typed into suite2p.",) if rate else (),
+        neuropil=None if any(values is None for values in neuropil) else joined(neuropil),
     )
-    return with_regions(table, drawing.regions, shape, path)
+    return with_regions(table, drawing, path)
 
 
-def _read_plane(folder: Path) -> _Plane:
-    settings: dict[str, Any] = {}
-    for path in filter(Path.is_file, (folder / name for name in _SETTINGS_FILES)):
-        with reading(path):
-            settings = read_records(path)[0] | settings
-    with reading(folder / "stat.npy"):
-        rois = read_records(folder / "stat.npy")
-    accepted = np.ones(len(rois), bool)
-    if (verdicts := folder / "iscell.npy").is_file():
-        accepted = np.atleast_2d(read_array(verdicts).T)[0] > 0
-        _check_count(verdicts, len(accepted), len(rois))
-    return _Plane(folder, settings, rois, accepted)
+def recorded_frames(traces: np.ndarray) -> int:
+    """Of ROIs x frames. Where a recording stops within a volume, suite2p pads planes with zeros."""
+    lit = np.flatnonzero(traces.any(axis=0))
+    return int(lit[-1]) + 1 if len(lit) else traces.shape[1]
 
 
-def _check_count(path: Path, found: int, expected: int) -> None:
-    if found != expected:
-        raise InputError(
-            f"{path} has {found} ROIs, but stat.npy has {expected}. Use the files of one suite2p run."
-        )
+def _corners(planes: list[Plane]) -> np.ndarray:
+    """Each plane's z, y and x. Strips lie side by side, and one that lies where another does is below it."""
+    seen: Counter[Any] = Counter()
+    corners = []
+    for plane in planes:
+        corners.append([plane.settings.get("depth", seen[plane.offset]), *(plane.offset or (0, 0))])
+        seen[plane.offset] += 1
+    return np.array(corners) - np.min(corners, axis=0)
 
 
-def _drawing(planes: list[_Plane]) -> Drawing:
-    size = tuple(int(planes[0].settings.get(key, 0)) for key in ("Ly", "Lx"))
-    shape = (len(planes), *size) if len(planes) > 1 else size
+def _drawing(planes: list[Plane], path: Path) -> Drawing:
+    corners = _corners(planes)
+    sizes = np.array([[1, *(int(plane.settings.get(key, 0)) for key in ("Ly", "Lx"))] for plane in planes])
+    depths = corners[:, 0].max() + 1
+    axes = slice(0 if depths > 1 else 1, None)
     regions = []
-    for depth, plane in enumerate(planes):
+    for plane, corner in zip(planes, corners, strict=True):
         for index in np.flatnonzero(plane.accepted):
-            name = f"{plane.folder.name} " * (len(planes) > 1) + f"roi{index}"
-            pixels = np.column_stack([plane.rois[index]["ypix"], plane.rois[index]["xpix"]])
-            regions.append(on_planes(Region(name, pixels), depth, shape))
+            rows, columns = (np.ravel(plane.rois[index][key]).astype(int) for key in ("ypix", "xpix"))
+            pixels = np.column_stack([np.zeros_like(rows), rows, columns]) + corner
+            regions.append(
+                Region(f"{plane.name} roi{index}" if len(planes) > 1 else f"roi{index}", pixels[:, axes])
+            )
     total = sum(len(plane.rois) for plane in planes)
     if not regions:
-        raise InputError(
-            f"{planes[0].folder} accepts none of its {total} ROIs as a cell. Accept some in suite2p."
-        )
+        raise InputError(f"{path} accepts none of its {total} ROIs as a cell. Accept some in suite2p.")
     notes = [
         f"suite2p accepts {len(regions)} of its {total} ROIs as cells. Those were used, and numbered from 1."
     ]
-    if len(planes) > 1:
-        notes.append(f"The {len(planes)} planes were stacked, and z counts them.")
-    return Drawing(regions, shape if all(shape) else None, tuple(notes))
+    if depths > 1:
+        notes.append(f"The {depths} planes were stacked, and z counts them.")
+    if depths < len(planes):
+        notes.append("The strips of the field were placed side by side.")
+    shape = tuple((corners + sizes).max(axis=0)[axes].tolist())
+    return Drawing(regions, shape if sizes.all() else None, tuple(notes))
+
+
+def _mean_image(planes: list[Plane], shape: tuple[int, ...] | None) -> np.ndarray | None:
+    if shape is None:
+        return None
+    image = np.zeros((1, *shape)[-3:], np.float32)
+    for plane, (depth, top, left) in zip(planes, _corners(planes), strict=True):
+        rows, columns = (int(plane.settings[key]) for key in ("Ly", "Lx"))
+        if np.shape(plane.settings.get("meanImg", ())) != (rows, columns):
+            return None
+        image[depth, top : top + rows, left : left + columns] = plane.settings["meanImg"]
+    return image.reshape(shape)

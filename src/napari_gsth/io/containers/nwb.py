@@ -5,7 +5,9 @@ They are read with h5py, by the NWB schema: pynwb is slow to import, and is not 
 
 from typing import Any
 
-from ..units import micrometres, positive, rate_from_times
+import numpy as np
+
+from ..units import micrometres, positive
 from .hdf5 import members, text
 
 MOVIE_TYPES = ("TwoPhotonSeries", "OnePhotonSeries", "ImageSeries")
@@ -29,10 +31,22 @@ def movies_in(file: Any) -> dict[str, Any]:
     }
 
 
-def frame_rate_of(series: Any) -> float | None:
+def clock_of(series: Any, frames: int) -> tuple[float | None, np.ndarray | None]:
+    """The rate that a series states, and its frames' seconds on the session's clock."""
     if "timestamps" in series:
-        return rate_from_times(series["timestamps"][()])
-    return positive(series["starting_time"].attrs.get("rate")) if "starting_time" in series else None
+        return None, series["timestamps"][()]
+    rate = positive(series["starting_time"].attrs.get("rate")) if "starting_time" in series else None
+    return rate, series["starting_time"][()] + np.arange(frames) / rate if rate else None
+
+
+def in_units(values: np.ndarray, stated: Any) -> np.ndarray:
+    """Stored values times the `conversion` plus the `offset` among the attributes of their dataset."""
+    conversion, offset = np.nan_to_num([stated.get("conversion", 1), stated.get("offset", 0)], nan=0).tolist()
+    return (
+        values
+        if (conversion or 1, offset) == (1, 0)
+        else values.astype(np.float32) * (conversion or 1) + offset
+    )
 
 
 def spacing_of(owner: Any) -> tuple[float | None, float | None]:

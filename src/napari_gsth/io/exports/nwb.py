@@ -6,25 +6,27 @@ from uuid import uuid4
 
 import numpy as np
 
+from ...clock import ROUNDING_FRAMES, Clock
 from ...errors import InputError, import_extra
 from ...progress import track
 from ...result import Result
 from ..atomic import replacing_file
 from .experiment import Experiment
+from .rois import cells_of
 
 
 def write_nwb(result: Result, experiment: Experiment, path: str | Path) -> None:
     """Write the analysed cells with their dF/F, the intervals, and the phase of each significant loop."""
     pynwb = import_extra("pynwb", "nwb", "Writing NWB")
-    if not result.summary.frame_rate:
+    if (clock := result.clock) is None:
         raise InputError(
             f"{path} cannot be written: NWB counts in seconds. Set the frame rate, and run again."
         )
     file = _new_file(pynwb, result, experiment)
     module = file.create_processing_module("ophys", "Cells and their activity, from napari-gsth.")
     cells = _add_cells(pynwb, module, _add_plane(pynwb, file, result, experiment), result)
-    _add_traces(pynwb, module, cells, result)
-    _add_intervals(file, result, result.summary.frame_rate)
+    _add_traces(pynwb, module, cells, result, _timing(clock))
+    _add_intervals(file, result, clock)
     with replacing_file(Path(path)) as scratch, pynwb.NWBHDF5IO(scratch, "w") as io:
         io.write(file)
 
@@ -83,14 +85,12 @@ def _add_cells(pynwb: Any, module: Any, plane: Any, result: Result) -> Any:
 
 
 def _pixels(result: Result) -> list[np.ndarray]:
-    if result.labels is None:
-        # A mask has no negative pixels. The columns x and y keep the positions as they were given.
-        places = result.positions - np.minimum(result.positions.min(axis=0), 0)
-        return list(places.round().astype(int)[:, None])
-    from skimage.measure import regionprops
-
-    regions = {region.label: region for region in regionprops(result.labels)}
-    return [regions[label].coords for label in result.cells["label"]]
+    """A cell with no pixel of its own is given its centre."""
+    # A mask has no negative pixels. The columns x and y keep the positions as they were given.
+    centres = (result.positions - np.minimum(result.positions.min(axis=0), 0)).round().astype(int)
+    regions = {} if result.labels is None else cells_of(result.labels)
+    cells = zip(result.cells["label"], centres, strict=True)
+    return [regions[label].coords if label in regions else centre[None] for label, centre in cells]
 
 
 def _cell_columns(result: Result) -> dict[str, tuple[str, np.ndarray]]:
@@ -112,8 +112,15 @@ def _cell_columns(result: Result) -> dict[str, tuple[str, np.ndarray]]:
     return columns
 
 
-def _add_traces(pynwb: Any, module: Any, cells: Any, result: Result) -> None:
-    timing = {"rate": float(result.summary.frame_rate or 0), "starting_time": 0.0}
+def _timing(clock: Clock) -> dict[str, Any]:
+    """NWB asks for a rate where frames are evenly spaced, and for timestamps only where they are not."""
+    ticks = (clock.times - clock.times[0]) * clock.frame_rate
+    if np.abs(ticks - np.arange(len(ticks))).max() > ROUNDING_FRAMES:
+        return {"timestamps": clock.times}
+    return {"rate": float(clock.frame_rate), "starting_time": float(clock.times[0])}
+
+
+def _add_traces(pynwb: Any, module: Any, cells: Any, result: Result, timing: dict[str, Any]) -> None:
     delta_f = pynwb.ophys.DfOverF()
     module.add(delta_f)
     delta_f.create_roi_response_series(
@@ -135,6 +142,6 @@ def _add_traces(pynwb: Any, module: Any, cells: Any, result: Result) -> None:
             )
 
 
-def _add_intervals(file: Any, result: Result, rate: float) -> None:
+def _add_intervals(file: Any, result: Result, clock: Clock) -> None:
     for interval in sorted(result.annotations.intervals, key=lambda one: (one.start, one.stop)):
-        file.add_epoch(interval.start / rate, interval.stop / rate, [interval.name])
+        file.add_epoch(*clock.span(interval.start, interval.stop), [interval.name])

@@ -19,26 +19,32 @@ def write_rois(labels: np.ndarray, path: str | Path, without: Collection[int] = 
 
     In a volume a cell has one ROI in each plane that it reaches. Labels in `without` are left out.
     """
-    from skimage.measure import regionprops
-
-    cells = [cell for cell in regionprops(labels) if cell.label not in without]
+    cells = [(label, cell) for label, cell in cells_of(labels).items() if label not in without]
     with (
         replacing_file(Path(path)) as scratch,
         zipfile.ZipFile(scratch, "w", zipfile.ZIP_DEFLATED) as archive,
     ):
-        for cell in track(cells, "Writing ROIs"):
-            for roi in _rois(cell):
+        for label, cell in track(cells, "Writing ROIs"):
+            for roi in _rois(label, cell):
                 archive.writestr(f"{roi.name}.roi", roi.tobytes())
 
 
-def _rois(cell: Any) -> Iterator[Any]:
+def cells_of(labels: np.ndarray) -> dict[int, Any]:
+    """scikit-image's region of each label. It would claim memory for every number up to the largest."""
+    from skimage.measure import regionprops
+
+    numbers = np.union1d(labels, 0)
+    return {int(numbers[cell.label]): cell for cell in regionprops(np.searchsorted(numbers, labels))}
+
+
+def _rois(label: int, cell: Any) -> Iterator[Any]:
     corner = np.array(cell.bbox[: cell.image.ndim])
     if cell.image.ndim == 2:
-        yield _roi(cell.image, corner, f"cell{cell.label}", None)
+        yield _roi(cell.image, corner, f"cell{label}", None)
         return
     for plane, mask in enumerate(cell.image, int(corner[0])):
         if mask.any():
-            yield _roi(mask, corner[1:], f"cell{cell.label}-z{plane + 1}", plane)
+            yield _roi(mask, corner[1:], f"cell{label}-z{plane + 1}", plane)
 
 
 def _roi(mask: np.ndarray, corner: np.ndarray, name: str, plane: int | None) -> Any:

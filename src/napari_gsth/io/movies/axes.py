@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from ...errors import InputError
+from ..refusals import pick_index
 from .stack import Stack
 
 _LETTERS = "T (time), Z, Y, X, C (channel) and P (position)"
-_OPTIONS = {"channel": "--channel N", "position": "--set input.position=N"}
 # A few samples across a block of several cells show along which axis an array is steady.
 _SAMPLE_EDGE = 48
 _SAMPLES = 12
@@ -29,11 +29,11 @@ def settle_axes(
     sizes = {letter: size for letter, size in zip(letters, shape, strict=True) if size > 1}
     if "T" not in sizes:
         raise _not_a_time_lapse(source, letters, shape)
-    picks = {"P": _pick(source, "position", position, sizes.get("P", 1), notes)}
+    picks = {"P": pick_index(source, "position", position, sizes.get("P", 1), notes)}
     if "S" in sizes and "C" not in sizes:
         picks["S"] = _pick_colour(stack, letters, source, channel, notes)
     else:
-        picks["C"] = _pick(source, "channel", channel, sizes.get("C", 1), notes)
+        picks["C"] = pick_index(source, "channel", channel, sizes.get("C", 1), notes)
     roles = tuple(
         letter if letter in "YX" or (letter in "TZ" and size > 1) else picks.get(letter, 0) * (size > 1)
         for letter, size in zip(letters, shape, strict=True)
@@ -141,18 +141,6 @@ def _not_a_time_lapse(source: str, letters: str, shape: tuple[int, ...]) -> Inpu
     )
 
 
-def _pick(source: str, what: str, index: int, count: int, notes: list[str]) -> int:
-    option = _OPTIONS[what]
-    if not 0 <= index < count:
-        choices = "0" if count == 1 else f"from 0 to {count - 1}"
-        raise InputError(f"{source} has no {what} {index}: it has {count}. Give {option} with N {choices}.")
-    if count > 1:
-        notes.append(
-            f"Of {count} {what}s, {what} {index} was used (they count from 0). Pick another with {option}."
-        )
-    return index
-
-
 def _pick_colour(stack: Stack, letters: str, source: str, channel: int, notes: list[str]) -> int:
     """Colours are channels, unless the movie is grey, or one colour, that was merely saved as RGB."""
     shape = stack.array.shape
@@ -169,4 +157,4 @@ def _pick_colour(stack: Stack, letters: str, source: str, channel: int, notes: l
         )
         return lit[0]
     notes.append("The movie is in colour: channel 0 is red, 1 is green and 2 is blue.")
-    return _pick(source, "channel", channel, shape[letters.index("S")], notes)
+    return pick_index(source, "channel", channel, shape[letters.index("S")], notes)

@@ -10,7 +10,7 @@ from xml.etree.ElementTree import Element
 import numpy as np
 
 from ...errors import InputError
-from ..units import positive, rate_from_times
+from ..units import positive
 from .stack import MISSING, Planes, Stack, on_grid
 
 # A stage returns to a position to well within this, and two fields of view lie further apart.
@@ -54,9 +54,6 @@ def open_stack(xml: Path) -> Stack:
     numbers = on_grid([image.place for image in images])
     times = [images[number].seconds if number != MISSING else np.nan for number in numbers[0, :, 0, 0]]
     numbers[~np.array([image.file in present for image in images])[numbers]] = MISSING
-    notes: tuple[str, ...] = ()
-    if len(sequences) > len(numbers) and numbers.shape[1] * len(numbers) > len(sequences):
-        notes += (f"The {len(sequences)} cycles were joined end to end, without the pauses between them.",)
     with opened(folder / held[0].file) as tiff:
         shape, dtype = tiff.pages.first.shape, tiff.pages.first.dtype
 
@@ -70,11 +67,12 @@ def open_stack(xml: Path) -> Stack:
     return Stack(
         Planes(numbers, shape, dtype, fill),
         "PTZCYX",
-        rate_from_times(times),
+        None,
         positive(_state(scan, "micronsPerPixel", "XAxis")),
         positive(_state(scan, "micronsPerPixel", "ZAxis")),
-        (f"The files were put in order by {xml.name}.", *notes),
+        (f"The files were put in order by {xml.name}.",),
         frozenset(folder / image.file for image in held),
+        times=np.array(times),
     )
 
 

@@ -1,20 +1,24 @@
 """Which module reads which file. Modules are imported when a file needs them."""
 
 import importlib
+from dataclasses import replace
 from pathlib import Path
 
 from ...errors import InputError
+from ..containers.arrays import HDF5_SUFFIXES, is_zarr
 from ..refusals import reading
 from .stack import Stack
 
 MOVIE_FORMATS = {
     **dict.fromkeys([".tif", ".tiff", ".btf", ".tf8", ".lsm", ".stk"], "tiff"),
-    **dict.fromkeys([".h5", ".hdf5", ".hdf"], "hdf5"),
+    **dict.fromkeys(HDF5_SUFFIXES, "hdf5"),
     **dict.fromkeys([".avi", ".mp4", ".mkv", ".mov"], "video"),
     **dict.fromkeys([".nii", ".nii.gz"], "nifti"),
     ".nd2": "nikon",
     ".czi": "zeiss",
     ".lif": "leica",
+    ".sbx": "scanbox",
+    ".raw": "thorimage",
     ".nwb": "nwb",
     ".npy": "npy",
     ".zarr": "ome_zarr",
@@ -24,10 +28,6 @@ PICTURE_FORMATS = dict.fromkeys([".png", ".jpg", ".jpeg", ".bmp"], "picture")
 
 def suffix_of(path: Path) -> str:
     return ".nii.gz" if path.name.lower().endswith(".nii.gz") else path.suffix.lower()
-
-
-def is_zarr(path: Path) -> bool:
-    return any((path / name).is_file() for name in ("zarr.json", ".zgroup", ".zarray"))
 
 
 def open_stack(path: Path, dataset: str | None = None, axes: str | None = None) -> Stack:
@@ -42,4 +42,5 @@ def open_stack(path: Path, dataset: str | None = None, axes: str | None = None) 
             f"{path} is no movie that can be read. Export it as one of: {', '.join(MOVIE_FORMATS)}."
         )
     with reading(path):
-        return importlib.import_module(f".{name}", __package__).open_stack(path, dataset)
+        stack = importlib.import_module(f".{name}", __package__).open_stack(path, dataset)
+    return stack if stack.files else replace(stack, files=frozenset([path]))

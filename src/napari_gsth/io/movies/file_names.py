@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from ..refusals import some
+from ..timing import DAY
 from .catalogue import MOVIE_FORMATS, PICTURE_FORMATS, suffix_of
 
 _FIELD = re.compile(r"(?P<word>[A-Za-z]*)[-_ ]?(?P<number>\d+(?:\.\d+)?)")
@@ -19,7 +20,7 @@ _WORDS = {
     **dict.fromkeys(["p", "pos", "position", "s", "xy", "stage"], "P"),
     **dict.fromkeys(["z", "plane", "slice"], "Z"),
     **dict.fromkeys(["t", "tm", "tp", "time", "timepoint"], "T"),
-    **dict.fromkeys(["cycle", "trial", "part", "block"], "run"),
+    **dict.fromkeys(["cycle", "trial", "block", "run", "sweep", "rep"], "run"),
 }
 # Programs that give their counters no word, rewritten as if they did: Micro-Manager 1.4 and ThorImage.
 _KNOWN_NAMES = (
@@ -53,11 +54,24 @@ class FileSeries:
         combinations = math.prod(len(set(column)) for column in columns.T)
         return columns.shape[1] > 1 and len(np.unique(columns, axis=0)) > combinations / 2
 
+    def ticks(self) -> np.ndarray | None:
+        """Each time point's number, where one counter runs in time. 125959 is followed by 130000 at once."""
+        columns = self.counters[:, [role not in ("P", "Z", "C") for role in self.roles]]
+        if columns.shape[1] != 1:
+            return None
+        values = np.unique(columns)
+        hours, minutes, seconds = values // 10_000 % 100, values // 100 % 100, values % 100
+        is_time_of_day = values[0] >= 10_000 and hours.max() < 24 and max(minutes.max(), seconds.max()) < 60
+        return (
+            values // 10**6 * DAY + hours * 3600 + minutes * 60 + seconds
+            if is_time_of_day and np.ptp(minutes)
+            else values
+        )
+
     def gaps(self) -> tuple[str, ...]:
         """A note that names the numbers missing from an otherwise even count."""
-        columns = self.counters[:, [role not in ("P", "Z", "C") for role in self.roles]]
-        values = np.unique(columns)
-        if columns.shape[1] != 1 or len(values) < 3:
+        values = self.ticks()
+        if values is None or len(values) < 3:
             return ()
         steps = np.diff(values)
         even = np.mean(steps == steps.min()) >= 0.5 and not np.any(steps % steps.min())
@@ -66,13 +80,14 @@ class FileSeries:
         names = [
             f"{low:.15g}" if high <= low or not even else f"{low:.15g} to {high:.15g}" for low, high in spans
         ]
-        return (
-            f"There is a gap: no file is numbered {some(names)}. The frames around it were joined.",
-        ) * bool(names)
+        return (f"There is a gap: no file is numbered {some(names)}.",) if names else ()
 
 
 def series_in(folder: Path) -> dict[str, FileSeries]:
-    """The folder's images and movies by their name with # for each number, the longest series first."""
+    """The folder's images and movies by their name with # for each number, the longest series first.
+
+    A Miniscope's film of the animal comes last.
+    """
     groups: dict[str, list[tuple[Path, list[tuple[str, str]]]]] = defaultdict(list)
     for path in sorted(folder.iterdir()):
         suffix = suffix_of(path)
@@ -83,7 +98,7 @@ def series_in(folder: Path) -> dict[str, FileSeries]:
         ):
             stem = _with_words(path.name[: -len(suffix)])
             groups[re.sub(r"\d+(?:\.\d+)?", "#", stem) + suffix].append((path, _FIELD.findall(stem)))
-    ranked = sorted(groups.items(), key=lambda item: -len(item[1]))
+    ranked = sorted(groups.items(), key=lambda item: (item[0].startswith("behavCam"), -len(item[1])))
     return {name if len(group) > 1 else group[0][0].name: _series(group) for name, group in ranked}
 
 

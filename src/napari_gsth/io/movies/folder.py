@@ -9,10 +9,12 @@ import numpy as np
 from ...errors import InputError
 from ...progress import track
 from ..refusals import pick_dataset, reading
-from . import bruker
+from ..timing import PAUSE_FRAMES, timing_of
+from . import bruker, thorimage
 from .catalogue import open_stack
 from .file_names import FileSeries, series_in
 from .gaps import without_gaps
+from .sidecars import miniscopes_in
 from .stack import MISSING, Planes, Stack, on_grid
 
 # Fewer files than this are too few time points for any analysis, so they are parts of one movie.
@@ -22,6 +24,12 @@ _FEWEST_VOLUMES = 8
 def open_folder(folder: Path, dataset: str | None, axes: str | None) -> Stack:
     if (xml := bruker.description_of(folder)) is not None:
         return bruker.open_stack(xml)
+    if devices := {device.name: device for device in miniscopes_in(folder)}:
+        name, notes = pick_dataset(folder, list(devices), dataset, "miniscope")
+        stack = open_folder(devices[name], None, axes)
+        return replace(stack, notes=(*notes, *stack.notes))
+    if thorimage.description_of(folder) and (raw := min(folder.glob("Image_*.raw"), default=None)):
+        return open_stack(raw)
     found = series_in(folder)
     name, notes = pick_dataset(folder, list(found), dataset, "movie or series of frames")
     series = found[name]
@@ -39,7 +47,7 @@ def open_folder(folder: Path, dataset: str | None, axes: str | None) -> Stack:
     joined = (
         f"{len(series.files)} files were joined in the order of their numbers, from {series.files[0].name}."
     )
-    return replace(stack, notes=(*notes, joined, *series.gaps(), *stack.notes))
+    return replace(stack, notes=(*notes, joined, *series.gaps(), *stack.notes), files=frozenset(series.files))
 
 
 def _stacked_axis(stack: Stack) -> int | None:
@@ -101,7 +109,35 @@ def _join_parts(series: FileSeries) -> Stack:
     axes = first.frame_axes
     planes = Planes(on_grid(places), shape, first.array.dtype, fill)
     notes = tuple(dict.fromkeys(note for part in parts for note in part.notes))
-    return replace(first, array=planes, axes="TPZC" + axes[:axis] + axes[axis + 1 :], notes=notes)
+    times, ticks = _joined_clock(series, parts, axis)
+    return replace(
+        first,
+        array=planes,
+        axes="TPZC" + axes[:axis] + axes[axis + 1 :],
+        notes=notes,
+        times=times,
+        ticks=ticks,
+    )
+
+
+def _joined_clock(series: FileSeries, parts: list[Stack], axis: int) -> tuple[np.ndarray, np.ndarray]:
+    """The `times` and `ticks` of the first channel's parts. Trials have pauses between them."""
+    places = series.places("PZC")
+    own = [part for part, place in zip(parts, places, strict=True) if place == places[0]]
+    numbers = series.ticks()
+    steps = np.ones(len(own)) if numbers is None or len(numbers) < 2 else np.diff(numbers)
+    lost = [False, *(steps > 1.5 * np.median(steps))]
+    stamps, ticks, start = [], [], 0.0
+    for part, follows_gap in zip(own, lost, strict=False):
+        count = part.array.shape[axis] if len(part.axes) == len(own[0].axes) else 1
+        uneven = timing_of(count, counts=part.ticks).ticks
+        start += PAUSE_FRAMES * (follows_gap or "run" in series.roles)
+        ticks.append(start + (np.arange(count) if uneven is None else uneven))
+        start = ticks[-1][-1] + 1
+        stamps.append(
+            part.times if part.times is not None and len(part.times) == count else np.full(count, np.nan)
+        )
+    return np.concatenate(stamps), np.concatenate(ticks)
 
 
 def _join_frames(folder: Path, series: FileSeries, first: Stack, axes: str | None) -> Stack:
@@ -136,7 +172,12 @@ def _join_frames(folder: Path, series: FileSeries, first: Stack, axes: str | Non
         _stacked_axis(first) is not None
     )
     return replace(
-        first, array=Planes(numbers, shape, first.array.dtype, fill), axes=letters + inner, notes=notes
+        first,
+        array=Planes(numbers, shape, first.array.dtype, fill),
+        axes=letters + inner,
+        notes=notes,
+        times=None,
+        ticks=series.ticks(),
     )
 
 

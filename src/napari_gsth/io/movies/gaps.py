@@ -39,9 +39,16 @@ def without_gaps(stack: Stack, roles: Sequence[int | str], source: Path | str) -
     elif kept[-1] == len(kept) - 1:
         note = f"The recording ends early: {len(kept)} of the {len(whole)} frames that it lists are whole."
     else:
-        note = f"There is a gap: frames {some(np.flatnonzero(~whole))} lack images, and were skipped."
+        note = f"There is a gap: frames {some(np.flatnonzero(~whole))} lack images."
     numbers = planes.numbers.compress(whole, roles.index("T"))
-    return replace(stack, array=replace(planes, numbers=numbers), frame_rate=rate, notes=(*stack.notes, note))
+    return replace(
+        stack,
+        array=replace(planes, numbers=numbers),
+        frame_rate=rate,
+        times=stack.times[whole] if stack.times is not None and len(stack.times) == len(whole) else None,
+        ticks=stack.ticks[whole] if stack.ticks is not None and len(stack.ticks) == len(whole) else kept,
+        notes=(*stack.notes, note),
+    )
 
 
 def check_written(data: Any, blank: float, source: Path | str) -> None:

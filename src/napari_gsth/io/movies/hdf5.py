@@ -7,29 +7,29 @@ from typing import Any
 import h5py
 import numpy as np
 
-from ..containers.hdf5 import is_written, members, open_hdf5, text
+from ..containers.arrays import opened_contents
+from ..containers.hdf5 import is_written, text
 from ..refusals import pick_dataset
-from ..units import positive
+from ..units import in_seconds, positive
 from .stack import Proxy, Stack, axis_letters
 
 _RATE_NAMES = ("fr", "frame_rate", "framerate", "imaging_rate")
 
 
 def open_stack(path: Path, dataset: str | None = None) -> Stack:
-    with open_hdf5(path) as file:
-        arrays = {
-            name: node
-            for name, node in members(file).items()
-            if isinstance(node, h5py.Dataset) and node.ndim >= 2 and node.dtype.kind in "buif"
-        }
-        names = [name for name in arrays if arrays[name].ndim > 2] or list(arrays)
-        name, notes = pick_dataset(path, sorted(names, key=lambda name: -arrays[name].size), dataset, "movie")
-        movie = arrays[name]
+    with opened_contents(path) as contents:
+        images = [] if contents.footprints else sorted(contents.matrices, key=lambda image: -image.data.size)
+        names = [array.name for array in contents.movies or images if isinstance(array.data, h5py.Dataset)]
+        name, notes = pick_dataset(path, names, dataset, "movie")
+        movie = contents.arrays[name].data
+        file = movie.file
+        clocks = (one for one in contents.named("time_?stamps") if one.shape == movie.shape[:1])
+        times = next((in_seconds(one.read(), one.unit or "s") for one in clocks), None)
         stated = {**file.attrs, **movie.parent.attrs, **movie.attrs}
         rate = next((positive(np.ravel(stated[key])[0]) for key in _RATE_NAMES if key in stated), None)
         voxel = [None, None, None, *np.ravel(stated.get("element_size_um", ()))]  # Fiji's, as z, y, x
         sizes = positive(voxel[-1]), positive(voxel[-3])
-        return stack_of(path, movie, _axes(movie), rate, *sizes, notes)
+        return replace(stack_of(path, movie, _axes(movie), rate, *sizes, notes), times=times)
 
 
 def stack_of(path: Path, dataset: Any, *facts: Any) -> Stack:

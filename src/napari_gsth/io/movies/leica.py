@@ -1,5 +1,6 @@
 """Leica LIF files."""
 
+import math
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +25,7 @@ def open_stack(path: Path, dataset: str | None = None) -> Stack:
             frames = image.sizes.get("T", 1)
             raise cut_short(path, frames * stored // image.nbytes, frames)
         steps = {axis: _step(image, axis) for axis in "TXZ"}
+        stamps = image.timestamps
     lead = len(dims) - 2 - ("S" in dims)
     axes = axis_letters(dims, "M")
     if "Y" not in axes and "Z" in axes[lead:]:
@@ -39,6 +41,10 @@ def open_stack(path: Path, dataset: str | None = None) -> Stack:
                 place = map(int, np.unravel_index(number, shape[:lead]))
                 plane[...] = image.frame(**dict(zip(dims, place, strict=False)))
 
+    times = None
+    if "T" in axes and stamps is not None and stamps.size == math.prod(shape[:lead]):  # one an image
+        firsts = stamps.reshape(shape[:lead])[tuple(slice(None) if a == "T" else 0 for a in axes[:lead])]
+        times = (firsts - firsts[0]) / np.timedelta64(1, "s")
     planes = Planes(in_order(shape[:lead]), shape[lead:], dtype, fill)
     return Stack(
         planes,
@@ -47,6 +53,7 @@ def open_stack(path: Path, dataset: str | None = None) -> Stack:
         micrometres(steps["X"], "m"),
         micrometres(steps["Z"], "m"),
         notes,
+        times=times,
     )
 
 

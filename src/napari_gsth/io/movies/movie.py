@@ -2,16 +2,20 @@
 
 from dataclasses import dataclass
 from os import PathLike
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from ...errors import InputError
 from ..refusals import existing, reading
+from ..timing import kept_frames, timing_of
+from . import thorimage
 from .axes import settle_axes
 from .catalogue import open_stack
 from .gaps import check_written, without_gaps
 from .lazy import LazyFrames
+from .sidecars import with_sidecars
 from .stack import Planes, Stack, check_frame_size, check_plane_count
 
 
@@ -19,7 +23,9 @@ from .stack import Planes, Stack, check_frame_size, check_plane_count
 class Movie:
     """`data` is lazy, T[Z]YX, with the stored values. `notes` say, for the log, how the file was read.
 
-    `times` holds each frame's seconds on the file's own clock, where it has timestamps.
+    `times` holds each frame's seconds on the file's own clock, where it has timestamps, and
+    `frame_rate` is one over their typical interval. Where a file shows gaps but no seconds, `ticks` holds
+    each frame's place instead, in typical intervals.
     """
 
     data: Any
@@ -28,6 +34,7 @@ class Movie:
     z_step_um: float | None = None
     notes: tuple[str, ...] = ()
     times: np.ndarray | None = None
+    ticks: np.ndarray | None = None
 
 
 def open_movie(
@@ -81,7 +88,8 @@ def open_movie(
     """
     path = existing(path)
     with reading(path):
-        movie = _as_movie(open_stack(path, dataset, axes), str(path), axes, channel, position, frames)
+        stack = with_sidecars(open_stack(_whole_of(path), dataset, axes))
+        movie = _as_movie(stack, str(path), axes, channel, position, frames)
     movie.data[-1]  # damage is likeliest at the end, and better found now than after a long run
     return movie
 
@@ -98,21 +106,10 @@ def movie_from_array(
     return _as_movie(stack, "The image", axes, channel, position, frames)
 
 
-def kept_frames(count: int, frames: slice | None, source: str) -> tuple[range, list[str]]:
-    """The frames that the user chose out of a recording's `count`, and a note if they are not all."""
-    if frames is None:
-        return range(count), []
-    kept = range(0) if frames.step is not None and frames.step < 1 else range(count)[frames]
-    if len(kept) < 2:
-        raise InputError(
-            f"{source} has the frames 0 to {count - 1}, and the chosen range keeps {len(kept)} of them. "
-            "Choose a range that runs forwards over at least 2 frames."
-        )
-    steps = f", in steps of {kept.step}," if kept.step > 1 else ""
-    note = (
-        f"Frames {kept[0]} to {kept[-1]} of {count}{steps} were used. Results count from the first of them."
-    )
-    return kept, [note] if len(kept) < count else []
+def _whole_of(path: Path) -> Path:
+    """ThorImage's description, or any one of its frames, stands for its folder."""
+    is_part = path.name.startswith(("Chan", thorimage.DESCRIPTION)) and path.is_file()
+    return path.parent if is_part and thorimage.description_of(path) else path
 
 
 def _as_movie(
@@ -125,17 +122,16 @@ def _as_movie(
         check_frame_size(stack.array.plane_shape, source)
     roles, axis_notes = settle_axes(stack, source, axes, channel, position)
     stack = without_gaps(stack, roles, source)
-    kept, frame_notes = kept_frames(stack.array.shape[roles.index("T")], frames, source)
+    count = stack.array.shape[roles.index("T")]
+    kept, frame_notes = kept_frames(count, frames, source)
     data = LazyFrames(stack.array, roles, kept, source)
     check_frame_size(data.shape[1:], source)
     with reading(source):
         check_plane_count(data.shape[:-2])
     if stack.blank is not None:
         check_written(data, stack.blank, source)
+    rate, times, ticks = timing_of(count, stack.frame_rate, stack.times, stack.ticks).of_frames(kept)
+    z_step = stack.z_step_um if data.ndim == 4 else None
     return Movie(
-        data,
-        stack.frame_rate / kept.step if stack.frame_rate else None,
-        stack.pixel_size_um,
-        stack.z_step_um if data.ndim == 4 else None,
-        (*stack.notes, *axis_notes, *frame_notes),
+        data, rate, stack.pixel_size_um, z_step, (*stack.notes, *axis_notes, *frame_notes), times, ticks
     )

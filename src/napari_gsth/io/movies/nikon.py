@@ -5,11 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from ...errors import import_extra
-from ..units import rate_from_times
 from .stack import MISSING, Planes, Stack, axis_letters, in_order
-
-# Each timestamp is a read of its own, and this many give the rate well.
-_TIMED_FRAMES = 200
 
 
 def open_stack(path: Path, dataset: str | None = None) -> Stack:
@@ -28,12 +24,11 @@ def open_stack(path: Path, dataset: str | None = None) -> Stack:
         planes = Planes(numbers, file.shape[lead:], file.dtype, fill)
         if file.is_legacy:
             return Stack(planes, axes)
-        firsts = numbers[tuple(slice(_TIMED_FRAMES) if axis == "T" else 0 for axis in axes[:lead])]
-        held = np.extract(firsts != MISSING, firsts)
-        times = [file.frame_metadata(int(n)).channels[0].time.relativeTimeMs for n in held]
+        firsts = np.ravel(numbers[tuple(slice(None) if axis == "T" else 0 for axis in axes[:lead])])
+        stamps = {event.get("Index"): event["Time [s]"] for event in file.events()}
         volume = file.metadata.channels[0].volume
     x, _, z = (
         size if known else None
         for size, known in zip(volume.axesCalibration, volume.axesCalibrated, strict=True)
     )
-    return Stack(planes, axes, rate_from_times(times, "ms"), x, z)
+    return Stack(planes, axes, None, x, z, times=np.array([stamps.get(first, np.nan) for first in firsts]))

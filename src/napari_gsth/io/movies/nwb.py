@@ -1,15 +1,16 @@
 """Movies in NWB files."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from ...errors import InputError
 from ..containers.hdf5 import open_hdf5, text
-from ..containers.nwb import MOVIE_TYPES, frame_rate_of, movies_in, objects_of_type, spacing_of
+from ..containers.nwb import MOVIE_TYPES, clock_of, in_units, movies_in, objects_of_type, spacing_of
 from ..refusals import pick_dataset
 from .hdf5 import stack_of
-from .stack import Stack
+from .stack import Proxy, Stack, check_plane_count
 
 
 def open_stack(path: Path, dataset: str | None = None) -> Stack:
@@ -32,4 +33,11 @@ def open_stack(path: Path, dataset: str | None = None) -> Stack:
         notes += (
             f"NWB stores x before y, so frames were transposed. To undo that, give --axes TYX{axes[3:]}.",
         )
-        return stack_of(path, data, axes, frame_rate_of(series), *spacing_of(series), notes)
+        stack, stated = stack_of(path, data, axes, None, *spacing_of(series), notes), dict(data.attrs)
+        check_plane_count(data.shape[:1])
+        rate, times = clock_of(series, len(data))
+    blank = in_units(np.full(1, stack.blank or 0, stack.array.dtype), stated)
+    array = Proxy(stack.array.shape, blank.dtype, lambda key: in_units(stack.array[key], stated))
+    return replace(
+        stack, array=array, frame_rate=rate, times=times, blank=None if stack.blank is None else blank[0]
+    )

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import zarr
 
+from ..containers.arrays import opened_contents
 from ..containers.chunks import stored_share
 from ..refusals import pick_dataset
 from ..units import micrometres, rate_from_interval
@@ -21,6 +22,10 @@ _COUNTED_CHUNKS = 200_000
 
 def open_stack(path: Path, dataset: str | None = None) -> Stack:
     images = dict(_images(zarr.open(path, mode="r"), path.name))
+    if all(isinstance(node, zarr.Array) for node in images.values()):
+        with opened_contents(path) as contents:
+            footprints = [stack.data.path for stack in contents.footprints]
+        images = {name: node for name, node in images.items() if node.path not in footprints}
     name, notes = pick_dataset(path, list(images), dataset, "image")
     node = images[name]
     stack = _plain(node) if isinstance(node, zarr.Array) else _finest_level(node)
@@ -67,14 +72,23 @@ def _plain(array: Any) -> Stack:
 def _finest_level(group: Any) -> Stack:
     pyramid = _pyramids(group)[0]
     level = pyramid["datasets"][0]
-    # Before version 0.4 axes were bare names, and before 0.3 always these five.
-    axes = [axis if isinstance(axis, dict) else {"name": axis} for axis in pyramid.get("axes", "tczyx")]
+    transforms = level.get("coordinateTransformations", [])
+    if systems := pyramid.get("coordinateSystems"):
+        # From version 0.6 on, a level names the system that it maps to. Further maps lead to others.
+        output = transforms[0].get("output")
+        name = output.get("name") if isinstance(output, dict) else output
+        stated = next((system for system in systems if system["name"] == name), systems[0])["axes"]
+    else:  # before version 0.4 axes were bare names, and before 0.3 always these five
+        stated = pyramid.get("axes", "tczyx")
+        transforms = [*transforms, *pyramid.get("coordinateTransformations", ())]
+    axes = [axis if isinstance(axis, dict) else {"name": axis} for axis in stated]
     letters = axis_letters(
         axis["type"] if axis.get("type") in ("time", "channel") else axis["name"] for axis in axes
     )
     scale = np.ones(len(axes))
-    for step in (*level.get("coordinateTransformations", ()), *pyramid.get("coordinateTransformations", ())):
-        scale = scale * step.get("scale", 1)
+    for transform in transforms:
+        for step in transform.get("transformations", [transform]):
+            scale = scale * step.get("scale", 1)
     steps = {
         letter: (size, axis.get("unit")) for letter, size, axis in zip(letters, scale, axes, strict=True)
     }

@@ -15,9 +15,11 @@ from ..refusals import cut_short
 from ..units import positive, rate_from_interval
 from .stack import MISSING, Stack, in_order
 from .tiff_calibration import resolution_um
-from .tiff_pages import as_planes, chained, opened
+from .tiff_pages import as_planes, chained, opened, tag_values
 
 _SETTING = re.compile(r"(?:^|[\r\n])\s*(?:scanimage\.)?(?:SI\d?|state\.acq)\.([\w.]+) ?= ?([^\r\n]*)")
+_TIMESTAMP = re.compile(r"frameTimestamps?(?:_sec|\(s\))? *= *([\d.]+)", re.IGNORECASE)
+_DESCRIPTION_TAG = 270
 
 
 @dataclass(frozen=True)
@@ -57,11 +59,12 @@ def _read_scanning(page: Any) -> _Scanning:
     averaged = int(
         get("hScan2D.logAverageFactor acqNumAveragedFrames loggingAverageFactor numAvgFramesSave", 1)
     )
-    slices = get("hStackManager.actualNumSlices hStackManager.numSlices stackNumSlices numberOfZSlices", 1)
-    planes = max(int(slices), 1) if get("hStackManager.enable", True) else 1
-    fast = (
-        mode == "fast" if (mode := get("hStackManager.stackMode")) else bool(get("hFastZ.enable fastZEnable"))
+    slices = get("hStackManager.actualNumSlices hStackManager.slicesPerAcq") or get(
+        "hStackManager.numSlices stackNumSlices numberOfZSlices"
     )
+    planes = int(positive(slices) or 1) if get("hStackManager.enable", True) else 1
+    mode = get("hStackManager.stackMode")
+    fast = mode == "fast" if mode else bool(get("hFastZ.enable fastZEnable"))
     scans = get("hStackManager.framesPerSlice", None if fast else get("acqNumFrames numberOfFrames"))
     repeats = max(int(positive(scans) or 1) // averaged, 1)
     flyback = 0
@@ -72,6 +75,9 @@ def _read_scanning(page: Any) -> _Scanning:
     rate = positive(get("hRoiManager.scanFrameRate scanFrameRate frameRate"))
     rate = rate or rate_from_interval(get("hRoiManager.scanFramePeriod scanFramePeriod"))
     step = get("hStackManager.actualStackZStepSize hStackManager.stackZStepSize stackZStepSize zStepSize", 0)
+    if get("hFastZ.useArbitraryZs") or get("hStackManager.stackDefinition") == "arbitrary":
+        depths = np.unique(get("hStackManager.zs hStackManager.arbitraryZs hFastZ.userZs", 0))
+        step = np.ptp(depths) / max(len(depths) - 1, 1)
     number = re.search(r"frameNumberAcquisition\W+(\d+)", page.description)
     return _Scanning(
         max(channels, 1),
@@ -92,7 +98,7 @@ def open_files(paths: Sequence[Path]) -> Stack:
     with opened(paths[0]) as tiff:
         header, first = _read_scanning(tiff.pages.first), tiff.pages.first
         shape, dtype, pixel_size = first.shape, first.dtype, resolution_um(first)
-    scans = in_order((0, header.channels))
+    scans, stamps = in_order((0, header.channels)), []
     for path in track(paths, "Opening the movie"):
         with opened(path) as tiff:
             own = _read_scanning(tiff.pages.first)
@@ -106,6 +112,7 @@ def open_files(paths: Sequence[Path]) -> Stack:
         numbers = len(pages) + in_order((len(found) // header.channels, header.channels))
         scans = np.vstack([scans, _absent_scans(len(scans), own), numbers])
         pages += found
+        stamps.append(_page_times(found, header))
     numbers, axes, rate, notes = _arrange(scans, header)
     if header.has_fields:
         notes.append(
@@ -113,7 +120,35 @@ def open_files(paths: Sequence[Path]) -> Stack:
         )
     planes = as_planes(pages, numbers, shape, dtype)
     stack = Stack(planes, axes + "YX", rate, pixel_size, header.z_step_um, tuple(notes), frozenset(paths))
+    if "T" in axes:
+        firsts = numbers[tuple(slice(None) if axis == "T" else 0 for axis in axes)]
+        stack = replace(stack, times=np.where(firsts == MISSING, np.nan, np.concatenate(stamps)[firsts]))
     return replace(stack, join=open_files)
+
+
+def files_of_acquisition(path: Path) -> list[Path]:
+    """ScanImage splits a long acquisition into NAME_00001_00001.tif, NAME_00001_00002.tif and so on."""
+    match = re.fullmatch(r"(.*_\d{3,}_)\d{3,}", path.stem)
+    alike = re.compile(rf"{re.escape(match[1])}\d+{path.suffix}") if match else None
+    files = sorted(file for file in path.parent.iterdir() if alike.fullmatch(file.name)) if alike else []
+    if len(files) < 2:
+        return [path]
+    with opened(files[1]) as tiff:  # the names may also be those of acquisitions, each from its own scan 0
+        return files if _read_scanning(tiff.pages.first).first_scan else [path]
+
+
+def _page_times(pages: list[Any], header: _Scanning) -> np.ndarray:
+    """Each page's timestamp. All are read only where the first and the last show that time was lost."""
+
+    def read(pages: list[Any]) -> np.ndarray:
+        found = (_TIMESTAMP.search(text or "") for text in tag_values(pages, _DESCRIPTION_TAG))
+        return np.array([float(match[1]) if match else np.nan for match in found])
+
+    first, last = read([pages[0], pages[-1]])
+    even = first + np.arange(len(pages)) // header.channels / (header.frame_rate or np.inf)
+    if abs(last - even[-1]) * (header.frame_rate or np.inf) > 0.5:
+        return read(pages[:: header.channels]).repeat(header.channels)[: len(pages)]
+    return even
 
 
 def _absent_scans(before: int, header: _Scanning) -> np.ndarray:

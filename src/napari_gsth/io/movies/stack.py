@@ -29,7 +29,8 @@ class Stack:
     """`array` has a shape and a dtype, and takes a tuple with an integer or a slice for each axis.
 
     `axes` has a letter for each: T, Z, Y, X, C (channel), S (colour), P (position), or Q (not named).
-    `files` are those that it spans, where one file led to others.
+    `files` are those that it spans.
+    `times` and `ticks` are the `stamps` and `counts` of `timing_of`, one for each time point.
     `blank` is the value that unwritten parts read as, where the file may have some.
     `join` opens several such files as one movie, where the format has its own rule for that.
     """
@@ -42,6 +43,8 @@ class Stack:
     notes: tuple[str, ...] = ()
     files: frozenset[Path] = frozenset()
     blank: float | None = None
+    times: np.ndarray | None = None
+    ticks: np.ndarray | None = None
     join: Callable[[Sequence[Path]], "Stack"] | None = None
 
     @property

@@ -1,37 +1,44 @@
-"""Frame rate and pixel size in a TIFF's headers."""
+"""Times and pixel size in a TIFF's headers."""
 
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 from xml.etree import ElementTree
 
+import numpy as np
 from tifffile import RESUNIT
 
-from ..units import micrometres, positive, rate_from_interval, rate_from_times
-from .stack import Stack
-
-Calibration = tuple[float | None, float | None, float | None]
-"""Frame rate, pixel size and z step."""
+from ..timing import DAY, from_first
+from ..units import micrometres, positive, rate_from_interval, seconds
+from .stack import MAX_PLANES, Stack
 
 # Coarser than this, a resolution is a screen's or a printer's (300 dots an inch are 85 µm).
 _COARSEST_PIXEL_UM = 40
-# Timestamps jitter. Further than this from the stated interval, they show that it was not kept.
-_STAMP_JITTER = 0.05
 _RESOLUTION_UNITS = {RESUNIT.CENTIMETER: "cm", RESUNIT.MILLIMETER: "mm", RESUNIT.MICROMETER: "um"}
+
+
+class _Stated(NamedTuple):
+    frame_rate: float | None = None
+    pixel_size_um: float | None = None
+    z_step_um: float | None = None
+    times: np.ndarray | None = None
 
 
 def calibrated(stack: Stack, tiff: Any, series_name: str = "") -> Stack:
     """The stack with each figure from the most specific header that states it."""
-    sources = [
+    plain = _Stated(pixel_size_um=None if tiff.is_ome or tiff.is_imagej else resolution_um(tiff.pages.first))
+    headers = [
         _ome(tiff, series_name),
         _micro_manager(tiff),
         _lsm(tiff),
         _stk(tiff),
         _fluoview(tiff),
         _imagej(tiff),
-        (None, None if tiff.is_ome or tiff.is_imagej else resolution_um(tiff.pages.first), None),
+        plain,
     ]
-    rate, pixel_size, z_step = (next(filter(None, values), None) for values in zip(*sources, strict=True))
-    return replace(stack, frame_rate=rate, pixel_size_um=pixel_size, z_step_um=z_step)
+    best = (
+        next((value for value in values if value is not None), None) for values in zip(*headers, strict=True)
+    )
+    return replace(stack, **_Stated._make(best)._asdict())
 
 
 def resolution_um(page: Any) -> float | None:
@@ -44,72 +51,69 @@ def _pixel_size(page: Any, unit: str | None) -> float | None:
     return micrometres(length / pixels, unit) if pixels else None
 
 
-def _imagej(tiff: Any) -> Calibration:
+def _imagej(tiff: Any) -> _Stated:
     """`fps` is not read: it is the speed of playback."""
     header = tiff.imagej_metadata or {}
-    return (
+    return _Stated(
         rate_from_interval(header.get("finterval"), header.get("tunit", "s")),
         _pixel_size(tiff.pages.first, header.get("unit")),
         micrometres(header.get("spacing"), header.get("zunit", header.get("unit"))),
     )
 
 
-def _ome(tiff: Any, series_name: str) -> Calibration:
+def _ome(tiff: Any, series_name: str) -> _Stated:
     try:
         images = ElementTree.fromstring(tiff.ome_metadata or "").findall("{*}Image")
     except ElementTree.ParseError:
-        return None, None, None
+        return _Stated()
     named = [image for image in images if image.get("Name") == series_name] or images
     if not named or (pixels := named[0].find("{*}Pixels")) is None:
-        return None, None, None
-    planes = [plane for plane in pixels.findall("{*}Plane") if plane.get("DeltaT")]
-    times = {int(plane.get("TheT", 0)): float(plane.attrib["DeltaT"]) for plane in reversed(planes)}
-    measured = (
-        rate_from_times([times[t] for t in sorted(times)], planes[0].get("DeltaTUnit", "s"))
-        if planes
-        else None
-    )
-    stated = rate_from_interval(pixels.get("TimeIncrement"), pixels.get("TimeIncrementUnit", "s"))
-    return (
-        stated if stated and (not measured or abs(measured / stated - 1) < _STAMP_JITTER) else measured,
+        return _Stated()
+    stamps = {
+        int(plane.get("TheT", 0)): float(plane.attrib["DeltaT"])
+        * (seconds(1, plane.get("DeltaTUnit", "s")) or np.nan)
+        for plane in reversed(pixels.findall("{*}Plane[@DeltaT]"))
+    }
+    frames = range(min(int(pixels.get("SizeT", 0)), MAX_PLANES))
+    return _Stated(
+        rate_from_interval(pixels.get("TimeIncrement"), pixels.get("TimeIncrementUnit", "s")),
         micrometres(pixels.get("PhysicalSizeX"), pixels.get("PhysicalSizeXUnit", "um")),
         micrometres(pixels.get("PhysicalSizeZ"), pixels.get("PhysicalSizeZUnit", "um")),
+        np.array([stamps.get(frame, np.nan) for frame in frames]) if stamps else None,
     )
 
 
-def _micro_manager(tiff: Any) -> Calibration:
+def _micro_manager(tiff: Any) -> _Stated:
     summary = (tiff.micromanager_metadata or {}).get("Summary") or {}
     interval = positive(summary.get("Interval_ms")) or 0
-    return (
+    return _Stated(
         rate_from_interval(interval, "ms") if interval > 1 else None,  # 0 and 1 mean 'as fast as it can'
         positive(summary.get("PixelSize_um")),
         positive(abs(summary.get("z-step_um") or 0)),
     )
 
 
-def _lsm(tiff: Any) -> Calibration:
+def _lsm(tiff: Any) -> _Stated:
     header = tiff.lsm_metadata or {}
-    stamps = header.get("TimeStamps", ())
-    one_a_frame = len(stamps) == header.get("DimensionTime")
-    return (
-        (rate_from_times(stamps) if one_a_frame else None) or rate_from_interval(header.get("TimeIntervall")),
+    return _Stated(
+        rate_from_interval(header.get("TimeIntervall")),
         micrometres(header.get("VoxelSizeX"), "m"),
         micrometres(header.get("VoxelSizeZ"), "m"),
+        from_first(header["TimeStamps"]) if "TimeStamps" in header else None,
     )
 
 
-def _stk(tiff: Any) -> Calibration:
+def _stk(tiff: Any) -> _Stated:
     header = tiff.stk_metadata or {}
     unit = header.get("CalibrationUnits") if header.get("SpatialCalibration") else None
-    return (
-        rate_from_times(header.get("TimeCreated", ()), "ms"),
-        micrometres(header.get("XCalibration"), unit),
-        None,
+    return _Stated(
+        pixel_size_um=micrometres(header.get("XCalibration"), unit),
+        times=from_first(header["TimeCreated"] / 1000, DAY) if "TimeCreated" in header else None,
     )
 
 
-def _fluoview(tiff: Any) -> Calibration:
+def _fluoview(tiff: Any) -> _Stated:
     dimensions = (tiff.fluoview_metadata or {}).get("Dimensions", ())
     steps = {name.upper().replace("TIME", "T"): (step, unit) for name, _, _, step, unit in dimensions}
     time, x, z = (steps.get(letter, (None, None)) for letter in "TXZ")
-    return rate_from_interval(*time), micrometres(*x), micrometres(*z)
+    return _Stated(rate_from_interval(*time), micrometres(*x), micrometres(*z))

@@ -122,3 +122,13 @@ def read_page(page: Any, plane: np.ndarray) -> None:
     if (page.size, page.dtype) != (plane.size, plane.dtype):
         raise ValueError("its images differ in size or type")
     page.asarray(out=plane.view(), maxworkers=1)
+
+
+def tag_values(pages: Sequence[Any], code: int) -> Iterator[Any]:
+    """Each page's own value of a tag, or None. Of most pages tifffile keeps only the offsets."""
+    for closed, group in groupby(pages, lambda page: page.parent):
+        with opened(closed.filehandle.path) as tiff:
+            for page in group:
+                checkpoint()
+                tiff.filehandle.seek(page.offset)
+                yield tifffile.TiffPage(tiff, index=0).tags.valueof(code) if page.offset else None

@@ -2,6 +2,7 @@
 
 import math
 import re
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -13,10 +14,11 @@ from .gaps import whole_frames
 from .stack import MISSING, Stack, axis_letters, check_plane_count, in_order
 from .tiff_calibration import calibrated
 from .tiff_headers import stated_axes
-from .tiff_pages import as_planes, chained, contiguous, is_whole
+from .tiff_pages import as_planes, chained, contiguous, is_whole, tag_values
 
 # More than a page's tags take, apart from its description.
 _DIRECTORY_BYTES = 400
+_MICRO_MANAGER_TAG = 51123
 
 
 def open_counted(tiff: Any, path: Path) -> Stack:
@@ -71,7 +73,19 @@ def open_indexed(tiff: Any, path: Path, dataset: str | None) -> Stack:
     if len(files) > 1:
         notes += (f"The movie spans {len(files)} files.",)
     planes = as_planes(pages, numbers, series.shape[lead:], series.dtype)
-    return calibrated(Stack(planes, axes, notes=notes, files=files), tiff, series.name)
+    stack = calibrated(Stack(planes, axes, notes=notes, files=files), tiff, series.name)
+    if tiff.is_micromanager and stack.times is None and "T" in axes:
+        firsts = np.moveaxis(numbers, axes.index("T"), 0).reshape(len(whole), -1)[:, 0]
+        stack = replace(stack, times=_elapsed(pages, firsts))
+    return stack
+
+
+def _elapsed(pages: list[Any], numbers: np.ndarray) -> np.ndarray:
+    """The seconds in Micro-Manager's own tag of these pages."""
+    stamps, held = np.full(len(numbers), np.nan), numbers != MISSING
+    tags = tag_values([pages[number] for number in numbers[held]], _MICRO_MANAGER_TAG)
+    stamps[held] = [float((tag or {}).get("ElapsedTime-ms", "nan")) / 1000 for tag in tags]
+    return stamps
 
 
 def _leading_axes(shape: tuple[int, ...], page: Any) -> int:

@@ -1,7 +1,5 @@
 """AVI, MP4, MOV and Matroska videos, such as a Miniscope's."""
 
-import json
-import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from itertools import count, dropwhile
@@ -12,8 +10,9 @@ import numpy as np
 
 from ...errors import InputError, import_extra
 from ...progress import checkpoint
-from ..refusals import cut_short, some
-from ..units import pauses_in, positive, rate_from_times
+from ..refusals import cut_short
+from ..units import positive
+from .sidecars import PLAYBACK_NOTE
 from .stack import Planes, Stack, in_order
 
 
@@ -42,13 +41,13 @@ def open_stack(path: Path, dataset: str | None = None) -> Stack:
         pixel_format, dtype, colours = _decoding(decoder.format)
         shape = (decoder.height, decoder.width, *colours)
         header_rate = positive(stream.average_rate or stream.guessed_rate)
-        notes: tuple[str, ...] = (
-            ()
-            if not decoder.codec.lossy
-            else (f"The video's {decoder.codec.name} compression has changed its values.",)
-        )
-    notes += (f"The video is trimmed: {hidden} frames that it hides were left out.",) * bool(hidden)
-    notes += _dropped_frames(packets)
+        notes = [PLAYBACK_NOTE]
+        if decoder.codec.lossy:
+            notes.append(f"The video's {decoder.codec.name} compression has changed its values.")
+        # An AVI stores only when to decode each frame.
+        ticks = [packet.decoded if video.format.name == "avi" else packet.shown for packet in packets]
+    if hidden:
+        notes.append(f"The video is trimmed: {hidden} frames that it hides were left out.")
     keys = _key_frames(packets)
     starts = sorted(keys)
 
@@ -65,18 +64,9 @@ def open_stack(path: Path, dataset: str | None = None) -> Stack:
                     raise cut_short(path, number, len(packets))
                 plane[...] = frame.to_ndarray(format=pixel_format)
 
-    rate, source = _miniscope_rate(path)
-    notes += (
-        (f"The frame rate is from {source}.",)
-        if rate
-        else ("The frame rate is the video's speed of playback: check it.",)
-    )
-    return Stack(
-        Planes(in_order([len(packets)]), shape, dtype, fill),
-        "TYXS"[: 1 + len(shape)],
-        rate or header_rate,
-        notes=notes,
-    )
+    planes = Planes(in_order([len(packets)]), shape, dtype, fill)
+    axes = "TYXS"[: 1 + len(shape)]
+    return Stack(planes, axes, header_rate, notes=tuple(notes), ticks=np.sort(np.array(ticks, float)))
 
 
 def _decoding(stored: Any) -> tuple[str, np.dtype, tuple[int, ...]]:
@@ -103,20 +93,13 @@ def _packets(video: Any, path: Path) -> tuple[list[_Packet], int]:
     last = max(packet.shown or packet.decoded or 0 for packet in packets)
     if stream.frames:
         # An AVI counts its ticks, also those at which the camera dropped a frame.
-        ticks = last + 1 + 1 / (stream.guessed_rate * stream.time_base) if video.format.name == "avi" else 0
-        intact = seen >= stream.frames or ticks > stream.frames + 1
+        ticks = (packets[-1].decoded or 0) + 1 / (stream.guessed_rate * stream.time_base)
+        intact = seen >= stream.frames or (video.format.name == "avi" and ticks >= stream.frames)
     elif video.duration and stream.guessed_rate and len(video.streams) == 1:
         intact = last * stream.time_base + 1.5 / stream.guessed_rate >= video.duration / 1e6
     if not intact:
         raise cut_short(path, len(packets), stream.frames or None)
     return packets, seen - len(packets)
-
-
-def _dropped_frames(packets: list[_Packet]) -> tuple[str, ...]:
-    decoded = [packet.decoded for packet in packets if packet.decoded is not None]
-    pauses = pauses_in(decoded) + len(packets) - len(decoded)
-    note = f"There is a gap: the video pauses after frame {some(pauses)}. The frames around it were joined."
-    return (note,) * bool(len(pauses))
 
 
 def _key_frames(packets: list[_Packet]) -> dict[int, _Packet]:
@@ -139,16 +122,3 @@ def _decode_from(video: Any, key: _Packet, is_first: bool) -> Iterator[Any]:
         packets = dropwhile(lambda packet: packet.pos != key.offset, packets)
     frames = (frame for packet in packets for frame in packet.decode())
     return frames if is_first else dropwhile(lambda frame: not frame.key_frame, frames)
-
-
-def _miniscope_rate(path: Path) -> tuple[float | None, str]:
-    """The Miniscope software writes one playback speed into every video, and the true rate beside them."""
-    stamps, settings = path.with_name("timeStamps.csv"), path.with_name("metaData.json")
-    if stamps.is_file():
-        times = re.findall(r"^\d+,(-?\d+)", stamps.read_text(), re.MULTILINE)
-        return rate_from_times(times, "ms"), stamps.name
-    if settings.is_file():
-        return positive(
-            str(json.loads(settings.read_text()).get("frameRate")).removesuffix("FPS")
-        ), settings.name
-    return None, ""

@@ -8,7 +8,8 @@ import imagecodecs
 import numpy as np
 
 from ...errors import InputError, import_extra
-from ..units import micrometres, rate_from_interval, rate_from_times
+from ..timing import from_first
+from ..units import micrometres, rate_from_interval
 from .stack import MISSING, Planes, Stack, axis_letters, on_grid
 
 _ZSTD, _ZSTD_WITH_HEADER = 5, 6
@@ -51,13 +52,13 @@ def open_stack(path: Path, dataset: str | None = None) -> Stack:
             for number, plane in zip(wanted, out, strict=True):
                 plane[...] = _pixels(czifile.czifile.Segment(file._fh, offsets[number]).data(), plane)
 
-    rate = rate_from_times(stamps[0]) if stamps else None
     return Stack(
         Planes(numbers, shape, np.dtype(first.dtype).base, fill),
         axes,
-        rate or rate_from_interval(metadata.findtext(".//Dimensions/T/Positions/Interval/Increment")),
+        rate_from_interval(metadata.findtext(".//Dimensions/T/Positions/Interval/Increment")),
         micrometres(metadata.findtext(".//Scaling/Items/Distance[@Id='X']/Value"), "m"),
         micrometres(metadata.findtext(".//Scaling/Items/Distance[@Id='Z']/Value"), "m"),
+        times=from_first(stamps[0]) if stamps else None,
     )
 
 

@@ -1,6 +1,7 @@
 """Where a table lies in a sheet: its separator, the titles above it, and its header."""
 
 import csv
+import re
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -10,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from ..units import micrometres, seconds
-from .spelling import is_number, is_quantity, is_word, plain_name, to_number
+from .spelling import is_number, is_quantity, is_word, to_number
 
 Row = list[str]
 
@@ -20,6 +21,10 @@ _SEPARATORS = "\t;|, "
 SAMPLE_ROWS = 200
 SAMPLE_COLUMNS = 24
 _WIDE_LINE = 600
+_OTHER_UNITS = re.compile(
+    r"px|pixels?|frames?|a\.? ?u\.?|%|°|deg(?:rees)?|rad|hz|counts?|ratio|[dΔ]f/f0?|\w+/s|[(\[]\D*[)\]]",
+    re.IGNORECASE,
+)
 # Fewer values than this could rise evenly by chance.
 _FEWEST_TICKS = 8
 # Times that are rounded, such as 0.03, 0.07, 0.10, step this unevenly.
@@ -28,13 +33,18 @@ _TICK_JITTER = 0.4
 
 @dataclass(frozen=True)
 class Layout:
-    """`start` is the first row of data, and `subheaders` lie between it and the `header`, if any."""
+    """`start` is the first row of data, and `subheaders` lie between it and the `header`, if any.
+
+    `number_columns` are those of the first that hold numbers, and `numeric` says that all do but one.
+    """
 
     start: int
     header: Row | None
     subheaders: list[Row]
     numeric: bool
+    number_columns: list[int]
     lacks_corner: bool = False
+    above_header: Row | None = None
 
 
 def has_text(cells: Iterable[str]) -> bool:
@@ -49,14 +59,25 @@ def split_rows(lines: Iterable[str], separator: str) -> Any:
 
 
 def find_separator(lines: list[str]) -> str:
-    """The first separator that splits most rows, the last ones especially.
+    """The first separator that splits all rows alike; or else most rows, the last ones especially.
 
     `csv.Sniffer`, which pandas uses, fails on a title with a comma, and splits '1,5<tab>2,5' at the commas.
     """
     sample = [line[:_WIDE_LINE] for line in islice((line for line in lines if line.strip()), SAMPLE_ROWS)]
     sample = [line for line in sample if not line.startswith("#")] or sample
-    for separator in (one for one in _SEPARATORS if any(one in line for line in sample)):
-        rows = [row for line in sample for row in split_rows([line], separator)]
+    tried = {
+        separator: [row for line in sample for row in split_rows([line], separator)]
+        for separator in _SEPARATORS
+        if any(separator in line for line in sample)
+    }
+    for separator, rows in tried.items():
+        if (
+            separator != " "
+            and max(map(len, sample)) < _WIDE_LINE
+            and len(set(map(len, rows))) == 1 < len(rows[0])
+        ):
+            return separator
+    for separator, rows in tried.items():
         split = [len(row) > 1 for row in rows]
         if separator == " " and not all(any(map(is_number, row)) for row in rows[-2:]):
             break
@@ -77,16 +98,24 @@ def find_layout(rows: list[Row]) -> Layout:
         top += 1
     # Only above pure numbers can a second row of words be told from a row of data with a mistake in it.
     if numeric and len(number_columns) >= used and (headings := _headings(heads, top, number_columns)):
-        named = max(headings, key=lambda row: (len(set(heads[row]) - {""}), row))
+        named = max(
+            headings,
+            key=lambda row: (
+                not _is_units(heads[row], number_columns, every=True),
+                len(set(heads[row]) - {""}),
+                row,
+            ),
+        )
         start = headings[-1] + 1
     elif _is_like_data(heads[top], number_columns) and not _counts_columns(rows[top], heads[top + 1 :]):
-        return Layout(top, None, [], numeric)
+        return Layout(top, None, [], numeric, number_columns)
     else:
         named, start = top, top + 1 + (top + 2 < len(rows) and _is_units(heads[top + 1], number_columns))
     # R leaves out the name of its column of row names.
     below = rows[start] if start < len(rows) else [""]
     lacks_corner = numeric and len(rows[named]) == len(below) - 1 and bool(below[-1].strip())
-    return Layout(start, rows[named], rows[named + 1 : start], numeric, lacks_corner)
+    above = rows[named - 1] if named else None
+    return Layout(start, rows[named], rows[named + 1 : start], numeric, number_columns, lacks_corner, above)
 
 
 def _filled(row: Row) -> int:
@@ -133,14 +162,13 @@ def _headings(rows: list[Row], top: int, number_columns: list[int]) -> range:
     return range(top, end)
 
 
-def _is_units(row: Row, number_columns: list[int]) -> bool:
-    texts = [plain_name(row[column]) for column in number_columns if column < len(row)]
+def _is_units(row: Row, number_columns: list[int], every: bool = False) -> bool:
+    """Whether a row holds no number, and a unit above any column of numbers, or above every one it names."""
+    texts = [row[column] for column in number_columns if column < len(row) and row[column]]
     units = [
-        text
-        for text in texts
-        if text in ("px", "pixels", "frames") or seconds(1, text) or micrometres(1, text)
+        text for text in texts if _OTHER_UNITS.fullmatch(text) or seconds(1, text) or micrometres(1, text)
     ]
-    return bool(units) and not any(map(is_number, row))
+    return len(units) >= max(len(texts) * every, 1) and not any(map(is_number, row))
 
 
 def _is_like_data(row: Row, number_columns: list[int]) -> bool:

@@ -7,6 +7,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterator
 from io import BytesIO
+from itertools import accumulate
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -16,6 +17,7 @@ import pandas as pd
 from ...errors import InputError
 from ...progress import parallel_map, track
 from ..refusals import some
+from .headings import counts_rows, names_time
 from .layout import SAMPLE_COLUMNS, SAMPLE_ROWS, Layout, Row, find_layout, has_text, split_rows
 from .sheets import Sheet
 from .spelling import (
@@ -23,6 +25,7 @@ from .spelling import (
     SUMMARIES,
     decimal_marks,
     is_missing,
+    is_moment,
     is_number,
     is_word,
     plain_name,
@@ -33,6 +36,8 @@ from .spelling import (
 # pandas reads so many values between two chances to cancel. It pays for each column of each block.
 _BLOCK_VALUES, _BLOCK_ROWS = 2**22, 100
 _SAMPLE_VALUES = 2**18
+# A few clocks, an event and its kind.
+_MOST_MARK_CELLS = 6
 _LEADING_ZERO = re.compile(r"0\d+")
 _MISSING_SPELT = ["NaN", *(spell(word) for word in MISSING for spell in (str.lower, str.upper, str.title))]
 
@@ -44,26 +49,29 @@ class _Line(NamedTuple):
     text: str
     width: int
     reach: int
+    filled: int
 
 
-def parse_sheet(path: Path, sheet: Sheet, text: bool | Collection[str]) -> pd.DataFrame:
-    def cells_of(lines: list[_Line]) -> list[Row]:
-        return list(split_rows((line.text for line in lines), sheet.separator))
-
+def parse_sheet(path: Path, sheet: Sheet, text: bool | Collection[str], with_marks: bool) -> pd.DataFrame:
     lines = list(_filled_lines(path, sheet))
     if not lines:
         raise InputError(f"{path} holds no table. Export it again.")
     widest = max(line.width for line in lines)
-    sample = cells_of(lines[: np.clip(_SAMPLE_VALUES // widest, 10, SAMPLE_ROWS)])
+    sample = _cells_of(lines[: np.clip(_SAMPLE_VALUES // widest, 10, SAMPLE_ROWS)], sheet)
     layout = find_layout(sample)
     sample, notes = sample[layout.start :], list(sheet.notes)
-    body = [line for line in lines[layout.start :] if not (layout.numeric and line.text.startswith("# "))]
-    while layout.numeric and len(body) > 1 and _is_footer(last := cells_of(body[-1:])[0], sample[0]):
+    body = [line for line in lines[layout.start :] if not _is_comment(line, layout)]
+    while layout.numeric and len(body) > 1 and _is_footer(last := _cells_of(body[-1:], sheet)[0], sample[0]):
         notes.append(f"The row '{last[0].strip()}' under the table was skipped.")
         body.pop()
-    if body and (empty := body[-1].number - body[0].number + 1 - len(body)):
+    marks: list[tuple[int, str]] = []
+    if with_marks and body and len(layout.number_columns) > 1:
+        body, marks = _without_marks(body, sheet, layout)
+    if body and (empty := lines[-1].number - lines[layout.start].number + 1 - (len(lines) - layout.start)):
         notes.append(f"{empty} empty rows inside the table were skipped.")
-    notes += [f"The row '{some(row, 3)}' under the header was skipped." for row in layout.subheaders]
+    notes += [
+        f"The row '{some(filter(None, row), 3)}' under the header was skipped." for row in layout.subheaders
+    ]
 
     names = _column_names(layout, _checked_width(path, body, layout, sheet.separator))
     decimal = _decimal_mark(path, sample, sheet.separator)
@@ -78,8 +86,54 @@ def parse_sheet(path: Path, sheet: Sheet, text: bool | Collection[str]) -> pd.Da
         used = list(range(used[0], used[-1] + 1))
     table = table[used]
     table.columns = distinct([names[n] for n in used]) if layout.header else pd.RangeIndex(len(used))
-    table.attrs = {"notes": notes, "subheaders": layout.subheaders, "decimal": decimal}
+    subheaders = [[row[n] if n < len(row) else "" for n in used] for row in layout.subheaders]
+    table.attrs = {"notes": notes, "subheaders": subheaders, "decimal": decimal, "marks": marks}
+    first = lines[layout.start - 1].number + 1 if layout.start else 1
+    if (count := len(sheet.lines) + 1 - first) > len(body):
+        table.attrs["rows"] = tuple(line.number - first for line in body), count
     return table
+
+
+def _cells_of(lines: list[_Line], sheet: Sheet) -> list[Row]:
+    return list(split_rows((line.text for line in lines), sheet.separator))
+
+
+def _is_comment(line: _Line, layout: Layout) -> bool:
+    """In a first column of names, '# 1' is a name."""
+    is_name = 0 not in layout.number_columns and line.width == len(layout.header or ())
+    return layout.numeric and line.text.startswith("# ") and not is_name
+
+
+def _without_marks(
+    body: list[_Line], sheet: Sheet, layout: Layout
+) -> tuple[list[_Line], list[tuple[int, str]]]:
+    """The rows of values, and the events that others note. A header that is written again is dropped."""
+    usual = Counter(line.filled for line in body).most_common(1)[0][0]
+    model = _cells_of([next(line for line in body if line.filled == usual)], sheet)[0]
+    worded = {place for place, cell in enumerate(model) if is_word(cell.strip())}
+    header = layout.header or []
+    clocks = {0} | {
+        place for place, name in enumerate(header[:SAMPLE_COLUMNS]) if names_time(name) or counts_rows(name)
+    }
+    heading = next(filter(is_word, header), None)
+    rows: list[_Line] = []
+    marks = []
+    for line in body:
+        if heading and heading in line.text[:200] and _cells_of([line], sheet) == [header]:
+            continue
+        if line.filled < usual and line.filled <= _MOST_MARK_CELLS:
+            cells = [cell.strip() for cell in _cells_of([line], sheet)[0]]
+            words = [c for n, c in enumerate(cells) if n not in worded and _is_remark(c)]
+            values = [n for n, cell in enumerate(cells) if is_number(cell) and n not in clocks]
+            if words and len(values) <= _is_remark(cells[0]):  # 'KCl, 121.1' has its time second
+                marks.append((len(rows), " ".join(map(unguard, words))))
+                continue
+        rows.append(line)
+    return rows, marks
+
+
+def _is_remark(cell: str) -> bool:
+    return is_word(cell) and not is_moment(cell) and any(map(str.isalpha, cell))
 
 
 def _filled_lines(path: Path, sheet: Sheet) -> Iterator[_Line]:
@@ -91,7 +145,13 @@ def _filled_lines(path: Path, sheet: Sheet) -> Iterator[_Line]:
             break
         if has_text(cells):
             reach = next(n for n in range(len(cells), 0, -1) if cells[n - 1].strip())
-            yield _Line(number, "".join(sheet.lines[start : reader.line_num]), len(cells), reach)
+            yield _Line(
+                number,
+                "".join(sheet.lines[start : reader.line_num]),
+                len(cells),
+                reach,
+                len(cells) - cells.count(""),
+            )
         start = reader.line_num
     if start < len(sheet.lines):
         raise InputError(
@@ -196,7 +256,27 @@ def _column_names(layout: Layout, width: int) -> list[str]:
         names = [names[0].lstrip("# "), *names[1:]][names[0] == "#" :]  # numpy writes its header as a comment
     if layout.lacks_corner:
         names.insert(0, "")
-    return names + [""] * (width - len(names))
+    names += [""] * (width - len(names))
+    for other in filter(None, (layout.above_header, *layout.subheaders)):
+        names = _qualified(names, other)
+    return names
+
+
+def _qualified(names: list[str], other: Row) -> list[str]:
+    """Names that repeat, told apart by a second row, as 'Area, Mean, Area, Mean' under 'ROI 1,, ROI 2,'."""
+    own, added = _filled_forward(names), _filled_forward(other + [""] * len(names))
+    counts = Counter(own)
+    joined = [
+        f"{name} {more}".strip() if counts[name] > 1 else name for name, more in zip(own, added, strict=False)
+    ]
+    is_better = len(counts) + 1 < len(names) == len(set(joined)) and not any(map(is_number, other))
+    return joined if is_better else names
+
+
+def _filled_forward(row: Row) -> Row:
+    """A merged cell is saved as its text and then as blanks."""
+    cells: Row = [cell.strip() for cell in row]
+    return list(accumulate(cells, lambda last, cell: cell or last))
 
 
 def distinct(names: list[str]) -> list[str]:

@@ -13,7 +13,7 @@ from ..containers.npy import read_array
 from ..refusals import existing, reading, some
 from ..units import micrometres
 from .spelling import is_number, plain_name
-from .table import find_column, numbers_in, read_table
+from .table import as_table, find_column, numbers_in, read_table, words_under
 
 _PLACE = r"(?:pos|position|coord|coordinate|centroid|center|centre|location|loc|cell|roi)"
 _COORDINATE = re.compile(rf"(?:{_PLACE}_?)*([xyz])(?:_?{_PLACE})*(?:_?(px|pixels?|[uµμnm]m|microns?))?")
@@ -59,7 +59,7 @@ def read_positions(path: Path) -> Positions:
     path = existing(path)
     if path.suffix.lower() == ".npy":
         with reading(path):
-            table = pd.DataFrame(read_array(path).astype(float))
+            table = as_table(pd.DataFrame(read_array(path)))
     else:
         table = read_table(path)
     columns, units = _coordinate_columns(table)
@@ -87,12 +87,12 @@ def read_positions(path: Path) -> Positions:
 
 def _coordinate_columns(table: pd.DataFrame) -> tuple[dict[str, object], set[float | None]]:
     columns: dict[str, object] = {}
-    units = set()
+    units, under = set(), words_under(table)
     for column in table:
         match = _COORDINATE.fullmatch(plain_name(column))
         if match and match[1] not in columns:
             columns[match[1]] = column
-            units.add(micrometres(1, match[2]))
+            units.add(micrometres(1, match[2] or under.get(column, [None])[0]))
     for prefix in ("centroid", "axis"):  # scikit-image and napari number their axes in array order
         found = [
             column for axis in range(3) if (column := find_column(table, f"{prefix} {axis}")) is not None

@@ -12,7 +12,7 @@ SUMMARIES = frozenset(
     ["average", "avg", "mean", "median", "err", "sem", "sd", "std", "stdev", "total", "sum"]
 )
 
-_NEEDS_GUARD = re.compile(r"'*[-=+@\s].*|.*\s|.*\xa0.*", re.DOTALL)
+_NEEDS_GUARD = re.compile(r"'*(?:[-=+@\s]|# ).*|.*\s|.*\xa0.*", re.DOTALL)
 _GAPS = "' \u00a0\u202f\u2019"
 
 
@@ -84,7 +84,7 @@ def plain_name(name: object) -> str:
 
 
 def guard(value: Any) -> Any:
-    """Text with a leading apostrophe if a spreadsheet would run it, or a reader trim it."""
+    """Text with a leading apostrophe if a spreadsheet would run it, or a reader trim or skip it."""
     return f"'{value}" if isinstance(value, str) and _NEEDS_GUARD.fullmatch(value) else value
 
 

@@ -20,14 +20,20 @@ MAX_TABLE_BYTES = 2 * 10**9
 
 
 def read_table(
-    path: str | PathLike[str], *, text: bool | Collection[str] = False, sheet: str | None = None
+    path: str | PathLike[str],
+    *,
+    text: bool | Collection[str] = False,
+    sheet: str | None = None,
+    marks: bool = False,
 ) -> pd.DataFrame:
     """Read a CSV, TSV or Excel table, whatever its separator, decimal mark, titles and empty rows.
 
     Columns keep their names, without outer spaces; look them up with `find_column`, which ignores case.
     With no header they are numbered from 0. A column is numeric if all of it is, unless it has numbers such
     as 007 or is among `text` (True for all columns). Empty cells are NaN among numbers and "" among text.
-    `attrs` holds `notes` for the log, and the `subheaders` (rows of units, say) under the header.
+    `attrs` holds `notes` for the log, and the `subheaders` (rows of units, say) under the header. Where rows
+    were empty, its `rows` holds the place of each other row under the header, and the count of all.
+    With `marks`, rows that only note an event go there as (the next row's number, the text).
     """
     path = existing(path)
     with reading(path):
@@ -36,7 +42,7 @@ def read_table(
                 f"{path} is not a table of at most {MAX_TABLE_BYTES // 10**9} GB. "
                 "Choose a CSV or Excel file, or save large traces as a .npy file."
             )
-        return parse_sheet(path, read_sheet(path, sheet), text)
+        return parse_sheet(path, read_sheet(path, sheet), text, marks)
 
 
 def as_table(frame: pd.DataFrame) -> pd.DataFrame:
@@ -45,13 +51,15 @@ def as_table(frame: pd.DataFrame) -> pd.DataFrame:
         frame = frame.rename_axis(frame.index.name or "time")
     frame = frame.reset_index(drop=frame.index.name is None, allow_duplicates=True)
     columns = {
-        place: cells.to_numpy(float, na_value=np.nan) if cells.dtype.kind in "buif" else cells.map(str)
+        place: cells.to_numpy(float, na_value=np.nan)
+        if cells.dtype.kind in "buif"
+        else cells.map(str, na_action="ignore").astype(object).fillna("")
         for place, (_, cells) in enumerate(frame.items())
     }
     table = pd.DataFrame(columns)
     is_named = not frame.columns.equals(pd.RangeIndex(table.shape[1]))
     table.columns = distinct(list(map(str, frame.columns))) if is_named else pd.RangeIndex(table.shape[1])
-    table.attrs = {"notes": [], "subheaders": [], "decimal": "."}
+    table.attrs = {"notes": [], "subheaders": [], "marks": [], "decimal": "."}
     return table
 
 
@@ -70,6 +78,12 @@ def find_column(table: pd.DataFrame, *spellings: str) -> Any:
     columns = {plain_name(column).replace("_", ""): column for column in reversed(table.columns)}
     wanted = (plain_name(spelling).replace("_", "") for spelling in spellings)
     return next((columns[name] for name in wanted if name in columns), None)
+
+
+def words_under(table: pd.DataFrame) -> dict[Any, list[str]]:
+    """The words between each column's name and its values, such as its unit, in lower case."""
+    below = zip(table.columns, zip(*table.attrs["subheaders"], strict=True), strict=False)
+    return {column: plain_name(" ".join(cells)).split("_") for column, cells in below}
 
 
 def numbers_in(table: pd.DataFrame, column: Any, path: Path, *, complete: bool = True) -> np.ndarray:

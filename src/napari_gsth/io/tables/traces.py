@@ -12,37 +12,43 @@ from ...errors import InputError
 from ...progress import track
 from ..containers.npy import open_array
 from ..refusals import some
-from ..trace_table import TraceTable, numbered
+from ..timing import kept_frames
+from ..trace_table import TraceTable, check_size, numbered
 from .columns import sort_columns
 from .positions import Positions
-from .table import numbers_in, read_table
+from .rows import marks_in, one_channel, one_row_a_frame
+from .table import numbers_in, words_under
 
 # Values copied at a time from a .npy file: small beside the table, and large enough to read at disk speed.
 _BLOCK_VALUES = 2**22
 
 
-def read_trace_table(
-    path: Path, positions: Positions | None, axes: str | None, sheet: str | None
+def traces_in(
+    table: pd.DataFrame, path: Path, positions: Positions | None, axes: str | None, channel: int
 ) -> TraceTable:
-    """Read traces from text or Excel. `axes` is "TN" for one row a frame, or "NT" for one row a cell."""
-    return traces_in(read_table(path, sheet=sheet), path, positions, axes)
-
-
-def traces_in(table: pd.DataFrame, path: Path, positions: Positions | None, axes: str | None) -> TraceTable:
-    """The traces in a table that `read_table` gave."""
-    columns = None if table.empty else sort_columns(table, path)
-    if columns is None or not columns.cells:
-        raise InputError(
-            f"{path} holds no traces. Give it one row a frame, and a column of numbers for each cell."
-        )
+    """The traces in a table that `read_table` gave. `axes` is "TN" for one row a frame, or "NT"."""
+    no_traces = InputError(
+        f"{path} holds no traces. Give it one row a frame, and a column of numbers for each cell."
+    )
+    if table.empty:
+        raise no_traces
+    notes, under = table.attrs["notes"], words_under(table)
+    table.attrs = {
+        name: table.attrs[name] for name in ("decimal", "marks")
+    }  # pandas copies them at each step
+    table, centres = one_row_a_frame(one_channel(table, channel, path, notes), channel, path, notes)
+    columns = sort_columns(table, under, channel, path)
+    if not columns.cells:
+        raise no_traces
     values = _values(table, list(columns.cells), path)
-    notes = [*table.attrs["notes"], *columns.notes]
-    if positions is None and columns.centres is not None:
-        positions = Positions(columns.centres, notes=("The cells' positions are the table's X and Y.",))
+    notes += columns.notes
+    centres = columns.centres if centres is None else centres
+    if positions is None and centres is not None:
+        positions = Positions(centres, notes=("The cells' positions are the table's X and Y.",))
     names = columns.row_names or tuple(columns.cells.values())
     count = None if positions is None else len(positions.in_order_of(names, path))
-    if _cells_in_rows(
-        path, values.shape, count, axes or ("TN" if columns.has_clock else None), columns.order, notes
+    if cells_in_rows(
+        path, values.shape, count, axes or ("TN" if columns.rows_are_frames else None), columns.order, notes
     ):
         recording = TraceTable(
             np.ascontiguousarray(values.T),
@@ -50,34 +56,45 @@ def traces_in(table: pd.DataFrame, path: Path, positions: Positions | None, axes
             notes=tuple(notes),
         )
     else:
+        names, marks = tuple(columns.cells.values()), marks_in(table)
+        if marks:
+            notes.append(
+                f"These marks became annotations: {some(dict.fromkeys(mark.name for mark in marks))}."
+            )
         recording = TraceTable(
-            values, names=tuple(columns.cells.values()), frame_rate=columns.frame_rate, notes=tuple(notes)
+            values, names=names, notes=tuple(notes), marks=marks, **columns.timing._asdict()
         )
     recording = recording if positions is None else with_positions(recording, positions, path)
-    rejected = np.array([column in columns.rejected for column in columns.cells])
+    # Inscopix writes each cell's status under its name.
+    rejected = np.array(["rejected" in under.get(column, ()) for column in columns.cells])
     return _without(recording, rejected) if rejected.any() else recording
 
 
-def read_trace_array(path: Path, positions: Positions | None, axes: str | None) -> TraceTable:
-    """Read traces from a 2-D .npy file, a block at a time, so that they are in memory only once."""
+def read_trace_array(
+    path: Path, positions: Positions | None, axes: str | None, frames: slice | None
+) -> TraceTable:
+    """Read the chosen frames of a 2-D .npy file, a block at a time, so that they are in memory only once."""
     array = open_array(path)
     notes: list[str] = []
     count = None if positions is None else len(positions.points)
-    flipped = _cells_in_rows(path, array.shape, count, axes, None, notes)
-    traces = np.empty(array.shape[::-1] if flipped else array.shape, np.float32)
-    as_stored = traces.T if flipped else traces
+    flipped = cells_in_rows(path, array.shape, count, axes, None, notes)
+    kept, frame_notes = kept_frames(array.shape[flipped], frames, str(path))
+    check_size(len(kept), cells := array.shape[not flipped], path)
+    traces = np.empty((len(kept), cells), np.float32)
+    as_stored, wanted = (traces.T, [range(cells), kept]) if flipped else (traces, [kept, range(cells)])
     outer = int(array.fortran_order)
-    step = max(_BLOCK_VALUES // array.shape[1 - outer], 1)
-    for start in track(range(0, array.shape[outer], step), f"Reading {path.name}"):
+    step = max(_BLOCK_VALUES // len(wanted[1 - outer]), 1)
+    for start in track(range(0, len(wanted[outer]), step), f"Reading {path.name}"):
         block = (slice(start, start + step), slice(None))[:: -1 if outer else 1]
-        as_stored[block] = array[block]
-    recording = TraceTable(traces, names=numbered(traces.shape[1]), notes=tuple(notes))
+        parts = (indices[part] for indices, part in zip(wanted, block, strict=True))
+        as_stored[block] = array[tuple(slice(part.start, part.stop, part.step) for part in parts)]
+    recording = TraceTable(traces, names=numbered(cells), notes=(*notes, *frame_notes))
     return recording if positions is None else with_positions(recording, positions, path)
 
 
 def with_positions(recording: TraceTable, positions: Positions, path: Path) -> TraceTable:
     points = positions.in_order_of(recording.names, path)
-    _cells_in_rows(path, recording.traces.shape, len(points), "TN", None, [])
+    cells_in_rows(path, recording.traces.shape, len(points), "TN", None, [])
     pixel_size = positions.unit_um or recording.pixel_size_um
     return replace(
         recording, positions=points, pixel_size_um=pixel_size, notes=recording.notes + positions.notes
@@ -103,7 +120,7 @@ def _values(table: pd.DataFrame, columns: list[Any], path: Path) -> np.ndarray:
     return np.ascontiguousarray(cells.to_numpy(np.float32))
 
 
-def _cells_in_rows(
+def cells_in_rows(
     path: Path,
     shape: tuple[int, ...],
     n_positions: int | None,
