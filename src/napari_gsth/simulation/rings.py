@@ -87,25 +87,25 @@ def _drift(frames: int, memory: float, rng: np.random.Generator) -> np.ndarray:
     return drift / drift.std()
 
 
-def _walk(frames: int, pace: float, rng: np.random.Generator) -> np.ndarray:
+def wander(frames: int, pace: float, rng: np.random.Generator) -> np.ndarray:
     """A path that turns back at random and rests a fifth of the time, at about `pace` a frame."""
     velocity = _drift(frames, rng.uniform(4, 12), rng) * (_drift(frames, 60, rng) > -0.85)
     return np.cumsum(velocity * pace * rng.uniform(0.7, 1.4)) + rng.uniform(0, 100)
 
 
 def _between_walls(frames: int, length: float, pace: float, rng: np.random.Generator) -> np.ndarray:
-    return np.abs(_walk(frames, pace, rng) % (2 * length) - length)
+    return np.abs(wander(frames, pace, rng) % (2 * length) - length)
 
 
 def _heading(kind: str, frames: int, rng: np.random.Generator) -> np.ndarray:
     if kind == "saccades":
         turns = rng.normal(0, 0.8, frames) * (rng.random(frames) < 0.08)
         return gaussian_filter1d(np.cumsum(turns), 1.5)
-    angle = _walk(frames, 0.12, rng)
+    angle = wander(frames, 0.12, rng)
     return angle + 0.5 * np.sin(angle) if kind == "uneven" else angle
 
 
-def _bump(offset: np.ndarray, width: float | np.ndarray) -> np.ndarray:
+def bump(offset: np.ndarray, width: float | np.ndarray) -> np.ndarray:
     return np.exp((np.cos(offset.astype(np.float32)) - 1) / np.square(width))
 
 
@@ -115,13 +115,13 @@ def _on_rings(kind: str, angles: np.ndarray, preferred: np.ndarray, rng: np.rand
     if kind == "uneven":
         preferred += 0.5 * np.cos(preferred)
     offsets = angles[:, :, None] - preferred[:, None]
-    firing = _bump(offsets, rng.uniform(0.4, 0.7) * rng.lognormal(0, 0.2, cells))
+    firing = bump(offsets, rng.uniform(0.4, 0.7) * rng.lognormal(0, 0.2, cells))
     if kind == "broad":
         firing = (1 + np.cos(offsets)) / 2
     elif kind == "flat-topped":
         firing = 0.7 * (np.cos(offsets) > np.cos(rng.uniform(0.5, 1.1, cells)))
     elif kind == "torus":
-        return 2 * _bump(offsets, rng.uniform(0.7, 0.9)).prod(0)
+        return 2 * bump(offsets, rng.uniform(0.7, 0.9)).prod(0)
     first = (
         rng.permutation(cells) < {"minority": 0.3, "distracted": 0.6, "two rings": 0.5}.get(kind, 1) * cells
     )
@@ -139,7 +139,7 @@ def _without_hole(kind: str, frames: int, positions: np.ndarray, rng: np.random.
     cells = len(positions)
     if kind == "arc":
         angle = _between_walls(frames, rng.uniform(0.6, 0.78) * TURN, 0.12, rng)
-        return _bump(angle[:, None] - rng.uniform(0, TURN, cells), rng.uniform(0.4, 0.7))
+        return bump(angle[:, None] - rng.uniform(0, TURN, cells), rng.uniform(0.4, 0.7))
     if kind == "mixed signals":
         drives = np.column_stack(
             [_drift(frames, rng.uniform(10, 50), rng) for _ in range(rng.integers(2, 4))]
@@ -156,7 +156,7 @@ def _without_hole(kind: str, frames: int, positions: np.ndarray, rng: np.random.
         trial, within = np.divmod(np.arange(frames), rng.integers(12, 40))
         shown = within <= rng.choice([0.5, 1]) * within.max()
         angle = TURN / 8 * rng.integers(8, size=frames)[trial]
-        return _bump(angle[:, None] - rng.uniform(0, TURN, cells), rng.uniform(0.4, 0.7)) * shown[:, None]
+        return bump(angle[:, None] - rng.uniform(0, TURN, cells), rng.uniform(0.4, 0.7)) * shown[:, None]
     if kind == "new waves":
         wave = np.cumsum(rng.random(frames) < 1 / 60)
         age = np.arange(frames) - np.searchsorted(wave, wave)
@@ -171,7 +171,7 @@ def _without_hole(kind: str, frames: int, positions: np.ndarray, rng: np.random.
 def _places(kind: str, frames: int, cells: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
     """An animal's path and its cells' place fields, in a space about one unit wide."""
     if kind == "tree":  # the arm is drawn anew at each pass through the fork
-        walk, arms = _walk(frames, 0.06, rng), int(rng.integers(3, 6))
+        walk, arms = wander(frames, 0.06, rng), int(rng.integers(3, 6))
         arm = np.eye(arms)[rng.integers(arms, size=frames + cells)]
         passes = np.cumsum(np.diff(walk // 2, prepend=0) != 0)
         return (1 - np.abs(walk % 2 - 1))[:, None] * arm[passes - 1], rng.random((cells, 1)) * arm[-cells:]
