@@ -30,4 +30,6 @@ def compass_sample(seed: int = 0) -> tuple[SimulatedMovie, pd.DataFrame]:
         return rng.poisson(RESTING_RATE + PEAK_RATE * bump(heading[:, None] - preferred, TUNING_RADIANS))
 
     movie = replace(simulate_movie(firings, seed=seed, shape=SHAPE, coverage=0.4), phase=heading)
-    return movie, pd.DataFrame({"time_s": np.arange(FRAMES) / movie.frame_rate, "heading_deg": np.degrees(heading)})
+    return movie, pd.DataFrame(
+        {"time_s": np.arange(FRAMES) / movie.frame_rate, "heading_deg": np.degrees(heading)}
+    )

@@ -14,10 +14,14 @@ SAMPLED = 1500
 """Moments that shapes are fitted to."""
 
 # The Gaussian that smooths the frames is this share of the activity's memory, within these limits in frames.
-SMOOTHING = 1 / 10
-LEAST_SMOOTHING, MOST_SMOOTHING = 1.3, 20.0
+SMOOTHING = 1 / 16
+LEAST_SMOOTHING, MOST_SMOOTHING = 1.4, 20.0
 REMEMBERING = 5
 """The leading components whose median memory is taken. One slow drift does not decide it."""
+
+# The indicator's decay would smear a quick turn through the middle of the ring, so it is undone. Undoing a
+# slower one than this would bring out more noise than it sharpens.
+MOST_DECAY = 0.8
 
 # A cell's floor is this quantile of its trace. It is a cubic in time, as the trend is that was taken off.
 FLOOR, FLOOR_DEGREE = 0.1, 3
@@ -61,7 +65,7 @@ class Activity:
 
 def smoothed_activity(components: np.ndarray, signals: np.ndarray, stretches: Stretches) -> Activity:
     width = np.clip(SMOOTHING * _memory(components[:, :REMEMBERING]), LEAST_SMOOTHING, MOST_SMOOTHING)
-    frames, stretch, smoothing = _gaussian_windows(stretches, width)
+    frames, stretch, smoothing = _gaussian_windows(stretches, width, _decay(components))
     sampled = evenly_spread(len(frames), SAMPLED)
     sample = smoothing[sampled] @ signals
     trends = np.vander(2 * frames / len(signals) - 1, FLOOR_DEGREE + 1)
@@ -87,8 +91,20 @@ def _memory(components: np.ndarray) -> float:
     return float(np.median(np.argmax(covariance <= covariance[0] / 2, axis=0)))
 
 
-def _gaussian_windows(stretches: Stretches, width: float) -> tuple[np.ndarray, np.ndarray, sparse.csr_array]:
-    """Each window's first frame, its stretch, and its weights, which reach into no other stretch."""
+def _decay(components: np.ndarray) -> float:
+    """What the indicator leaves after a frame: the lag-1 autocorrelation of the weak, noisy components."""
+    weak = components[:, components.shape[1] // 2 :]
+    correlations = (weak[1:] * weak[:-1]).sum(0) / np.square(weak).sum(0).clip(1e-12)
+    return float(np.clip(np.median(correlations), 0, MOST_DECAY))
+
+
+def _gaussian_windows(
+    stretches: Stretches, width: float, decay: float
+) -> tuple[np.ndarray, np.ndarray, sparse.csr_array]:
+    """Each window's first frame, its stretch, and its weights, which reach into no other stretch.
+
+    They smooth (x[t] - decay x[t - 1]) / (1 - decay).
+    """
     step, reach = int(width / LEAST_SMOOTHING), round(3 * width)
     starts, stops = np.transpose(stretches)
     frames = np.concatenate([np.arange(start, stop, step) for start, stop in stretches])
@@ -98,6 +114,9 @@ def _gaussian_windows(stretches: Stretches, width: float) -> tuple[np.ndarray, n
     inside = (columns >= starts[stretch, None]) & (columns < stops[stretch, None])
     weights = np.exp(-0.5 * ((offsets - (step - 1) / 2) / width) ** 2).astype(np.float32) * inside
     weights /= weights.sum(1, keepdims=True)
+    changes = weights[:, 1:] * inside[:, :-1] * np.float32(decay / (1 - decay))
+    weights[:, 1:] += changes
+    weights[:, :-1] -= changes
     parts = weights[inside], columns[inside], np.append(0, inside.sum(1).cumsum())
     return frames, stretch, sparse.csr_array(parts, shape=(len(frames), stops[-1]))
 
