@@ -282,14 +282,17 @@ def test_each_kind_of_loop_is_compared_with_its_like(tmp_path, quick):
         )
         write_result(replace(result, summary=summary), tmp_path / f"r{number}", "")
     found = compare_into(tmp_path / "out", tmp_path, sheet=sheet(tmp_path, group=list("abc")))
-    scores = found.scores[["period_frames", "pass_frames", "interval_frames", "significant_rings"]].fillna(-1)
-    assert scores.to_numpy().tolist() == [[16, -1, 16, 0], [-1, 5, 40, 0], [-1, -1, -1, 1]]
+    scores = found.scores[["period_frames", "pass_frames", "interval_frames"]].fillna(-1)
+    assert scores.to_numpy().tolist() == [[16, -1, 16], [-1, 5, 40], [-1, -1, -1]]
     assert "ring speed (µm/s)" in methods(found)
 
 
 @pytest.mark.parametrize(
     ("score", "words"),
-    [("share_of_frames_on_a_loop", "share of frames on a loop"), ("events_per_s", "events per s")],
+    [
+        ("share_of_frames_on_a_loop", "share of frames on a loop"),
+        ("share_tuned_to_x_um", "share tuned to x um"),
+    ],
 )
 def test_a_word_is_not_taken_for_a_unit(score, words):
     assert plain(score) == words

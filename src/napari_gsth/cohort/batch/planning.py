@@ -49,37 +49,36 @@ def plan_batch(
 ) -> Plan:
     """Find the recordings among files and folders, and give each a folder and settings. Nothing is written.
 
-        Parameters
-        ----------
-        inputs
-            A file or a folder, or several. Folders are searched to any depth.
-        out
-            The folder that will hold a result for each recording.
-        settings
-            For every recording: a `Settings`, a dict of changes to the defaults, or a file's path.
-        sheet
-            A table, or its path, with one row a recording: its group, frame rate or any other setting.
-        annotations
-            The path of a table of intervals, for every recording to which the sheet gives none of its own.
+    Parameters
+    ----------
+    inputs
+        A file or a folder, or several. Folders are searched to any depth.
+    out
+        The folder that will hold a result for each recording.
+    settings
+        For every recording: a `Settings`, a dict of changes to the defaults, or a file's path.
+    sheet
+        A table, or its path, with one row a recording: its group, frame rate or any other setting.
+    annotations
+        The path of a table of intervals, for every recording to which the sheet gives none of its own.
 
-        Returns
-        -------
-        Plan
-            For `run_batch`. It has `jobs`, each with a `source`, a `folder` and `settings`, `notes` to read,
-            and the files that were `left_out`, each with the reason.
+    Returns
+    -------
+    Plan
+        For `run_batch`. It has `jobs`, each with a `source`, a `folder` and `settings`, `notes` to read,
+        and the files that were `left_out`, each with the reason.
 
-        Examples
-        --------
-        >>> import numpy as np
-        >>> import pandas as pd
-    from natsort import natsorted
-        >>> from napari_gsth import plan_batch
-        >>> for name in ("fish1", "fish2"):
-        ...     np.save(name, np.random.default_rng(0).normal(size=(60, 8)))
-        >>> sheet = pd.DataFrame({"recording": ["fish1", "fish2"], "frame rate": [7.5, None]})
-        >>> plan = plan_batch(["fish1.npy", "fish2.npy"], "results", {"input.frame_rate": 4}, sheet=sheet)
-        >>> [(job.folder.name, job.settings.input.frame_rate) for job in plan.jobs]
-        [('fish1', 7.5), ('fish2', 4.0)]
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import pandas as pd
+    >>> from napari_gsth import plan_batch
+    >>> for name in ("fish1", "fish2"):
+    ...     np.save(name, np.random.default_rng(0).normal(size=(60, 8)))
+    >>> sheet = pd.DataFrame({"recording": ["fish1", "fish2"], "frame rate": [7.5, None]})
+    >>> plan = plan_batch(["fish1.npy", "fish2.npy"], "results", {"input.frame_rate": 4}, sheet=sheet)
+    >>> [(job.folder.name, job.settings.input.frame_rate) for job in plan.jobs]
+    [('fish1', 7.5), ('fish2', 4.0)]
     """
     out, settings = full_path(out, "the folder for the results"), Settings.of(settings).anchored(Path.cwd())
     intervals = full_path(annotations, "the annotations") if annotations else None
