@@ -179,7 +179,9 @@ def test_what_was_found_stands_first_and_a_figure_that_fails_costs_only_itself(w
     assert f"<td>{escape(HOSTILE)}</td>" in page and "<script" not in page
 
 
-@pytest.mark.parametrize(("segmenter", "named"), [("cellpose", "by Cellpose"), ("auto", "by the built-in")])
+@pytest.mark.parametrize(
+    ("segmenter", "named"), [("cellpose", "by Cellpose"), ("auto", "convolutional network")]
+)
 def test_methods_name_the_segmenter_after_a_cell_is_edited(wave, segmenter, named):
     chosen = wave.summary.chosen | {"segmenter": segmenter, "diameter_px": 8.0}
     edited = with_summary(wave, own_outlines=True, chosen=chosen)
