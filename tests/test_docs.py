@@ -13,11 +13,14 @@ from matplotlib import pyplot
 
 import napari_gsth as gsth
 from napari_gsth.report.plot import Plots
+from napari_gsth.simulation.gratings import simulate_gratings
 from napari_gsth.simulation.movies import simulate_movie
 
 ROOT = Path(__file__).parents[1]
 PUBLIC = {name: getattr(gsth, name) for name in gsth.__all__}
-PUBLIC |= {"Plots": Plots} | {f"plot.{name}": one for name, one in vars(Plots).items() if name[0] != "_"}
+PUBLIC |= {"Plots": Plots} | {
+    f"plot.{name}": one for name, one in inspect.getmembers(Plots) if name[0] != "_"
+}
 # A block that needs a cluster, or the reader's own files, follows the line <!-- not run: the reason -->.
 EXAMPLE = re.compile(r"(?<!-->\n)^```python\n(.*?)^```", re.DOTALL | re.MULTILINE)
 PAGES = {
@@ -32,6 +35,13 @@ def result():
     return gsth.analyze(simulate_movie("waves").data, frame_rate=4)
 
 
+@pytest.fixture(scope="module")
+def gratings():
+    sample = simulate_gratings(cells=60)
+    logs = [sample.trials, sample.running]
+    return gsth.analyze(sample.traces, positions=sample.positions, frame_rate=4, covariates=logs)
+
+
 @pytest.fixture
 def beside_the_samples(tmp_path, monkeypatch):
     shutil.copytree(ROOT / "sample_data", tmp_path / "sample_data")
@@ -41,7 +51,7 @@ def beside_the_samples(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("name", PUBLIC)
-def test_a_public_name_can_be_used_from_its_docstring(name, result, beside_the_samples):
+def test_a_public_name_can_be_used_from_its_docstring(name, result, gratings, beside_the_samples):
     thing = PUBLIC[name]
     text = inspect.cleandoc(thing.__doc__ or "")
     sections = dict(re.findall(r"^(\w+)\n-+\n(.*?)(?=^\w+\n-+\n|\Z)", text, re.DOTALL | re.MULTILINE))
@@ -50,7 +60,7 @@ def test_a_public_name_can_be_used_from_its_docstring(name, result, beside_the_s
         listed = re.findall(r"^\S[^:\n]*", sections.get("Parameters", ""), re.MULTILINE)
         assert set(re.findall(r"\w+", " ".join(listed))) == signature.parameters.keys() - {"self"}
         assert signature.return_annotation in (None, "None") or sections.keys() & {"Returns", "Yields"}
-    ready = PUBLIC | {"np": np, "gsth": gsth, "result": result}
+    ready = PUBLIC | {"np": np, "gsth": gsth, "result": result, "gratings": gratings}
     examples = doctest.DocTestParser().get_doctest(sections.get("Examples", ""), ready, name, None, None)
     outcome = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE).run(examples)
     assert outcome.attempted and not outcome.failed

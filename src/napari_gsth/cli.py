@@ -17,6 +17,7 @@ import typer
 from .errors import InputError
 from .progress import watching
 from .settings import Settings
+from .settings.covariates import CovariateSettings
 from .settings.imaging import CellSettings
 from .settings.input import InputSettings
 
@@ -47,6 +48,7 @@ Intervals = Annotated[Path | None, typer.Option(metavar="CSV", help="Named inter
 def _settings(
     positions: Annotated[Path | None, _option(InputSettings, "positions", metavar="CSV")] = None,
     labels: Annotated[Path | None, _option(CellSettings, "labels", metavar="FILE")] = None,
+    covariates: Annotated[list[Path] | None, _option(CovariateSettings, "files", metavar="FILE")] = None,
     frame_rate: Annotated[float | None, _option(InputSettings, "frame_rate", metavar="HZ")] = None,
     axes: Annotated[str | None, _option(InputSettings, "axes", metavar="TZCYX")] = None,
     channel: Annotated[int | None, _option(InputSettings, "channel", metavar="N")] = None,
@@ -69,6 +71,7 @@ def _settings(
         "input.axes": axes,
         "input.channel": channel,
         "cells.labels": labels,
+        "covariates.files": covariates or None,
     }
     given = {name: value for name, value in options.items() if value is not None}
     typed = {

@@ -1,6 +1,7 @@
 """What a run found. It mirrors the result folder, so a fresh result and a reopened one are alike."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import TYPE_CHECKING, Literal
 
 import numpy as np
@@ -14,6 +15,7 @@ from .settings import Settings
 from .wording import duration, html_list
 
 if TYPE_CHECKING:
+    from .dynamics.covariates.view import Covariates
     from .report.plot import Plots
 
 FORMAT_VERSION = 2
@@ -94,6 +96,8 @@ class LoopSummary(_Record):
     """The (start, stop) frames of each stretch during which the loop runs."""
     lap_frames: list[tuple[int, int]]
     """The (start, stop) frames of each whole lap."""
+    covariate: str | None = None
+    """For a ring that lies in the mean responses to a covariate's conditions, its name."""
     sentence: str
 
     def __repr__(self) -> str:
@@ -242,6 +246,15 @@ class Result:
     def grid(self) -> Grid:
         """The evenly spaced rows, and the stretches between pauses, on which it was analysed."""
         return Grid.of(np.flatnonzero(self.analysed), self.clock)
+
+    @cached_property
+    def covariates(self) -> "Covariates":
+        """The stimuli and behaviour by name, on this result's frames. They follow `covariates.offset_s`."""
+        from .dynamics.covariates.view import Covariates, Frames
+
+        frames = Frames(self.clock, self.settings.input.start_frame + self.frames["frame"].to_numpy())
+        labels, offset_s = self.cells["label"].to_numpy(), self.settings.covariates.offset_s
+        return Covariates(self.toolbox, frames, offset_s, self.grid, labels, self.traces)
 
     @property
     def positions(self) -> np.ndarray:

@@ -61,3 +61,18 @@ def test_targets_that_cannot_be_decoded_are_refused(target, cause):
 def test_bad_arguments_are_refused(arguments, cause):
     with pytest.raises(InputError, match=cause):
         decode(**{"features": slow_noise(0), "target": FRAMES % 40 < 10} | arguments)
+
+
+def test_the_models_are_those_of_scikit_learn():
+    from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+    from sklearn.linear_model import Ridge
+
+    rng = np.random.default_rng(0)
+    labels = rng.choice(4, 600, p=(0.1, 0.2, 0.3, 0.4))
+    features = rng.normal(size=(600, 6)) @ rng.normal(size=(6, 6)) + np.eye(6)[labels]
+    features /= np.sqrt(features.var(0).mean())
+    known = slice(330, None)
+    discriminant = LinearDiscriminantAnalysis("lsqr", 0.05, priors=np.full(4, 0.25))
+    for model, target in ((discriminant, labels), (Ridge(0.05 * 270), 1.0 * labels)):
+        expected = model.fit(features[known], target[known]).predict(features[:300])
+        assert decode(features, target, blocks=2).predicted[:300] == pytest.approx(expected)

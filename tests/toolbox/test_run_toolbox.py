@@ -6,7 +6,6 @@ from unittest.mock import Mock
 
 import networkx as nx
 import numpy as np
-import pandas as pd
 import pytest
 import tifffile
 
@@ -203,28 +202,6 @@ def test_intervals_are_decoded_by_name():
     found = run("decoding")
     assert found.scores == {"decoding_accuracy": 1}
     assert (found.tables["decoding"]["predicted"] == "light").tolist() == ON.tolist()
-
-
-def test_measured_values_are_matched_by_their_frame(tmp_path):
-    table = pd.DataFrame({"frame": range(200), "speed": 3.0 * ON}).sample(150, random_state=0)
-    table.to_csv(tmp_path / "speed.csv", index=False)
-    found = run("decoding", values=tmp_path / "speed.csv")
-    assert found.tables["decoding"]["frame"].tolist() == sorted(table["frame"])
-    assert found.scores["decoding_r2"] > 0.95
-
-
-@pytest.mark.parametrize(
-    ("text", "cause"),
-    [
-        ("speed\n1\n2\n", "2 rows, but the recording has 200"),
-        ("speed,pupil\n1,2\n", "Name the one"),
-        ("frame,speed\n200,1\n", "from 0 to 199"),
-        ("speed\n1\n2\n3\nfast\n5\n", "fast"),
-    ],
-)
-def test_values_that_do_not_fit_are_refused(tmp_path, text, cause):
-    (tmp_path / "values.csv").write_text(text)
-    assert cause in run("decoding", values=tmp_path / "values.csv").notes[0]
 
 
 @pytest.mark.parametrize(

@@ -8,11 +8,16 @@ from .canvas import Axes as Axes
 from .canvas import Box as Box
 from .canvas import Figure as Figure
 from .canvas import Sheet as Sheet
+from .canvas import given_or_new as given_or_new
 from .canvas import group_colour as group_colour
 from .canvas import group_colours as group_colours
 from .canvas import literal as literal
 from .canvas import new_figure as new_figure
 from .canvas import panel as panel
+from .covariate_colours import covariate_bands as covariate_bands
+from .covariate_colours import covariate_colours as covariate_colours
+from .covariate_colours import draw_covariate_key as draw_covariate_key
+from .covariate_population import draw_confusion as draw_confusion
 from .events import KIND_COLOURS as KIND_COLOURS
 from .events import draw_centres as draw_centres
 from .events import draw_correlation as draw_correlation

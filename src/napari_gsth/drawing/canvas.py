@@ -14,7 +14,10 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba_array
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.ticker import MaxNLocator
+
+from ..errors import InputError
 
 INK, MUTED, FAINT = "#1c2430", "#667085", "#c9ced6"
 ACCENT = "#c2410c"
@@ -51,6 +54,18 @@ class Sheet(Figure):
 def new_figure(height: float, width: float = PAGE_WIDTH) -> Figure:
     """An empty white figure, with its size in inches."""
     return Sheet((width, height), facecolor="white")
+
+
+def given_or_new(ax: Axes | None, inches: tuple[float, float]) -> Axes:
+    """A caller's axes, or those of a new pyplot figure."""
+    if ax is None:
+        from matplotlib import pyplot
+
+        layout = ConstrainedLayoutEngine(w_pad=0.12, compress=True)
+        ax = pyplot.figure(figsize=inches, layout=layout, FigureClass=Sheet).add_subplot()
+    elif not isinstance(ax, Axes):
+        raise InputError(f"ax must be one matplotlib Axes, and is of type {type(ax).__name__}.")
+    return ax
 
 
 def panel(figure: Figure, box: Box, x_label: str = "", y_label: str = "", title: str = "") -> Axes:

@@ -33,7 +33,7 @@ def colour_by(axes: Axes, values: np.ndarray | pd.Series, name: str, cmap: str |
     else:
         scale = ScalarMappable(cmap=colormaps[cmap or "viridis"])
         colours = scale.to_rgba(np.ma.masked_invalid(numbers))
-        draw_colour_bar(_beside(axes, 0.65, 25), scale, name)
+        draw_colour_bar(beside(axes, 0.65, 25), scale, name)
     return np.where(np.isfinite(numbers)[:, None], colours, to_rgba(FAINT))
 
 
@@ -48,7 +48,7 @@ def draw_colour_bar(key: Axes, scale: ScalarMappable, label: str) -> Colorbar:
 
 def draw_wheel(axes: Axes) -> None:
     """The key to `phase_colours`, beside these axes. The phase runs clockwise from the top."""
-    key = _beside(axes, 0.95, 1)
+    key = beside(axes, 0.95, 1)
     down, right = np.mgrid[-1 : 1 : WHEEL_PIXELS * 1j, -1 : 1 : WHEEL_PIXELS * 1j]
     ring = (0.19 - abs(np.hypot(down, right) - 0.8)) * WHEEL_PIXELS / 2
     key.imshow(phase_colours(np.arctan2(right, -down), ring), extent=(-1, 1, -1, 1), interpolation="none")
@@ -64,12 +64,12 @@ def _categories(axes: Axes, values: pd.Series, name: str) -> np.ndarray:
     if len(shown):
         scale = ScalarMappable(NoNorm(0, len(shown) - 1), ListedColormap(GROUP_COLOURS[: len(shown)]))
         labels = [literal(value, 12) for value in shown]
-        bar = draw_colour_bar(_beside(axes, 0.65, 25), scale, name)
+        bar = draw_colour_bar(beside(axes, 0.65, 25), scale, name)
         bar.set_ticks(range(len(shown)), labels=labels)
     return group_colours(shown.get_indexer(values))
 
 
-def _beside(axes: Axes, inches: float, aspect: float) -> Axes:
+def beside(axes: Axes, inches: float, aspect: float) -> Axes:
     """New axes, `aspect` times as tall as wide, in a strip that is taken from the right of these."""
     share = min(inches * axes.figure.dpi / axes.bbox.width, 0.3)
     return make_axes(axes, fraction=share, pad=0.03, shrink=0.7, aspect=aspect, panchor=False)[0]

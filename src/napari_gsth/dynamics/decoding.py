@@ -1,28 +1,25 @@
 """Predicts a label or a value of each frame from its features, and says what chance would give."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from numbers import Integral
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
-from sklearn.linear_model import Ridge
-from sklearn.metrics import r2_score
 
 from ..errors import InputError
 from ..progress import parallel_map
+from .covariates.chance import count_pieces, shifted_and_stretched
+from .covariates.tuning import tuning_curves
 
 CHANCE_DRAWS = 99
 FEWEST_PER_BLOCK = 5
-MOST_CLASSES = 50
+MOST_CLASSES = 200
 # Frames beside a block resemble those in it, so this share of its length on each side is not trained on.
 GUARD = 0.1
 # The share by which the features' covariance is drawn towards a sphere.
 SHRINKAGE = 0.05
-# A plain shift of a regular stimulus is as predictable as the stimulus, so chance targets also run
-# faster or slower, by a factor whose logarithm lies in this range.
-STRETCH = (0.1, 0.3)
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,7 +55,8 @@ def decode(features: ArrayLike, target: ArrayLike, blocks: int = 5, seed: int = 
     features : array_like, shape (frames, features)
         Traces, principal components or any other description of each frame.
     target : array_like, shape (frames,)
-        Floats are a measured value. Text, integers and booleans are labels, of which there may be 50.
+        Floats are a measured value. Text, integers and booleans are labels, of which there may be 200.
+        Complex numbers are points in a plane: give an angle as `np.exp(1j * radians)`.
     blocks : int
         The number of consecutive blocks of frames. Each is predicted from the others.
     seed : int
@@ -86,28 +84,45 @@ def decode(features: ArrayLike, target: ArrayLike, blocks: int = 5, seed: int = 
     (True, 0.01)
     """
     features, target = _checked(features, target, blocks, seed)
-    measured = target.dtype.kind == "f"
-    names, codes = np.unique(target, return_inverse=True)
-    if not 2 <= len(names) <= (len(target) if measured else MOST_CLASSES):
+    measured, distinct = target.dtype.kind in "fc", len(np.unique(target))
+    if not 2 <= distinct <= (len(target) if measured else MOST_CLASSES):
         raise InputError(
-            f"What is to be predicted takes {len(names)} different values. "
+            f"What is to be predicted takes {distinct} different values. "
             f"Give a value that varies, or 2 to {MOST_CLASSES} labels."
         )
-    truth, score = (target, r2_score) if measured else (codes, _balanced_accuracy)
-    # One scale for all features leaves the weak principal components, which are mostly noise, weak.
-    features = (features - features.mean(0)) / (np.sqrt(features.var(0).mean()) or 1)
+    codes = target if measured else np.unique(target, return_inverse=True)[1]
+    columns = codes[:, None] if measured else codes[:, None] == np.arange(distinct)
+    columns = np.hstack([columns.real, columns.imag]) if codes.dtype.kind == "c" else columns
+    pieces = count_pieces(columns, np.ones(columns.shape[1]))
 
     def by_chance(draw: int) -> float:
-        rng = np.random.default_rng([seed, draw])
-        speed = np.exp(rng.choice((-1, 1)) * rng.uniform(*STRETCH))
-        moved = truth[(rng.uniform(0, len(truth)) + speed * np.arange(len(truth))).astype(int) % len(truth)]
-        return float(score(moved, _held_out(features, moved, blocks)))
+        return cross_validate(features, codes[shifted_and_stretched(len(codes), pieces, seed, draw)], blocks)[
+            1
+        ]
 
-    predicted = _held_out(features, truth, blocks)
     chance = np.array(list(parallel_map(by_chance, range(CHANCE_DRAWS), "Decoding")))
-    if measured:
-        return Decoding(predicted, float(score(truth, predicted)), chance, 0.0)
-    return Decoding(names[predicted], score(truth, predicted), chance, 1 / len(names))
+    return Decoding(*cross_validate(features, target, blocks), chance, 0.0 if measured else 1 / distinct)
+
+
+def cross_validate(features: np.ndarray, target: np.ndarray, blocks: int) -> tuple[np.ndarray, float]:
+    """The prediction of each block from the others, and its score."""
+    # One scale for all features leaves the weak principal components, which are mostly noise, weak.
+    features = (features - features.mean(0)) / (np.sqrt(features.var(0).mean()) or 1)
+    if target.dtype.kind in "fc":
+        predicted = _held_out(features, target, blocks)
+        return predicted, float(
+            1 - np.mean(abs(predicted - target) ** 2) / target.var()
+        ) if target.var() else 0.0
+    names, codes = np.unique(target, return_inverse=True)
+    predicted = _held_out(features, codes, blocks)
+    return names[predicted], float(np.mean(np.bincount(codes, codes == predicted) / np.bincount(codes)))
+
+
+def confusion_matrix(actual: np.ndarray, predicted: np.ndarray, order: Sequence[str]) -> pd.DataFrame:
+    """How often each label that occurs (rows) was predicted as each (columns)."""
+    labels = [label for label in dict.fromkeys(order) if label in actual]
+    counts = pd.crosstab(actual, predicted).reindex(index=labels, columns=labels, fill_value=0)
+    return counts.rename_axis(index=None, columns=None)
 
 
 def _checked(features: ArrayLike, target: ArrayLike, blocks: int, seed: int) -> tuple[np.ndarray, np.ndarray]:
@@ -143,18 +158,21 @@ def _held_out(features: np.ndarray, target: np.ndarray, blocks: int) -> np.ndarr
 
 
 def _predict(features: np.ndarray, target: np.ndarray, unseen: np.ndarray) -> np.ndarray:
-    if target.dtype.kind == "f":
-        return Ridge(SHRINKAGE * len(target)).fit(features, target).predict(unseen)
+    """As scikit-learn's Ridge and LinearDiscriminantAnalysis, whose checks take most of 500 small fits."""
+    identity = np.eye(features.shape[1])
+    if target.dtype.kind in "fc":
+        centred = features - features.mean(0)
+        gram = centred.T @ centred + SHRINKAGE * len(target) * identity
+        return target.mean() + (unseen - features.mean(0)) @ np.linalg.solve(gram, target @ centred)
     sizes = np.bincount(target)
-    learnable = sizes[target] > 1
-    classes = np.count_nonzero(sizes > 1)
-    if classes < 2:
+    classes = np.flatnonzero(sizes > 1)
+    if len(classes) < 2:
         return np.full(len(unseen), sizes.argmax())
-    model = LinearDiscriminantAnalysis("lsqr", SHRINKAGE, priors=np.full(classes, 1 / classes))
-    return model.fit(features[learnable], target[learnable]).predict(unseen)
-
-
-def _balanced_accuracy(truth: np.ndarray, predicted: np.ndarray) -> float:
-    """The mean over the labels that occur of the share of their frames that were predicted rightly."""
-    sizes = np.bincount(truth)
-    return float((np.bincount(truth, truth == predicted)[sizes > 0] / sizes[sizes > 0]).mean())
+    means = tuning_curves(features, target, len(sizes))
+    within = (features - means[target]) / np.sqrt(len(classes) * sizes[target])[:, None]
+    covariance = within.T @ within
+    covariance = (1 - SHRINKAGE) * covariance + (
+        SHRINKAGE * np.trace(covariance) / len(identity) + 1e-12
+    ) * identity
+    weights = np.linalg.solve(covariance, means[classes].T)
+    return classes[(unseen @ weights - np.sum(means[classes].T * weights, axis=0) / 2).argmax(1)]

@@ -28,6 +28,8 @@ class Loop:
     window_frames: int
     p_value: float | None
     kind: Kind = "rhythm"
+    covariate: str | None = None
+    """The covariate whose mean responses make this ring. None for a loop that the activity itself travels."""
 
     def passes(self, alpha: float) -> bool:
         return self.p_value is not None and self.p_value <= alpha

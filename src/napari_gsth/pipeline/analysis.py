@@ -28,10 +28,12 @@ from ..settings.stages import Normalisation
 from ..toolbox import Findings, Material, run_toolbox
 from ..toolbox.findings import MappedLoop
 from ..topology.shape import Shape, trajectory_shape
+from .covariate_responses import with_response_rings
 from .extraction import Cells, Traces
 from .sources import MIN_FRAMES, Recording, Request, clock_of, spacing
 
 if TYPE_CHECKING:
+    from ..dynamics.covariates.responses import Responses
     from ..imaging.motion import Motion
 
 
@@ -142,9 +144,11 @@ def map_loops(
     tested: LoopSearch | None,
     trajectory: Trajectory,
     artefact_of: ArtefactTest,
+    responses: "Responses | None",
 ) -> Loops:
     settings, signals = request.settings.loops, features.signals
     search = tested or prominent_loops(trajectory.points, features.stretches, settings.max_loops)
+    search = with_response_rings(request, search, responses)
     mapped = []
     for loop in track(search.loops, "Mapping the loops to the cells"):
         if loop.kind == "ring":
@@ -174,6 +178,7 @@ def use_toolbox(
     features: Features,
     trajectory: Trajectory,
     loops: Loops,
+    responses: "Responses | None",
 ) -> Findings:
     movie, grid, clock = None, features.grid, clock_of(recording, request.settings)
     if isinstance(recording, Movie) and motion is not None:
@@ -201,6 +206,7 @@ def use_toolbox(
         trajectory=trajectory.points,
         frame_rate=recording.frame_rate,
         annotations=request.annotations,
+        covariates=responses,
         seed=request.settings.seed,
     )
     return run_toolbox(material, request.settings.toolbox)

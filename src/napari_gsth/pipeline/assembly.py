@@ -188,6 +188,7 @@ def _loop_summary(
     return LoopSummary(
         id=number,
         kind=loop.kind,
+        covariate=loop.covariate,
         birth=loop.birth,
         death=loop.death,
         p_value=loop.p_value,

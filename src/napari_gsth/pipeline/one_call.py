@@ -11,6 +11,7 @@ from ..errors import InputError
 from ..io.tables.intervals import read_intervals
 from ..result import Result
 from ..settings import Settings
+from .covariates import files_and_tables
 from .sources import Outlines
 from .stages import Pipeline
 
@@ -23,6 +24,7 @@ def analyze(
     labels: Any = None,
     frame_rate: float | None = None,
     annotations: Annotations | str | PathLike[str] | None = None,
+    covariates: Any = None,
 ) -> Result:
     """Run the whole analysis on one recording.
 
@@ -43,6 +45,8 @@ def analyze(
     annotations
         Intervals and groups of cells, which `settings.selection` may name; or the path of a table of
         intervals.
+    covariates
+        Stimuli and behaviour: the path of a table of trials or samples, a DataFrame, or a list of these.
 
     Returns
     -------
@@ -65,11 +69,15 @@ def analyze(
         changes["input"]["positions"], positions = positions, None
     if isinstance(labels, str | PathLike):
         changes["cells"]["labels"], labels = labels, None
+    files, tables = files_and_tables(covariates)
+    if files:
+        changes["covariates"] = {"files": files}
     pipeline = Pipeline(
         source,
         Settings.of(settings).updated(changes).anchored(Path.cwd()),
         None if labels is None else Outlines(labels),
         positions=positions,
+        covariates=tables,
     )
     if isinstance(annotations, str | PathLike):
         annotations = Annotations(intervals=read_intervals(annotations, pipeline.clock))

@@ -23,6 +23,8 @@ class SavedTraces(TraceTable):
 
     cells: Cells
     bad_frames: np.ndarray
+    frame_numbers: np.ndarray
+    """The result's frames that the rows stand for. Logs that count frames refer to these."""
     artefacts: tuple[tuple[Artefact, np.ndarray], ...] = ()
     """The cause, and each frame's phase, of the loops that the movie showed to be artefacts."""
     wanted: np.ndarray | None = None
@@ -52,6 +54,7 @@ class SavedTraces(TraceTable):
             pixel_size_um=summary.pixel_size_um,
             z_step_um=summary.z_step_um,
             cells=cells,
+            frame_numbers=result.frames["frame"].to_numpy(),
             bad_frames=result.frames["bad"].to_numpy(bool),
             artefacts=tuple(
                 (loop.artefact, result.frames[loop.phase_column].to_numpy(float))

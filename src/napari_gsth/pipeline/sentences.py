@@ -86,7 +86,9 @@ class Wording:
             )
         if not loop.significant:
             return f"{loop.title}, the best candidate, is no more than noise would give {p_value}."
-        if loop.kind == "ring":
+        if loop.covariate:
+            how = f"{loop.title}: the mean responses to {loop.covariate} lie round a ring,"
+        elif loop.kind == "ring":
             way = "mostly one way" if loop.ring and loop.ring.forward_share > ONE_WAY else "both ways"
             how = f"{loop.title}: the activity moves {way} round a ring of states,"
         elif loop.kind == "rhythm":

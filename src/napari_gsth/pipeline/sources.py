@@ -11,6 +11,7 @@ import pandas as pd
 
 from ..annotations import Annotations
 from ..clock import Clock
+from ..dynamics.covariates.covariate import Covariate
 from ..errors import InputError
 from ..io.discovery import POSITIONS_SUFFIX, files_of
 from ..io.movies.movie import Movie, movie_from_array
@@ -72,6 +73,8 @@ class Request:
     positions: Any = None
     """For traces, an array with the columns x, y and perhaps z."""
     name: str | None = None
+    covariates: tuple[pd.DataFrame | Covariate, ...] = ()
+    """Tables beside the settings' files, and a result's saved covariates, which stand in for lost files."""
 
     @property
     def path(self) -> Path | None:

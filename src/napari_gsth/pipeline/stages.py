@@ -8,18 +8,21 @@ from pathlib import Path
 from typing import Any
 
 from ..clock import Clock
+from ..dynamics.covariates.saved import saved_covariates
 from ..errors import InputError
 from ..progress import checkpoint
 from ..result import Result
 from ..toolbox import toolbox_inputs
-from . import analysis, artefacts, extraction, saved_traces, sources
+from . import analysis, artefacts, covariates, extraction, saved_traces, sources
 from .assembly import assemble
+from .covariate_responses import gather_responses
 
 STAGES = ("input", "motion", "cells", "traces", "graph", "scattering", "trajectory", "loops", "toolbox")
 """The stages that users see. Each is named like its section of the settings."""
 
 _STEPS: sources.Steps = {
     "input": (sources.open_source, ()),
+    "covariates": (covariates.read_logs, ("input",)),
     "shifts": (extraction.measure_motion, ("input",)),
     "motion": (extraction.corrected_motion, ("input", "shifts")),
     "images": (extraction.summary_images, ("input", "motion")),
@@ -27,16 +30,20 @@ _STEPS: sources.Steps = {
     "traces": (extraction.find_traces, ("input", "motion", "cells")),
     "graph": (analysis.link_cells, ("input", "cells")),
     "scattering": (analysis.scatter_frames, ("input", "traces", "graph")),
+    "responses": (gather_responses, ("covariates", "traces", "graph", "scattering")),
     "tested": (analysis.seek_loops, ("scattering",)),
     "trajectory": (analysis.embed_frames, ("scattering", "tested")),
     "artefacts": (
         artefacts.artefact_test,
         ("input", "shifts", "motion", "cells", "traces", "graph", "scattering"),
     ),
-    "loops": (analysis.map_loops, ("cells", "graph", "scattering", "tested", "trajectory", "artefacts")),
+    "loops": (
+        analysis.map_loops,
+        ("cells", "graph", "scattering", "tested", "trajectory", "artefacts", "responses"),
+    ),
     "toolbox": (
         analysis.use_toolbox,
-        ("input", "motion", "cells", "traces", "graph", "scattering", "trajectory", "loops"),
+        ("input", "motion", "cells", "traces", "graph", "scattering", "trajectory", "loops", "responses"),
     ),
 }
 
@@ -58,13 +65,27 @@ class Pipeline(sources.Request):
         if summary.source is None or not Path(summary.source).exists():
             return cls.from_traces(result)
         outlines = sources.Outlines.of(summary, result.labels)
-        return cls(Path(summary.source), result.settings, outlines, result.annotations, name=summary.name)
+        return cls(
+            Path(summary.source),
+            result.settings,
+            outlines,
+            result.annotations,
+            name=summary.name,
+            covariates=saved_covariates(result.toolbox),
+        )
 
     @classmethod
     def from_traces(cls, result: Result) -> "Pipeline":
         """Carry on from a result's traces. This reads no movie, and is the same on any computer."""
         saved = saved_traces.SavedTraces.of(result)
-        return cls(saved, result.settings, None, result.annotations, name=result.summary.name)
+        return cls(
+            saved,
+            result.settings,
+            None,
+            result.annotations,
+            name=result.summary.name,
+            covariates=saved_covariates(result.toolbox),
+        )
 
     @cached_property
     def fingerprint(self) -> str:
@@ -104,6 +125,7 @@ class Pipeline(sources.Request):
 
     def result(self) -> Result:
         """Run whatever is needed, and gather the result."""
+        self.run("covariates")  # a file that does not fit is refused ahead of the long work
         stamps = {"fingerprint": self.fingerprint, "inputs": self.inputs if self.path else None}
         return assemble(self, stamps, *map(self.run, STAGES))
 
@@ -129,6 +151,7 @@ class Pipeline(sources.Request):
         positions = stamp(settings.input.positions or sources.sibling_positions(self.path))
         return {
             "input": (source, settings.input, positions, stamp(self.positions)),
+            "covariates": covariates.covariate_inputs(self),
             "shifts": settings.motion.max_shift_px,
             "motion": settings.motion,
             "images": None,
@@ -149,6 +172,7 @@ class Pipeline(sources.Request):
                 chosen.intervals,
                 [interval for interval in notes.intervals if interval.name in chosen.intervals],
             ),
+            "responses": None,
             "tested": settings.loops,
             "trajectory": settings.trajectory,
             "artefacts": None,

@@ -7,16 +7,16 @@ import numpy as np
 import pandas as pd
 from matplotlib import colormaps
 from matplotlib.axes import Axes
-from matplotlib.layout_engine import ConstrainedLayoutEngine
 
 from .. import drawing
 from ..errors import InputError
 from ..result import LoopSummary, Result
+from .covariate_plots import CovariatePlots
 
 LoopChoice = LoopSummary | int | None
 
 
-class Plots:
+class Plots(CovariatePlots):
     """Ready figures of a result, as `result.plot.tissue()` and so on.
 
     Each draws on the matplotlib axes `ax`, or on a new pyplot figure, and returns the axes. Where no loop
@@ -41,7 +41,7 @@ class Plots:
         self._result = result
 
     def __repr__(self) -> str:
-        return "Call one of: " + ", ".join(f"plot.{name}()" for name in vars(Plots) if name[0] != "_")
+        return "Call one of: " + ", ".join(f"plot.{name}()" for name in dir(Plots) if name[0] != "_")
 
     def tissue(
         self, color: Any = None, *, loop: LoopChoice = None, cmap: str | None = None, ax: Axes | None = None
@@ -126,6 +126,8 @@ class Plots:
         usual = "similarity" if "similarity" in result.cells else "label"
         values = _values(result.cells, usual if sort_by is None else sort_by, "cell")
         span, bands = _span(frames, len(result.frames)), drawing.interval_bands(result)
+        if "covariates" in result.toolbox:
+            bands |= drawing.covariate_bands(result)
         cells, order = values.sort_values(kind="stable").index.to_numpy(), str(values.name)
         if shown:
             bands = drawing.loop_bands(result, shown, span) | bands
@@ -149,8 +151,8 @@ class Plots:
         Parameters
         ----------
         color
-            A column of `result.frames`, a value for each frame, or "time". By default, colour is the loop's
-            phase, grey off the loop; with no loop, it is time.
+            A column of `result.frames`, a covariate, a value for each frame, or "time". By default, colour is
+            the loop's phase, grey off the loop; with no loop, it is time.
         loop
             A loop or its id. With `color`, only its cycle is added.
         components
@@ -172,6 +174,12 @@ class Plots:
         """
         result, shown = self._result, self._loop(loop, default=color is None)
         color = color if color is not None else shown.phase_column if shown else "time"
+        if isinstance(color, str) and color in result.covariates and cmap is None:
+            axes, covariate = _axes(ax, (5.2, 4.2), shown), result.covariates[color]
+            drawing.draw_covariate_key(axes, covariate)
+            colours = drawing.covariate_colours(covariate, covariate.values)
+            drawing.draw_trajectory(axes, result, colours, _plane(components or (1, 2)))
+            return axes
         values = _values(result.frames.assign(time=drawing.time_of(result)), color, "frame", cmap)
         name = drawing.time_label(result) if values.name == "time" else str(values.name)
         cycle = result.trajectory[result.cycle(shown) if shown else []]
@@ -416,13 +424,7 @@ class Plots:
 
 def _axes(ax: Axes | None, inches: tuple[float, float], loop: LoopSummary | None = None) -> Axes:
     """The given axes or those of a new pyplot figure. Without a title of their own, they take the loop's."""
-    if ax is None:
-        from matplotlib import pyplot
-
-        layout = ConstrainedLayoutEngine(w_pad=0.12, compress=True)
-        ax = pyplot.figure(figsize=inches, layout=layout, FigureClass=drawing.Sheet).add_subplot()
-    elif not isinstance(ax, Axes):
-        raise InputError(f"ax must be one matplotlib Axes, and is of type {type(ax).__name__}.")
+    ax = drawing.given_or_new(ax, inches)
     if loop and not ax.get_title():
         ax.set_title(f"{loop.title}: {loop.verdict}")
     return ax

@@ -11,6 +11,7 @@ from pydantic import Field, ValidationError, model_validator
 
 from ..errors import InputError
 from ..wording import html_list
+from .covariates import CovariateSettings
 from .imaging import CellSettings, MotionSettings, TraceSettings
 from .input import InputSettings
 from .section import Section, setting
@@ -64,6 +65,7 @@ class Settings(Section):
     motion: MotionSettings = Field(default=MotionSettings(), title="Motion")
     cells: CellSettings = Field(default=CellSettings(), title="Cells")
     traces: TraceSettings = Field(default=TraceSettings(), title="Traces")
+    covariates: CovariateSettings = Field(default=CovariateSettings(), title="Stimuli and behaviour")
     selection: SelectionSettings = Field(default=SelectionSettings(), title="Selection")
     graph: GraphSettings = Field(default=GraphSettings(), title="Cell graph")
     scattering: ScatteringSettings = Field(default=ScatteringSettings(), title="Scattering")

@@ -6,6 +6,7 @@ from typing import Literal
 from pydantic import Field
 
 from .analysis import AnalysisSettings
+from .covariates import TuningSettings
 from .events import EnsembleSettings, EventSettings, TransientSettings
 from .section import Section, setting
 
@@ -116,12 +117,12 @@ class DecodingSettings(AnalysisSettings):
     target: str | None = setting(
         None,
         "What to predict",
-        "An interval's name, or a column of the file of values. Where not given, all the intervals.",
+        "A covariate, or an interval's name. Where not given, all the intervals, or else the only covariate.",
     )
     values: Path | None = setting(
         None,
         "Measured values",
-        "A table with one row a frame, such as running speed. Replaces the intervals.",
+        "One more file of covariates, whose numbers are measurements. Replaces the intervals.",
     )
     features: Literal["scattering", "trajectory", "cubical", "sweep"] = setting(
         "scattering", "Predict from", "Cubical and sweep switch those analyses on, and need a movie."
@@ -142,6 +143,7 @@ class DecodingSettings(AnalysisSettings):
 class ToolboxSettings(Section):
     """The registry of the analyses, in the order in which they run and are shown."""
 
+    covariates: TuningSettings = Field(default=TuningSettings(), title="Stimuli and behaviour")
     events: EventSettings = Field(default=EventSettings(), title="Events")
     ensembles: EnsembleSettings = Field(default=EnsembleSettings(), title="Ensembles")
     transients: TransientSettings = Field(default=TransientSettings(), title="Transients")

@@ -1,93 +1,95 @@
-"""Decoding the user's intervals, or a table of measured values."""
+"""Decoding a covariate, or the user's intervals, frame by frame."""
 
 from __future__ import annotations
 
-from pathlib import Path
-
 import numpy as np
 import pandas as pd
+from natsort import natsorted, ns
 
 from .. import drawing
-from ..dynamics.decoding import decode
+from ..dynamics.covariates.design import Design
+from ..dynamics.decoding import CHANCE_DRAWS, confusion_matrix, decode
 from ..errors import InputError
 from ..io.tables.spelling import plain_name
-from ..io.tables.table import find_column, numbers_in, read_table
 from ..result import Result
 from ..settings.toolbox import DecodingSettings
+from ..wording import p_text
 from .findings import Findings, Material, Part
 
 OUTSIDE = "(no interval)"
-# Columns that only count the rows.
-CLOCKS = ("frame", "frames", "index", "time", "time_s", "t")
 MOST_LABELS = 12
 
 
-def target_of(material: Material, settings: DecodingSettings) -> pd.Series:
-    """What is to be predicted for each analysed frame: floats or text, missing where it is not known."""
-    if settings.values is not None:
-        return _from_file(settings.values, settings.target, material.n_frames).iloc[material.frames]
-    notes = material.annotations
-    names = notes.interval_names
-    if not names or settings.target not in (None, *names):
-        named = f" named '{settings.target}'" if settings.target else ""
-        raise InputError(
-            f"There is no interval{named} to decode. The annotations have: {', '.join(names) or 'none'}. "
-            "Add one, or give a table of measured values."
-        )
-    labels = np.full(material.n_frames, "", object)
-    for name in [settings.target] if settings.target else names:
-        inside = notes.frames_of([name], material.n_frames)
-        labels[inside] += np.where(labels[inside] == "", "", " + ").astype(object) + name
-    return pd.Series(np.where(labels == "", OUTSIDE, labels)).iloc[material.frames]
-
-
 def run(material: Material, settings: DecodingSettings) -> Findings:
-    target = target_of(material, settings)
     descriptions = {"scattering": material.components, "trajectory": material.trajectory}
-    features = (descriptions | material.earlier.features)[settings.features]
-    known = target.notna().to_numpy()
-    actual = target.to_numpy()[known]
-    decoded = decode(features[known], actual, settings.blocks, material.seed)
-    measure = "decoding_r2" if actual.dtype.kind == "f" else "decoding_accuracy"
+    if (features := (descriptions | material.earlier.features).get(settings.features)) is None:
+        raise InputError(f"It needs the {settings.features} features, which could not be made.")
+    period = None
+    if (design := _chosen(material, settings)) is None:
+        name, known = settings.target or "", np.ones(len(features), bool)
+        actual = target = _interval_labels(material, settings.target)
+    else:
+        covariate, is_value = design.covariate, settings.values is not None
+        values = covariate.values[material.frames] if is_value else design.values
+        name, known = covariate.name, np.isfinite(values)
+        actual = target = covariate.target(values[known], measured=is_value)
+        if target.dtype.kind == "c":
+            actual, period = values[known], covariate.period
+    decoded = decode(features[known], target, settings.blocks, material.seed)
+    predicted, measured = decoded.predicted, target.dtype.kind in "fc"
+    if period:
+        predicted = covariate.within(np.angle(predicted) / (2 * np.pi) * period)
     outcome = {"score": decoded.score, "chance_level": decoded.chance_level, "p_value": decoded.p_value}
-    predictions = {"frame": material.frames[known], "actual": actual, "predicted": decoded.predicted}
-    return Findings(
-        tables={
-            "decoding": pd.DataFrame(predictions),
-            "decoding_chance": pd.DataFrame({"score": decoded.chance}),
-            "decoding_score": pd.DataFrame([outcome]),
-        },
-        scores={measure: decoded.score},
+    tables = {
+        "decoding": pd.DataFrame({"frame": material.frames[known], "actual": actual, "predicted": predicted}),
+        "decoding_chance": pd.DataFrame({"score": decoded.chance}),
+        "decoding_score": pd.DataFrame([outcome | {"target": name}]),
+    }
+    if not measured:
+        counts = confusion_matrix(
+            actual, predicted, design.covariate.labels if design else natsorted(set(actual))
+        )
+        tables["decoding_confusion"] = counts.reset_index(names="actual", allow_duplicates=True)
+    return Findings(tables=tables, scores={"decoding_r2" if measured else "decoding_accuracy": decoded.score})
+
+
+def _chosen(material: Material, settings: DecodingSettings) -> Design | None:
+    """The covariate to predict, or None for the intervals."""
+    responses, intervals = material.covariates, material.annotations.interval_names
+    pairs = zip(responses.logs, responses.designs, strict=True) if responses else ()
+    offered = {
+        log.name: design
+        for log, design in pairs
+        if settings.values is None or log.source == str(settings.values)
+    }
+    by_default = settings.target is None and _given_names(material)
+    if settings.values is None and (by_default or settings.target in intervals):
+        return None
+    named = [name for name in offered if plain_name(name) == plain_name(settings.target or name)]
+    if settings.target in offered or len(named) == 1:
+        return offered.get(settings.target or "") or offered[named[0]]
+    if named:
+        raise InputError(
+            f"The covariates are {', '.join(offered)}. Name the one to predict in toolbox.decoding.target."
+        )
+    called = f" named '{settings.target}'" if settings.target else ""
+    raise InputError(
+        f"There is no interval or covariate{called} to decode. The annotations have: "
+        f"{', '.join(intervals) or 'none'}. The covariates are: {', '.join(offered) or 'none'}."
     )
 
 
-def _from_file(path: Path, name: str | None, n_frames: int) -> pd.Series:
-    table = read_table(path)
-    offered = [column for column in table if plain_name(column) not in CLOCKS]
-    column = find_column(table, name) if name else offered[0] if len(offered) == 1 else None
-    if column is None:
-        raise InputError(
-            f"{path} has the columns {', '.join(map(str, table.columns))}. "
-            "Name the one to predict in toolbox.decoding.target."
-        )
-    # A column with any number in it is measured, so a slip of the keyboard is refused and not made a label.
-    if pd.to_numeric(table[column], errors="coerce").notna().any():
-        values = pd.Series(numbers_in(table, column, path, complete=False))
-    else:
-        values = table[column].mask(table[column] == "").astype(object)
-    if (counter := find_column(table, "frame")) is not None:
-        frames = pd.Index(numbers_in(table, counter, path))
-        if not frames.is_unique or not frames.isin(range(n_frames)).all():
-            raise InputError(
-                f"{path} must name each frame at most once, from 0 to {n_frames - 1}. Renumber them."
-            )
-        return values.set_axis(frames.astype(int)).reindex(range(n_frames))
-    if len(values) != n_frames:
-        raise InputError(
-            f"{path} has {len(values):,} rows, but the recording has {n_frames:,} frames. "
-            "Give one row a frame, or add a column named frame that counts from 0."
-        )
-    return values
+def _given_names(material: Material) -> list[str]:
+    """Intervals that were derived from the activity can of course be predicted from it."""
+    return list(dict.fromkeys(one.name for one in material.annotations.intervals if not one.derived))
+
+
+def _interval_labels(material: Material, only: str | None) -> np.ndarray:
+    notes, labels = material.annotations, np.full(material.n_frames, "", object)
+    for name in [only] if only else _given_names(material):
+        inside = notes.frames_of([name], material.n_frames)
+        labels[inside] += np.where(labels[inside] == "", "", " + ").astype(object) + name
+    return np.where(labels == "", OUTSIDE, labels)[material.frames].astype(str)
 
 
 def describe(result: Result) -> Part:
@@ -95,69 +97,59 @@ def describe(result: Result) -> Part:
     model = "Ridge regression" if measured else "Linear discriminant analysis"
     measure = "R²" if measured else "balanced accuracy"
     unnamed = "the values" if settings.values else "the intervals"
-    target = f"“{settings.target}”" if settings.target else unnamed
+    target = f"“{name}”" if (name := _target(result)) else unnamed
     features = f"the {settings.features} features"
     if settings.features == "trajectory":
         features = f"the {drawing.embedding_name(result)} trajectory"
-    score, chance, p_value = result.toolbox["decoding_score"].iloc[0]
-    verdict = "better" if p_value <= result.settings.loops.alpha else "no better"
+    score, chance, p_value = result.toolbox["decoding_score"].iloc[0, :3]
+    passed = p_value <= result.settings.loops.alpha
     return Part(
         "Decoding",
-        f"From {features}, {target} can be predicted {verdict} than by chance: {measure} {score:.2f}, "
-        f"against {chance:.2f} (p = {p_value:.2g}).",
+        f"From {features}, {target} can be predicted {'better' if passed else 'no better'} than by chance: "
+        f"{measure} {score:.2f}, against {chance:.2f} ({p_text(p_value, 1 / (CHANCE_DRAWS + 1))}).",
         _figure,
         f"{model} predicted {target} from {features}, cross-validated in {settings.blocks} blocks of time; "
         f"chance came from {len(result.toolbox['decoding_chance'])} copies of the target, shifted and "
         "stretched in time.",
+        found=bool(passed),
     )
+
+
+def _target(result: Result) -> str | None:
+    saved = result.toolbox["decoding_score"].iloc[0].dropna().get("target")
+    return result.settings.toolbox.decoding.target or saved
 
 
 def _figure(result: Result) -> drawing.Figure:
     """The score among those of chance, and the truth and the prediction over time."""
-    table = result.toolbox["decoding"].set_index("frame")[["actual", "predicted"]]
+    table = result.toolbox["decoding"].drop_duplicates("frame").set_index("frame")[["actual", "predicted"]]
     measured = "decoding_r2" in result.summary.scores
     measure = "R²" if measured else "Balanced accuracy"
-    figure, boxes = drawing.upper_row(1.6 if measured else 0.6, 2)
+    figure, boxes = drawing.upper_row(1.6 if measured else 1.0, 2)
     chance = drawing.panel(figure, boxes[0], measure, "Shifted copies", "The score (line) and chance")
     chance.hist(result.toolbox["decoding_chance"]["score"], 20, color=drawing.FAINT)
     chance.axvline(result.toolbox["decoding_score"]["score"][0], color=drawing.INK)
-    if measured:
-        table = table.reindex(result.frames.index)
-        name = f"{result.settings.toolbox.decoding.target or 'Value'} (as given)"
-        drawing.draw_series(
-            drawing.time_panel(figure, result, 1.5, name),
-            result,
-            {key: table[key].to_numpy() for key in table},
-        )
-        axes = drawing.panel(figure, boxes[1], "Actual (as given)", "Predicted (as given)", "Each frame")
-        axes.plot(
-            table["actual"],
-            table["predicted"],
-            ".",
-            color=drawing.group_colour(0),
-            markersize=2,
-            rasterized=True,
-        )
-    else:
+    if not measured:
         _draw_labels(figure, boxes[1], result, table.astype(str))
+        return figure
+    table = table.reindex(result.frames.index)
+    series = drawing.time_panel(figure, result, 1.5, f"{_target(result) or 'Value'} (as given)")
+    drawing.draw_series(series, result, {key: table[key].to_numpy() for key in table})
+    axes = drawing.panel(figure, boxes[1], "Actual (as given)", "Predicted (as given)", "Each frame")
+    axes.plot(*table.to_numpy().T, ".", color=drawing.group_colour(0), markersize=2, rasterized=True)
     return figure
 
 
 def _draw_labels(figure: drawing.Figure, box: drawing.Box, result: Result, table: pd.DataFrame) -> None:
-    names = table["actual"].value_counts().index[:MOST_LABELS]
-    every_frame = table.reindex(result.frames.index)
+    commonest, every_frame = (
+        table["actual"].value_counts().index[:MOST_LABELS],
+        table.reindex(result.frames.index),
+    )
     bands = {
-        key.capitalize(): drawing.group_colours(names.get_indexer(every_frame[key]))
+        key.capitalize(): drawing.group_colours(commonest.get_indexer(every_frame[key]))
         for key in ("predicted", "actual")
     }
     drawing.draw_strip(figure, result, bands)
-    right = (table["actual"] == table["predicted"]).groupby(table["actual"]).mean()[names]
-    axes = drawing.panel(
-        figure,
-        (box[0] + 0.9, box[1], box[2] - 0.9, box[3]),
-        "Frames predicted rightly (%)",
-        title="Each label",
-    )
-    axes.barh(range(len(names)), 100 * right, color=drawing.group_colours(np.arange(len(names))))
-    axes.set_yticks(range(len(names)), [drawing.literal(name, 20) for name in names])
-    axes.set(xlim=(0, 100), ylim=(max(len(names), 4) - 0.5, -0.5))
+    actual, predicted = table.to_numpy(str).T
+    axes = drawing.panel(figure, (box[0] + 0.5, box[1], box[2] - 0.5, box[3]), title="Confusion matrix")
+    drawing.draw_confusion(axes, confusion_matrix(actual, predicted, natsorted(set(actual), alg=ns.REAL)))

@@ -20,6 +20,8 @@ from ..result import Artefact, Nodes, Result
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+    from ..dynamics.covariates.responses import Responses
+
 
 @dataclass(frozen=True, eq=False)
 class MappedLoop:
@@ -99,6 +101,7 @@ class Material:
     frame_rate: float | None
     annotations: Annotations
     seed: int
+    covariates: "Responses | None" = None
     earlier: Findings = field(default_factory=Findings)
     """What the analyses listed before this one have found."""
     _kept: dict[str, Transients] = field(default_factory=dict, repr=False)

@@ -1,0 +1,49 @@
+"""Chance for two slow signals: copies of a covariate that keep its slowness and lose its timing."""
+
+import numpy as np
+
+# A plain shift of a regular stimulus is as predictable as the stimulus, so copies also run
+# faster or slower, by a factor whose logarithm lies in this range.
+STRETCH = (0.1, 0.3)
+
+# Whole copies of a regular stimulus differ in little but their pace, so they are few, and noise would often
+# beat them all. Pieces give many. Each is at least this many times the autocorrelation's first zero.
+MEMORIES, MOST_PIECES = 6, 12
+
+# A function with less than this share of the functions' mean variance to itself adds nothing.
+RIDGE = 1e-6
+
+
+def count_pieces(basis: np.ndarray, weights: np.ndarray) -> int:
+    """How many pieces rows x functions can be cut into, each far longer than their memory."""
+    power = np.abs(np.fft.rfft(basis - basis.mean(0), axis=0)) ** 2 @ weights
+    memory = int(np.argmax(np.fft.irfft(power, len(basis)) <= 0))
+    return int(np.clip(len(basis) // (MEMORIES * max(memory, 1)), 1, MOST_PIECES))
+
+
+def shifted_and_stretched(rows: int, pieces: int, seed: int, draw: int) -> np.ndarray:
+    """The rows of one copy. Each piece starts anywhere, has a pace of its own, and wraps round at the end."""
+    rng = np.random.default_rng([seed, draw])
+    speeds = np.exp(rng.choice((-1, 1), pieces) * rng.uniform(*STRETCH, pieces))
+    steps = np.arange(rows)
+    piece = (steps + rng.integers(rows)) % rows * pieces // rows
+    return (rng.uniform(0, rows, pieces)[piece] + speeds[piece] * steps).astype(int) % rows
+
+
+def explained(bases: np.ndarray, responses: np.ndarray) -> np.ndarray:
+    """The variance of each response that each function explains beyond the functions before it.
+
+    `bases` is (copies x) rows x functions, `responses` rows x columns; the answer has no axis of rows.
+    """
+    rows, functions = bases.shape[-2:]
+    centred = np.swapaxes(bases, -1, -2) - (np.ones(rows) @ bases / rows)[..., None]
+    gram = centred @ np.swapaxes(centred, -1, -2)
+    ridge = RIDGE * np.trace(gram, axis1=-1, axis2=-2)[..., None, None] / functions + 1e-12
+    orthonormal = np.linalg.inv(np.linalg.cholesky(gram + ridge * np.eye(functions))) @ centred
+    projected = orthonormal.astype(responses.dtype).reshape(-1, rows) @ responses
+    return np.square(projected, out=projected).reshape(*bases.shape[:-2], functions, -1) / rows
+
+
+def beyond_chance(share: np.ndarray, chance: np.ndarray) -> np.ndarray:
+    """A correlation from 0 to 1, from a share of variance and the share that a fit takes by chance."""
+    return np.sqrt(np.clip((share - chance) / np.maximum(1 - chance, 1e-6), 0, 1))

@@ -1,0 +1,147 @@
+"""How each cell answers to a covariate: its tuning curve, its preferred value, and whether that is chance."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from ...progress import parallel_map
+from .alignment import Aligned
+from .chance import beyond_chance, explained
+from .design import Design
+
+# Cells share their copies, so many cells need few. The effort is in multiplications.
+MOST_COPIES, FEWEST_COPIES, EFFORT = 199, 39, 2e10
+VALUES_AT_ONCE = 4_000_000
+
+# The error of a curve over frames is that between so many blocks of time, as frames are not independent.
+ERROR_BLOCKS = 10
+
+
+class Tuning(NamedTuple):
+    strength: np.ndarray
+    """The correlation of a cell's responses with its fitted curve, less what chance gives."""
+    p_value: np.ndarray
+    q_value: np.ndarray
+    """The lowest false discovery rate at which the cell counts as tuned (Benjamini and Hochberg)."""
+
+
+def tuning_test(design: Design, signals: np.ndarray, seed: int = 0) -> Tuning:
+    """Test each column of analysed frames x cells against shifted and stretched copies of the covariate."""
+    from scipy.stats import false_discovery_control
+
+    cells = signals.shape[1]
+    if not design.testable:
+        return Tuning(np.zeros(cells), np.ones(cells), np.ones(cells))
+    responses = design.average @ signals
+    copies = int(np.clip(EFFORT / (design.basis.size * cells), FEWEST_COPIES, MOST_COPIES))
+    together = int(np.clip(VALUES_AT_ONCE / (len(design.weights) * max(responses.shape)), 1, copies))
+    mix = np.array([design.weights, np.ones(len(design.weights))], responses.dtype)
+
+    def by_chance(first: int) -> np.ndarray:
+        draws = range(first, min(first + together, copies))
+        return mix @ explained(design.copies(seed, draws), responses)
+
+    evidence, fitted = mix @ explained(design.basis, responses)
+    chance = np.concatenate(list(parallel_map(by_chance, range(0, copies, together), "Testing the tuning")))
+    p_value = _pooled_p_values(evidence, chance[:, 0])
+    variance = (
+        responses.var(0) if design.covariate.by_trial else _variance(signals, np.isfinite(design.values))
+    )
+    variance = np.maximum(variance, 1e-12)
+    strength = beyond_chance(fitted / variance, chance[:, 1].mean(0) / variance)
+    return Tuning(strength, p_value, false_discovery_control(p_value))
+
+
+def tuning_curves(traces: np.ndarray, condition: np.ndarray, count: int) -> np.ndarray:
+    """Conditions x cells: the mean of each condition's rows, NaN where it has none. -1 is no condition."""
+    rows = np.flatnonzero(condition >= 0)
+    members = sparse.csc_array(
+        (np.ones(len(rows), traces.dtype), (condition[rows], rows)), shape=(count, len(traces))
+    )
+    sizes = np.bincount(condition[rows], minlength=count).astype(traces.dtype)
+    return members @ traces / np.where(sizes > 0, sizes, np.nan)[:, None]
+
+
+def curves_with_error(design: Design, traces: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The curves of analysed frames x cells, and their standard errors over trials or blocks of time."""
+    covariate, count = design.covariate, len(design.covariate.centres)
+    if design.trial_values is not None:
+        repeats, condition = design.average @ traces, covariate.condition_of(design.trial_values)
+    else:
+        of_frames, block = (
+            covariate.condition_of(design.values),
+            np.arange(len(traces)) * ERROR_BLOCKS // len(traces),
+        )
+        repeats = tuning_curves(
+            traces, np.where(of_frames < 0, -1, block * count + of_frames), ERROR_BLOCKS * count
+        )
+        condition = np.where(np.isfinite(repeats[:, 0]), np.arange(len(repeats)) % count, -1)
+    return curves_of(design, traces), standard_errors(repeats, condition, count)
+
+
+def curves_of(design: Design, traces: np.ndarray) -> np.ndarray:
+    covariate, count = design.covariate, len(design.covariate.centres)
+    if design.trial_values is None:
+        return tuning_curves(traces, covariate.condition_of(design.values), count)
+    return tuning_curves(design.average @ traces, covariate.condition_of(design.trial_values), count)
+
+
+def standard_errors(repeats: np.ndarray, condition: np.ndarray, count: int) -> np.ndarray:
+    """Of each condition's mean; NaN with fewer than two repeats."""
+    deviations = repeats - tuning_curves(repeats, condition, count)[condition]
+    freedom = np.bincount(condition[condition >= 0], minlength=count) - 1.0
+    return np.sqrt(
+        tuning_curves(deviations**2, condition, count) / np.where(freedom > 0, freedom, np.nan)[:, None]
+    )
+
+
+def preferred_values(covariate: Aligned, curves: np.ndarray) -> np.ndarray:
+    """Each cell's best condition. For an angle, the direction of its vector sum, between the conditions."""
+    seen = np.isfinite(curves[:, 0])
+    if not seen.any():
+        return np.full(curves.shape[1], np.nan)
+    centres, curves = covariate.centres[seen], curves[seen]
+    if covariate.period is None:
+        return centres[curves.argmax(0)]
+    low = covariate.centres[0] if covariate.edges is None else covariate.edges[0]
+    once, twice = _harmonics(centres - low, covariate.period, curves)
+    # A cell that answers to both directions of one orientation has the stronger end of that axis.
+    axis = np.exp(0.5j * np.angle(twice))
+    best = np.where(abs(twice) > abs(once), np.where((once * axis.conj()).real < 0, -axis, axis), once)
+    return low + np.angle(best) / (2 * np.pi) % 1 * covariate.period
+
+
+def turns_of(covariate: Aligned, curves: np.ndarray) -> int:
+    """2 where these curves of an angle repeat after half a turn more than they go round once, else 1."""
+    seen = np.isfinite(curves).all(1)
+    if not covariate.period or not curves.size or seen.sum() < 6:
+        return 1
+    scaled = curves[seen] / curves[seen].std(0).clip(1e-12)
+    return 1 + int(
+        np.square(abs(_harmonics(covariate.centres[seen], covariate.period, scaled))).sum(1).argmax()
+    )
+
+
+def _harmonics(centres: np.ndarray, period: float, curves: np.ndarray) -> np.ndarray:
+    return np.exp(2j * np.pi / period * np.outer((1, 2), centres)) @ (curves - curves.mean(0))
+
+
+def _pooled_p_values(evidence: np.ndarray, chance: np.ndarray) -> np.ndarray:
+    """Each cell is scored against its own copies, and the score ranked among those of all cells' copies.
+
+    One cell's copies alone could not give the small p-values that a search of thousands of cells needs.
+    A copy is scored against the other copies, as the cell is. Cube roots make the scores near normal.
+    """
+    evidence, chance = np.cbrt(evidence, dtype=float), np.cbrt(chance, dtype=float)
+    mean, variance, others = chance.mean(0), chance.var(0) + 1e-24, len(chance) - 1
+    apart = (chance - mean) * len(chance) / others
+    rest = np.maximum(variance * len(chance) / others - apart**2 / len(chance), 1e-24)
+    pool = np.sort((apart / np.sqrt(rest))[:, mean > 0], axis=None)
+    beaten = len(pool) - np.searchsorted(pool, (evidence - mean) / np.sqrt(variance) - 1e-4)
+    return np.where(mean > 0, (beaten + 1) / (len(pool) + 1), 1)
+
+
+def _variance(signals: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    shares = (rows / rows.sum()).astype(signals.dtype)
+    return np.einsum("i,ij,ij->j", shares, signals, signals) - (shares @ signals) ** 2

@@ -1,0 +1,186 @@
+"""The covariates of a result, and what is read off them quickly enough to follow the mouse."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from ...errors import InputError
+from ..grid import Grid
+from .alignment import Aligned, align
+from .covariate import Frames
+from .design import Design, rows_after, time_design, trial_design
+from .saved import INDEX, saved_covariates, table_name
+from .tuning import curves_with_error
+
+
+class TrialAverages(NamedTuple):
+    lags: np.ndarray
+    """From the start of a trial: in seconds, or in frames where their rate is not known."""
+    duration: float
+    """Of a typical trial, in the same unit."""
+    trials: np.ndarray
+    """Trials x lags x columns, NaN where a frame was not analysed."""
+    condition: np.ndarray
+    """Of each trial, as its place among the covariate's `labels`."""
+    mean: np.ndarray
+    """Conditions x lags x columns."""
+    error: np.ndarray
+    """The standard error of that mean, over trials."""
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Covariates(Mapping[str, Aligned]):
+    """A result's covariates by name, each on the result's frames. Get it as `result.covariates`.
+
+    It needs no file but the result's own. Cells are named by their labels.
+
+    Examples
+    --------
+    >>> from napari_gsth.simulation.gratings import simulate_gratings
+    >>> sample = simulate_gratings(cells=30, repeats=4)
+    >>> shown = gsth.analyze(sample.traces, frame_rate=sample.frame_rate, covariates=sample.trials)
+    >>> shown.covariates
+    <Covariates: direction_deg (angle)>
+    >>> mean, error = shown.covariates.tuning_curves("direction_deg")
+    >>> mean.shape
+    (12, 30)
+    """
+
+    tables: Mapping[str, pd.DataFrame]
+    frames: Frames
+    offset_s: float
+    grid: Grid
+    labels: np.ndarray
+    traces: np.ndarray
+
+    @cached_property
+    def _aligned(self) -> dict[str, Aligned]:
+        return {one.name: align(one, self.frames, self.offset_s) for one in saved_covariates(self.tables)}
+
+    def __getitem__(self, name: str) -> Aligned:
+        return self._aligned[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._aligned)
+
+    def __len__(self) -> int:
+        return len(self._aligned)
+
+    def __repr__(self) -> str:
+        return f"<Covariates: {', '.join(f'{one.name} ({one.kind})' for one in self.values()) or 'none'}>"
+
+    def named(self, name: str | None) -> Aligned:
+        """This covariate, or for None the one to which most cells are tuned."""
+        if not self or (name is not None and name not in self):
+            raise InputError(
+                f"The result has no covariate{'' if name is None else f' named {name!r}'}. "
+                f"It has: {', '.join(self) or 'none'}. Give a table of stimuli or behaviour as covariates."
+            )
+        return self[list(self)[self.tables[INDEX]["n_tuned"].argmax()] if name is None else name]
+
+    def table(self) -> pd.DataFrame:
+        """Frames x covariates: numbers in their own units, categories as words, NaN where unknown."""
+        return pd.DataFrame({name: one.readable(one.values) for name, one in self.items()})
+
+    def tuning(self, name: str | None = None) -> pd.DataFrame:
+        """The rows of tuning.csv for one covariate, in the order of the result's cells."""
+        covariate = self.named(name)
+        first = list(self).index(covariate.name) * len(self.labels)
+        rows = self.tables["tuning"].iloc[first : first + len(self.labels)].reset_index(drop=True)
+        if covariate.kind == "category":
+            return rows.assign(preferred=rows["preferred"].map(str))
+        return rows.assign(preferred=pd.to_numeric(rows["preferred"]))
+
+    def axis_of(self, name: str | None = None) -> Aligned:
+        """The covariate as a map shows it: as an orientation, where cells answer to opposite directions."""
+        covariate, turns = self.named(name), self.tables[INDEX]["turns"]
+        if not covariate.period or turns.iloc[list(self).index(covariate.name)] != 2:
+            return covariate
+        half = covariate.period / 2
+        edges = np.linspace(0, half, 5)
+        return replace(
+            covariate,
+            name=f"{covariate.name}, as an axis",
+            period=half,
+            edges=edges,
+            centres=edges[1:] - half / 8,
+        )
+
+    def tuning_curves(
+        self, name: str | None = None, cells: ArrayLike | None = None, *, pooled: bool = False
+    ) -> tuple[pd.DataFrame, pd.DataFrame]:
+        """Mean dF/F and its standard error, as conditions x cells. `pooled` averages the cells."""
+        design = self.design(name)
+        labels, traces = self._traces_of(cells, pooled)
+        conditions = pd.Index(design.covariate.readable(design.covariate.centres), name=design.covariate.name)
+        mean, error = curves_with_error(design, self.grid.resample(traces))
+        return pd.DataFrame(mean, conditions, labels), pd.DataFrame(error, conditions, labels)
+
+    def trial_averages(self, name: str | None = None, cells: ArrayLike | None = None) -> TrialAverages:
+        """The mean dF/F of these cells, or of all, round the start of each trial. It has one column."""
+        return self.around_trials(name, self._traces_of(cells, pooled=True)[1])
+
+    def around_trials(self, name: str | None, values: np.ndarray) -> TrialAverages:
+        """The same for any frames x columns, such as the result's trajectory."""
+        covariate = self.named(name)
+        if covariate.trials is None or not len(covariate.trials.start):
+            raise InputError(f"{covariate.name} varies freely, so it has no trials. See its tuning curves.")
+        start, stop, value = covariate.trials
+        duration = int(np.median(stop - start))
+        response = max(duration, 4 * covariate.shortest_response)
+        apart = int(np.median(np.diff(start))) if len(start) > 1 else 2 * response
+        lags = np.arange(-max(min(response, apart) // 3, 1), max(min(apart, 3 * response), duration))
+        rows = rows_after(start, lags, self.grid)
+        trials = np.where(rows[..., None] >= 0, self.grid.resample(values)[rows], np.nan)
+        condition, count = covariate.condition_of(value), len(covariate.centres)
+        groups = pd.DataFrame(trials.reshape(len(trials), -1)).groupby(condition)
+        mean, error = (
+            table.reindex(range(count)).to_numpy().reshape(count, *trials.shape[1:])
+            for table in (groups.mean(), groups.sem())
+        )
+        rate = covariate.frame_rate or 1
+        return TrialAverages(lags / rate, duration / rate, trials, condition, mean, error)
+
+    def mean_responses(self, name: str | None = None, dimensions: int = 3) -> np.ndarray:
+        """Conditions x principal components of the tuned cells' curves, each at unit variance."""
+        design, tuning = self.design(name), self.tuning(name)
+        chosen = tuning["significant"] if tuning["significant"].sum() >= dimensions else slice(None)
+        curves = self.tuning_curves(name, self.labels[chosen])[0].to_numpy(float)
+        seen = np.isfinite(curves[:, 0])
+        scaled = (curves[seen] - curves[seen].mean(0)) / curves[seen].std(0).clip(1e-12)
+        left, sizes, _ = np.linalg.svd(scaled, full_matrices=False)
+        points = np.full((len(design.covariate.centres), dimensions), np.nan)
+        points[seen] = np.pad(left * sizes, ((0, 0), (0, dimensions)))[:, :dimensions]
+        return points
+
+    def confusion(self, name: str | None = None) -> pd.DataFrame | None:
+        """How often each condition (rows) was decoded as each (columns). None for a measured value."""
+        table = self.tables.get(table_name(list(self).index(self.named(name).name), "confusion"))
+        if table is None:
+            return None
+        counts = table.iloc[:, 1:]
+        return counts.set_axis(counts.columns)
+
+    def design(self, name: str | None = None) -> Design:
+        """What the run compared with this covariate."""
+        covariate = self.named(name)
+        row = self.tables[INDEX].iloc[list(self).index(covariate.name)]
+        if covariate.by_trial and row["window_frames"]:
+            return trial_design(covariate, self.grid, int(row["delay_frames"]), int(row["window_frames"]))
+        return time_design(covariate, self.grid)
+
+    def _traces_of(self, cells: ArrayLike | None, pooled: bool) -> tuple[list[int | str], np.ndarray]:
+        wanted = self.labels if cells is None else np.ravel(cells)
+        columns = pd.Index(self.labels).get_indexer(wanted)
+        if not len(columns) or (columns < 0).any():
+            missing = (
+                f"no cell with the label {wanted[columns.argmin()]}" if len(columns) else "no such cells"
+            )
+            raise InputError(f"The result has {missing}. Choose among those in result.cells['label'].")
+        traces = self.traces if cells is None else self.traces[:, columns]
+        return (["mean"], traces.mean(1, keepdims=True)) if pooled else (wanted.tolist(), traces)
