@@ -23,6 +23,11 @@ class Clock:
             return None
         return cls((first + np.arange(frames)) / rate if times is None else times, rate)
 
+    @classmethod
+    def in_frames(cls, ticks: np.ndarray | None) -> "Clock | None":
+        """A clock that counts typical frames, for a recording that shows its gaps but has no frame rate."""
+        return None if ticks is None else cls(ticks, 1.0)
+
     def seconds(self, frames: ArrayLike) -> np.ndarray:
         """The time at these frames, which need be neither whole nor within the recording."""
         inside = np.clip(frames, 0, len(self.times) - 1)

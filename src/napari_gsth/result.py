@@ -243,9 +243,14 @@ class Result:
         return None if (clock := self.clock) is None else clock.times
 
     @property
+    def ticks(self) -> np.ndarray | None:
+        """Each frame's place in typical intervals, where the recording shows gaps but has no frame rate."""
+        return self.frames["tick"].to_numpy(float) if "tick" in self.frames else None
+
+    @property
     def grid(self) -> Grid:
         """The evenly spaced rows, and the stretches between pauses, on which it was analysed."""
-        return Grid.of(np.flatnonzero(self.analysed), self.clock)
+        return Grid.of(np.flatnonzero(self.analysed), self.clock or Clock.in_frames(self.ticks))
 
     @cached_property
     def covariates(self) -> "Covariates":

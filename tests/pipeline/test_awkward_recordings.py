@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 
 from napari_gsth import InputError, Settings, analyze, load_result, save_result
-from napari_gsth.pipeline import sources
 from napari_gsth.report.methods import methods_paragraph
 from napari_gsth.simulation.movies import simulate_movie
 from napari_gsth.simulation.traces import simulate_traces
@@ -80,7 +79,7 @@ def test_no_cells_is_a_refusal(source):
 
 
 def test_a_recording_past_the_size_limit_is_refused(monkeypatch):
-    monkeypatch.setattr(sources, "MAX_VALUES", 100)
+    monkeypatch.setattr("napari_gsth.io.trace_table.MAX_VALUES", 100)
     with pytest.raises(InputError, match="limits are"):
         analyze(noise(50, 5))
 

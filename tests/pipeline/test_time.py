@@ -1,6 +1,7 @@
 """Periods and intervals are in the recording's own time."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -68,3 +69,21 @@ def test_jitter_in_the_timestamps_changes_no_value():
     rng = np.random.default_rng(0)
     values, times = rng.normal(size=(500, 2)), np.arange(500) + rng.uniform(-0.2, 0.2, 500)
     assert Grid.of(np.arange(500), Clock(times, 1)).resample(values) is values
+
+
+@pytest.mark.parametrize("frame_rate", [None, 10])
+def test_gaps_in_the_frames_numbers_count_where_the_file_has_no_times(tmp_path, frame_rate):
+    numbers = np.sort(np.random.default_rng(1).choice(500, 400, replace=False))
+    table = pd.DataFrame(wave_at(numbers, 20, 1).traces).add_prefix("cell").assign(Frame=numbers)
+    settings = QUICK.model_dump() | {"input": {"frame_rate": frame_rate}}
+    save_result(result := analyze(table, settings=settings), tmp_path)
+    assert result.loops[0].period_frames == pytest.approx(20, rel=0.03)
+    assert np.array_equal(load_result(tmp_path).grid.places, result.grid.places)
+    assert len(result.grid.places) == np.ptp(numbers) + 1 - sum(n - 1 for n in np.diff(numbers) if n > 4)
+
+
+def test_events_that_a_table_notes_are_annotations():
+    table = pd.DataFrame(wave_at(np.arange(40), 20, 1).traces).add_prefix("cell")
+    table["Event"] = [""] * 10 + ["KCl"] * 5 + [""] * 25
+    result = analyze(table, settings={"loops": {"test": False}, "trajectory": {"method": "pca"}})
+    assert [(one.name, one.start, one.stop) for one in result.annotations.intervals] == [("KCl", 10, 15)]

@@ -8,6 +8,7 @@ import networkx as nx
 import numpy as np
 
 from ..annotations import runs
+from ..clock import Clock
 from ..dynamics import graph as graphs
 from ..dynamics.features import frame_components
 from ..dynamics.grid import LONGEST_BRIDGE, Grid
@@ -110,7 +111,8 @@ def link_cells(request: Request, recording: Recording, cells: Cells) -> Network:
 
 def scatter_frames(request: Request, recording: Recording, traces: Traces, network: Network) -> Features:
     settings = request.settings.scattering
-    grid = Grid.of(_chosen_frames(request, traces), clock_of(recording, request.settings))
+    clock = clock_of(recording, request.settings) or Clock.in_frames(recording.ticks)
+    grid = Grid.of(_chosen_frames(request, traces), clock)
     values = grid.resample(traces.fluorescence[:, network.columns])
     signals, normalisation, notes = normalise(values, grid.places, settings.normalisation)
     components = frame_components(network.graph, signals, settings.features, seed=request.settings.seed)

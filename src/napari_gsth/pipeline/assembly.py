@@ -44,6 +44,8 @@ def assemble(
     frames = _frame_table(motion, traces, features, trajectory, loops, toolbox)
     if clock := clock_of(recording, request.settings):
         frames.insert(1, "time_s", clock.times)
+    elif recording.ticks is not None:
+        frames.insert(1, "tick", recording.ticks)
     cell_table = _cell_table(cells, traces, network, features, frames, loops, toolbox)
     summaries = [
         _loop_summary(number, mapped, loops.search.loops, features.grid, frames, recording.frame_rate)

@@ -58,6 +58,8 @@ def analyze_keeping_edits(
     saved = read_edits(folder, asked.clock)
     given = () if intervals is None else read_intervals(intervals, asked.clock)
     asked = replace(asked, annotations=_annotations(saved, asked, given))
+    if saved.summary is None:  # later, a mark that is missing was deleted
+        asked = asked.with_marks()
     outlines, warnings = _outlines(saved, asked)
     result = replace(asked, outlines=outlines).result()
     ids = {} if saved.noted is None else same_loops(saved.noted, result)

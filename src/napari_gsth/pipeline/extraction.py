@@ -14,8 +14,9 @@ from ..imaging.labels import centroids
 from ..imaging.lighting import lighting_notes
 from ..io.movies.movie import Movie
 from ..io.recordings import TraceTable
+from ..io.trace_table import check_size
 from ..result import Nodes
-from .sources import Outlines, Recording, Request, check_size, n_frames
+from .sources import Outlines, Recording, Request, n_frames
 
 if TYPE_CHECKING:
     from ..imaging.motion import Motion

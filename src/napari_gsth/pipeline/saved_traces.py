@@ -51,6 +51,7 @@ class SavedTraces(TraceTable):
             traces=result.traces,
             frame_rate=summary.frame_rate,
             times=result.times,
+            ticks=result.ticks,
             pixel_size_um=summary.pixel_size_um,
             z_step_um=summary.z_step_um,
             cells=cells,

@@ -13,8 +13,9 @@ from ..annotations import Annotations
 from ..clock import Clock
 from ..dynamics.covariates.covariate import Covariate
 from ..errors import InputError
-from ..io.discovery import POSITIONS_SUFFIX, files_of
+from ..io.discovery import POSITIONS_SUFFIX
 from ..io.movies.movie import Movie, movie_from_array
+from ..io.recording_files import files_of
 from ..io.recordings import TraceTable, open_recording, traces_of_frame
 from ..io.tables.spelling import plain_name
 from ..progress import checkpoint
@@ -31,9 +32,6 @@ SMOOTH, SIDEWAYS_COLUMNS = 0.3, 100
 
 MIN_FRAMES = 8
 MAX_FRAMES = 1_000_000
-MAX_CELLS = 1_000_000
-MAX_VALUES = 2_000_000_000
-"""Frames x cells. Three float32 copies of this many values take 24 GB."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -125,6 +123,8 @@ def open_source(request: Request) -> Recording:
     if recording.times is not None and recording.frame_rate and settings.frame_rate:
         # The user says that the file's clock runs at the wrong speed. Its gaps are gaps all the same.
         given["times"] = recording.times * (recording.frame_rate / settings.frame_rate)
+    elif recording.ticks is not None and settings.frame_rate:
+        given |= {"times": recording.ticks / settings.frame_rate, "ticks": None}
     return replace(recording, **given)
 
 
@@ -140,14 +140,6 @@ def spacing(recording: Recording, dimensions: int) -> np.ndarray:
     """The length of a step along each axis, in µm where that is known."""
     pixel = recording.pixel_size_um or 1.0
     return np.array([recording.z_step_um or pixel, pixel, pixel])[-dimensions:]
-
-
-def check_size(frames: int, cells: int) -> None:
-    if cells > MAX_CELLS or frames * cells > MAX_VALUES:
-        raise InputError(
-            f"It has {cells:,} cells and {frames:,} frames. The limits are {MAX_CELLS:,} cells and "
-            f"{MAX_VALUES:,} cells x frames. Choose a range of frames, or larger regions."
-        )
 
 
 def sibling_positions(path: Path | None) -> Path | None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -107,6 +107,13 @@ class Pipeline(sources.Request):
     def clock(self) -> Clock | None:
         """The recording's own time, if its frame rate is known. This opens the recording."""
         return sources.clock_of(self.run("input"), self.settings)
+
+    def with_marks(self) -> "Pipeline":
+        """With the events that the file itself notes among the annotations, unless their names are there."""
+        recording, own = self.run("input"), self.annotations
+        noted = recording.marks if isinstance(recording, sources.TraceTable) else ()
+        marks = tuple(mark for mark in noted if mark.name not in own.interval_names)
+        return replace(self, annotations=own.model_copy(update={"intervals": own.intervals + marks}))
 
     def is_current(self, stage: str) -> bool:
         """Whether this stage has run with the present inputs and settings."""

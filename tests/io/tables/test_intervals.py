@@ -91,3 +91,9 @@ def test_seconds_are_those_of_a_clock_that_starts_late_and_pauses(tmp_path):
     (tmp_path / "a.csv").write_text("name,start_s,stop_s\nearly,2,30\n")
     with pytest.raises(InputError, match=r"from 2 to 30 s.*from 60 to 99.9 s"):
         read_intervals(tmp_path / "a.csv", clock)
+
+
+def test_units_may_stand_in_a_row_under_the_header(tmp_path):
+    (tmp_path / "a.csv").write_text("name,start,stop\n,s,s\ndrug,1,2.5\nwash,3,4\n")
+    intervals = read_intervals(tmp_path / "a.csv", Clock.of(None, 10, 100))
+    assert [(one.start, one.stop) for one in intervals] == [(10, 25), (30, 40)]

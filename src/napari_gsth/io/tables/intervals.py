@@ -15,7 +15,7 @@ from ...errors import InputError
 from ..refusals import some
 from ..units import seconds
 from .spelling import plain_name
-from .table import find_column, numbers_in, read_table, write_table
+from .table import find_column, numbers_in, read_table, words_under, write_table
 
 Unit = Literal["frames", "seconds"]
 
@@ -108,13 +108,13 @@ def write_intervals(
 
 def _time_column(table: pd.DataFrame, role: str) -> tuple[Any, str | None] | None:
     """The column with this role, and the unit in its name. Frames, being exact, go before times."""
-    found = []
+    found, under = [], words_under(table)
     for column in table.columns:
         name = plain_name(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", str(column)))
         match = re.fullmatch(
             rf"(?:(frame)_?|time_?|t_?)?(?:{_ROLES[role]})(?:_?time)?(?:_in)?_?([^_]*)", name
         )
-        unit = match and (match[1] or match[2] or None)
+        unit = match and (match[1] or match[2] or under.get(column, [""])[0] or None)
         if match and (unit is None or unit.startswith("frame") or seconds(1, unit)):
             found.append((column, "frames" if unit and unit.startswith("frame") else unit))
     return min(found, key=lambda pair: (pair[1] != "frames", pair[1] is None), default=None)
