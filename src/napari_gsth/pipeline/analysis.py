@@ -131,7 +131,7 @@ def seek_loops(request: Request, features: Features) -> LoopSearch | None:
 
 def embed_frames(request: Request, features: Features, tested: LoopSearch | None) -> Trajectory:
     window = tested.window_frames if tested else 1
-    options = request.settings.trajectory.model_dump()
+    options = request.settings.trajectory.model_dump(exclude={"map"})
     points, kept = embed(
         features.components, features.stretches, window, seed=request.settings.seed, **options
     )
