@@ -216,3 +216,19 @@ def test_the_users_own_table_is_not_overwritten(tmp_path, write_recording):
     with pytest.raises(InputError, match=r"already holds recordings\.csv"):
         run_batch(plan_batch([write_recording(tmp_path / "a.csv")], tmp_path))
     assert (tmp_path / "recordings.csv").read_text() == "mine"
+
+
+def test_a_worker_that_dies_as_its_answer_is_fetched_is_replaced(tmp_path, write_recording, quick):
+    class Fatal:
+        def __reduce__(self):
+            os._exit(9)
+
+    class DiesWhenAsked(Job):
+        def run(self):
+            if (tried := self.source.with_suffix(".tried")).exists():
+                return Job.run(self)
+            tried.touch()
+            return Fatal()
+
+    plan = plan_batch(write_recording(tmp_path / "a.csv"), tmp_path / "out", quick)
+    assert statuses(run_batch(replace(plan, jobs=[DiesWhenAsked(**vars(plan.jobs[0]))]))) == {"a": "done"}

@@ -101,3 +101,16 @@ def test_a_doubtful_sheet_is_refused(tmp_path, write_recording, text, cause):
     with pytest.raises(InputError, match=cause) as refusal:
         plan_batch(sources, tmp_path / "out", sheet=tmp_path / "sheet.csv")
     assert "sheet.csv" in str(refusal.value)
+
+
+def test_a_sheet_gives_covariates_whose_change_makes_a_result_out_of_date(tmp_path, write_recording, quick):
+    write_recording(tmp_path / "a.csv")
+    for name in ("speed", "pupil, left"):
+        (tmp_path / f"{name}.csv").write_text("\n".join([name[:5], *(str(n % 7 / 2) for n in range(160))]))
+    (tmp_path / "sheet.csv").write_text('recording,covariates\na,"speed.csv; pupil, left.csv"\n')
+    (job,) = plan_batch(tmp_path, tmp_path / "out", quick, sheet=tmp_path / "sheet.csv").jobs
+    assert job.settings.covariates.files == (tmp_path / "speed.csv", tmp_path / "pupil, left.csv")
+    assert job.run() == job.saved()
+    assert "share_tuned_to_pupil" in job.saved().scores
+    os.utime(tmp_path / "speed.csv", (1, 1))
+    assert job.saved() is None

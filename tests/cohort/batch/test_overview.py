@@ -84,3 +84,13 @@ def test_a_result_that_a_kill_left_hidden_is_not_adopted(finished, out, quick):
     assert job.folder == out / "a"
     job.run()
     assert not list(out.glob(".gsth-partial*"))
+
+
+def test_what_is_left_out_is_listed_with_its_reason(finished, out, quick, tmp_path):
+    (tmp_path / "notes").mkdir()
+    (tmp_path / "notes" / "fish.csv").write_text("x,y\n1,2\n3,4\n")
+    plan = plan_batch([finished / "data", tmp_path / "notes"], out, quick)
+    run_batch(plan)
+    reason = plan.left_out[tmp_path / "notes" / "fish.csv"]
+    assert f"fish.csv ({reason})" in plan.notes[0]
+    assert "fish.csv" in (out / "index.html").read_text(encoding="utf-8")

@@ -310,3 +310,16 @@ def test_a_stale_result_is_named_and_a_copy_is_no_further_animal(tmp_path, write
     found = compare(tmp_path, groups, whole=True)
     assert "out of date (r1)" in found.notes[0]
     assert found.table["animal"].tolist() == ["r0", "r1", "r0"]
+
+
+def test_a_log_in_frames_still_fits_a_recording_that_is_slowed(tmp_path, quick):
+    rng = np.random.default_rng(0)
+    for number, rate in enumerate([10, 20]):
+        speed = lfilter([1], [1, -0.8], rng.normal(size=40 * rate))
+        pd.DataFrame({"speed": speed}).to_csv(tmp_path / f"{rate}.csv", index=False)
+        traces = speed[:, None] + rng.normal(size=(len(speed), 12))
+        result = analyze(traces, quick, frame_rate=rate, covariates=tmp_path / f"{rate}.csv")
+        write_result(result, tmp_path / f"r{number}", "")
+    found = compare(tmp_path, sheet(tmp_path, group=list("ab")))
+    assert found.size.frame_rate == 10
+    assert found.scores["share_tuned_to_speed"].tolist() == [1, 1]

@@ -13,7 +13,7 @@ import pandas as pd
 from natsort import natsorted
 
 from ...errors import InputError
-from ...io.discovery import find_recordings
+from ...io.discovery import survey
 from ...io.refusals import some
 from ...io.results.folder import load_summary
 from ...pipeline import Pipeline
@@ -117,8 +117,9 @@ def _contents(out: Path) -> list[Path]:
 
 def _sources(inputs: list[Path], others: set[Path | None]) -> tuple[list[Path], dict[Path, str]]:
     """The recordings, and the files that are none, with the reasons. The `others` are known to be neither."""
-    sources = [path for one in find_recordings(inputs) if (path := one.resolve()) not in others]
-    left_out: dict[Path, str] = {}
+    found = survey(inputs)
+    sources = [path for one in found.recordings if (path := one.resolve()) not in others]
+    left_out = {path: why for one, why in found.left_out.items() if (path := one.resolve()) not in others}
     if not sources:
         passed_over = f" Left out: {_with_reasons(left_out)}." if left_out else ""
         raise InputError(

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from numbers import Integral
 
 from ...errors import InputError
-from ...progress import track
+from ...progress import track, watching
 from .jobs import Outcome
 from .overview import write_overview
 from .planning import Plan
@@ -70,5 +70,6 @@ def run_batch(
             for job in pending:
                 if outcomes[job.folder].status in ("waiting", "running"):
                     tell(Outcome(job, "stopped", "Run the batch again to finish it."))
-            write_overview(plan, list(outcomes.values()))
+            with watching():  # Cancel must not stop this too
+                write_overview(plan, list(outcomes.values()))
     return list(outcomes.values())

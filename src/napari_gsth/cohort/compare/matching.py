@@ -153,6 +153,7 @@ def _slowed(saved: SavedTraces, grid: Grid, clock: Clock, rate: float) -> SavedT
         traces=((light(starts + step) - light(starts)) / step).astype(np.float32),
         frame_rate=rate,
         times=clock.seconds(begins),
+        frame_numbers=middles.round().astype(int),
         bad_frames=np.zeros(len(middles), bool),
         artefacts=tuple((cause, phase[middles.round().astype(int)]) for cause, phase in saved.artefacts),
     )
