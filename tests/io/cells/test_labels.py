@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 import tifffile
 from PIL import Image
-from roifile import ROI_TYPE, ImagejRoi, roiwrite
+from roifile import ROI_OPTIONS, ROI_TYPE, ImagejRoi, roiwrite
 
 from napari_gsth.errors import InputError
 from napari_gsth.io.cells.labels import check_labels, labels_from_polygons, read_labels
@@ -119,3 +119,19 @@ def test_a_damaged_file_of_cells_is_refused_by_name(tmp_path, name):
 def test_real_roi_sets_give_all_their_cells(shared_data, name, count):
     labels, _ = read_labels(shared_data / "formats/imagej_rois" / name, (1040, 1392))
     assert len(np.unique(labels)) - 1 == count
+
+
+def test_imagejs_rounded_corners_and_fitted_splines_have_their_true_areas(tmp_path):
+    """A spline through eight points of a circle is that circle, and their polygon a tenth smaller."""
+    angles = np.arange(8) * np.pi / 4
+    spline = ImagejRoi.frompoints(50.0 + 30 * np.column_stack([np.cos(angles), np.sin(angles)]))
+    spline.roitype, spline.options = ROI_TYPE.POLYGON, spline.options | ROI_OPTIONS.SPLINE_FIT
+    roiwrite(tmp_path / "a.zip", [spline, box(10, 100, 70, 180, rounded_rect_arc_size=40, name="rounded")])
+    areas = np.bincount(read_labels(tmp_path / "a.zip", (100, 200))[0].ravel())[1:]
+    assert areas == pytest.approx([np.pi * 30**2, 60 * 80 - (4 - np.pi) * 20**2], rel=0.01)
+
+
+def test_the_largest_label_is_exported_and_read_back(tmp_path):
+    labels = np.where(CELLS == 200, 2_000_000_000, CELLS.astype(np.int32))
+    write_rois(labels, tmp_path / "a.zip")
+    assert np.array_equal(read_labels(tmp_path / "a.zip", CELLS.shape)[0], labels)

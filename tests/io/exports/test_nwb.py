@@ -60,3 +60,25 @@ def test_no_frame_rate_is_made_up(result, tmp_path):
 def test_a_missing_or_malformed_fact_is_named(name, text):
     with pytest.raises(InputError, match=name.capitalize()):
         Experiment.from_text(TYPED | {name: text})
+
+
+def test_uneven_times_a_vast_label_and_a_cell_with_no_pixel_are_written(result, tmp_path):
+    first, second = result.cells["label"][:2]
+    labels = np.select([result.labels == first, result.labels == second], [2_000_000_000, 0], result.labels)
+    times = np.r_[:90, 200:270] / 4
+    odd = replace(
+        result,
+        labels=labels,
+        cells=result.cells.replace({"label": {first: 2_000_000_000}}),
+        frames=result.frames.assign(time_s=times),
+    )
+    write_nwb(odd, Experiment.from_text(TYPED), tmp_path / "a.nwb")
+    with pynwb.NWBHDF5IO(tmp_path / "a.nwb") as io:
+        file = io.read()
+        series = file.processing["ophys"]["DfOverF"]["RoiResponseSeries"]
+        assert np.array_equal(series.timestamps[:], times)
+        assert [len(mask) for mask in series.rois.table["pixel_mask"][:2]] == [
+            np.sum(result.labels == first),
+            1,
+        ]
+        assert file.epochs["stop_time"][:].tolist() == [10, 52.5]

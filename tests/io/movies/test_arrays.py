@@ -8,6 +8,7 @@ import zarr
 
 from napari_gsth.errors import InputError
 from napari_gsth.io.movies.movie import open_movie
+from napari_gsth.io.recordings import open_recording
 
 
 @pytest.mark.parametrize("order", "CF")
@@ -77,3 +78,28 @@ def test_nifti_runs_x_y_z_time(tmp_path, pixels, cut, name):
     cut(tmp_path / name, 0.9)
     with pytest.raises(InputError, match="cut short"):
         open_movie(tmp_path / name)
+
+
+def test_ome_zarr_0_6_has_its_axes_in_the_coordinate_system_that_its_level_maps_to(tmp_path, pixels):
+    image = zarr.open_group(tmp_path / "a.zarr")
+    image.create_array("s0", data=pixels(6, 8, 10))
+    axes = [
+        {"name": "t", "type": "time", "unit": "second"},
+        *({"name": a, "unit": "micrometer"} for a in "yx"),
+    ]
+    steps = [{"type": "scale", "scale": [0.25, 2, 2]}, {"type": "translation", "translation": [0, 5, 5]}]
+    mapping = {
+        "type": "sequence",
+        "transformations": steps,
+        "input": {"path": "s0"},
+        "output": {"name": "own"},
+    }
+    pyramid = {
+        "coordinateSystems": [{"name": "atlas", "axes": axes[::-1]}, {"name": "own", "axes": axes}],
+        "datasets": [{"path": "s0", "coordinateTransformations": [mapping]}],
+        "coordinateTransformations": [{"type": "scale", "scale": [9, 9, 9], "output": {"name": "atlas"}}],
+    }
+    image.attrs["ome"] = {"version": "0.6", "multiscales": [pyramid]}
+    movie = open_recording(tmp_path / "a.zarr")
+    assert np.array_equal(movie.data, pixels(6, 8, 10))
+    assert (movie.frame_rate, movie.pixel_size_um) == (4, 2)

@@ -17,7 +17,7 @@ MAX_UNPACKED_BYTES = 500 * 10**6
 _AREAS = (ROI_TYPE.POLYGON, ROI_TYPE.RECT, ROI_TYPE.OVAL, ROI_TYPE.FREEHAND, ROI_TYPE.TRACED)
 _CURVE_VERTICES = 128
 # How exported cells are named: by their label, and in a volume by their plane too.
-_NUMBERED = re.compile(r"cell([1-9]\d{0,8})(?:-z\d+)?")
+_NUMBERED = re.compile(r"cell([1-9]\d{0,9})(?:-z\d+)?")
 
 
 def read_drawing(path: Path, shape: tuple[int, ...]) -> Drawing:

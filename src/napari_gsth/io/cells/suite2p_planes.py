@@ -199,14 +199,17 @@ def _untiled(combined: Plane) -> list[Plane]:
     depths = max(parts) // strips + 1
     for across in range(1, depths + 1):
         rows, columns = height // math.ceil(depths / across), width // across
-        if columns and across == math.ceil(math.sqrt(rows * columns * depths) / columns):
-            own = {"Ly": rows, "Lx": columns, "fs": settings.get("fs")}
-            return [
-                replace(
-                    part,
-                    settings=own | {"depth": (depth := number // strips)},
-                    rois=_moved(part, -(depth // across) * rows, -(depth % across) * columns),
-                )
-                for number, part in parts.items()
-            ]
+        own = {"Ly": rows, "Lx": columns, "fs": settings.get("fs")}
+        planes = [
+            replace(
+                part,
+                settings=own | {"depth": (depth := number // strips)},
+                rois=_moved(part, -(depth // across) * rows, -(depth % across) * columns),
+            )
+            for number, part in parts.items()
+        ]
+        pixels = [np.hstack([roi[key] for one in planes for roi in one.rois]) for key in ("ypix", "xpix")]
+        is_inside = np.min(pixels) >= 0 and np.all(np.max(pixels, axis=1) < (rows, columns))
+        if is_inside and across == math.ceil(math.sqrt(rows * columns * depths) / columns):
+            return planes
     return [replace(part, settings=settings | {"depth": 0, "dx": None}) for part in parts.values()]

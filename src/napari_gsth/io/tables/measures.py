@@ -37,6 +37,8 @@ _CHANNEL = (
     r"(?:w|ch|chan|channel|f)_?\d+|(?<!\d)[3-7]\d\d(?:_?nm)?|green|red|[a-z]?[gyrc]fp|fitc|tritc|dapi|cy\d"
     r"|[a-z]*(?:camp|geco|cherry|tomato)[a-z\d]*|fluo_?\d|fura"
 )
+# ZEN and NIS-Elements number the ROIs of one field, so two columns of a number are two channels.
+_OF_ONE_FIELD = re.compile(r"::|^#")
 _NO_TRACE = 9
 # The words of each kind of measure, and how well it serves as a trace. The first that fits counts.
 _RANKS = {
@@ -82,7 +84,9 @@ def one_column_a_roi(table: pd.DataFrame, columns: list[Any], channel: int, path
     if min(known.values(), default=_NO_TRACE) == _NO_TRACE:
         return None
     notes: list[str] = []
-    chosen = _best(known, channel, path, notes, are_channels=any(min(grid[m]).startswith("#") for m in known))
+    chosen = _best(
+        known, channel, path, notes, are_channels=any(map(_OF_ONE_FIELD.search, map(str, columns)))
+    )
     rois = grid[chosen[0]]
     is_imagej = _is_imagej(rois)
     if not is_imagej and not any(rois.keys() & grid[other].keys() for other in known if other not in chosen):
