@@ -6,7 +6,7 @@ import numpy as np
 
 from ..laps import TURN
 from .activity import Activity, unit_length, without
-from .shapes import Shape, node_means
+from .shapes import Shape, clearness, node_means
 
 # A moment is on the shape if its pattern correlates this well with its node's.
 ALIKE = 0.8
@@ -32,6 +32,9 @@ class Path:
     """The same, stretched so that the pattern changes as much in each degree."""
     on: np.ndarray
     faint: np.ndarray
+    """Moments with little contrast for their phase."""
+    quiet: np.ndarray
+    """Those, and others off the shape that have little contrast for any phase. Their angles are noise."""
     fades: bool
     """Whether the faint moments are silence, and not states in the middle."""
 
@@ -48,9 +51,12 @@ def follow(activity: Activity, shape: Shape) -> Path:
     nodes = np.concatenate([(part @ templates.T).argmax(1) for part in parts])
     faint = contrast <= FAINT * node_means(contrast[:, None], nodes, shape.size)[nodes, 0]
     on = ~faint & (np.einsum("ij,ij->i", points, templates[nodes]) > ALIKE)
+    quiet = faint | (~on & (clearness(values) < 0.5))
     fades = 0 < faint.mean() < 1 and _is_silence(values, faint, nodes, shape)
     angles = _angles(points, templates, nodes, shape.size)
-    return Path(points, nodes, angles, _by_length(angles, templates, shape.size), on, faint, bool(fades))
+    return Path(
+        points, nodes, angles, _by_length(angles, templates, shape.size), on, faint, quiet, bool(fades)
+    )
 
 
 def _by_length(angles: np.ndarray, templates: np.ndarray, size: tuple[int, ...]) -> np.ndarray:

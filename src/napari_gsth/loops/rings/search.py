@@ -92,7 +92,7 @@ def _significant_rings(activity: Activity, free: np.ndarray, alpha: float, corre
                 break
             bar, used = cloud.bars[once[0]], once[0]
             cycle = activity.frames[moments[bar.path[:: turns[used]]]]
-            phase = activity.in_frames(np.where(path.faint, np.nan, angle))
+            phase = activity.in_frames(np.where(path.quiet, np.nan, angle))
             rings.append(
                 Ring(
                     bar.birth,

@@ -12,6 +12,7 @@ from scipy.ndimage import gaussian_filter
 
 from ...topology.rips.cycles import find_loops
 from ..laps import TURN
+from ..longest_bar import evenly_spread
 from .activity import Activity, unit_length, without
 
 NODES = {1: 48, 2: 24}
@@ -51,15 +52,16 @@ class Shape:
 
 def fit_shapes(activity: Activity, free: np.ndarray) -> list[Shape]:
     """The best torus, if two bars suggest one, and then the best curve, among the `free` cells."""
-    points = on_sphere(activity.sample * free @ activity.axes(free))
-    centred = points - points.mean(0)
-    plane = np.angle(centred @ np.linalg.svd(centred, full_matrices=False)[2][:2].T @ (1, 1j))
-    every = -(-len(points) // DENOISED)
-    bars = find_loops(denoised(points[::every]), max_points=LANDMARKS)
+    values = activity.sample @ (free[:, None] * activity.axes(free))
+    points, clear = on_sphere(values), np.flatnonzero(clearness(values) > 0.5)
+    centred = points - points[clear].mean(0)
+    plane = np.angle(centred @ np.linalg.svd(centred[clear], full_matrices=False)[2][:2].T @ (1, 1j))
+    clear = clear[evenly_spread(len(clear), DENOISED)]
+    bars = find_loops(denoised(points[clear]), max_points=LANDMARKS)
     lengths = np.diff(bars.diagram[:2]).ravel()
     linear = np.column_stack([points, np.ones(len(points))])
     phases = [
-        np.angle(linear @ np.linalg.lstsq(linear[::every], np.exp(1j * bars.phase(bar)), rcond=1e-3)[0])
+        np.angle(linear @ np.linalg.lstsq(linear[clear], np.exp(1j * bars.phase(bar)), rcond=1e-3)[0])
         for bar in np.flatnonzero(lengths >= SECOND_BAR * lengths.max(initial=0)).tolist()
     ]
     starts = [plane, *(_slowest(*phases) if len(phases) == 2 else phases)]
