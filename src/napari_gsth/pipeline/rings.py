@@ -11,13 +11,13 @@ def ring_evidence(loop: Loop, loops: list[Loop]) -> RingEvidence | None:
         return None
     torus = None
     for number, other in enumerate(loops, 1):
-        if loop.cloud.void and isinstance(other, Ring) and other is not loop and other.cloud is loop.cloud:
-            torus = Torus(other_loop=number, birth=loop.cloud.void[0], death=loop.cloud.void[1])
+        if loop.void and isinstance(other, Ring) and other is not loop and other.cloud is loop.cloud:
+            torus = Torus(other_loop=number, birth=loop.void[0], death=loop.void[1])
     return RingEvidence(
         passes_round=loop.travel.typical,
         fewest_passes=loop.travel.fewest,
         passes_across=loop.travel.across,
-        forward_share=round(loop.travel.forward, 3),
+        forward_share=round(loop.travel.one_way, 3),
         torus=torus,
     )
 

@@ -190,3 +190,8 @@ def _places(kind: str, frames: int, cells: int, rng: np.random.Generator) -> tup
         square = 2 * points - 1
         points = square * np.sqrt(1 - square[:, ::-1] ** 2 / 2) / 2
     return points[:frames], points[frames:]
+
+
+def locking(found: np.ndarray, true: np.ndarray) -> float:
+    """1 where two sets of angles agree, up to a rotation and a reflection. NaN is left out."""
+    return max(float(abs(np.nanmean(np.exp(1j * (sign * found - true))))) for sign in (1, -1))

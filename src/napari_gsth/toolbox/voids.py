@@ -6,6 +6,8 @@ import numpy as np
 import pandas as pd
 
 from .. import drawing
+from ..dynamics.states import leading_components
+from ..loops.rings.ring import Ring
 from ..result import Result
 from ..settings.toolbox import VoidSettings
 from ..topology.betti import betti_numbers
@@ -14,8 +16,7 @@ from .findings import Findings, Material, Part
 
 
 def run(material: Material, settings: VoidSettings) -> Findings:
-    scattering = settings.space == "scattering"
-    points = material.components[:, : settings.dimensions] if scattering else material.trajectory
+    points = _states(material, settings.dimensions) if settings.space == "scattering" else material.trajectory
     unit = points / (np.sqrt(points.var(0).sum()) or 1)  # so that recordings can be compared
     betti = betti_numbers(unit, settings.filtration, confidence=settings.confidence, seed=material.seed)
     table = pd.DataFrame(betti.diagram, columns=["dimension", "birth", "death"]).astype({"dimension": int})
@@ -26,11 +27,22 @@ def run(material: Material, settings: VoidSettings) -> Findings:
     return Findings(tables={"voids": table}, scores=scores)
 
 
+def _states(material: Material, dimensions: int) -> np.ndarray:
+    """The cloud in which the first ring's bar lies, or without a ring the frames as they are."""
+    for mapped in material.loops:
+        if mapped.significant and isinstance(mapped.loop, Ring):
+            cloud = mapped.loop.cloud
+            return leading_components(cloud.points, max(dimensions, 2 * cloud.angles))
+    return material.components[:, :dimensions]
+
+
 def describe(result: Result) -> Part:
     settings = result.settings.toolbox.voids
     pieces, loops, voids = (int(result.summary.scores[f"betti_{dimension}"]) for dimension in range(3))
     filtration = "alpha" if settings.filtration == "alpha" else "Rips"
     space = f"the first {settings.dimensions} principal components"
+    if rings := [loop for loop in result.loops if loop.significant and loop.ring]:
+        space = f"the denoised frames on ring {rings[0].id}"
     space = space if settings.space == "scattering" else "the trajectory"
     return Part(
         "Voids and Betti numbers",

@@ -38,6 +38,10 @@ class Passes(NamedTuple):
     """The first decile of the spokes' mean stays, over the last."""
 
     @property
+    def one_way(self) -> float:
+        return max(self.forward, 1 - self.forward)
+
+    @property
     def p_value(self) -> float:
         filled = bdtrc(self.typical - 1, self.typical + self.across, 1 / 2)
         broken = bdtrc(self.fewest - 1, self.fewest + self.across, GAP_SHARE)

@@ -8,20 +8,10 @@ from ...topology.rips.cycles import Loops
 from ..delay_embedding import LAGS
 from ..laps import Laps
 from ..loop import Loop, LoopSearch, numbered_diagram
+from .cloud import Cloud
 from .passes import Passes
 
 NO_LAPS = Laps(0.0, np.nan, 0.0, [])
-
-
-@dataclass(frozen=True, eq=False)
-class Cloud:
-    """The moments among which a ring's bar was found."""
-
-    points: np.ndarray
-    """In the order of time."""
-    bars: Loops
-    void: tuple[float, float] | None = None
-    """The birth and death of the H2 bar, if its two rings form a torus."""
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -30,6 +20,9 @@ class Ring(Loop):
 
     travel: Passes
     cloud: Cloud
+    """The two rings of a pair share theirs."""
+    void: tuple[float, float] | None
+    """The birth and death of the H2 bar, if the pair is a torus."""
 
 
 def with_loops(search: LoopSearch, loops: list[Loop], bars: Loops) -> LoopSearch:

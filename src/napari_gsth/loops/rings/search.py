@@ -1,22 +1,18 @@
 """The search for rings: fit a shape, test the path on it, find its bar, and try the other cells."""
 
-from dataclasses import replace
-
 import numpy as np
 from threadpoolctl import threadpool_limits
 
 from ...progress import checkpoint
-from ...topology.diagrams import persistence_diagram
-from ...topology.rips.cycles import find_loops
 from ..laps import TURN, Stretches
-from ..longest_bar import evenly_spread
 from ..loop import Loop, LoopSearch
 from ..phase_locking import in_step
 from .activity import Activity, smoothed_activity
-from .passes import count_passes
+from .cloud import clear_void, cloud_of, cycles_round
+from .passes import Passes, count_passes
 from .path import Path, follow
-from .ring import NO_LAPS, Cloud, Ring, with_loops
-from .shapes import Shape, denoised, fit_shapes, tuning_strength
+from .ring import NO_LAPS, Ring, with_loops
+from .shapes import fit_shapes, tuning_strength
 
 FEWEST_CELLS, FEWEST_FRAMES = 5, 100
 
@@ -29,17 +25,16 @@ LEAST_P_VALUE = 0.001
 # Switching between a few held states draws a polygon, but only hurries along its sides.
 LEAST_EVENNESS = 0.13
 
-# A ring is travelled both ways if no more than this share of its quarter turns go one way.
-ONE_WAY = 0.75
+# Shares of the quarter turns. Beyond the first, a rhythm or a sequence that was found describes the path
+# better than a ring does. Beyond the second it is no ring at all, since it has one direction.
+ONE_WAY, NEVER_BACK = 0.75, 0.9
+# A rhythm that runs in this share of the frames is no chance spell.
+LASTING = 0.75
 
 # A cell is left out of later searches if it follows an earlier loop's phase this closely.
 TAKEN = 0.4
-
-CLOUD_POINTS = 750
-LANDMARKS = {1: 60, 2: 150}
-BARS_TRIED = 4
-# A torus's H2 bar is this many times as long as any other.
-CLEAR_VOID = 2.0
+# The cosine between the variances that two rings explain in each cell, from which on they share the cells.
+SAME_CELLS = 0.5
 
 
 def search_rings(
@@ -65,7 +60,7 @@ def search_rings(
             checkpoint("Looking for rings")
             for ring in _significant_rings(activity, free, alpha, 2**tried):
                 loops = _joined(loops, ring)[:max_loops]
-            left = free & ~_taken(activity, loops)
+            left = np.all([free, *(_strengths(activity, loop.phase) <= TAKEN for loop in loops)], axis=0)
             if not FEWEST_CELLS <= left.sum() < free.sum():
                 break
             free = left
@@ -74,81 +69,55 @@ def search_rings(
 
 
 def _significant_rings(activity: Activity, free: np.ndarray, alpha: float, correction: int) -> list[Ring]:
-    """The two rings of a torus, or else one ring, or none."""
+    """A pair of rings, or else one ring, or none."""
     for shape in fit_shapes(activity, free):
         path = follow(activity, shape)
         passes = count_passes(path, activity.stretch)
         p_value = max(one.p_value for one in passes) * CORRECTIONS[len(passes)] * correction
-        if p_value > alpha or min(one.evenness for one in passes) < LEAST_EVENNESS:
-            continue
-        moments, cloud = _cloud(path, shape)
-        rings, used = [], -1
-        for angle, one in zip(path.angles.T, passes, strict=True):
-            if one.forward < 0.5:
-                angle, one = -angle % TURN, one._replace(forward=1 - one.forward)
-            turns = [_winding(angle[moments[bar.path]]) for bar in cloud.bars[:BARS_TRIED]]
-            once = [index for index, turn in enumerate(turns) if abs(turn) == 1 and index != used]
-            if not once:
-                break
-            bar, used = cloud.bars[once[0]], once[0]
-            cycle = activity.frames[moments[bar.path[:: turns[used]]]]
-            phase = activity.in_frames(np.where(path.quiet, np.nan, angle))
-            rings.append(
-                Ring(
-                    bar.birth,
-                    bar.death,
-                    cycle,
-                    phase,
-                    NO_LAPS,
-                    1,
-                    max(p_value, LEAST_P_VALUE),
-                    "ring",
-                    travel=one,
-                    cloud=cloud,
-                )
-            )
-        else:
-            return rings if len(rings) == 1 else _named_torus(activity, rings, cloud)
+        is_continuous = min(one.evenness for one in passes) >= LEAST_EVENNESS
+        if p_value <= alpha and is_continuous and (rings := _rings(activity, path, passes, p_value)):
+            return rings
     return []
 
 
-def _cloud(path: Path, shape: Shape) -> tuple[np.ndarray, Cloud]:
-    """Moments on the shape, as many from seldom visited phases as they can give, and their bars."""
-    on = np.flatnonzero(path.on)
-    nodes = path.nodes[on]
-    share = max(CLOUD_POINTS // int(np.prod(shape.size)), 2)
-    groups = np.split(on[np.argsort(nodes, kind="stable")], np.cumsum(np.bincount(nodes))[:-1])
-    moments = np.sort(np.concatenate([group[evenly_spread(len(group), share)] for group in groups]))
-    points = denoised(path.points[moments])
-    return moments, Cloud(points, find_loops(points, max_points=LANDMARKS[len(shape.size)]))
+def _rings(activity: Activity, path: Path, passes: list[Passes], p_value: float) -> list[Ring]:
+    cloud = cloud_of(path)
+    angles = path.angles * [1 if one.forward >= 0.5 else -1 for one in passes] % TURN
+    phases = activity.in_frames(np.where(path.quiet[:, None], np.nan, angles)).T
+    void = clear_void(cloud) if len(phases) == 2 and _in_the_same_cells(activity, phases) else None
+    return [
+        Ring(
+            birth,
+            death,
+            activity.frames[cycle],
+            phase,
+            NO_LAPS,
+            1,
+            max(p_value, LEAST_P_VALUE),
+            "ring",
+            travel=one,
+            cloud=cloud,
+            void=void,
+        )
+        for (birth, death, cycle), phase, one in zip(
+            cycles_round(cloud, angles), phases, passes, strict=False
+        )
+    ]
 
 
-def _winding(phases: np.ndarray) -> int:
-    return round(np.angle(np.exp(1j * (np.roll(phases, -1) - phases))).sum() / TURN)
+def _in_the_same_cells(activity: Activity, phases: np.ndarray) -> bool:
+    """Whether it is the same cells that follow two phases, and not some the one and some the other."""
+    first, second = (_strengths(activity, phase) ** 2 for phase in phases)
+    return bool(first @ second > SAME_CELLS * np.linalg.norm(first) * np.linalg.norm(second))
 
 
-def _named_torus(activity: Activity, rings: list[Ring], cloud: Cloud) -> list[Ring]:
-    """Two rings are a torus if most of their cells follow both, and their cloud encloses one clear void."""
-    first, second = (_taken(activity, [ring]) for ring in rings)
-    if (first & second).sum() <= (first ^ second).sum():
-        return rings
-    diagram = persistence_diagram(cloud.points[cloud.bars.landmarks], "rips", 2)
-    voids = np.vstack([diagram[diagram[:, 0] == 2, 1:], np.zeros((2, 2))])
-    longest, next_longest = np.diff(voids[:2]).ravel()
-    if longest <= CLEAR_VOID * next_longest:
-        return rings
-    cloud = replace(cloud, void=tuple(voids[0].tolist()))
-    return [replace(ring, cloud=cloud) for ring in rings]
-
-
-def _taken(activity: Activity, loops: list[Loop]) -> np.ndarray:
-    """Which cells follow one of these loops."""
-    taken = np.zeros(activity.sample.shape[1], bool)
-    for loop in loops:
-        phase = loop.phase[activity.frames[activity.sampled]]
-        if (running := np.isfinite(phase)).any():
-            taken |= tuning_strength(activity.sample[running], phase[running]) > TAKEN
-    return taken
+def _strengths(activity: Activity, phase: np.ndarray) -> np.ndarray:
+    """How closely each cell follows a phase."""
+    phase = phase[activity.frames[activity.sampled]]
+    running = np.isfinite(phase)
+    if not running.any():
+        return np.zeros(activity.sample.shape[1])
+    return tuning_strength(activity.sample[running], phase[running])
 
 
 def _joined(loops: list[Loop], ring: Ring) -> list[Loop]:
@@ -158,7 +127,10 @@ def _joined(loops: list[Loop], ring: Ring) -> list[Loop]:
     has spells in which it happens to go one way, and these are the ring's.
     """
     twins = [loop for loop in loops if in_step(ring.phase, loop.phase) or in_step(-ring.phase, loop.phase)]
-    lasting = any(loop.kind != "sequence" and np.isfinite(loop.phase).mean() > ONE_WAY for loop in twins)
-    if twins and (lasting or ring.travel.forward > ONE_WAY or any(loop.kind == "ring" for loop in twins)):
+    is_listed = any(
+        loop.kind == "ring" or (loop.kind == "rhythm" and np.isfinite(loop.phase).mean() > LASTING)
+        for loop in twins
+    )
+    if is_listed or ring.travel.one_way > (ONE_WAY if twins else NEVER_BACK):
         return loops
     return [*(loop for loop in loops if loop not in twins), ring]
