@@ -21,10 +21,8 @@ GOLDEN = (np.sqrt(5) - 1) / 2
 
 
 class CircularCoordinate(NamedTuple):
-    birth: float
-    death: float
     landmarks: np.ndarray
-    """The windows whose Rips complex has the bar."""
+    """The windows whose Rips complex has the bar. None of them, if there is no bar."""
     phase: np.ndarray
     """Of every window, in either direction."""
     active: np.ndarray
@@ -33,25 +31,25 @@ class CircularCoordinate(NamedTuple):
 
 def circular_coordinate(windows: Windows) -> CircularCoordinate | None:
     circle = CircularCoordinate(*_circular_coordinate(windows.points, windows.sizes, windows.overlap))
-    return circle if circle.death else None
+    return circle if len(circle.landmarks) else None
 
 
 @fastmath_entry
 def _circular_coordinate(
     points: np.ndarray, sizes: np.ndarray, overlap: int
-) -> tuple[float, float, np.ndarray, np.ndarray, np.ndarray]:
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     active = sizes > QUIET * quantile(sizes, LOUD)
     sample = np.nonzero(active)[0]
     if len(sample) < FEWEST_WINDOWS:
-        return 0.0, 0.0, sample, sizes, active
+        return sample[:0], sizes, active
     sample = sample[evenly_spread(len(sample), SAMPLED)]
     sampled = points[sample]
     isolation = _isolation(distances_between(sampled, sampled), sample, overlap // 4)
     sample = sample[np.nonzero(isolation <= quantile(isolation, RECURRING))[0]]
     landmarks = sample[greedy_landmarks(points[sample], as_int(LANDMARKS))[0]]
     distances = distances_between(points, points[landmarks])
-    birth, death, phase, found = longest_bar_phase(distances[landmarks])
-    return birth, death * found, landmarks, blend_phase(distances, phase), active
+    _, _, phase, found = longest_bar_phase(distances[landmarks])
+    return landmarks if found else landmarks[:0], blend_phase(distances, phase), active
 
 
 @fastmath_step

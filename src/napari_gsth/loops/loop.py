@@ -1,4 +1,4 @@
-"""What a search for loops phasors on, and the untested search of the published recipe."""
+"""What a search for loops hands on, and the untested search of the published recipe."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -8,6 +8,7 @@ import numpy as np
 from ..topology.diagrams import diagram_rows
 from ..topology.rips.cycles import Loops, find_loops
 from .laps import Laps, Stretches, count_laps
+from .tuning import CellTuning
 
 # A bar is listed if it is at least this share of the longest.
 PROMINENT = 0.5
@@ -30,6 +31,8 @@ class Loop:
     kind: Kind = "rhythm"
     covariate: str | None = None
     """The covariate whose mean responses make this ring. None for a loop that the activity itself travels."""
+    tuning: CellTuning | None = None
+    """The cells' tuning to the phase, where the search has measured it."""
 
     def passes(self, alpha: float) -> bool:
         return self.p_value is not None and self.p_value <= alpha

@@ -27,9 +27,11 @@ class Participation:
     """Rows of source label, target label and strength: the edges along which activity passes."""
 
 
-def participation(signals: np.ndarray, phase: np.ndarray, graph: nx.Graph) -> Participation:
+def participation(
+    signals: np.ndarray, phase: np.ndarray, graph: nx.Graph, cells: CellTuning | None = None
+) -> Participation:
     """How each cell (a column of `signals`, a node of `graph`) takes part in a loop."""
-    cells = cell_tuning(signals, phase)
+    cells = cells or cell_tuning(signals, phase)
     angles = np.linspace(0, TURN, PHASE_STEPS, endpoint=False)
     waves = np.exp(-1j * np.arange(1, len(cells.sines) + 1)[:, None] * angles)
     peak = angles[(cells.sines.T.real @ waves.real - cells.sines.T.imag @ waves.imag).argmax(1)]

@@ -11,24 +11,12 @@ from .laps import Stretches
 from .longest_bar import LANDMARKS
 from .loop import Loop, LoopSearch, numbered_diagram
 from .phase_locking import HIGHEST_HARMONIC
-from .tuning import cell_tuning, mean_lap
+from .tuning import mean_lap
 
 SHORTEST_PERIOD = 4
 LAPS_NEEDED = 5
 """About the fewest laps with which a clear pattern passes the test."""
 FEWEST_FRAMES = 40
-
-# Among many cells, one or two fire in step with something by chance.
-FEWEST_CELLS = 3
-
-# The least share of a loop's travel that is net progress.
-ADVANCE = 0.6
-
-# A direction of the components belongs to a loop if the loop explains this share of its variance.
-OWNED = 0.2
-
-# What is left at this share of the components' size is rounding error, which can be perfectly rhythmic.
-NEGLIGIBLE = 1e-4
 
 
 def search_loops(
@@ -59,26 +47,21 @@ def search_loops(
             draws = max((surrogates + 1) * 2 ** (place - 1), int(np.ceil(2 ** (place + 1) / alpha))) - 1
             trial = Trial(draws, alpha, 2**place, (seed, place), high_pass)
             found = best_loop(rest, signals, stretches, searched, loops, trial)
-            if found is None or not _is_sound(found[0], signals) or (loops and not found[0].passes(alpha)):
+            if found is None:
                 break
-            loops.append(found[0])
-            diagrams.append(found[1])
-            if not found[0].passes(alpha):
+            loop, bars = found
+            if loops and not loop.passes(alpha):
                 break
-            rest = _without(rest, found[0])
+            loops.append(loop)
+            diagrams.append(bars)
+            if not loop.passes(alpha):
+                break
+            rest = _without(rest, loop)
     window = loops[0].window_frames if loops and loops[0].passes(alpha) else window_frames or LAGS
     diagram = numbered_diagram(diagrams[0] if diagrams else _plain_bars(rest, stretches), loops)
     widest = max((embedding.window_frames for embedding in searched), default=0)
     slowest = min(frames / LAPS_NEEDED, longest, 2 * widest)
     return LoopSearch(loops, diagram, window, (SHORTEST_PERIOD, slowest), high_pass.edge_frames)
-
-
-def _is_sound(loop: Loop, signals: np.ndarray) -> bool:
-    """Whether a loop has cells, and a phase that goes round more than it goes to and fro."""
-    steps = np.angle(np.exp(1j * np.diff(loop.phase)))
-    members = cell_tuning(signals, loop.phase).member.sum()
-    advances = np.nansum(steps) >= ADVANCE * np.nansum(np.abs(steps))
-    return bool(advances and members >= min(FEWEST_CELLS, signals.shape[1] / 4))
 
 
 def _plain_bars(components: np.ndarray, stretches: Stretches) -> Loops:
@@ -98,15 +81,9 @@ def _joined(components: np.ndarray, stretches: Stretches) -> np.ndarray:
 
 
 def _without(components: np.ndarray, loop: Loop) -> np.ndarray:
-    """The principal components of what a loop leaves.
-
-    Laps differ in strength, so subtracting the mean lap is not enough: the loop's own directions go too.
-    """
+    """The principal components of what a loop's mean lap leaves."""
     running = np.isfinite(loop.phase)
-    lap = mean_lap(components, np.nan_to_num(loop.phase), running, HIGHEST_HARMONIC) * running[:, None]
-    _, sizes, directions = np.linalg.svd(lap, full_matrices=False)
-    owned = directions[sizes**2 > OWNED * running.sum() * (components[running] @ directions.T).var(0)]
-    rest = components - lap
-    rest -= rest @ owned.T @ owned
+    lap = mean_lap(components, np.nan_to_num(loop.phase), running, HIGHEST_HARMONIC)
+    rest = components - lap * running[:, None]
     left, sizes, _ = np.linalg.svd(rest - rest.mean(0), full_matrices=False)
-    return left * np.where(sizes > NEGLIGIBLE * np.linalg.norm(components), sizes, 0)
+    return left * sizes

@@ -26,9 +26,6 @@ LONGEST_STEP = 2.0
 # samples, laps cannot be counted. This is the least mean cosine of a step.
 FOLLOWABLE = -0.15
 
-# Bars shorter than this, on a sphere of radius 1, have their evidence scaled down in proportion.
-PROMINENT = 0.2
-
 # How far, in radians, one lap's progress may differ from the last one's: a tight, a fair and a loose rhythm.
 PACE_TOLERANCES = (0.25, 0.5, 1.0)
 STRAY_LAPS = 0.2
@@ -49,10 +46,7 @@ def loop_statistics(windows: Windows, circle: CircularCoordinate | None) -> np.n
     if circle is None:
         return np.zeros(len(STATISTICS))
     # A predictive embedding distorts areas, so it cannot show order.
-    evidence = _statistics(
-        circle.phase, circle.active, windows.stack, windows.overlap, not windows.predictive
-    )
-    return evidence * min((circle.death - circle.birth) / PROMINENT, 1)
+    return _statistics(circle.phase, circle.active, windows.stack, windows.overlap, not windows.predictive)
 
 
 @fastmath_entry

@@ -44,7 +44,7 @@ def cell_tuning(signals: np.ndarray, phase: np.ndarray) -> CellTuning:
     multiples = range(1, len(HARMONIC_SHARES) + 1)
     sines = np.array([tuning(signals, multiple * phase) for multiple in multiples])
     laps = [tuning_by_lap(signals, phase, multiple) for multiple in multiples]
-    p_values = np.array([_p_value(*pair) for pair in zip(sines, laps, strict=True)])
+    p_values = np.array([mean_p_value(*pair) for pair in zip(sines, laps, strict=True)])
     p_values /= np.array(HARMONIC_SHARES)[:, None]
     clear = p_values <= _discovery_level(p_values.min(0))
     sines[1:] *= clear[1:]
@@ -52,7 +52,7 @@ def cell_tuning(signals: np.ndarray, phase: np.ndarray) -> CellTuning:
     return CellTuning(sines, laps[0], clear[0], strength, clear.any(0) & (strength >= LEAST_PARTICIPATION))
 
 
-def _p_value(sine: np.ndarray, laps: np.ndarray) -> np.ndarray:
+def mean_p_value(sine: np.ndarray, laps: np.ndarray) -> np.ndarray:
     """The F test that a complex mean is zero, which has this closed form."""
     freedom = max(len(laps) - 1, 1)
     return (1 + (np.abs(sine) / (standard_error(laps) + 1e-12)) ** 2 / freedom) ** -freedom
@@ -109,7 +109,4 @@ def repeats(components: np.ndarray, phase: np.ndarray, period: float) -> bool:
     if not np.isfinite(phase).any():
         return False
     laps = tuning_by_lap(components - local_mean(components, period), phase)
-    together, apart = np.abs(laps.sum(0)) ** 2, (np.abs(laps) ** 2).sum(0)
-    variance = components.var(0)
-    equally = 1 / np.where(variance > 0, variance, np.inf)  # for a faint rhythm beside strong activity
-    return bool(together.sum() > REPEATED * apart.sum() or together @ equally > REPEATED * (apart @ equally))
+    return bool(np.square(np.abs(laps.sum(0))).sum() > REPEATED * np.square(np.abs(laps)).sum())

@@ -53,7 +53,7 @@ class SweepFeatures(TransformerMixin, BaseEstimator):
             raise InputError(f"thresholds is {self.thresholds}. Give 1 or more, or a list of levels.")
         if counted:
             low, high = float(np.nanmin(images)), float(np.nanmax(images))
-            self.levels_ = np.linspace(low, high, int(thresholds) + 2)[1:-1]
+            self.levels_ = np.linspace(low, high, thresholds.item() + 2)[1:-1]
         else:
             self.levels_ = thresholds.ravel().astype(float)
         self.image_shape_ = images.shape[1:]
