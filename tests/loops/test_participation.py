@@ -1,15 +1,16 @@
 import networkx as nx
 import numpy as np
 import pytest
+from scipy.stats import binom
 
 from napari_gsth.loops.participation import participation
 
 PHASE = np.arange(800) * 2 * np.pi / 40 % (2 * np.pi)
 
 
-def cells(preferred, gains, noise=0.3):
+def cells(preferred, gains, noise=0.3, seed=0):
     signals = np.cos(PHASE[:, None] - preferred) * gains
-    return (signals + np.random.default_rng(0).normal(0, noise, signals.shape)).astype(np.float32)
+    return (signals + np.random.default_rng(seed).normal(0, noise, signals.shape)).astype(np.float32)
 
 
 def test_a_cells_phase_and_participation_are_those_of_its_sine():
@@ -25,8 +26,22 @@ def test_arrows_point_from_earlier_cells_to_later_ones():
     assert flow[:, :2].tolist() == [[label + 1, label] for label in range(10, 15)]
 
 
-def test_cells_that_fire_together_get_hardly_any_arrows():
-    assert len(participation(cells(np.zeros(100), 1), PHASE, nx.path_graph(100)).flow) <= 12
+def test_cells_that_fire_together_seldom_get_any_arrow():
+    graph = nx.convert_node_labels_to_integers(nx.grid_2d_graph(10, 10))
+    flows = [participation(cells(np.zeros(100), 1, seed=seed), PHASE, graph).flow for seed in range(200)]
+    assert sum(len(flow) > 0 for flow in flows) <= binom.ppf(0.99, 200, 0.05)
+
+
+def test_few_arrows_are_false_where_a_wave_crosses_half_the_tissue():
+    flow = participation(cells(0.15 * np.arange(400).clip(0, 200), 1), PHASE, nx.path_graph(400)).flow
+    true = (flow[:, 1] == flow[:, 0] + 1) & (flow[:, 1] <= 200)
+    assert true.sum() >= 190
+    assert (~true).mean() <= 0.05
+
+
+def test_the_variance_explained_is_that_of_the_members_sines():
+    found = participation(cells(np.arange(40.0), np.repeat([1, 0], 20), noise=0.5), PHASE, nx.empty_graph(40))
+    assert found.variance_explained == pytest.approx(0.5 / (0.5 + 0.5**2), abs=0.03)
 
 
 def test_few_outsiders_are_counted_among_the_members():

@@ -5,6 +5,7 @@ import pytest
 from scipy.signal import butter, sosfiltfilt
 
 from napari_gsth import Settings, analyze
+from napari_gsth.loops.search import search_loops
 from napari_gsth.progress import watching
 from napari_gsth.simulation.judging import faults
 from napari_gsth.simulation.traces import FILTERED, LOOP_KINDS, NULL_KINDS, simulate_traces
@@ -75,10 +76,61 @@ def test_cells_at_twice_the_rate_belong_to_the_slower_loop():
     assert loop.period_frames == pytest.approx(50, rel=0.03)
 
 
+def test_a_slow_and_a_fast_rhythm_that_all_cells_share_are_two_loops():
+    time = np.arange(900)[:, None]
+    traces = np.sin(2 * np.pi * time / 17.3) + 0.7 * np.sin(2 * np.pi * time / 61)
+    loops = significant(analyze(traces + np.random.default_rng(0).normal(0, 0.4, (900, 40)), QUICK))
+    assert sorted(loop.period_frames for loop in loops) == pytest.approx([17.3, 61], rel=0.03)
+
+
+@pytest.mark.parametrize("period", [20.3, 25.1, 29.4])
+def test_the_aliased_harmonics_of_a_sharp_wave_are_no_second_loop(period):
+    turns = (np.arange(400)[:, None] / period - np.linspace(0, 0.6, 45)) % 1
+    traces = np.exp(-turns / 0.2) * (1 - np.exp(-turns / 0.03))
+    (loop,) = significant(analyze(traces + np.random.default_rng(0).normal(0, 0.01, traces.shape), QUICK))
+    assert loop.period_frames == pytest.approx(period, rel=0.03)
+
+
+def test_quick_waves_along_seven_cells_are_counted_one_by_one():
+    rng = np.random.default_rng(0)
+    starts = np.cumsum(25 + rng.exponential(45, 27))
+    time, along = np.arange(starts[-1] + 50)[:, None], np.arange(7)
+    traces = sum(np.exp(-0.5 * ((time - start - 0.8 * along) / 4) ** 2) for start in starts)
+    traces += rng.normal(0, 0.03, traces.shape)
+    (loop,) = significant(analyze(traces, QUICK, positions=np.column_stack([along, 0 * along])))
+    assert (loop.kind, loop.laps) == ("sequence", pytest.approx(27, abs=1))
+
+
+def in_trials(traces, length):
+    """The significant loops of traces that are joined from trials."""
+    signals = ((traces - traces.mean(0)) / traces.std(0)).astype(np.float32)
+    left, sizes, _ = np.linalg.svd(signals, full_matrices=False)
+    trials = [(start, start + length) for start in range(0, len(traces), length)]
+    loops = search_loops((left * sizes)[:, :20], signals, trials, surrogates=99).loops
+    return [loop for loop in loops if loop.passes(0.05)]
+
+
+@pytest.mark.parametrize("spread", [0, 6])
+def test_a_rhythm_is_timed_within_trials_of_two_laps(spread):
+    rng = np.random.default_rng(0)
+    time = np.arange(1000) + np.repeat(np.cumsum(rng.integers(10, 200, 10)), 100)
+    angles = 2 * np.pi * time[:, None] / 50 - rng.uniform(0, spread, 40)
+    (loop,) = in_trials(np.sin(angles) + rng.normal(0, 0.3, angles.shape), 100)
+    assert (loop.kind, loop.laps.period_frames) == ("rhythm", pytest.approx(50, rel=0.03))
+    assert loop.laps.count == pytest.approx(20, abs=1)
+
+
+def test_trials_that_each_start_brighter_are_no_loop():
+    recordings = [simulate_traces("rare transients", seed=seed, frames=600).traces for seed in range(5)]
+    assert not any(
+        in_trials(traces + 2 * np.exp(-(np.arange(600)[:, None] % 40) / 12), 40) for traces in recordings
+    )
+
+
 def test_the_sentence_gives_period_laps_cells_and_p_value():
     traces = np.hstack([sines(30), np.zeros((600, 10))])
     result = analyze(traces, Settings(trajectory={"method": "pca"}), frame_rate=2)
-    assert result.loops[0].sentence == "Loop 1 repeats every 15.0 s, 20 times, in 40 of 50 cells (p = 0.01)."
+    assert result.loops[0].sentence == "Loop 1 repeats every 15.0 s, 20 times, in 40 of 50 cells (p ≤ 0.01)."
 
 
 def test_the_loops_bar_is_in_the_diagram():
@@ -115,6 +167,17 @@ def test_the_result_does_not_depend_on_the_number_of_threads():
 def test_real_rhythms_have_their_known_periods(shared_data, name, period):
     (loop,) = significant(analyze(shared_data / name, QUICK))
     assert loop.period_frames == pytest.approx(period, rel=0.1)
+
+
+@pytest.mark.parametrize(("name", "laps"), [("worm_a", 26), ("larva_one_side", 27)])
+def test_real_sequences_have_their_known_laps(shared_data, name, laps):
+    (loop,) = significant(analyze(shared_data / f"populations/{name}.npy", QUICK))
+    assert (loop.kind, loop.laps) == ("sequence", pytest.approx(laps, rel=0.2))
+
+
+def test_a_cycle_of_orientations_is_found_behind_the_rhythm_of_its_trials(shared_data):
+    loops = significant(analyze(shared_data / "populations/mouse_gratings.npy", QUICK))
+    assert [loop.period_frames for loop in loops[:2]] == pytest.approx([48, 192], rel=0.02)
 
 
 def test_spontaneous_assemblies_in_the_tectum_are_no_loop(shared_data):

@@ -8,7 +8,7 @@ from napari_gsth.loops.surrogates import Surrogates
 
 
 def draws(components, count=20):
-    surrogates = Surrogates(components - components.mean(0), UNFILTERED)
+    surrogates = Surrogates(components, [(0, len(components))], UNFILTERED)
     return np.array([surrogates.draw(np.random.default_rng(seed)) for seed in range(count)])
 
 

@@ -31,6 +31,10 @@ COMPONENTS = {"signed": 20, "traces": 20, "published": 100}
 # A low-pass coefficient is an average over some fifty cells, so little is lost by pooling this many.
 POOL_CELLS = 12
 
+# In a graph of up to so many cells, that average is the mean of all. Adding weight to the mean alone would
+# flatten a wave towards cells that fire at once, so its low-pass takes only so many steps, and is not pooled.
+SMALL_GRAPH, SMALL_GRAPH_STEPS = 24, 2
+
 # Low-pass coefficients count this much more than the frame. More would find fainter waves, but would
 # lose faint patterns whose cells are scattered among others.
 LOW_PASS_WEIGHT = 1.5
@@ -74,24 +78,25 @@ def _describer(graph: nx.Graph, features: Features) -> tuple[Callable[[np.ndarra
     # With neighbours near each other in memory, a large graph is walked more than twice as fast.
     order = reverse_cuthill_mckee(walk, symmetric_mode=True)
     walk = walk[order][:, order]
-    pools = _pools(walk) * np.float32(LOW_PASS_WEIGHT)
-    low_pass, steps = pools, LOW_PASS_STEPS
+    pool_cells, steps = (1, SMALL_GRAPH_STEPS) if len(graph) <= SMALL_GRAPH else (POOL_CELLS, LOW_PASS_STEPS)
+    low_pass = _pools(walk, pool_cells) * np.float32(LOW_PASS_WEIGHT)
     if len(graph) <= DENSE_CELLS:
-        low_pass, steps = pools.toarray(), 0
-        for _ in range(LOW_PASS_STEPS):
+        low_pass = low_pass.toarray()
+        for _ in range(steps):
             low_pass = low_pass @ walk
+        steps = 0
 
     def signed(block: np.ndarray) -> np.ndarray:
         pooled = (low_pass @ diffuse(walk, layer, steps) for layer in layers(walk, block[order]))
         return np.vstack([block, *pooled])
 
-    return signed, len(graph) + COEFFICIENTS * pools.shape[0]
+    return signed, len(graph) + COEFFICIENTS * low_pass.shape[0]
 
 
-def _pools(walk: sparse.csr_array) -> sparse.csr_array:
+def _pools(walk: sparse.csr_array, size: int) -> sparse.csr_array:
     """Orthonormal rows that each add up a cluster of nearby cells. Cells with no neighbour are in none."""
     cells = walk.shape[0]
-    centres = np.flatnonzero(np.diff(walk.indptr) > 1)[::POOL_CELLS]
+    centres = np.flatnonzero(np.diff(walk.indptr) > 1)[::size]
     if not len(centres):
         return sparse.csr_array((0, cells), dtype=np.float32)
     _, _, nearest = dijkstra(walk, indices=centres, unweighted=True, min_only=True, return_predecessors=True)

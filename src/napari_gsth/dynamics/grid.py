@@ -26,9 +26,12 @@ class Grid:
     stretches: Stretches
 
     @classmethod
-    def of(cls, analysed: np.ndarray, clock: Clock | None) -> "Grid":
+    def of(cls, analysed: np.ndarray, clock: Clock | None, block_frames: int | None = None) -> "Grid":
+        """A stretch ends at a pause, at frames that are left out, and after each of the blocks, if any."""
         ticks = analysed if clock is None else (clock.times[analysed] - clock.times[0]) * clock.frame_rate
         gaps = (np.diff(analysed) > 1) | (np.diff(ticks) > LONGEST_BRIDGE + 1.5)
+        if block_frames:
+            gaps |= np.diff(analysed // block_frames) > 0
         unbroken = np.split(ticks, np.flatnonzero(gaps) + 1)
         parts = [np.linspace(run[0], run[-1], round(np.ptp(run)) + 1) for run in unbroken]
         even = np.concatenate(parts)

@@ -17,7 +17,6 @@ DELAYED_COMPONENTS = 10
 # The test centres each window. The picture keeps part of the mean, so that lasting states still lie apart.
 CENTRING = 0.5
 
-FITTED_FRAMES = {method: most for method, (_, most) in EMBEDDINGS.items()}
 PLACED_AMONG = 4
 PLACED_AT_ONCE = 20_000
 

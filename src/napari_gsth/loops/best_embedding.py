@@ -7,23 +7,23 @@ import numpy as np
 from ..progress import track
 from ..topology.rips.cycles import Loops, find_loops
 from .delay_embedding import Embedding, running_totals
-from .frame_phase import HARMONICS, direction, follow, frame_phase
+from .frame_phase import direction, follow, frame_phase
 from .high_pass import HighPass
 from .laps import Stretches, count_laps
 from .loop import Loop
-from .phase_locking import harmonic, is_fundamental, is_new
+from .phase_locking import foretold, unexplained
 from .significance import embed_with_phase, max_t_test
-from .statistics import LEAST_SPREAD, STATISTICS, TIMING_STATISTICS, loop_statistics
+from .statistics import STATISTICS, TIMING_STATISTICS, loop_statistics
 from .surrogates import Surrogates
-from .tuning import cell_tuning, mean_lap, repeats
+from .tuning import HARMONICS, cell_tuning, mean_lap, repeats
 
 SEARCHED_COMPONENTS = 8
 
 # A score for timing that noise seldom reaches in any embedding. A loop without it has only order to show.
 KEEPS_TIME = 4.0
 
-# A long window can impose a beat on irregular laps, but its phase then explains much less.
-EXPLAINS_AS_MUCH = 0.6
+# An embedding shows the same loop as another, or its fundamental, if it foretells this much of its phase.
+SAME_LOOP = 0.6
 
 # Among many cells, one or two fire in step with something by chance.
 FEWEST_CELLS = 3
@@ -57,40 +57,26 @@ def best_loop(
             continue
         phase, active, period = frame_phase(windows, circle, stretches)
         phase[~active] = np.nan
-        if repeats(components, phase, period) and is_new(phase, earlier, signals):
-            evidence[place], candidates[place] = statistics, phase
+        if repeats(components, phase, period):
+            evidence[place] = unexplained(statistics, phase, earlier, signals)
+        if evidence[place].any():
+            candidates[place] = phase
     if not candidates:
         return None
     level = trial.alpha / trial.factor
-    surrogates = Surrogates(strongest, trial.high_pass)
+    surrogates = Surrogates(strongest, stretches, trial.high_pass)
     scores, p_values = max_t_test(
         evidence, surrogates, stretches, searched, draws=trial.draws, level=level, seed=trial.seed
     )
     best, keeps_time = max(candidates, key=lambda place: scores[place].max()), False
     p_value = min(max([trial.factor * p_values[best], *(loop.p_value or 0 for loop in earlier)]), 1)
     if p_value <= trial.alpha:
-        best, keeps_time = _clearest(best, candidates, evidence, scores, strongest)
+        # A harmonic makes more laps, so it can score highest. Of a rhythm's phases, the truest explains most.
+        kin = [place for place, phase in candidates.items() if foretold(candidates[best], phase) > SAME_LOOP]
+        keeps_time = scores[[best, *kin], :TIMING_STATISTICS].max() >= KEEPS_TIME
+        if keeps_time:
+            best = max([best, *kin], key=lambda place: _explained(strongest, candidates[place]))
     return _loop_of(strongest, signals, stretches, searched[best], float(p_value), keeps_time)
-
-
-def _clearest(
-    best: int, phases: dict[int, np.ndarray], evidence: np.ndarray, scores: np.ndarray, components: np.ndarray
-) -> tuple[int, bool]:
-    """The embedding that shows the best embedding's loop most truly, and whether that loop keeps time."""
-    explained = {place: _explained(components, phase) for place, phase in phases.items()}
-    # A harmonic makes more laps, so it can score higher. Its fundamental explains more.
-    slower = [place for place, phase in phases.items() if is_fundamental(phase, phases[best])]
-    best = max([best, *slower], key=explained.__getitem__)
-    # Where laps keep time, the embedding that shows it best has also counted them best.
-    timed = [
-        place
-        for place, phase in phases.items()
-        if scores[place, :TIMING_STATISTICS].max() >= KEEPS_TIME
-        and explained[place] >= EXPLAINS_AS_MUCH * explained[best]
-        and harmonic(phase, phases[best]) == 1
-    ]
-    timing = (evidence / LEAST_SPREAD)[:, :TIMING_STATISTICS].sum(1)
-    return max(timed, key=timing.__getitem__, default=best), bool(timed)
 
 
 def _explained(components: np.ndarray, phase: np.ndarray) -> float:

@@ -55,6 +55,8 @@ class Windows(NamedTuple):
     """Their lengths before scaling; 0 for a window that would span a gap."""
     centres: np.ndarray
     """The frame at the middle of each, with fractions."""
+    stretch: np.ndarray
+    """The stretch in which each starts, counted from 0."""
     stack: np.ndarray
     """The windows before they are reduced: LAGS values of the first component, then of the second..."""
     overlap: int
@@ -100,7 +102,7 @@ def delay_embed(totals: np.ndarray, stretches: Stretches, embedding: Embedding) 
 @fastmath_entry
 def _delay_embed(
     totals: np.ndarray, joins: np.ndarray, length: float, predictive: bool
-) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, int]:
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.ndarray, int]:
     lag = length / LAGS
     stride = int(max(min(WANTED_WINDOWS * lag / (len(totals) - 1) + 0.5, lag, 4.0), 1.0))
     series = _binned(totals, lag, lag / stride)
@@ -112,7 +114,8 @@ def _delay_embed(
     for row in range(len(stack)):
         sizes[row] = np.sqrt(_dot(stack[row], stack[row]))
         centres[row] = row * lag / stride + (length - 1) / 2
-    _clip_sizes(stack, sizes, _clear_of(joins, centres, length))
+    stretch, clear = _among_joins(joins, centres, length)
+    _clip_sizes(stack, sizes, clear)
     axes, strengths = _leading_axes(
         _lagged_covariances(stack, LAGS * stride) if predictive else _covariance(stack)
     )
@@ -121,7 +124,7 @@ def _delay_embed(
         weight = strengths[axis] ** 0.25 if predictive else 1.0
         for row in range(len(stack)):
             points[row, axis] = weight * _dot(stack[row], axes[axis])
-    return points, _to_unit_length(points), centres, stack, LAGS * stride
+    return points, _to_unit_length(points), centres, stretch, stack, LAGS * stride
 
 
 @fastmath_step
@@ -159,14 +162,15 @@ def _half_whiten(series: np.ndarray, stride: int) -> None:
 
 
 @fastmath_step
-def _clear_of(joins: np.ndarray, centres: np.ndarray, length: float) -> np.ndarray:
-    """Which windows, with the frame of smoothing at each end, lie within one stretch."""
-    clear, join = np.empty(len(centres), np.bool_), 0
+def _among_joins(joins: np.ndarray, centres: np.ndarray, length: float) -> tuple[np.ndarray, np.ndarray]:
+    """The stretch in which each window starts, and whether it ends there, with a frame of smoothing."""
+    stretch, clear, join = np.empty(len(centres), np.int64), np.empty(len(centres), np.bool_), 0
     for row in range(len(centres)):
         while join < len(joins) and joins[join] - 0.5 <= centres[row] - length / 2 - 1:
             join += 1
+        stretch[row] = join
         clear[row] = join == len(joins) or joins[join] - 0.5 >= centres[row] + length / 2 + 1
-    return clear
+    return stretch, clear
 
 
 @fastmath_step

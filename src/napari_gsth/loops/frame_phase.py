@@ -8,9 +8,7 @@ from .laps import TURN, Stretches, count_laps
 from .longest_bar import CircularCoordinate
 from .loop import Kind
 from .statistics import travel, typical_lap
-from .tuning import local_mean, mean_lap
-
-HARMONICS = 4
+from .tuning import HARMONICS, local_mean, mean_lap
 
 # The loop runs where the components match the mean lap at least this well, as a share of the match
 # where it is good. The match is taken over a lap and a half.
@@ -30,7 +28,9 @@ def frame_phase(
 ) -> tuple[np.ndarray, np.ndarray, float]:
     """Each frame's phase, not wrapped and growing; whether its window is active; and a lap's frames."""
     travelled = travel(circle.phase, circle.active)
-    period = typical_lap(travelled, circle.active) * (windows.centres[1] - windows.centres[0])
+    period = typical_lap(travelled, circle.active, windows.stretch) * (
+        windows.centres[1] - windows.centres[0]
+    )
     forward = circle.phase * direction(circle)
     phase, active = np.zeros(stretches[-1][1]), np.zeros(stretches[-1][1], bool)
     for start, stop in stretches:
@@ -40,6 +40,8 @@ def frame_phase(
             # No window is centred near the ends, so there the phase goes on at its usual pace.
             beyond = frames - frames.clip(times[0], times[-1])
             phase[start:stop] = np.interp(frames, times, np.unwrap(forward[known])) + beyond * TURN / period
+            if start:  # go on from the turn in which the last stretch ended
+                phase[start:stop] += TURN * np.ceil((phase[:start].max() - phase[start]) / TURN)
             active[start:stop] = np.interp(frames, windows.centres[inside], circle.active[inside]) >= 0.5
     return phase, active, period
 

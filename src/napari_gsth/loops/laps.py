@@ -21,11 +21,13 @@ class Laps:
     """1 less the typical change from one lap to the next, pauses included: 0 for random times."""
     whole: list[tuple[int, int]]
     """The (start, stop) frames of each whole lap."""
+    interval_frames: float | None = None
+    """The mean time from one lap's start to the next, pauses included, if any stretch has a whole lap."""
 
 
 def count_laps(phase: np.ndarray, stretches: Stretches) -> Laps:
     """The laps of a phase that grows with time, and is NaN while the loop does not run."""
-    count, lengths, changes, whole = 0.0, [], [], []
+    count, lengths, spans, whole = 0.0, [], [], []
     for start, stop in stretches:
         frames = start + np.flatnonzero(np.isfinite(phase[start:stop]))
         if len(frames) < 2:
@@ -34,13 +36,14 @@ def count_laps(phase: np.ndarray, stretches: Stretches) -> Laps:
         count += turns[-1] - turns[0]
         marks = np.interp(np.arange(np.ceil(turns[0]), turns[-1]), turns, np.arange(len(frames)))
         lengths += np.diff(marks).tolist()
-        spans = np.diff(np.interp(marks, np.arange(len(frames)), frames))
-        changes += (2 * np.abs(np.diff(spans)) / (spans[1:] + spans[:-1])).tolist()
+        spans += np.diff(np.interp(marks, np.arange(len(frames)), frames)).tolist()
         rows = np.ceil(marks).astype(int)
         whole += [(int(frames[first]), int(frames[after - 1]) + 1) for first, after in pairwise(rows)]
     period = _typical(np.array(lengths)) if lengths else np.isfinite(phase).sum() / max(count, 1)
+    changes = [2 * abs(after - before) / (after + before) for before, after in pairwise(spans)]
     regularity = max(1 - np.median(changes), 0) if changes else 0
-    return Laps(float(count), float(period), float(regularity), whole)
+    interval = float(np.mean(spans)) if spans else None
+    return Laps(float(count), float(period), float(regularity), whole, interval)
 
 
 def _typical(lengths: np.ndarray) -> float:

@@ -33,6 +33,13 @@ class Loop:
     """The covariate whose mean responses make this ring. None for a loop that the activity itself travels."""
     tuning: CellTuning | None = None
     """The cells' tuning to the phase, where the search has measured it."""
+    covariate: str | None = None
+    """The covariate whose mean responses make this ring. None for a loop that the activity itself travels."""
+
+    @property
+    def interval_frames(self) -> float | None:
+        """From the start of one pass to the start of the next. The pauses of a rhythm are not counted."""
+        return {"rhythm": self.laps.period_frames, "sequence": self.laps.interval_frames}.get(self.kind)
 
     def passes(self, alpha: float) -> bool:
         return self.p_value is not None and self.p_value <= alpha

@@ -4,16 +4,17 @@ from dataclasses import dataclass
 
 import networkx as nx
 import numpy as np
+from scipy.special import stdtr
 
 from .laps import TURN
-from .tuning import CellTuning, cell_tuning, standard_error
+from .tuning import CellTuning, cell_tuning, discovery_level, standard_error, variance_explained
 
 PHASE_STEPS = 180
 
-# Neighbours pass activity on if one follows the other by less than a quarter of a lap...
+# Neighbours pass activity on if one follows the other by less than a quarter of a lap.
 LONGEST_LAG = TURN / 4
-# ...and by more than this many standard errors, so that cells that fire together get no arrows.
-LAG_ERRORS = 2.0
+FALSE_ARROWS = 0.05
+"""The share of arrows that are expected between cells that fire together in truth."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,17 +26,29 @@ class Participation:
     member: np.ndarray
     flow: np.ndarray
     """Rows of source label, target label and strength: the edges along which activity passes."""
+    variance_explained: float | None = None
+    """The share of the members' variance that the phase foretells in frames that were not fitted."""
 
 
 def participation(
-    signals: np.ndarray, phase: np.ndarray, graph: nx.Graph, cells: CellTuning | None = None
+    signals: np.ndarray,
+    phase: np.ndarray,
+    graph: nx.Graph,
+    cells: CellTuning | None = None,
+    *,
+    rests: bool = False,
 ) -> Participation:
-    """How each cell (a column of `signals`, a node of `graph`) takes part in a loop."""
+    """How each cell (a column of `signals`, a node of `graph`) takes part in a loop.
+
+    `cells` is their tuning, if that is known. `rests` says that the frames without a phase are the rests
+    between the loop's passes, and so part of its pattern.
+    """
     cells = cells or cell_tuning(signals, phase)
     angles = np.linspace(0, TURN, PHASE_STEPS, endpoint=False)
     waves = np.exp(-1j * np.arange(1, len(cells.sines) + 1)[:, None] * angles)
     peak = angles[(cells.sines.T.real @ waves.real - cells.sines.T.imag @ waves.imag).argmax(1)]
-    return Participation(peak, cells.strength, cells.member, _flow(graph, peak, cells))
+    explained = variance_explained(signals[:, cells.member], phase, rests=rests)
+    return Participation(peak, cells.strength, cells.member, _flow(graph, peak, cells), explained)
 
 
 def state_contrast(signals: np.ndarray, inside: np.ndarray) -> np.ndarray:
@@ -49,10 +62,12 @@ def _flow(graph: nx.Graph, peak: np.ndarray, cells: CellTuning) -> np.ndarray:
     source, target = nx.to_scipy_sparse_array(graph).nonzero()
     lag = np.angle(sine[target] * sine[source].conj())
     both = np.minimum(strength[source], strength[target])
-    follows = (lag > 0) & (lag < LONGEST_LAG) & (np.sin(peak[target] - peak[source]) > 0)
-    kept = np.flatnonzero((both > 0) & follows)
-    source, target = source[kept], target[kept]
+    tested = np.flatnonzero((both > 0) & (lag > 0))  # each edge once, from its earlier end
+    source, target, lag = source[tested], target[tested], lag[tested]
     # How early or late each cell is in each lap. What both ends of an edge share cancels.
     slips = (cells.laps / np.where(strength > 0, sine, 1).astype(np.complex64)).imag
-    sure = lag[kept] > LAG_ERRORS * standard_error(slips[:, target] - slips[:, source])
-    return np.column_stack([labels[source], labels[target], both[kept]])[sure]
+    error = standard_error(slips[:, target] - slips[:, source]) + 1e-12
+    p_values = 2 * stdtr(max(len(slips) - 1, 1), -lag / error)  # Student's t
+    sure = p_values <= discovery_level(p_values, FALSE_ARROWS)
+    follows = (lag < LONGEST_LAG) & (np.sin(peak[target] - peak[source]) > 0)
+    return np.column_stack([labels[source], labels[target], both[tested]])[sure & follows]

@@ -1,21 +1,16 @@
 """Whether two phases are one rhythm. Phases are per frame, and NaN where they do not run."""
 
 from itertools import combinations, product
-from math import isclose
 
 import numpy as np
 
 from .laps import TURN
 from .loop import Loop
-from .tuning import tuning
-
-HIGHEST_HARMONIC = 8
+from .statistics import TIMING_STATISTICS
+from .tuning import HIGHEST_HARMONIC, fourier_basis, mean_lap, tuning, variance_explained
 
 # Two phases are locked if their difference, after multiplying one by a whole number, is this steady.
 LOCKED = 0.3
-
-# The share of laps that two embeddings of one pattern may count differently.
-MISCOUNTED = 0.1
 
 # Parts of one tissue slip against each other. In the same cells, a phase that gains or loses
 # less than this share of a turn in each lap is still the same rhythm.
@@ -28,30 +23,49 @@ SAME_CELLS, SAME_TIME = 0.2, 0.5
 DWARFED = 20
 
 
-def is_new(phase: np.ndarray, earlier: list[Loop], signals: np.ndarray) -> bool:
-    """Whether a phase is more than what the earlier loops leave behind, or a beat of two of them."""
+def unexplained(
+    statistics: np.ndarray, phase: np.ndarray, earlier: list[Loop], signals: np.ndarray
+) -> np.ndarray:
+    """An embedding's statistics, with 0 for those that the remains of earlier loops could give."""
     beats = (
         a * first.phase + b * second.phase
         for first, second in combinations(earlier, 2)
         for a, b in product((-2, -1, 1, 2), repeat=2)
     )
-    is_beat = any(phase_locking_value(phase - beat) > LOCKED for beat in beats)
-    return not is_beat and not any(_is_left_by(phase, loop, signals) for loop in earlier)
+    if any(phase_locking_value(phase - beat) > LOCKED for beat in beats):
+        return np.zeros_like(statistics)
+    for loop in earlier:
+        ratio = _power_ratio(loop, phase, signals)
+        if ratio > DWARFED or foretold(phase, loop.phase) > LOCKED**2:
+            return np.zeros_like(statistics)
+        if ratio > SAME_CELLS:
+            if _returns_with(phase, loop):
+                return np.zeros_like(statistics)
+            # What a wave leaves behind still travels, so only a timing of its own makes a new loop.
+            statistics = statistics * (np.arange(len(statistics)) < TIMING_STATISTICS)
+    return statistics
 
 
 def in_step(first: np.ndarray, second: np.ndarray) -> bool:
     """Whether one phase is the other, or a harmonic of it."""
-    return bool(harmonic(first, second) or harmonic(second, first))
+    return any(
+        phase_locking_value(fast - multiple * slow) > LOCKED
+        for fast, slow in ((first, second), (second, first))
+        for multiple in range(1, HIGHEST_HARMONIC + 1)
+    )
 
 
-def _is_left_by(phase: np.ndarray, loop: Loop, signals: np.ndarray) -> bool:
-    if in_step(phase, loop.phase):
-        return True
-    if np.isfinite(phase + loop.phase).sum() < SAME_TIME * np.isfinite(phase).sum():
-        return False
-    new, old = (np.abs(tuning(signals, one)) ** 2 for one in (phase, loop.phase))
-    ratio = new @ old / (new @ new)  # of the loop's power to the phase's, in the cells that follow the phase
-    return ratio > DWARFED or (ratio > SAME_CELLS and _returns_with(phase, loop))
+def _power_ratio(loop: Loop, phase: np.ndarray, signals: np.ndarray) -> float:
+    """A loop's power over a phase's own, in the cells that follow the phase. 0 if they run at other times."""
+    running, both = np.isfinite(phase), np.isfinite(phase + loop.phase)
+    if both.sum() < SAME_TIME * running.sum():
+        return 0.0
+    # Taking the loop's mean lap out of the phasors is the same as taking it out of every cell.
+    phasors = np.where(running[:, None], fourier_basis(phase, 1), 0)
+    phasors[both] -= mean_lap(phasors, np.nan_to_num(loop.phase), both, HIGHEST_HARMONIC)[both]
+    phasors[running] -= phasors[running].mean(0)
+    new = np.square(phasors.T.astype(signals.dtype) @ signals / running.sum()).sum(0)
+    return float(new @ np.abs(tuning(signals, loop.phase)) ** 2 / (new @ new))
 
 
 def _returns_with(phase: np.ndarray, loop: Loop) -> bool:
@@ -65,21 +79,12 @@ def _returns_with(phase: np.ndarray, loop: Loop) -> bool:
     return bool(goes_round and abs(np.angle(np.nansum(slips))) < SLIP * TURN)
 
 
-def is_fundamental(slow: np.ndarray, fast: np.ndarray) -> bool:
-    """Whether each lap of `slow` holds the same number of laps of `fast`, and more than one.
-
-    Locking alone does not show it: a long window runs irregular laps together, now two and now three.
-    """
-    multiple, shared = harmonic(fast, slow), np.isfinite(fast + slow)
-    return multiple > 1 and isclose(
-        np.ptp(np.unwrap(fast[shared])), multiple * np.ptp(np.unwrap(slow[shared])), rel_tol=MISCOUNTED
-    )
-
-
-def harmonic(fast: np.ndarray, slow: np.ndarray) -> int:
-    """How many laps `fast` makes in step with each lap of `slow`; 0 if they are not in step."""
-    locking = [phase_locking_value(fast - multiple * slow) for multiple in range(1, HIGHEST_HARMONIC + 1)]
-    return int(np.argmax(locking)) + 1 if max(locking) > LOCKED else 0
+def foretold(phase: np.ndarray, other: np.ndarray) -> float:
+    """From 0 to 1, how far a phase is a function of another, however unevenly either grows."""
+    running = np.isfinite(phase)
+    if not np.isfinite(other[running]).any():
+        return 0.0
+    return variance_explained(fourier_basis(phase[running], 1), other[running])
 
 
 def phase_locking_value(difference: np.ndarray) -> float:

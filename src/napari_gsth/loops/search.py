@@ -10,8 +10,7 @@ from .high_pass import UNFILTERED, estimate_high_pass
 from .laps import Stretches
 from .longest_bar import LANDMARKS
 from .loop import Loop, LoopSearch, numbered_diagram
-from .phase_locking import HIGHEST_HARMONIC
-from .tuning import mean_lap
+from .tuning import HIGHEST_HARMONIC, mean_lap
 
 SHORTEST_PERIOD = 4
 LAPS_NEEDED = 5
@@ -38,7 +37,7 @@ def search_loops(
     """
     frames, longest = len(components), max(stop - start for start, stop in stretches)
     searched = embeddings(frames, longest, window_frames) if frames >= FEWEST_FRAMES else []
-    rest = _joined(components, stretches)
+    rest = components - components.mean(0, dtype=float)
     loops: list[Loop] = []
     diagrams: list[Loops] = []
     with threadpool_limits(1):  # the products are small, and the surrogates have the threads
@@ -70,14 +69,6 @@ def _plain_bars(components: np.ndarray, stretches: Stretches) -> Loops:
         running_totals(strongest_of(components)), stretches, Embedding(LAGS, predictive=False)
     )
     return find_loops(windows.points[windows.sizes > 0], max_points=LANDMARKS)
-
-
-def _joined(components: np.ndarray, stretches: Stretches) -> np.ndarray:
-    """The components with no step between stretches, which surrogates would scatter about as noise."""
-    joined = components.astype(float)
-    for start, stop in stretches[1:]:
-        joined[start:stop] += joined[start - 1] - joined[start]
-    return joined - joined.mean(0)
 
 
 def _without(components: np.ndarray, loop: Loop) -> np.ndarray:

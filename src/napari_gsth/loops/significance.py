@@ -47,9 +47,11 @@ def max_t_test(
         return [loop_statistics(*embed_with_phase(totals, stretches, embedding)) for embedding in embeddings]
 
     pool = [list(evidence)]
+    next_look = BATCH
     for drawn, statistics in enumerate(parallel_map(of_surrogate, range(draws), "Testing against noise"), 1):
         pool.append(statistics)
-        if drawn % BATCH == 0 or drawn == draws:
+        if drawn in (next_look, draws):
+            next_look += max(BATCH, drawn // 10)  # each look reads all the draws so far
             scores = _studentized(np.array(pool))
             rivals = surrogates.shortfall * scores[1:].max(axis=(1, 2))
             beaten = (rivals >= scores[0].max(axis=1)[:, None]).sum(axis=1)

@@ -2,6 +2,7 @@
 
 A long bar is no evidence: smooth noise has them, and so has any transient that happens twice.
 What noise lacks is laps that keep time, or laps in which the cells fire in the same order.
+The time between two stretches is unknown, so no lap is timed across a pause.
 """
 
 import numpy as np
@@ -46,12 +47,14 @@ def loop_statistics(windows: Windows, circle: CircularCoordinate | None) -> np.n
     if circle is None:
         return np.zeros(len(STATISTICS))
     # A predictive embedding distorts areas, so it cannot show order.
-    return _statistics(circle.phase, circle.active, windows.stack, windows.overlap, not windows.predictive)
+    return _statistics(
+        circle.phase, circle.active, windows.stretch, windows.stack, windows.overlap, not windows.predictive
+    )
 
 
 @fastmath_entry
 def _statistics(
-    phase: np.ndarray, active: np.ndarray, stack: np.ndarray, overlap: int, order: bool
+    phase: np.ndarray, active: np.ndarray, stretch: np.ndarray, stack: np.ndarray, overlap: int, order: bool
 ) -> np.ndarray:
     evidence, travelled = np.zeros(len(STATISTICS)), travel(phase, active)
     if travelled[-1] < FEWEST_LAPS * TURN:
@@ -61,13 +64,13 @@ def _statistics(
         if active[i]:
             phasors[i] = complex(np.cos(np.float32(phase[i])), np.sin(np.float32(phase[i])))
             steps += i > 0 and active[i - 1]
-    if _autocovariance(phasors, as_int(1)).real < FOLLOWABLE * steps:
+    if _autocovariance(phasors, stretch, as_int(1)).real < FOLLOWABLE * steps:
         return evidence
-    period = typical_lap(travelled, active)
+    period = typical_lap(travelled, active, stretch)
     # Windows that overlap are alike by construction, so laps are compared at least most of a window apart.
     laps_apart = int(np.ceil(0.75 * overlap / period))
-    evidence[0] = _steady_pace(phase, travelled, active, period, laps_apart)
-    evidence[1] = _phase_autocorrelation(phasors, active, period, laps_apart)
+    evidence[0] = _steady_pace(phase, travelled, active, stretch, period, laps_apart)
+    evidence[1] = _phase_autocorrelation(phasors, active, stretch, period, laps_apart)
     evidence[2] = _order(stack, active, travelled) if order else 0.0
     return evidence
 
@@ -88,32 +91,45 @@ def travel(phase: np.ndarray, active: np.ndarray) -> np.ndarray:
 
 
 @fastmath_entry
-def typical_lap(travelled: np.ndarray, active: np.ndarray) -> float:
-    """The median time, in windows, to travel one turn further."""
+def typical_lap(travelled: np.ndarray, active: np.ndarray, stretch: np.ndarray) -> float:
+    """The median time, in windows, to travel one turn further. The mean, if no stretch holds a turn."""
     lengths, count, furthest, end = np.empty(len(travelled)), 0, 0.0, 0
+    steps = 0
     for start in range(len(travelled)):
+        steps += start > 0 and active[start - 1] and active[start]
         furthest = max(furthest, travelled[start])
         while end < len(travelled) and travelled[end] < furthest + TURN:
             end += 1
-        if active[start] and end < len(travelled):
+        if active[start] and end < len(travelled) and stretch[end] == stretch[start]:
             early = (travelled[end] - furthest - TURN) / (travelled[end] - travelled[end - 1])
             lengths[count] = end - start - early
             count += 1
-    return quantile(lengths[:count], 0.5)
+    return quantile(lengths[:count], 0.5) if count else steps * TURN / travelled[-1]
 
 
 @fastmath_step
 def _steady_pace(
-    phase: np.ndarray, travelled: np.ndarray, active: np.ndarray, period: float, laps_apart: int
+    phase: np.ndarray,
+    travelled: np.ndarray,
+    active: np.ndarray,
+    stretch: np.ndarray,
+    period: float,
+    laps_apart: int,
 ) -> float:
-    """The best stretch's log-likelihood that each lap keeps the last one's pace, against a random phase."""
+    """The best episode's log-likelihood that each lap keeps the last one's pace, against a random phase."""
     lag, best = round(period * laps_apart), 0.0
+    # From each start: how far the phase is, one lag later, from where it was, and how far it has travelled.
+    slips, progress, moving, count = np.empty(len(phase)), np.empty(len(phase)), active.copy(), 0
+    for i in range(len(phase) - lag):
+        if stretch[i] == stretch[i + lag]:
+            slips[count], progress[count] = phase[i + lag] - phase[i], travelled[i + lag] - travelled[i]
+            moving[count] = active[i] and active[i + lag]
+            count += 1
     for tolerance in PACE_TOLERANCES:
         peak, run = (1 - STRAY_LAPS) * np.sqrt(TURN) / tolerance, 0.0
-        for i in range(len(phase) - 2 * lag):
-            going = travelled[i + 2 * lag] - travelled[i] > 1.3 * laps_apart * TURN
-            if going and active[i] and active[i + lag] and active[i + 2 * lag]:
-                miss = _wrapped(phase[i] - 2 * phase[i + lag] + phase[i + 2 * lag]) / tolerance
+        for i in range(count - lag):
+            if moving[i] and moving[i + lag] and progress[i] + progress[i + lag] > 1.3 * laps_apart * TURN:
+                miss = _wrapped(slips[i + lag] - slips[i]) / tolerance
                 run += np.log(np.float32(STRAY_LAPS + peak * np.exp(np.float32(-0.5 * miss * miss))))
             else:
                 run -= PAUSE_PENALTY
@@ -123,7 +139,9 @@ def _steady_pace(
 
 
 @fastmath_step
-def _phase_autocorrelation(phasors: np.ndarray, active: np.ndarray, period: float, laps_apart: int) -> float:
+def _phase_autocorrelation(
+    phasors: np.ndarray, active: np.ndarray, stretch: np.ndarray, period: float, laps_apart: int
+) -> float:
     """How well the phase foretells itself a few laps ahead, which adds up faint laps that pace cannot."""
     total, count = 0j, 0
     for i in range(len(phasors)):
@@ -133,15 +151,15 @@ def _phase_autocorrelation(phasors: np.ndarray, active: np.ndarray, period: floa
         phasors[i] -= total / count * active[i]
     agreement = 0.0
     for extra in range(AUTOCORRELATION_LAGS):
-        agreement += abs(_autocovariance(phasors, round(period * (laps_apart + extra))))
+        agreement += abs(_autocovariance(phasors, stretch, round(period * (laps_apart + extra))))
     return agreement / np.sqrt(count * round(period * laps_apart))
 
 
 @fastmath_step
-def _autocovariance(phasors: np.ndarray, lag: int) -> complex:
+def _autocovariance(phasors: np.ndarray, stretch: np.ndarray, lag: int) -> complex:
     total = 0j
     for i in range(len(phasors) - lag):
-        total += phasors[i + lag] * phasors[i].conjugate()
+        total += phasors[i + lag] * phasors[i].conjugate() * (stretch[i] == stretch[i + lag])
     return total
 
 

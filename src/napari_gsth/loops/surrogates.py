@@ -11,6 +11,7 @@ from scipy import fft
 from scipy.optimize import isotonic_regression
 
 from .high_pass import HighPass
+from .laps import Stretches
 
 # A rhythm also has little power below it, and would pass for filtered noise if the fitted knee were kept.
 # At a third of it, noise that lost its baseline is still matched, and rhythms stay as easy to find.
@@ -24,7 +25,8 @@ RINGING = 1.8
 class Surrogates:
     """Draws surrogates of frames x components that have been through the high-pass filter `high_pass`."""
 
-    def __init__(self, components: np.ndarray, high_pass: HighPass) -> None:
+    def __init__(self, components: np.ndarray, stretches: Stretches, high_pass: HighPass) -> None:
+        components = _joined(components, stretches)
         self._frames = frames = len(components)
         self.shortfall = 1.0 if high_pass.edge_frames is None else RINGING
         """How many times higher than a surrogate a recording may score although nothing recurs in it."""
@@ -44,6 +46,14 @@ class Surrogates:
         return fft.irfft(fft.rfft(self._innovations[:, order]) * self._response, self._length)[
             :, : self._frames
         ].T
+
+
+def _joined(components: np.ndarray, stretches: Stretches) -> np.ndarray:
+    """The components with no step between stretches, which surrogates would scatter about as noise."""
+    joined = components.copy()
+    for start, stop in stretches[1:]:
+        joined[start:stop] += joined[start - 1] - joined[start]
+    return joined - joined.mean(0)
 
 
 def _uncorrelated(innovations: np.ndarray) -> np.ndarray:

@@ -9,6 +9,13 @@ from .laps import TURN
 
 MOST_BLOCKS = 40
 
+# So many harmonics give the shape of a lap, and so many all that is worth taking out of a recording.
+HARMONICS, HIGHEST_HARMONIC = 4, 8
+
+FOLDS = 10
+RIDGE = 1.0
+"""In frames."""
+
 # The laps of a pattern add up in step, so their sum has up to as many times their separate power as there
 # are laps. Cells that drift independently give principal components that resemble perfect sines, and
 # these reach about 1.3. Spontaneous activity with each cell shifted in time reaches about 2.
@@ -46,7 +53,7 @@ def cell_tuning(signals: np.ndarray, phase: np.ndarray) -> CellTuning:
     laps = [tuning_by_lap(signals, phase, multiple) for multiple in multiples]
     p_values = np.array([mean_p_value(*pair) for pair in zip(sines, laps, strict=True)])
     p_values /= np.array(HARMONIC_SHARES)[:, None]
-    clear = p_values <= _discovery_level(p_values.min(0))
+    clear = p_values <= max(discovery_level(p_values.min(0), FALSE_MEMBERS), STRICTEST)
     sines[1:] *= clear[1:]
     strength = np.minimum(np.sqrt(2 * (np.abs(sines) ** 2).sum(0) / np.maximum(variance, 1e-12)), 1)
     return CellTuning(sines, laps[0], clear[0], strength, clear.any(0) & (strength >= LEAST_PARTICIPATION))
@@ -58,10 +65,10 @@ def mean_p_value(sine: np.ndarray, laps: np.ndarray) -> np.ndarray:
     return (1 + (np.abs(sine) / (standard_error(laps) + 1e-12)) ** 2 / freedom) ** -freedom
 
 
-def _discovery_level(p_values: np.ndarray) -> float:
-    """Benjamini and Hochberg's threshold: the more cells take part, the less it asks of each."""
-    levels = FALSE_MEMBERS * np.arange(1, len(p_values) + 1) / len(p_values)
-    return float(levels[np.sort(p_values) <= levels].max(initial=STRICTEST))
+def discovery_level(p_values: np.ndarray, rate: float) -> float:
+    """Benjamini and Hochberg's threshold for p-values, at this false discovery rate. 0 if none passes."""
+    levels = rate * np.arange(1, len(p_values) + 1) / len(p_values)
+    return float(levels[np.sort(p_values) <= levels].max(initial=0))
 
 
 def standard_error(laps: np.ndarray) -> np.ndarray:
@@ -89,12 +96,41 @@ def tuning_by_lap(signals: np.ndarray, phase: np.ndarray, multiple: int = 1) -> 
     return np.array([tuning(signals[span], multiple * phase[span]) for span in spans], np.complex64)
 
 
+def fourier_basis(phase: np.ndarray, harmonics: int) -> np.ndarray:
+    """Columns of the cosine and sine of the phase, then of twice the phase, and so on."""
+    return np.exp(1j * phase[:, None] * np.arange(1, harmonics + 1)).view(float)
+
+
 def mean_lap(signals: np.ndarray, phase: np.ndarray, fitted: np.ndarray, harmonics: int) -> np.ndarray:
     """The part of the signals that is a function of a phase without gaps, learnt from the `fitted` frames."""
-    angles = phase[:, None] * np.arange(1, harmonics + 1)
-    waves = np.hstack([np.cos(angles), np.sin(angles)])
+    waves = fourier_basis(phase, harmonics)
     waves -= waves[fitted].mean(0)
     return waves @ np.linalg.lstsq(waves[fitted], signals[fitted], rcond=1e-3)[0]
+
+
+def variance_explained(signals: np.ndarray, phase: np.ndarray, *, rests: bool = False) -> float:
+    """The share of the columns' variance, over all frames, that their mean lap foretells.
+
+    Each of FOLDS blocks of time is foretold from the others, so the phase need make no laps. Frames without
+    a phase are foretold by the mean of all frames, or by their own mean if the loop `rests` there.
+    """
+    running = np.isfinite(phase)
+    waves = fourier_basis(phase[running], HIGHEST_HARMONIC)
+    design = np.zeros((len(phase), waves.shape[1] + 1), signals.dtype)
+    design[running, 1:] = waves - waves.mean(0)
+    if rests:
+        design[:, 0] = running - running.mean()
+    centred = signals - signals.mean(0)
+    cuts = np.searchsorted(np.cumsum(running), running.sum() * np.arange(1, FOLDS) / FOLDS)
+    folds = list(zip(np.split(design, cuts), np.split(centred, cuts), strict=True))
+    grams, crosses = (
+        np.array([x.T @ x for x, _ in folds], float),
+        np.array([x.T @ y for x, y in folds], float),
+    )
+    # The ridge keeps the curve near the mean at phases that the other blocks never visit.
+    fits = np.linalg.solve(grams.sum(0) - grams + RIDGE * np.eye(design.shape[1]), crosses.sum(0) - crosses)
+    gain = (fits * (2 * crosses - grams @ fits)).sum()  # |y|^2 - |y - Xb|^2
+    return float(np.clip(gain / (np.einsum("ij,ij->", centred, centred, dtype=float) or 1), 0, 1))
 
 
 def local_mean(values: np.ndarray, frames: float) -> np.ndarray:

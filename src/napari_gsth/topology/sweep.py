@@ -50,7 +50,7 @@ class SweepFeatures(TransformerMixin, BaseEstimator):
         if not isinstance(self.bands, int | np.integer) or self.bands < 1:
             raise InputError(f"bands is {self.bands!r}. A sweep needs at least one band: give a count.")
         if not thresholds.size or (counted and thresholds < 1):
-            raise InputError(f"thresholds is {self.thresholds}. Give 1 or more, or a list of levels.")
+            raise InputError(f"thresholds is {self.thresholds!r}. Give 1 or more, or a list of levels.")
         if counted:
             low, high = float(np.nanmin(images)), float(np.nanmax(images))
             self.levels_ = np.linspace(low, high, thresholds.item() + 2)[1:-1]
