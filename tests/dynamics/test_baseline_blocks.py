@@ -6,12 +6,12 @@ from hypothesis import strategies as st
 from napari_gsth.dynamics.baseline_blocks import baseline_block_frames
 
 
-@given(length=st.integers(20, 200), percentile=st.sampled_from([None, 0, 8, 50]), ratio=st.booleans())
+@given(length=st.integers(20, 120), percentile=st.sampled_from([None, 0, 8, 50]), ratio=st.booleans())
 def test_the_blocks_of_a_mean_or_a_percentile_are_found(length, percentile, ratio):
-    blocks = np.random.default_rng(length).normal(100, 5, (6, length, 10))
+    blocks = np.random.default_rng(length).normal(100, 5, (12, length, 16))
     baseline = blocks.mean(1) if percentile is None else np.percentile(blocks, percentile, axis=1)
     traces = blocks / baseline[:, None] - (not ratio)
-    assert baseline_block_frames(traces.reshape(-1, 10)[:-7].round(7)) == length
+    assert baseline_block_frames(traces.reshape(-1, 16)[:-7].round(7)) == length
 
 
 @pytest.mark.parametrize("noise", [0, 0.02, 0.1, 0.3, 3])

@@ -49,4 +49,4 @@ def test_separate_clouds_are_pieces_whose_bars_name_them():
 
 
 def test_every_method_of_the_settings_has_an_embedding():
-    assert set(get_args(TrajectorySettings.model_fields["method"].annotation)) == set(EMBEDDINGS)
+    assert set(get_args(TrajectorySettings.model_fields["method"].annotation)) == {*EMBEDDINGS, "autoencoder"}

@@ -55,9 +55,14 @@ EMBEDDINGS: dict[str, tuple[Callable[[np.ndarray, Options], np.ndarray], int | N
     "umap": (_umap, 2000),
     "tsne": (_tsne, 2000),
 }
-"""For each `trajectory.method`: its function, and the most frames that it lays out, if not all."""
+"""For each `trajectory.method`: its function, and the most frames that it lays out, if not all.
+
+The autoencoder is not among them, as it needs the cells' signals.
+"""
 
 
 def fitted_frames(method: str, quick: bool) -> int | None:
     """The most frames that a method lays out, if not all. The others are placed among their nearest."""
-    return None if method == "phate" and not quick else EMBEDDINGS[method][1]
+    if method == "autoencoder" or (method == "phate" and not quick):
+        return None
+    return EMBEDDINGS[method][1]

@@ -39,10 +39,9 @@ def persistence_gradient(mean_laps: np.ndarray, laps_in_window: float) -> np.nda
         phases = (np.arange(LANDMARKS) + rng.random(LANDMARKS)) / LANDMARKS
         delayed = TURN * (phases[:, None] + laps_in_window * np.arange(LAGS) / LAGS)
         windows = fourier_basis(delayed.ravel(), HARMONICS).reshape(LANDMARKS, LAGS, -1)
-        edges = (windows[:, None] - windows).reshape(LANDMARKS**2, LAGS, -1)
-        lengths = np.sqrt((edges @ gram * edges).sum((1, 2)).clip(0))
-        for birth, death in find_loops(lengths.reshape(LANDMARKS, LANDMARKS), distances=True).diagram[:1]:
-            for length, sign in ((death, 1), (birth, -1)):
-                edge = edges[np.abs(lengths - length).argmin()]
-                form += sign * edge.T @ edge / length
+        chords = windows[:, None] - windows
+        lengths = np.sqrt((chords @ gram * chords).sum((2, 3)).clip(0))
+        for birth, death in find_loops(lengths, distances=True).critical_edges[:1]:
+            for (u, v), sign in ((death, 1), (birth, -1)):
+                form += sign * chords[u, v].T @ chords[u, v] / lengths[u, v]
     return (form @ mean_laps * mean_laps).sum(0) / SAMPLES

@@ -29,8 +29,6 @@ class Loop:
     window_frames: int
     p_value: float | None
     kind: Kind = "rhythm"
-    covariate: str | None = None
-    """The covariate whose mean responses make this ring. None for a loop that the activity itself travels."""
     tuning: CellTuning | None = None
     """The cells' tuning to the phase, where the search has measured it."""
     covariate: str | None = None

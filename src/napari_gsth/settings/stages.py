@@ -81,7 +81,7 @@ class LoopSettings(Section):
 
 
 class TrajectorySettings(Section):
-    method: Literal["phate", "pca", "umap", "tsne"] = setting(
+    method: Literal["phate", "pca", "umap", "tsne", "autoencoder"] = setting(
         "phate", "Embedding", "How the frames are laid out in three dimensions. The test does not use it."
     )
     neighbours: int = setting(
@@ -91,5 +91,11 @@ class TrajectorySettings(Section):
         True,
         "Quick PHATE",
         "Embed a few hundred landmark frames and place the rest among them. Off uses PHATE's own defaults.",
+        advanced=True,
+    )
+    map: Path | None = setting(
+        None,
+        "Saved map",
+        "For the autoencoder: a result of the same cells, whose map is applied in place of training one.",
         advanced=True,
     )

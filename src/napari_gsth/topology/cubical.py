@@ -9,10 +9,11 @@ from numpy.typing import ArrayLike
 from ..errors import InputError
 from .arguments import real_array
 from .diagrams import stacked
+from .voxels import rank_pairs
 
 # The bits of a float64 that a float32 leaves empty.
 PLACE_BITS = np.int64(2**29 - 1)
-# By dimensions. A volume takes gudhi about 400 bytes a voxel, and an image about 30 a pixel.
+# By dimensions. A volume takes about 400 bytes a voxel, and an image about 30 a pixel.
 MOST_PIXELS = {2: 2**28, 3: 2**24}
 OUTSIDE = np.finfo(np.float32).max
 
@@ -77,7 +78,24 @@ def placed_bars(image: np.ndarray) -> PlacedBars:
     return PlacedBars(dimensions[kept], pixels.take(kept, axis=0), lengths[kept])
 
 
+def critical_pixels(image: np.ndarray) -> list[np.ndarray]:
+    """For each dimension, the pixels of birth and death of the finite bars, in the flattened image."""
+    _check_shape(image.shape)
+    values = image.ravel()
+    order = np.argsort(values)
+    if image.ndim == 3:
+        pairs = rank_pairs(order, image.shape)
+    else:
+        ranks = np.empty(values.size)
+        ranks[order] = np.arange(values.size)
+        pairs = [bars[np.isfinite(bars[:, 1])].astype(int) for bars in _bars(ranks.reshape(image.shape))]
+    return [pixels[values[pixels[:, 1]] > values[pixels[:, 0]]] for pixels in map(order.take, pairs)]
+
+
 def _bars(values: np.ndarray) -> list[np.ndarray]:
+    if values.ndim == 3:
+        bars = [values.ravel()[pixels] for pixels in critical_pixels(values)]
+        return [np.vstack([(values.min(), np.inf), bars[0]]), *bars[1:]]
     persistence = CubicalPersistence(list(range(values.ndim)), homology_coeff_field=2)
     return [np.reshape(bars, (-1, 2)) for bars in persistence.fit([]).transform([values])[0]]
 

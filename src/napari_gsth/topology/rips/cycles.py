@@ -12,7 +12,7 @@ from ...errors import InputError
 from ...progress import checkpoint, track
 from ..arguments import real_array
 from .circular import blend_phase, class_phase
-from .filtration import sorted_edges
+from .filtration import ends, sorted_edges
 from .landmarks import COORDINATES_PER_SLICE, choose_landmarks, distances_between
 from .persistence import BIRTH, DEATH, MERGES, OUT_OF_ROOM, Record, advance, new_sweep, record_of
 from .representatives import Tracer, odd_edges
@@ -95,6 +95,19 @@ class Loops(Sequence[Cycle]):
             birth, death = self.diagram[index].tolist()
             self._cycles[bar] = Cycle(birth, death, odd_edges(path), path)
         return self._cycles[bar]
+
+    @property
+    def critical_edges(self) -> np.ndarray:
+        """(k, 2, 2): for each bar, the two points of the edge of its birth, and those of its death."""
+        return self._ends(self._record.classes[self._classes][:, [BIRTH, DEATH]])
+
+    @property
+    def merging_edges(self) -> np.ndarray:
+        """(k, 2): the two points of the edge at each of `merges`. They form the minimum spanning tree."""
+        return self._ends(np.flatnonzero(self._record.apexes == MERGES))
+
+    def _ends(self, edges: np.ndarray) -> np.ndarray:
+        return self.landmarks[np.stack(ends(self._record.edges, edges), axis=-1)]  # type: ignore[arg-type]
 
     def phase(self, index: int) -> np.ndarray:
         """Where every point lies round a bar's loop, in radians from 0 to 2 pi. Point 0 has phase 0."""

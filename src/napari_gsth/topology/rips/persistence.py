@@ -18,6 +18,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...compiled import UNLIMITED, as_int, entry, inner, step
+from ..union_find import root
 from .bitsets import NONE, add, first_common, holds, lowest, words_for
 from .cocycles import FULL, Cocycles, add_edge, no_cocycles, substitute, touching
 from .filtration import Edges, ends
@@ -99,17 +100,9 @@ def advance(sweep: Sweep, edges: Edges, start: int, effort: int) -> int:
 @inner
 def _merge(parents: np.ndarray, u: int, v: int) -> bool:
     """Join the components of two points. False if they were one already."""
-    u, v = _root(parents, u), _root(parents, v)
+    u, v = root(parents, u), root(parents, v)
     parents[u] = v
     return u != v
-
-
-@inner
-def _root(parents: np.ndarray, point: int) -> int:
-    while parents[point] != point:
-        parents[point] = parents[parents[point]]
-        point = parents[point]
-    return point
 
 
 @inner
