@@ -120,6 +120,10 @@ class LoopSummary(_Record):
         return f"loop{self.id}_phase"
 
     @property
+    def influence_column(self) -> str:
+        return f"loop{self.id}_influence"
+
+    @property
     def participation_column(self) -> str:
         return f"loop{self.id}_participation"
 

@@ -19,3 +19,8 @@ def test_the_blocks_of_a_mean_or_a_percentile_are_found(length, percentile, rati
 def test_a_rhythm_has_no_blocks(shape, noise):
     wave = shape(np.sin(2 * np.pi * (np.arange(1000)[:, None] + 0.5) / 40))
     assert baseline_block_frames(wave + np.random.default_rng(0).normal(0, noise, (1000, 20))) is None
+
+
+def test_deconvolved_events_that_keep_time_have_no_blocks():
+    events = (np.arange(2000)[:, None] - np.arange(20)) % 30 == 0
+    assert baseline_block_frames(events * np.random.default_rng(0).lognormal(size=events.shape)) is None

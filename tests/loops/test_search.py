@@ -127,10 +127,28 @@ def test_trials_that_each_start_brighter_are_no_loop():
     )
 
 
+def test_the_steps_of_a_baseline_taken_block_by_block_are_no_loop():
+    blocks = simulate_traces("bleaching", seed=4, frames=1000).traces.reshape(20, 50, -1)
+    traces = blocks / np.percentile(blocks, 10, axis=1, keepdims=True) - 1
+    result = analyze(traces.reshape(1000, -1), QUICK)
+    assert not significant(result)
+    assert any("a new baseline every 50 frames" in note for note in result.summary.warnings)
+
+
+def test_a_sequence_has_a_length_and_an_interval():
+    recording = simulate_traces("irregular", period_frames=40)
+    (loop,) = significant(run(recording))
+    assert loop.interval_frames == pytest.approx(800 / recording.loops[0].laps, rel=0.1)
+    assert 10 < loop.period_frames < 20  # the cells fire in the middle of a pass of 20 frames
+
+
 def test_the_sentence_gives_period_laps_cells_and_p_value():
     traces = np.hstack([sines(30), np.zeros((600, 10))])
     result = analyze(traces, Settings(trajectory={"method": "pca"}), frame_rate=2)
-    assert result.loops[0].sentence == "Loop 1 repeats every 15.0 s, 20 times, in 40 of 50 cells (p ≤ 0.01)."
+    assert result.loops[0].sentence == (
+        "Loop 1 repeats every 15.0 s, 20 times, in 40 of 50 cells, "
+        "and explains 66% of their variance (p ≤ 0.01)."
+    )  # 0.5 / (0.5 + 0.25), less the error of fitting
 
 
 def test_the_loops_bar_is_in_the_diagram():

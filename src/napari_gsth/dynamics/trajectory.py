@@ -44,7 +44,7 @@ def embed(
     points = _placed(described, fitted, _layout(described[fitted], method, Options(neighbours, quick, seed)))
     points = np.pad(points - points.mean(0), ((0, 0), (0, 3 - points.shape[1])))
     points /= np.sqrt((points**2).sum(1).mean()) or 1
-    return points, _neighbours_kept(described, points)
+    return points, neighbours_kept(described, points)
 
 
 def delayed(components: np.ndarray, stretches: Stretches, window_frames: int) -> np.ndarray:
@@ -77,7 +77,7 @@ def _placed(described: np.ndarray, fitted: np.ndarray, layout: np.ndarray) -> np
     return np.vstack([among.predict(described[start : start + PLACED_AT_ONCE]) for start in starts])
 
 
-def _neighbours_kept(described: np.ndarray, points: np.ndarray) -> float:
+def neighbours_kept(described: np.ndarray, points: np.ndarray) -> float:
     """Trustworthiness (Venna and Kaski, 2001) of a sample of frames."""
     from sklearn.manifold import trustworthiness
 

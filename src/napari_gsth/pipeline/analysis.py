@@ -10,6 +10,7 @@ import numpy as np
 from ..annotations import runs
 from ..clock import Clock
 from ..dynamics import graph as graphs
+from ..dynamics.baseline_blocks import baseline_block_frames
 from ..dynamics.features import frame_components
 from ..dynamics.grid import LONGEST_BRIDGE, Grid
 from ..dynamics.normalisation import normalise
@@ -17,6 +18,7 @@ from ..dynamics.trajectory import embed
 from ..errors import InputError
 from ..io.movies.movie import Movie
 from ..loops.centres import find_centres
+from ..loops.influence import influence
 from ..loops.laps import Stretches
 from ..loops.loop import Loop, LoopSearch, prominent_loops
 from ..loops.participation import Participation, participation
@@ -112,9 +114,12 @@ def link_cells(request: Request, recording: Recording, cells: Cells) -> Network:
 def scatter_frames(request: Request, recording: Recording, traces: Traces, network: Network) -> Features:
     settings = request.settings.scattering
     clock = clock_of(recording, request.settings) or Clock.in_frames(recording.ticks)
-    grid = Grid.of(_chosen_frames(request, traces), clock)
+    block_frames = baseline_block_frames(traces.fluorescence)
+    grid = Grid.of(_chosen_frames(request, traces), clock, block_frames)
     values = grid.resample(traces.fluorescence[:, network.columns])
     signals, normalisation, notes = normalise(values, grid.places, settings.normalisation)
+    if block_frames:
+        notes += (f"The traces get a new baseline every {block_frames} frames. No lap spans such a step.",)
     components = frame_components(network.graph, signals, settings.features, seed=request.settings.seed)
     return Features(grid, signals, components, normalisation, notes)
 
@@ -156,7 +161,9 @@ def map_loops(
         if loop.kind == "ring":
             part = ring_participation(signals, loop.phase)
         else:
-            part = participation(signals, loop.phase, network.graph)
+            part = participation(
+                signals, loop.phase, network.graph, loop.tuning, rests=loop.kind == "sequence"
+            )
         passed = loop.passes(settings.alpha)
         cause = artefact_of(loop, part) if passed else None
         significant = passed and cause is None
@@ -166,7 +173,7 @@ def map_loops(
             if significant and cells.placed
             else []
         )
-        mapped.append(MappedLoop(loop, part, cause, significant, centres))
+        mapped.append(MappedLoop(loop, part, cause, significant, centres, influence(signals, loop)))
     return Loops(search, mapped)
 
 

@@ -169,6 +169,7 @@ def _cell_table(
         columns[f"loop{number}_phase"] = mapped.cells.phase
         columns[f"loop{number}_participation"] = mapped.cells.strength
         columns[f"loop{number}_member"] = mapped.cells.member
+        columns[f"loop{number}_influence"] = mapped.influence
     states = frames["state"].to_numpy()[features.frames]
     common = pd.Series(states[states >= 0]).value_counts().index[:CONTRASTED_STATES]
     if len(common) > 1:
@@ -186,7 +187,7 @@ def _loop_summary(
     frame_rate: float | None,
 ) -> LoopSummary:
     loop, of_row = mapped.loop, grid.frames
-    period, interval = (None, None) if loop.kind == "ring" else (loop.laps.period_frames, None)
+    period, interval = None if loop.kind == "ring" else loop.laps.period_frames, loop.interval_frames
     return LoopSummary(
         id=number,
         kind=loop.kind,
@@ -201,7 +202,7 @@ def _loop_summary(
         period_seconds=period / frame_rate if period and frame_rate else None,
         interval_frames=interval,
         interval_seconds=interval / frame_rate if interval and frame_rate else None,
-        variance_explained=None,
+        variance_explained=mapped.cells.variance_explained,
         ring=ring_evidence(loop, loops),
         centres=[Centre(x=one.x, y=one.y, winding=one.winding) for one in mapped.centres],
         regularity=None if loop.kind == "ring" else loop.laps.regularity,

@@ -30,6 +30,7 @@ class MappedLoop:
     artefact: Artefact | None
     significant: bool
     centres: list[PhaseCentre]
+    influence: np.ndarray
 
 
 class Statement(NamedTuple):
