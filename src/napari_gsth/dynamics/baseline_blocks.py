@@ -23,7 +23,7 @@ def baseline_block_frames(traces: np.ndarray) -> int | None:
     """The length of the blocks of frames x cells, if each had its own mean or percentile for a baseline."""
     cells = traces[:SAMPLED_FRAMES, evenly_spread(traces.shape[1], SAMPLED_CELLS)].astype(float)
     cells = cells[:, np.ptp(cells, axis=0) > 0]
-    if cells.shape[1] < FEWEST_CELLS:
+    if cells.shape[1] < FEWEST_CELLS or len(cells) < FEWEST_BLOCKS * SHORTEST_BLOCK:
         return None
     lengths = np.arange(SHORTEST_BLOCK, len(cells) // FEWEST_BLOCKS + 1)
     for baseline in (0, 1):  # of dF/F, and of F/F0
