@@ -37,6 +37,7 @@ nav:
       - toolbox/cubical.md
       - toolbox/sweep.md
       - toolbox/decoding.md
+  - learning.md
   - method.md
   - artefacts.md
   - exact-cycles.md
@@ -54,3 +55,4 @@ nav:
       - benchmarks/window.md
       - benchmarks/cohort.md
       - benchmarks/toolbox.md
+      - benchmarks/learning.md

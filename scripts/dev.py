@@ -68,7 +68,7 @@ def demo() -> None:
 
 def test(cellpose: bool, for_pytest: list[str]) -> None:
     install_system_packages(QT_LIBRARIES if has_display() else f"{QT_LIBRARIES} {VIRTUAL_DISPLAY}")
-    install("test", *["cellpose"] * cellpose)
+    install("test", *(["cellpose", "learn"] if cellpose else []))
     run(TOOLS / "ruff", "check", ".")
     run(TOOLS / "ruff", "format", "--check", ".")
     run(TOOLS / "mypy")
@@ -96,7 +96,9 @@ def docs() -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("task", choices=("demo", "test", "docs"))
-    parser.add_argument("--cellpose", action="store_true", help="also install and test Cellpose (5.5 GB)")
+    parser.add_argument(
+        "--cellpose", action="store_true", help="also install and test what needs PyTorch (5.5 GB)"
+    )
     options, others = parser.parse_known_args()
     if sys.version_info < (3, 11):  # noqa: UP036
         sys.exit("napari-gsth needs Python 3.11 or newer.")

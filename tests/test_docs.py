@@ -5,6 +5,7 @@ import inspect
 import re
 import runpy
 import shutil
+from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
@@ -21,6 +22,11 @@ PUBLIC = {name: getattr(gsth, name) for name in gsth.__all__}
 PUBLIC |= {"Plots": Plots} | {
     f"plot.{name}": one for name, one in inspect.getmembers(Plots) if name[0] != "_"
 }
+HAS_TORCH = find_spec("torch") is not None
+if HAS_TORCH:
+    from napari_gsth import learn
+
+    PUBLIC |= {f"learn.{name}": getattr(learn, name) for name in learn.__all__}
 # A block that needs a cluster, or the reader's own files, follows the line <!-- not run: the reason -->.
 EXAMPLE = re.compile(r"(?<!-->\n)^```python\n(.*?)^```", re.DOTALL | re.MULTILINE)
 PAGES = {
@@ -68,6 +74,8 @@ def test_a_public_name_can_be_used_from_its_docstring(name, result, gratings, be
 
 @pytest.mark.parametrize("page", PAGES)
 def test_the_python_examples_of_a_page_run_in_order(page, beside_the_samples):
+    if page == "docs/learning.md" and not HAS_TORCH:
+        pytest.skip("needs the extra learn")
     exec(compile("\n".join(PAGES[page]), page, "exec"), {})
 
 

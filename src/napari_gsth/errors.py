@@ -1,7 +1,9 @@
 """The one exception that users are meant to see."""
 
 import importlib
+import sys
 from types import ModuleType
+from typing import cast
 
 
 class InputError(ValueError):
@@ -27,3 +29,16 @@ def import_extra(module: str, extra: str, purpose: str) -> ModuleType:
             f"{purpose} needs the package {module.partition('.')[0]}. "
             f'Install it with: pip install "napari-gsth[{extra}]"'
         ) from error
+
+
+def import_without_triton(module: str, extra: str, purpose: str) -> ModuleType:
+    """The same for a module that would load PyTorch's optional compiler, Triton, which we do not use.
+
+    Triton's copy of LLVM clashes with that of Mesa's OpenGL drivers: loading it crashes a napari window.
+    """
+    hidden = sys.modules.setdefault("triton", cast(ModuleType, None)) is None
+    try:
+        return import_extra(module, extra, purpose)
+    finally:
+        if hidden:
+            del sys.modules["triton"]

@@ -217,6 +217,8 @@ class Result:
     mean_image: np.ndarray | None = None
     annotations: Annotations = field(default_factory=Annotations)
     toolbox: dict[str, pd.DataFrame] = field(default_factory=dict)
+    trajectory_map: dict[str, np.ndarray] | None = None
+    """The autoencoder's map from the cells to the trajectory, where that was the method."""
 
     def __repr__(self) -> str:
         return "\n  ".join([f"Result of {self.summary.heading}", *self.summary.sentences])

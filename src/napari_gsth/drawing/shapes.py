@@ -15,7 +15,11 @@ MOST_BARS = 15
 
 
 def embedding_name(result: Result) -> str:
-    return result.settings.trajectory.method.upper().replace("TSNE", "t-SNE")
+    return (
+        result.settings.trajectory.method.upper()
+        .replace("TSNE", "t-SNE")
+        .replace("AUTOENCODER", "Autoencoder")
+    )
 
 
 def draw_trajectory(axes: Axes, result: Result, colours: np.ndarray, plane: tuple[int, int] = (0, 1)) -> None:

@@ -15,8 +15,10 @@ from ..dynamics.features import frame_components
 from ..dynamics.grid import LONGEST_BRIDGE, Grid
 from ..dynamics.normalisation import normalise
 from ..dynamics.trajectory import embed
+from ..dynamics.trajectory_map import Activity, Map, apply_map, fit_map
 from ..errors import InputError
 from ..io.movies.movie import Movie
+from ..io.results.folder import load_map
 from ..loops.centres import find_centres
 from ..loops.influence import influence
 from ..loops.laps import Stretches
@@ -78,6 +80,7 @@ class Trajectory:
     shape: Shape
     window_frames: int
     neighbours_kept: float
+    map: Map | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -134,13 +137,20 @@ def seek_loops(request: Request, features: Features) -> LoopSearch | None:
     return search_rings(search, *recording, alpha=settings.alpha, max_loops=settings.max_loops)
 
 
-def embed_frames(request: Request, features: Features, tested: LoopSearch | None) -> Trajectory:
+def embed_frames(
+    request: Request, recording: Recording, network: Network, features: Features, tested: LoopSearch | None
+) -> Trajectory:
+    settings, seed = request.settings.trajectory, request.settings.seed
     window = tested.window_frames if tested else 1
-    options = request.settings.trajectory.model_dump(exclude={"map"})
-    points, kept = embed(
-        features.components, features.stretches, window, seed=request.settings.seed, **options
-    )
-    return Trajectory(points, trajectory_shape(points), window, kept)
+    if settings.method != "autoencoder":
+        options = settings.model_dump(exclude={"map"})
+        points, kept = embed(features.components, features.stretches, window, seed=seed, **options)
+        return Trajectory(points, trajectory_shape(points), window, kept)
+    activity = Activity(features.signals, features.stretches, np.array(network.graph), recording.frame_rate)
+    found = load_map(settings.map) if settings.map else fit_map(activity, features.components, window, seed)
+    points, kept = apply_map(found, activity)
+    shape = trajectory_shape(points / (np.sqrt(points.var(0).sum()) or 1))
+    return Trajectory(points, shape, int(found["window_frames"]), kept, found)
 
 
 def map_loops(

@@ -104,6 +104,7 @@ def assemble(
         labels=cells.labels,
         mean_image=cells.mean_image,
         annotations=request.annotations,
+        trajectory_map=trajectory.map,
         toolbox=toolbox.tables | _centre_cycles(loops),
     )
 

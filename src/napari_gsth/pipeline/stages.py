@@ -32,7 +32,7 @@ _STEPS: sources.Steps = {
     "scattering": (analysis.scatter_frames, ("input", "traces", "graph")),
     "responses": (gather_responses, ("covariates", "traces", "graph", "scattering")),
     "tested": (analysis.seek_loops, ("scattering",)),
-    "trajectory": (analysis.embed_frames, ("scattering", "tested")),
+    "trajectory": (analysis.embed_frames, ("input", "graph", "scattering", "tested")),
     "artefacts": (
         artefacts.artefact_test,
         ("input", "shifts", "motion", "cells", "traces", "graph", "scattering"),
@@ -181,7 +181,7 @@ class Pipeline(sources.Request):
             ),
             "responses": None,
             "tested": settings.loops,
-            "trajectory": settings.trajectory,
+            "trajectory": (settings.trajectory, stamp(settings.trajectory.map)),
             "artefacts": None,
             "loops": None,
             "toolbox": (settings.toolbox, toolbox_inputs(settings.toolbox, notes, stamp)),

@@ -109,6 +109,9 @@ def _graph(result: Result) -> str:
 def _trajectory(result: Result) -> str:
     settings, window = result.settings.trajectory, result.summary.chosen["window_frames"]
     what = "Frames" if window == 1 else f"Delay windows of {window} frames"
+    if settings.method == "autoencoder":
+        trained = "another recording of the same cells" if settings.map else "this recording"
+        return f"{what} were laid out in three dimensions by a topological autoencoder trained on {trained}."
     fitted = fitted_frames(settings.method, settings.quick)
     sampled = fitted and result.analysed.sum() > fitted
     how = f", fitted to {fitted:,} of them" if sampled else ""

@@ -37,6 +37,7 @@ TABLES = {
 _ALWAYS = [*(f"{name}.csv" for name in TABLES), "traces.npy", "settings.toml", "report.html"]
 
 IMAGES = {"labels": "labels.tif", "mean_image": "mean.tif"}
+MAP = "trajectory_map.npz"
 TOOLBOX_PREFIX = "toolbox_"
 UNPREFIXED = ("events.csv", "event_cells.csv", "relations.csv", "tuning.csv")
 """The tables of the toolbox that programs look for under names of their own."""
@@ -56,6 +57,8 @@ def write_result(result: Result, folder: str | Path, report_html: str) -> None:
 
                 tifffile.imwrite(scratch / file, image, photometric="minisblack", compression="zlib")
         np.save(scratch / "traces.npy", result.traces.astype(np.float32, copy=False))
+        if (arrays := result.trajectory_map) is not None:
+            np.savez(scratch / MAP, allow_pickle=False, **arrays)
         _write_annotations(result.annotations, scratch)
         _write(scratch / "settings.toml", result.settings.to_toml(result.summary.chosen))
         _write(scratch / "report.html", report_html)
@@ -119,6 +122,13 @@ def load_labels(folder: Path) -> np.ndarray | None:
     return _read_image(folder / IMAGES["labels"]) if IMAGES["labels"] in _own_files(folder) else None
 
 
+def load_map(path: Path) -> dict[str, np.ndarray]:
+    """The map of a trajectory, from its file or its result's folder."""
+    remedy = "choose a result whose trajectory.method is autoencoder"
+    with _reading(path / MAP if path.is_dir() else path, remedy) as file, np.load(file) as arrays:
+        return dict(arrays)
+
+
 def load_result(folder: str | Path) -> Result:
     """Read a result folder back, of this version or of any earlier one.
 
@@ -161,6 +171,7 @@ def load_result(folder: str | Path) -> Result:
         labels=images["labels"],
         mean_image=images["mean_image"],
         toolbox=toolbox,
+        trajectory_map=load_map(folder) if MAP in files else None,
         **tables,
     )
     _check_whole(result, folder)
@@ -208,6 +219,7 @@ def _own_files(folder: Path) -> list[str]:
         *IMAGES.values(),
         "annotations.csv",
         "annotations.json",
+        MAP,
         *UNPREFIXED,
         f"{TOOLBOX_PREFIX}*.csv",
     ]
