@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from ..dynamics.covariates.alignment import Aligned
 from ..result import Result
 from .canvas import FAINT, FONT_SIZE, INK, MUTED, group_colour, literal
-from .covariate_colours import covariate_colours, draw_covariate_key, mark_conditions, mark_labels
+from .covariate_colours import covariate_colours, draw_covariate_key, mark_conditions, mark_labels, shortened
 from .keys import beside, draw_colour_bar
 from .tissue import draw_tissue
 
@@ -105,14 +105,21 @@ def draw_trial_averages(axes: Axes, result: Result, name: str | None, cells: Arr
     label_share = min(0.17 * rows / height, 0.5)
     across, down = 1.15 * np.ptp(lags), (high - low or 1) / (0.97 - label_share)
     colours = covariate_colours(covariate, covariate.centres[shown]) * (0.85, 0.85, 0.85, 1)
-    letters = max(int(width / columns / 0.06), 4)
+    labels = shortened(covariate.labels, max(int(width / columns / 0.06), 4))
     for place, condition in enumerate(shown):
         x, y = place % columns * across, -(place // columns) * down
-        axes.fill_between((x, x + averages.duration), y + low, y + high, color=FAINT, alpha=0.35, linewidth=0)
+        axes.fill_between(
+            (x, x + min(averages.durations[condition], lags[-1])),
+            y + low,
+            y + high,
+            color=FAINT,
+            alpha=0.35,
+            linewidth=0,
+        )
         band = y + mean[place] - error[place], y + mean[place] + error[place]
         axes.fill_between(x + lags, *band, color=colours[place], alpha=0.3, linewidth=0)
         axes.plot(x + lags, y + mean[place], color=colours[place], linewidth=1)
-        text = literal(covariate.labels[condition], letters)
+        text = labels[condition]
         axes.text(x + lags.mean(), y + high, text, ha="center", va="bottom", size=FONT_SIZE - 2, color=INK)
     bottom = low - (rows - 1) * down
     axes.set(
@@ -122,13 +129,12 @@ def draw_trial_averages(axes: Axes, result: Result, name: str | None, cells: Arr
     ticks = MaxNLocator(2, steps=[1, 2, 5, 10]).tick_values(0, high)
     ticks = ticks[(ticks >= low) & (ticks <= high)]
     axes.set_yticks(ticks + bottom - low, [f"{tick:g}" for tick in ticks])
-    axes.set_xticks((0, averages.duration), ("0", f"{averages.duration:.2g}"))
+    end = min(np.nanmedian(averages.durations), 2 * lags[-1] - lags[-2])
+    axes.set_xticks((0, end), ("0", f"{end:.2g}"))
     axes.spines["left"].set_bounds(bottom, bottom + high - low)
     axes.spines["bottom"].set_bounds(lags[0], lags[-1])
     axes.spines[["top", "right"]].set_visible(False)
-    axes.set(
-        xlabel=f"{_lag_label(covariate)}, for each {literal(covariate.name)}", ylabel="ΔF/F (mean ± SEM)"
-    )
+    axes.set(xlabel=f"{_lag_label(covariate)}, by {literal(covariate.name)}", ylabel="ΔF/F (mean ± SEM)")
 
 
 def draw_trials(axes: Axes, result: Result, name: str | None, cells: ArrayLike | None) -> None:
@@ -141,7 +147,7 @@ def draw_trials(axes: Axes, result: Result, name: str | None, cells: ArrayLike |
         averages.trials[order, :, 0], "gray_r", aspect="auto", interpolation="none", extent=extent
     )
     draw_colour_bar(beside(axes, 0.65, 25), image, "ΔF/F")
-    for lag in (0, averages.duration):
+    for lag in (0, min(np.nanmedian(averages.durations), extent[1])):
         axes.axvline(lag, color=group_colour(0), linewidth=0.6)
     shown, first, counts = np.unique(averages.condition[order], return_index=True, return_counts=True)
     mark_labels(axes.yaxis, tuple(covariate.labels[one] for one in shown), first + counts / 2, upright=False)
@@ -149,7 +155,7 @@ def draw_trials(axes: Axes, result: Result, name: str | None, cells: ArrayLike |
 
 
 def _lag_label(covariate: Aligned) -> str:
-    return f"Time from the start ({'s' if covariate.frame_rate else 'frames'})"
+    return f"Time in the trial ({'s' if covariate.frame_rate else 'frames'})"
 
 
 def _preferred(result: Result, covariate: Aligned) -> np.ndarray:

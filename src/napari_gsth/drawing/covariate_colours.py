@@ -1,5 +1,8 @@
 """The colours of a covariate's values, alike in every figure, and its lane under the raster."""
 
+import re
+from itertools import takewhile
+
 import numpy as np
 from matplotlib import colormaps
 from matplotlib.axes import Axes
@@ -15,8 +18,8 @@ from .phase import phase_colours
 from .timeline import EMPTY, MOST_COLUMNS, Bands, in_time, span_time, time_of, time_scale
 
 MOST_LANES = 8
-# Inches of an axis that a word or a number takes.
-WORD_PITCH, NUMBER_PITCH = 0.125, 0.38
+LETTER, LINE = 0.07, 0.14
+"""Inches."""
 
 
 def covariate_scale(covariate: Aligned) -> ScalarMappable:
@@ -62,12 +65,31 @@ def mark_labels(axis: Axis, labels: tuple[str, ...], places: np.ndarray, upright
     """As many of the labels as the axis has room for."""
     across, box = axis is axis.axes.xaxis, axis.axes.bbox
     inches = (box.width if across else box.height) / axis.figure.dpi
-    texts = [literal(label, 11) for label in labels]
-    upright = across and upright and 0.075 * max(map(len, texts), default=0) * len(texts) > inches
-    pitch = NUMBER_PITCH if across and not upright else WORD_PITCH
+    texts = shortened(labels, 11)
+    width = LETTER * (1.5 + max(map(len, texts), default=0))
+    upright = across and upright and width * len(texts) > inches and width > 5 * LETTER
+    pitch = width if across and not upright else LINE
     step = max(int(np.ceil(len(texts) * pitch / inches - 0.15)), 1)
     step = next((even for even in range(step, 2 * step) if len(texts) % even == 0), step)
     axis.set_ticks(places[::step], texts[::step], rotation=90 * upright)
+
+
+def shortened(labels: tuple[str, ...], letters: int) -> list[str]:
+    """Long labels without the beginning and the end that all share, such as "scene_" and ".png"."""
+    if len(labels) > 1 and max(map(len, labels)) > letters:
+        head, tail = (_shared_words([label[::way] for label in labels]) for way in (1, -1))
+        labels = tuple(label[head : len(label) - tail] or label for label in labels)
+    half = letters // 2
+    return [
+        literal(one if len(one) <= letters else f"{one[: letters - half - 1]}…{one[-half:]}", letters)
+        for one in labels
+    ]
+
+
+def _shared_words(labels: list[str]) -> int:
+    """How many letters of whole words all labels begin with."""
+    words = zip(*(re.findall(r"[^\W\d_]+|\d+|.", label) for label in labels), strict=False)
+    return sum(len(word[0]) for word in takewhile(lambda word: len(set(word)) == 1, words))
 
 
 def covariate_bands(result: Result) -> Bands:

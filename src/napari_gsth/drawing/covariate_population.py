@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 
 from ..result import LoopSummary, Result
 from .canvas import FAINT, FONT_SIZE, INK, group_colour, literal
-from .covariate_colours import covariate_colours, draw_covariate_key, mark_conditions, mark_labels
+from .covariate_colours import covariate_colours, draw_covariate_key, mark_conditions, mark_labels, shortened
 from .keys import beside, draw_colour_bar
 from .shapes import MOST_DOTS, draw_trajectory, widest_plane
 
@@ -29,20 +29,25 @@ def draw_mean_responses(axes: Axes, result: Result, name: str | None) -> None:
         axes.plot(*(np.vstack([path, path[:1]]) if covariate.period else path).T, color=FAINT, linewidth=1)
     axes.scatter(x, y, 30, covariate_colours(axis, values), linewidths=0, zorder=2)
     if covariate.edges is None and len(order) <= MOST_LABELS:
-        for place in order:
-            above = axis is covariate or covariate.centres[place] == values[place]
+        labels = np.array(shortened(covariate.labels, 12))
+        for _, places in pd.Series(order).groupby(values[order].round(6)):
+            spot = complex(x[places].mean(), y[places].mean())
+            outwards = 7 * np.exp(1j * np.angle(spot))
+            offset, side = (outwards.real, 1.4 * outwards.imag), int(np.clip(outwards.real / 3, -1, 1))
             where: dict[str, Any] = {
-                "xytext": (0, 4 if above else -4),
-                "textcoords": "offset points",
-                "ha": "center",
+                "ha": ("center", "left", "right")[side],
+                "va": "center",
+                "size": FONT_SIZE - 2,
             }
-            text, va = literal(covariate.labels[place], 12), "bottom" if above else "top"
-            axes.annotate(text, (x[place], y[place]), va=va, size=FONT_SIZE - 2, color=INK, **where)
+            text = "\n".join(labels[places]) if side else ", ".join(labels[places])
+            axes.annotate(
+                text, (spot.real, spot.imag), offset, textcoords="offset points", color=INK, **where
+            )
     else:
         draw_covariate_key(axes, axis)
     axes.set(xlabel=f"Component {plane[0] + 1}", ylabel=f"Component {plane[1] + 1}", xticks=[], yticks=[])
-    axes.margins(0.14)
-    axes.set_aspect("equal", "datalim")
+    reach = 1.35 * np.nanmax(np.hypot(x, y), initial=0) or 1
+    axes.set(xlim=(-reach, reach), ylim=(-reach, reach), aspect="equal")
 
 
 def draw_condition_paths(axes: Axes, result: Result, name: str | None) -> None:
@@ -58,7 +63,11 @@ def draw_condition_paths(axes: Axes, result: Result, name: str | None) -> None:
     first, second = np.sort(np.argsort(-spread)[:2]).tolist()
     draw_trajectory(axes, result, np.tile((0.85, 0.86, 0.89, 0.5), (len(result.frames), 1)), (first, second))
     end = (
-        min(np.count_nonzero((averages.lags >= 0) & (averages.lags < averages.duration)), paths.shape[1]) - 1
+        min(
+            np.count_nonzero((averages.lags >= 0) & (averages.lags < np.nanmedian(averages.durations))),
+            paths.shape[1],
+        )
+        - 1
     )
     for path, colour in zip(paths, covariate_colours(covariate, covariate.centres), strict=True):
         x, y = path[:, [first, second]].T

@@ -155,7 +155,7 @@ def _sources(
             )
     tables = [one for one in request.covariates if isinstance(one, pd.DataFrame)]
     for number, table in enumerate(tables, 1):
-        logs, notes = read_covariates(table, frames, f"covariates {number}" if number > 1 else "covariates")
+        logs, notes = read_covariates(table, frames, f"table {number}" if len(tables) > 1 else "the table")
         yield marked(logs, TABLE, _table_stamp(table)), notes, True
     if kept := [one for one in saved if one.source == TABLE]:
         yield kept, [], True

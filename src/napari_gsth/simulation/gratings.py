@@ -1,6 +1,7 @@
 """Visual cortex that is shown drifting gratings while the animal runs now and then."""
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Literal, get_args
 
 import numpy as np
@@ -8,14 +9,16 @@ import pandas as pd
 from scipy.ndimage import gaussian_filter1d
 
 from ..errors import InputError
+from ..io.tables.table import write_table
 from ..loops.laps import TURN
+from .movies import FRAME_RATE, SimulatedMovie, simulate_movie
+from .samples import write_movie
 
 Tuning = Literal["orientation", "direction", "unrelated", "groups", "mixed", "line", "arc", "none"]
 TUNINGS: tuple[Tuning, ...] = get_args(Tuning)
 """Only the first two make a ring of mean responses. In the last, the responses do not even differ."""
 Order = Literal["random", "fixed", "blocks"]
 
-FRAME_RATE = 4.0
 SHOWN_S, APART_S = 1.5, 3.5
 RESTING_RATE, PEAK_RATE = 0.01, 0.7
 """Firings a frame."""
@@ -90,6 +93,28 @@ def simulate_gratings(
     return SimulatedGratings(
         firings, traces.astype(np.float32), positions, trials, running, preferred_deg, follows_speed
     )
+
+
+def gratings_sample() -> tuple[SimulatedMovie, tuple[pd.DataFrame, pd.DataFrame]]:
+    """The sample: a movie, with its table of trials and its running speed."""
+    made: list[SimulatedGratings] = []
+
+    def firings(positions: np.ndarray) -> np.ndarray:
+        made.append(simulate_gratings(seed=1, cells=positions[:, ::-1], repeats=5))
+        return made[0].rates
+
+    movie = simulate_movie(firings, shape=(56, 72), diameter_px=6.5, coverage=0.4)
+    return movie, (made[0].trials, made[0].running)
+
+
+def write_gratings(folder: Path) -> tuple[Path, Path, Path]:
+    """Save the sample's movie, trials and running speed in this folder."""
+    movie, tables = gratings_sample()
+    paths = folder / "gratings.tif", folder / "gratings_trials.csv", folder / "gratings_running.csv"
+    write_movie(movie, "gratings", paths[0])
+    for table, path in zip(tables, paths[1:], strict=True):
+        write_table(table, path)
+    return paths
 
 
 def _curves(tuning: Tuning, directions: int, preferred: np.ndarray, rng: np.random.Generator) -> np.ndarray:

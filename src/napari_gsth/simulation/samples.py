@@ -13,7 +13,7 @@ def write_sample(stage: Stage, folder: Path) -> Path:
     return write_movie(simulate_movie(stage), stage, folder / f"simulated_{stage}.tif")
 
 
-def write_movie(movie: SimulatedMovie, stage: Stage, path: Path) -> Path:
+def write_movie(movie: SimulatedMovie, stage: str, path: Path) -> Path:
     """Save an ImageJ TIFF that states its frame rate and pixel size, and that it is simulated."""
     header = {
         "axes": "TYX",

@@ -58,6 +58,7 @@ def covariate_findings(material: Material, responses: Responses, rate: float) ->
                 "delay_frames": design.delay_frames,
                 "window_frames": design.window_frames,
                 "n_tuned": tuned.sum(),
+                "median_strength": np.median(tested.strength[tuned]) if tuned.any() else np.nan,
                 "turns": turns_of(covariate, curves[:, tuned]),
                 "n_responsive": np.nan if responsive is None else responsive.sum(),
                 **decoded,

@@ -19,19 +19,18 @@ MOST_NAMED = 5
 
 def tuning_sentences(index: pd.DataFrame, n_cells: int, nodes: str, rate: float) -> str:
     tuned = index[index["n_tuned"] > 0].sort_values("n_tuned", ascending=False, kind="stable")
-    counts = [f"{count} to {name}" for name, count in zip(tuned["covariate"], tuned["n_tuned"], strict=True)]
+    to = [f"to {row.covariate} (median strength {row.median_strength:.2f})" for row in tuned.itertuples()]
+    counts = [f"{count} {what}" for count, what in zip(tuned["n_tuned"], to, strict=True)]
     if counts:
-        name, count = tuned[["covariate", "n_tuned"]].iloc[0]
-        counts[0] = f"{count} of {n_cells} {nodes} {'is' if count == 1 else 'are'} tuned to {name}"
-        sentence = f"{_listed(counts, 'and')} (false discovery rate {100 * rate:g}%)."
+        count = tuned["n_tuned"].iloc[0]
+        counts[0] = f"{count} of {n_cells} {nodes} {'is' if count == 1 else 'are'} tuned {to[0]}"
+        sentence = f"{_listed(counts, 'and')}, at a false discovery rate of {100 * rate:g}%."
     else:
         sentence = (
             f"No {nodes} were found to be tuned to {_listed(list(map(str, index['covariate'])), 'or')}."
         )
     if (responsive := index["n_responsive"].max()) > 0:
-        sentence += (
-            f" {responsive:.0f} differ{'s' if responsive == 1 else ''} between the trials and the rest."
-        )
+        sentence += f" {responsive:.0f} respond{'s' if responsive == 1 else ''} to the trials as such."
     return sentence
 
 
@@ -116,7 +115,6 @@ def _method(result: Result, rate: float) -> str:
 def _table(result: Result) -> pd.DataFrame:
     rows = []
     for covariate, row in zip(result.covariates.values(), result.toolbox[INDEX].itertuples(), strict=True):
-        strengths = result.covariates.tuning(covariate.name).query("significant")["strength"]
         decoded = "" if np.isnan(row.decoding_r2) else f"R² {max(row.decoding_r2, 0):.2f}"
         if (confusion := result.covariates.confusion(covariate.name)) is not None:
             decoded = f"{row.decoding_accuracy:.0%} right, {1 / len(confusion):.0%} by guessing"
@@ -125,7 +123,7 @@ def _table(result: Result) -> pd.DataFrame:
                 "Covariate": covariate.name,
                 "Kind": covariate.kind + (f", {row.n_trials} trials" if row.n_trials else ""),
                 "Tuned": f"{row.n_tuned} of {result.summary.n_cells}",
-                "Their median strength": f"{strengths.median():.2f}" if len(strengths) else "",
+                "Their median strength": f"{row.median_strength:.2f}" if row.n_tuned else "",
                 "Decoding": decoded,
             }
         )

@@ -116,6 +116,18 @@ def test_what_is_ambiguous_or_wrong_is_refused(read, text, cause):
         read(text)
 
 
+def test_a_column_of_moments_gives_trials_named_by_the_file(read):
+    (log,) = read("Onset (s)\n1\n3.5\n")
+    assert (log.name, log.start.tolist(), log.stop.tolist()) == ("log", [1, 3.5], [1, 3.5])
+
+
+def test_columns_that_only_sound_like_times_are_covariates(read):
+    assert [one.name for one in read("time_s,offset\n0,0.5\n1,0.2\n2,0.7\n")] == ["offset"]
+    assert [one.name for one in read("start_s,stop_s,duration_s\n0,1,1\n2,4,2\n5,6,1\n7,9,2\n")] == [
+        "duration_s"
+    ]
+
+
 def test_times_need_a_frame_rate(read):
     with pytest.raises(InputError, match="frame rate is unknown"):
         read("start_s,stop_s\n1,2\n", Frames(None, np.arange(10)))

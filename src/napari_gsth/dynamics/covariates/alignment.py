@@ -134,7 +134,7 @@ def align(covariate: Covariate, frames: Frames, offset_s: float = 0.0) -> Aligne
     else:
         edges = _edges(seen, low, period, by_trial)
         centres = (edges[1:] + edges[:-1]) / 2
-    labels = tuple(words[int(one)] if words else f"{round(one, 10):.4g}" for one in centres)
+    labels = tuple(words[int(one)] for one in centres) if words else _labels(centres)
     name, kind, unit = covariate.name, covariate.kind, covariate.unit
     aligned = Aligned(name, kind, unit, values, centres, labels, edges, period, trials, by_trial, frames.rate)
     if words:
@@ -143,6 +143,15 @@ def align(covariate: Covariate, frames: Frames, offset_s: float = 0.0) -> Aligne
         aligned = replace(aligned, values=values, centres=np.arange(len(centres), dtype=float), trials=codes)
     always_alike = len(np.unique(numbers[np.isfinite(numbers)])) == 1
     return aligned.timing(labels[0]) if trials and len(seen) and always_alike else aligned
+
+
+def _labels(values: np.ndarray) -> tuple[str, ...]:
+    """With four digits, or as many as tell the conditions apart."""
+    for digits in range(4, 18):
+        rounded = [float(f"{round(value, 12):.{digits}g}") + 0.0 for value in values]
+        if len(set(rounded)) == len(rounded):
+            break
+    return tuple(str(value).removesuffix(".0") for value in rounded)
 
 
 def _as_numbers(covariate: Covariate) -> tuple[np.ndarray, list[str]]:
@@ -189,10 +198,10 @@ def _as_trials(spans: Trials) -> tuple[Trials, bool]:
     if len(spans.start) < 4 or np.median(spans.start[1:] - spans.stop[:-1]) > 0:
         return spans, len(spans.start) >= 4
     levels, counts = np.unique(spans.value, return_counts=True)
+    if len(levels) <= 2:  # a switch
+        return spans, False
     # A level that comes between all the others, such as a grey screen, is the rest.
-    has_rest = (
-        len(levels) > 2 and 2 * counts.max() >= len(spans.start) - 1 and len(spans.start) > 2 * len(levels)
-    )
+    has_rest = 2 * counts.max() >= len(spans.start) - 1 and len(spans.start) > 2 * len(levels)
     shown = spans.where(spans.value != levels[counts.argmax()]) if has_rest else spans
     lengths = shown.stop - shown.start
     beat = np.quantile(lengths, 0.25)

@@ -9,6 +9,7 @@ from .chance import beyond_chance, explained
 from .design import Design, functions_of
 
 HARMONICS = np.arange(1, 5)
+MOSTLY = 0.8
 
 BATCH = 25
 # Drawing stops once this many copies have beaten the covariate (Besag and Clifford, 1991).
@@ -55,7 +56,9 @@ def _shared_variance(waves: np.ndarray, design: Design) -> float:
     running = waves[:, -1] > 0
     basis = functions_of(covariate, values, complete=covariate.by_trial and covariate.edges is None)[0]
     itself = basis if covariate.kind == "category" else basis[:, :2] if covariate.period else values[:, None]
-    pairs = (basis[running], waves[running, :2]), (waves[running], itself[running]), (waves, itself)
+    pairs = [(basis[running], waves[running, :2]), (waves[running], itself[running])]
+    if running.mean() < MOSTLY:  # a sequence may follow a stimulus by running at all
+        pairs.append((waves, itself))
     return max(explained(cause, effect).sum() / max(effect.var(0).sum(), 1e-12) for cause, effect in pairs)
 
 

@@ -139,7 +139,7 @@ def _order_p_value(
     def along_circle(clouds: np.ndarray) -> np.ndarray:
         return _along_circle(clouds, _order_in_plane(clouds) if order is None else order)
 
-    beaten, batches = 0, int(np.ceil(4 / level / ROTATIONS_AT_ONCE))
+    beaten, batches = 0, int(np.ceil(5 / level / ROTATIONS_AT_ONCE))
     for _ in track(range(batches), "Testing the ring of responses"):
         noise = rng.normal(size=(ROTATIONS_AT_ONCE, *cloud.shape))
         rotated = np.linalg.qr(noise - noise.mean(1, keepdims=True))[0] * sizes

@@ -21,8 +21,8 @@ from .tuning import curves_with_error
 class TrialAverages(NamedTuple):
     lags: np.ndarray
     """From the start of a trial: in seconds, or in frames where their rate is not known."""
-    duration: float
-    """Of a typical trial, in the same unit."""
+    durations: np.ndarray
+    """Of each condition's typical trial, in the same unit."""
     trials: np.ndarray
     """Trials x lags x columns, NaN where a frame was not analysed."""
     condition: np.ndarray
@@ -81,7 +81,13 @@ class Covariates(Mapping[str, Aligned]):
                 f"The result has no covariate{'' if name is None else f' named {name!r}'}. "
                 f"It has: {', '.join(self) or 'none'}. Give a table of stimuli or behaviour as covariates."
             )
-        return self[list(self)[self.tables[INDEX]["n_tuned"].argmax()] if name is None else name]
+        return self[self.ranked[0] if name is None else name]
+
+    @property
+    def ranked(self) -> list[str]:
+        """The names, by how many cells are tuned. A mere switch comes after the others that have any."""
+        counts = dict(zip(self, self.tables[INDEX]["n_tuned"], strict=True)) if self else {}
+        return sorted(self, key=lambda name: (not counts[name], len(self[name].centres) <= 2, -counts[name]))
 
     def table(self) -> pd.DataFrame:
         """Frames x covariates: numbers in their own units, categories as words, NaN where unknown."""
@@ -131,20 +137,23 @@ class Covariates(Mapping[str, Aligned]):
         if covariate.trials is None or not len(covariate.trials.start):
             raise InputError(f"{covariate.name} varies freely, so it has no trials. See its tuning curves.")
         start, stop, value = covariate.trials
-        duration = int(np.median(stop - start))
+        condition, count = covariate.condition_of(value), len(covariate.centres)
+        durations = pd.Series(stop - start).groupby(condition).median().reindex(range(count)).to_numpy()
+        duration = int(np.quantile(stop - start, 0.75))
         response = max(duration, 4 * covariate.shortest_response)
         apart = int(np.median(np.diff(start))) if len(start) > 1 else 2 * response
-        lags = np.arange(-max(min(response, apart) // 3, 1), max(min(apart, 3 * response), duration))
+        # What comes before a trial is shown, unless it is the answer to another.
+        before = min(response // 3, apart - duration if covariate.by_trial else apart)
+        lags = np.arange(-max(before, 0), max(min(apart, 3 * response), duration, 2))
         rows = rows_after(start, lags, self.grid)
         trials = np.where(rows[..., None] >= 0, self.grid.resample(values)[rows], np.nan)
-        condition, count = covariate.condition_of(value), len(covariate.centres)
         groups = pd.DataFrame(trials.reshape(len(trials), -1)).groupby(condition)
         mean, error = (
             table.reindex(range(count)).to_numpy().reshape(count, *trials.shape[1:])
             for table in (groups.mean(), groups.sem())
         )
         rate = covariate.frame_rate or 1
-        return TrialAverages(lags / rate, duration / rate, trials, condition, mean, error)
+        return TrialAverages(lags / rate, durations / rate, trials, condition, mean, error)
 
     def mean_responses(self, name: str | None = None, dimensions: int = 3) -> np.ndarray:
         """Conditions x principal components of the tuned cells' curves, each at unit variance."""
@@ -163,8 +172,8 @@ class Covariates(Mapping[str, Aligned]):
         table = self.tables.get(table_name(list(self).index(self.named(name).name), "confusion"))
         if table is None:
             return None
-        counts = table.iloc[:, 1:]
-        return counts.set_axis(counts.columns)
+        labels = table.iloc[:, 0].map(str).rename(None)
+        return pd.DataFrame(table.iloc[:, 1:].to_numpy(int), labels, labels)
 
     def design(self, name: str | None = None) -> Design:
         """What the run compared with this covariate."""

@@ -16,11 +16,12 @@ from .table import as_table, read_table
 
 
 def read_covariates(
-    source: str | PathLike[str] | pd.DataFrame, frames: Frames, name: str = "covariates"
+    source: str | PathLike[str] | pd.DataFrame, frames: Frames, name: str = "the table"
 ) -> tuple[list[Covariate], list[str]]:
     """The covariates in a file or a DataFrame, which goes by `name`, and notes on what was left out."""
     if isinstance(source, pd.DataFrame):
-        return table_covariates(as_table(source), {}, Path(name), frames)
+        covariates, notes = table_covariates(as_table(source), {}, Path(name), frames)
+        return [replace(one, name="trials") if one.name == name else one for one in covariates], notes
     path = Path(source)
     if path.suffix.lower() == ".nwb":
         from .covariates_nwb import nwb_covariates

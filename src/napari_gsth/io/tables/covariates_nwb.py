@@ -11,6 +11,7 @@ import pandas as pd
 from ...dynamics.covariates.covariate import Covariate, Frames
 from ...errors import InputError
 from ..containers.hdf5 import members, open_hdf5, text
+from ..containers.nwb import clock_of, in_units
 from ..refusals import reading
 from .covariates import table_covariates
 from .table import as_table
@@ -68,7 +69,7 @@ def _samples(node: Any, name: str, kind: str) -> pd.DataFrame:
     data = node["data"]
     values = _values(data).reshape(len(data), -1)
     if values.dtype.kind != "O":
-        values = values * data.attrs.get("conversion", 1) + data.attrs.get("offset", 0)
+        values = in_units(values, data.attrs)
     parts = (
         map(text, node["features"][()])
         if "features" in node
@@ -86,9 +87,8 @@ def _samples(node: Any, name: str, kind: str) -> pd.DataFrame:
 
 
 def _times(node: Any) -> np.ndarray:
-    if "timestamps" in node:
-        return node["timestamps"][()]
-    return node["starting_time"][()] + np.arange(len(node["data"])) / node["starting_time"].attrs["rate"]
+    times = clock_of(node, len(node["data"]))[1]
+    return np.full(len(node["data"]), np.nan) if times is None else times
 
 
 def _is_plain(data: Any) -> bool:

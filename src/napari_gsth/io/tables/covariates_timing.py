@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from ...dynamics.covariates.covariate import Frames, TimeBase
+from ...dynamics.covariates.covariate import Frames, TimeBase, are_conditions
 from ...errors import InputError
 from ..units import seconds
 from .covariates_values import words_of
@@ -48,12 +48,22 @@ class _Column(NamedTuple):
 
 def read_timing(table: pd.DataFrame, units: dict[str, str], path: Path, frames: Frames) -> Timing:
     found = {role: _columns(table, units, role, frames) for role in _ROLES}
-    used = tuple(column.name for columns in found.values() for column in columns)
+    if not found["start"]:  # beside a clock, a bare "offset" or "end" is something measured
+        found["stop"] = [column for column in found["stop"] if column.unit]
     starts, ends = found["start"] or found["time"], found["stop"] or found["duration"]
+    used = tuple(column.name for role, columns in found.items() for column in columns if role != "duration")
+    # Beside the starts and stops, a few set durations are conditions.
+    used += tuple(
+        one.name
+        for one in found["duration"]
+        if ends is found["duration"] or not are_conditions(table[one.name].to_numpy())
+    )
     if starts and ends:
         end = next((end for end in ends if (end.unit == "frames") == (starts[0].unit == "frames")), ends[0])
         return _trials(table, starts[0], end, bool(found["stop"]), path, frames, used)
     times = found["time"] or found["start"]
+    if times and len(used) == table.shape[1]:  # nothing but the moments at which something happened
+        return _trials(table, times[0], times[0], True, path, frames, used)
     one_a_frame = frames.clock is None and (found["frame"] or len(table) == len(frames.numbers))
     if times and (times[0].unit == "frames" or not one_a_frame):
         return _samples(table, times[0], path, frames, used)
@@ -93,7 +103,9 @@ def _trials(
     start, stop = _times(table, first, path, frames), _times(table, end, path, frames)
     stop = stop + ("last" in words_of(end.name) and end.unit == "frames") if is_stop else start + stop
     # NWB's start_time and BIDS' onset are in seconds.
-    says_time = re.search("time|onset", first.name, re.IGNORECASE) or table[first.name].dtype.kind not in "if"
+    says_time = (
+        re.search("time|onset|^t$", first.name, re.IGNORECASE) or table[first.name].dtype.kind not in "if"
+    )
     if not first.unit and not says_time and not np.any(np.append(start, stop) % 1):
         raise InputError(
             f"{path} does not say whether its column '{first.name}' is in frames or seconds. "
