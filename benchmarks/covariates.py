@@ -148,7 +148,7 @@ def relations(repeats: int) -> None:
 
 
 def large() -> tuple[np.ndarray, pd.DataFrame, pd.DataFrame]:
-    """10,000 cells and 20,000 frames at 10 Hz, with two properties of trials and three behaviours at 50 Hz."""
+    """10,000 cells and 20,000 frames at 10 Hz, with two properties of trials and three behaviours."""
     rng = np.random.default_rng(0)
     traces = rng.standard_normal((20_000, 10_000), np.float32)
     start = 5.0 * np.arange(1, 399)

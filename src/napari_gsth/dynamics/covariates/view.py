@@ -15,7 +15,9 @@ from .alignment import Aligned, align
 from .covariate import Frames
 from .design import Design, rows_after, time_design, trial_design
 from .saved import INDEX, saved_covariates, table_name
-from .tuning import curves_with_error
+from .tuning import curves_of, curves_with_error
+
+MOST_CELLS = 500
 
 
 class TrialAverages(NamedTuple):
@@ -156,10 +158,12 @@ class Covariates(Mapping[str, Aligned]):
         return TrialAverages(lags / rate, durations / rate, trials, condition, mean, error)
 
     def mean_responses(self, name: str | None = None, dimensions: int = 3) -> np.ndarray:
-        """Conditions x principal components of the tuned cells' curves, each at unit variance."""
+        """Conditions x principal components of the best tuned cells' curves, each at unit variance."""
         design, tuning = self.design(name), self.tuning(name)
-        chosen = tuning["significant"] if tuning["significant"].sum() >= dimensions else slice(None)
-        curves = self.tuning_curves(name, self.labels[chosen])[0].to_numpy(float)
+        chosen = tuning.nlargest(np.clip(tuning["significant"].sum(), dimensions, MOST_CELLS), "strength")
+        curves = curves_of(design, self.grid.resample(self._traces_of(chosen["label"], False)[1])).astype(
+            float
+        )
         seen = np.isfinite(curves[:, 0])
         scaled = (curves[seen] - curves[seen].mean(0)) / curves[seen].std(0).clip(1e-12)
         left, sizes, _ = np.linalg.svd(scaled, full_matrices=False)
@@ -191,5 +195,5 @@ class Covariates(Mapping[str, Aligned]):
                 f"no cell with the label {wanted[columns.argmin()]}" if len(columns) else "no such cells"
             )
             raise InputError(f"The result has {missing}. Choose among those in result.cells['label'].")
-        traces = self.traces if cells is None else self.traces[:, columns]
+        traces = self.traces if cells is None else self.traces.take(columns, axis=1)
         return (["mean"], traces.mean(1, keepdims=True)) if pooled else (wanted.tolist(), traces)
