@@ -41,8 +41,9 @@ WEAK: dict[str, dict[str, Any]] = {
 NULL_SIZES = [(20, 1000), (20, 8000), (60, 4000), (150, 2000), (30, 3000)]
 SIZES = [(20, 1000), (2000, 1000), (200, 10_000), (20, 100_000), (2000, 20_000)]
 
-# DREiMac is handed a cloud, so it gets the usual one: z-scores, smoothed, in their leading components.
-PEER_SMOOTHING_FRAMES, PEER_COMPONENTS, PEER_LANDMARKS = 2.0, 6, 200
+# DREiMac is handed a cloud, and gets the one that did best of eleven on a mouse and two flies: smoothed
+# traces above their floors, in their leading components, at unit length.
+PEER_SMOOTHING_FRAMES, PEER_FLOOR, PEER_COMPONENTS, PEER_LANDMARKS = 2.0, 0.1, 4, 200
 
 MOST_TUNED, DRAWN = 40, 20
 
@@ -77,9 +78,10 @@ def dreimac_phase(traces: np.ndarray) -> tuple[bool, np.ndarray | None]:
     """Whether DREiMac gives a phase at its defaults, and its phase, forced if need be."""
     from dreimac import CircularCoords
 
-    smooth = gaussian_filter1d((traces - traces.mean(0)) / traces.std(0), PEER_SMOOTHING_FRAMES, axis=0)
+    smooth = gaussian_filter1d(traces.astype(float), PEER_SMOOTHING_FRAMES, axis=0)
+    smooth = (smooth - np.quantile(smooth, PEER_FLOOR, axis=0)) / smooth.std(0)
     cloud = smooth @ np.linalg.svd(smooth, full_matrices=False)[2][:PEER_COMPONENTS].T
-    coordinates = CircularCoords(cloud.astype(float), PEER_LANDMARKS)
+    coordinates = CircularCoords(cloud / np.linalg.norm(cloud, axis=1, keepdims=True), PEER_LANDMARKS)
     for standard in (True, False):
         try:
             return standard, coordinates.get_coordinates(standard_range=standard)

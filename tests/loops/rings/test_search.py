@@ -77,7 +77,9 @@ def test_jumps_between_trials_do_not_count_against_a_ring():
     trials = simulate_population("heading", frames=6000).traces.reshape(150, 40, -1)
     joined = np.vstack(np.random.default_rng(0).permutation(trials))
     (ring,) = loops_in(joined, stretches=[(start, start + 40) for start in range(0, 6000, 40)])
-    assert ring.travel.across <= 5
+    (unbroken,) = loops_in(np.vstack(trials))
+    assert ring.travel.across <= unbroken.travel.across
+    assert all(one.travel.across > unbroken.travel.across + 30 for one in loops_in(joined))
 
 
 def test_a_fast_camera_gives_the_same_ring():

@@ -1,6 +1,7 @@
 """Each moment's activity above the cells' floors, in the patterns of the scattering components."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy import sparse
@@ -48,6 +49,10 @@ class Activity:
     """Evenly spread moments."""
     sample: np.ndarray
     """Their activity above the floors, moments x cells."""
+
+    @cached_property
+    def spreads(self) -> np.ndarray:
+        return self.sample.std(0).clip(1e-6)
 
     def axes(self, weights: np.ndarray) -> np.ndarray:
         """Orthonormal columns that span the weighted cells' leading patterns and their mean activity."""

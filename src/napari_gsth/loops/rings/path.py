@@ -15,6 +15,8 @@ FAINT = 0.6
 
 # In silence every cell is under half of its peak, by this share of a typical cell's tuning.
 BELOW_HALF = 0.1
+# And all together have under this share of their usual activity.
+DIMMER = 0.9
 
 MOMENTS_AT_ONCE = 10_000
 
@@ -93,11 +95,13 @@ def _is_silence(values: np.ndarray, faint: np.ndarray, nodes: np.ndarray, shape:
     """Whether the faint moments are a bump that has faded, judged by the mean of their brighter half.
 
     The middle of a sheet has little contrast too. But there the cells of the middle fire, or, where slow
-    signals mix, every cell stands half way between its trough and its peak.
+    signals mix, every cell stands half way between its trough and its peak. So has a jump, while one bump
+    gives way to another. But then the cells together are as bright as ever.
     """
     curves = node_means(values[~faint], nodes[~faint], shape.size) @ shape.axes.T
     depth = np.ptp(curves, axis=0)
     brightness = values[faint] @ shape.axes.sum(0)
     middle = values[faint][brightness >= np.median(brightness)].mean(0) @ shape.axes.T
     typical = np.sqrt((depth**4).sum() / (depth**2).sum())
-    return bool((middle < curves.min(0) + depth / 2 - BELOW_HALF * typical).all())
+    is_low = (middle < curves.min(0) + depth / 2 - BELOW_HALF * typical).all()
+    return bool(is_low and middle.sum() < DIMMER * curves.mean(0).sum())

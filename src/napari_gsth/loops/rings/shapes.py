@@ -8,7 +8,6 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
-from scipy.ndimage import gaussian_filter
 
 from ...topology.rips.cycles import find_loops
 from ..laps import TURN
@@ -72,12 +71,13 @@ def fit_shapes(activity: Activity, free: np.ndarray) -> list[Shape]:
 
 def tuning_strength(values: np.ndarray, phase: np.ndarray) -> np.ndarray:
     """Each column's correlation with its own tuning curve."""
-    return _strength(values, _nodes_at([phase]), (NODES[1],))
+    return _tuned_spread(values, _nodes_at([phase]), (NODES[1],)) / values.std(0).clip(1e-6)
 
 
-def _strength(values: np.ndarray, nodes: np.ndarray, size: tuple[int, ...]) -> np.ndarray:
+def _tuned_spread(values: np.ndarray, nodes: np.ndarray, size: tuple[int, ...]) -> np.ndarray:
+    """The standard deviation of each column's tuning curve, over the nodes as they are visited."""
     share, curves = np.bincount(nodes, minlength=np.prod(size)) / len(nodes), node_means(values, nodes, size)
-    return np.sqrt(share @ np.square(curves - share @ curves)) / values.std(0).clip(1e-6)
+    return np.sqrt(share @ np.square(curves - share @ curves))
 
 
 def on_sphere(points: np.ndarray) -> np.ndarray:
@@ -98,11 +98,10 @@ def node_means(
     rows = np.arange(len(nodes) + 1)
     belongs = sparse.csc_array((counts * np.ones(len(nodes)), nodes, rows), shape=(np.prod(size), len(nodes)))
     totals = np.column_stack([belongs @ values, belongs.sum(1)])
-    width = BANDWIDTH * size[0] / TURN
-    totals = gaussian_filter(
-        totals.reshape(*size, -1), width, mode="wrap", radius=size[0] // 2, axes=range(len(size))
-    )
-    totals = totals.reshape(np.prod(size), -1)
+    steps = np.arange(size[0]) * TURN / size[0]
+    kernel = np.exp((np.cos(steps[:, None] - steps) - 1) / BANDWIDTH**2)
+    for axis in range(len(size)):
+        totals = (kernel @ totals.reshape(*size[: axis + 1], -1)).reshape(totals.shape)
     return totals[:, :-1] / totals[:, -1:]
 
 
@@ -123,7 +122,7 @@ def _fitted(activity: Activity, free: np.ndarray, start: list[np.ndarray]) -> Sh
     """Cells are weighted by their tuning to the phase so far, and the shape settles among them, in turn."""
     nodes, size = _nodes_at(start), (NODES[len(start)],) * len(start)
     for _ in range(WEIGHINGS):
-        weights = free * _strength(activity.sample, nodes, size)
+        weights = free * _tuned_spread(activity.sample, nodes, size) / activity.spreads
         axes = activity.axes(weights)
         values = activity.sample @ (weights[:, None] * axes)
         points, clear = on_sphere(values), clearness(values)
