@@ -51,7 +51,9 @@ def with_response_rings(request: Request, search: LoopSearch, responses: Respons
             continue
         p_value = min(max(ring.p_order * len(designs) / RING_SHARE, ring.p_hole), 1)
         bar, name = ring.bars[0], design.covariate.name
-        loop = Loop(bar.birth, bar.death, ring.cycle, ring.phase, NO_LAPS, 1, p_value, "ring", name)
+        loop = Loop(
+            bar.birth, bar.death, ring.cycle, ring.phase, NO_LAPS, 1, p_value, kind="ring", covariate=name
+        )
         known = [one for one in search.loops if one.passes(alpha)]
         if loop.passes(alpha) and not any(_is_same(loop.phase, one.phase) for one in known):
             search = with_loops(search, [*known, loop], ring.bars)

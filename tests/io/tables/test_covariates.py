@@ -28,6 +28,7 @@ def read(tmp_path):
         "Time (ms);speed\n500;3\n1500;4\n61000;2\n",
         "Time,speed\nms,cm/s\n500,3\n1500,4\n61000,2\n",
         ",frame,timestamp,speed\n0,11,0.5,3\n1,12,1.5,4\n2,13,61,2\n",
+        "time,speed\n500 ms,3 cm/s\n1500 ms,4 cm/s\n61000 ms,2 cm/s\n",
         "Seconds,speed\n61,2\n1.5,4\n0.5,3\n",
         "time,speed\n00:00:00.5,3\n00:00:01.5,4\n00:01:01,2\n",
         "Timestamp,speed\n2024-05-01T00:00:00.5,3\n2024-05-01T00:00:01.5,4\n2024-05-01T00:01:01.0,2\n",
@@ -72,6 +73,12 @@ def test_trials_are_read_with_their_properties(read, text, base):
 def test_an_angle_is_known_by_its_name_or_unit(read, header, kind, unit):
     (covariate,) = read(f"time_s,{header}\n0,1\n1,0\n2,1\n")
     assert (covariate.name, covariate.kind, covariate.unit) == (header.split("\n")[0], kind, unit)
+
+
+def test_a_unit_in_the_cells_counts_unless_they_differ_in_it(read):
+    angle, length = read("time_s,drift,length\n0,45°,2 s\n1,90°,500 ms\n2,45°,2 s\n")
+    assert (angle.kind, angle.unit, angle.values.tolist()) == ("angle", "deg", [45, 90, 45])
+    assert length.kind == "category"
 
 
 def test_a_word_among_numbers_is_a_trial_without_a_value_and_case_makes_no_category(read):

@@ -11,7 +11,7 @@ from ...dynamics.covariates.covariate import Covariate, Frames
 from ...errors import InputError
 from ..refusals import some
 from .covariates_timing import read_timing
-from .covariates_values import is_bookkeeping, read_values
+from .covariates_values import is_bookkeeping, move_units, read_values
 from .table import as_table, read_table
 
 
@@ -50,6 +50,7 @@ def table_covariates(
                 "Name its columns, as in time_s,speed or start_s,stop_s,direction_deg."
             )
         table.columns = [path.stem]
+    units = move_units(table) | units
     timing = read_timing(table, units, path, frames)
     covariates, notes = [], list(timing.notes)
     for column in table.columns.drop(list(timing.columns)):

@@ -35,6 +35,18 @@ def is_bookkeeping(name: str, cells: pd.Series) -> bool:
     return cells.is_monotonic_increasing or cells.is_monotonic_decreasing
 
 
+def move_units(table: pd.DataFrame) -> dict[str, str]:
+    """Take a unit out of the cells of each column whose numbers all have it, as in 45° or 2.5 s."""
+    units = {}
+    for column in table.columns[[dtype.kind not in "if" for dtype in table.dtypes]]:
+        texts = pd.Series(table[column].unique(), dtype=object)
+        parts = texts.str.extract(r"^\s*([-+]?[\d.,]+) ?([^\d_]*?)\s*$").dropna()
+        if parts[1].nunique() == 1 and (unit := parts.iloc[0, 1]) and 2 * len(parts) > len(texts):
+            table[column] = table[column].replace(dict(zip(texts[parts.index], parts[0], strict=True)))
+            units[column] = unit
+    return units
+
+
 def read_values(
     table: pd.DataFrame, column: str, unit: str, path: Path
 ) -> tuple[Kind | None, str, np.ndarray, list[str]]:
@@ -42,8 +54,6 @@ def read_values(
     cells, notes = table[column], []
     if cells.dtype.kind not in "if":
         cells = cells.astype(str).str.strip()
-        if cells[cells != ""].str.endswith("°").mean() > 0.5:
-            cells, unit = cells.str.rstrip("° "), "deg"
         counts = cells.value_counts()
         decimal = table.attrs.get("decimal", ".")
         words = counts[[to_number(text, decimal) is None for text in counts.index]]
