@@ -21,6 +21,7 @@ import vendor_files
 import zarr
 from PIL import Image
 from roifile import ImagejRoi, roiwrite
+from scipy.io import savemat
 
 from napari_gsth import InputError, Settings, load_result
 from napari_gsth.clock import Clock
@@ -173,6 +174,8 @@ RECORDINGS = {
         }
     ),
     "suite2p": suite2p,
+    "traces.mat": lambda path: savemat(path, {"F": TRACES, "t": np.arange(30) / 4}, do_compression=True),
+    "traces.h5": hdf5({"dff": TRACES, "masks": np.stack([n == CELLS for n in (1, 2, 3)])}),
     "traces.npy": lambda path: np.save(path, TRACES),
     "traces.xlsx": lambda path: TABLE.to_excel(path, index=False),
     "traces.csv": text(TABLE.to_csv(index=False)),

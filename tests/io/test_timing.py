@@ -52,6 +52,7 @@ def opened(tmp_path, name, values, **options):
     ("name", "values", "start"),
     [
         ("Time (s)", 60 + FILMED / 2, 60),
+        ("Time", [f"{n / 2} s" for n in FILMED], 0),
         ("Axis [ms]", 500.0 * FILMED, 0),
         ("Time [m:s.ms]", [f"{n // 120 + 1}:{n % 120 / 2:06.3f}" for n in FILMED], 60),
         ("Time", (pd.Timestamp("23:59:50") + pd.to_timedelta(FILMED / 2, "s")).strftime("%H:%M:%S.%f"), 0),

@@ -17,6 +17,7 @@ from napari_gsth.io.recordings import open_recording
 CELLS = np.zeros((12, 20), int)
 CELLS[1:4, 2:5], CELLS[6:9, 8:11], CELLS[8:11, 15:18] = 1, 2, 3
 FOOTPRINTS = np.stack([(n == CELLS) * 1.0 for n in (1, 2, 3)])
+NOISE = np.random.default_rng(0).normal(0, 0.02, FOOTPRINTS.shape)
 TRACES = lfilter([1], [1, -0.8], np.random.default_rng(0).normal(size=(60, 3)), axis=0).astype(np.float32)
 
 
@@ -49,9 +50,9 @@ WRITERS = {"a.h5": write_hdf5, "a.zarr": write_zarr, "a.mat": savemat, "b.mat": 
 @pytest.mark.parametrize(
     "arrays",
     [
-        {"C": TRACES.T, "S": TRACES.T * 0, "A": FOOTPRINTS, "Cn": CELLS},
+        {"C": TRACES.T, "S": TRACES.T * 0, "f": TRACES.T[:2], "A": FOOTPRINTS, "Cn": CELLS},
         {"FiltTraces": TRACES / 2, "RawTraces": TRACES, "SFPs": FOOTPRINTS.transpose(1, 2, 0)},
-        {"F0": TRACES * 0, "data": TRACES, "weights": FOOTPRINTS, "summary": CELLS},
+        {"F0": TRACES * 0, "data": TRACES, "weights": FOOTPRINTS + NOISE, "summary": CELLS},
     ],
     ids=["CNMF", "Miniscope", "unknown names"],
 )
@@ -123,3 +124,14 @@ def test_minians_stores_are_one_recording_matched_by_unit(tmp_path, entry):
     assert np.array_equal(table.traces, TRACES[:, [0, 2]])
     assert (table.positions.tolist(), table.frame_rate) == ([[2, 3], [9, 16]], 10)
     assert find_recordings(folder.iterdir()) == [folder]
+
+
+def test_a_dataset_for_each_frame_is_not_taken_for_traces(tmp_path, pixels):
+    write_hdf5(tmp_path / "a.h5", {f"frame{n}": frame for n, frame in enumerate(pixels(20, 12, 12))})
+    with pytest.raises(InputError, match="20 numbered arrays"):
+        open_recording(tmp_path / "a.h5")
+
+
+def test_another_signals_rate_is_not_the_frame_rate(tmp_path):
+    write_hdf5(tmp_path / "a.h5", {"imaging/dff": TRACES, "wheel/speed": np.ones(999), "wheel/fs": 1000})
+    assert open_recording(tmp_path / "a.h5").frame_rate is None

@@ -38,8 +38,9 @@ PROGRAMS = {
     "ZEN": {
         ZEN.format(1, "Area", "EGFP"): 50,
         ZEN.format(1, "IntensitySum1", "EGFP"): OTHER,
+        ZEN.format(1, "IntensityMeanThrs", "EGFP"): OTHER,
         ZEN.format(1, "IntensityMean", "EGFP"): TRACES,
-        ZEN.format(1, "IntensityStd", "EGFP"): OTHER,
+        ZEN.format(1, "IntensityRange", "EGFP"): OTHER,
     },
     "ZEN with two dyes": {
         ZEN.format(1, "IntensityMean", "Cal520"): TRACES,
@@ -93,6 +94,27 @@ def test_counters_constants_and_empty_columns_among_numbered_cells_are_none(open
     assert np.array_equal(opened(table).traces, np.hstack([TRACES, TRACES]))
 
 
+def test_stage_positions_and_backgrounds_are_no_cells_and_equal_names_are(opened):
+    table = pd.DataFrame(
+        np.hstack([OTHER, TRACES]), columns=["Z [µm]", "Pos X", "Background 1", *["Mean"] * 3]
+    )
+    assert np.array_equal(opened(table).traces, TRACES)
+
+
+def test_a_column_of_trials_puts_pauses_between_them(opened):
+    table = opened(CELLS.assign(Trial=np.arange(40) // 10))
+    assert (table.traces.shape, np.flatnonzero(np.diff(table.ticks) > 5).tolist()) == ((40, 3), [9, 19, 29])
+
+
+def test_a_long_list_of_regions_above_the_table_is_passed_over(opened):
+    regions = "".join(
+        f'"Region {n}", "Location = (1, 2)", "Size = (5, 5)", "Area = 25"\n' for n in range(300)
+    )
+    table = pd.concat([measured(PROGRAMS["MetaFluor"]), measured({"R{}0 R1": OTHER}).iloc[:, 1:]], axis=1)
+    text = table.to_csv(index=False)
+    assert np.array_equal(opened(regions + text).traces, np.hstack([TRACES, OTHER]))
+
+
 def test_a_header_of_two_rows_names_the_roi_and_the_measure(opened):
     values = measured({"{}a": 50, "{}m": TRACES}).to_csv(index=False, header=False)
     header = ",ROI 1,,ROI 2,,ROI 3,\nTime (s),Area,Mean,Area,Mean,Area,Mean\n"
@@ -127,7 +149,10 @@ def test_a_row_for_each_roi_at_each_time_gives_a_column_for_each(opened):
         assert found.positions.tolist() == [[7, 1], [7, 2], [7, 3]]
 
 
-@pytest.mark.parametrize("columns", [{}, {"Ch": [1, 2] * 40, "Frame": np.arange(40).repeat(2)}])
+@pytest.mark.parametrize(
+    "columns",
+    [{}, {"Ch": [1, 2] * 40, "Frame": np.arange(40).repeat(2)}, {"Label": ["a:c:1/2", "a:c:2/2"] * 40}],
+)
 def test_rows_that_alternate_between_channels_are_separated(opened, columns):
     rows = np.stack([TRACES, OTHER + 500 * (not columns)], axis=1).reshape(80, 3)
     table = pd.DataFrame(rows, columns=["Mean1", "Mean2", "Mean3"]).assign(**columns)

@@ -134,7 +134,9 @@ def test_formulas_stay_text_and_numbers_stay_numbers(tmp_path):
 
 
 @given(
-    st.lists(st.tuples(st.text("=+-@'\" \t\r\n,;#aé1<"), st.floats(allow_nan=False)), min_size=1, max_size=6)
+    st.lists(
+        st.tuples(st.text("=+-@'\" \t\r\n,;#aé\u03011<"), st.floats(allow_nan=False)), min_size=1, max_size=6
+    )
 )
 def test_reading_undoes_writing(tmp_path_factory, rows):
     path = tmp_path_factory.mktemp("table") / "a.csv"
@@ -159,7 +161,7 @@ def test_an_odd_value_is_read_alike_in_a_small_and_a_large_table(tmp_path_factor
     pd.testing.assert_series_equal(large["b"].iloc[-1:], small["b"].iloc[-1:], check_index=False)
 
 
-@pytest.mark.parametrize("units", ["ms,cm/s", "s,rad", "[s],(a.u.)"])
+@pytest.mark.parametrize("units", ["ms,cm/s", "s,rad", "[s],(a.u.)", "-,-"])
 def test_a_row_of_units_is_never_the_header(tmp_path, units):
     assert list(read(tmp_path, f"time,value\n{units}\n0,1.5\n1,2.5\n2,0.5\n").columns) == ["time", "value"]
 

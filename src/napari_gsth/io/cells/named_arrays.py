@@ -10,15 +10,13 @@ import numpy as np
 
 from ...errors import InputError
 from ...progress import track
-from ..containers.arrays import MATLAB_SUFFIX, Array, Contents, opened_contents
+from ..containers.arrays import MATLAB_SUFFIX, TIME_NAMES, Array, Contents, opened_contents
 from ..refusals import pick_dataset, some
+from ..tables.headings import namesakes
 from ..tables.traces import cells_in_rows
-from ..timing import Timing, timing_of
 from ..trace_table import TraceTable, check_size, numbered, with_regions
-from ..units import positive, seconds
 from .outlines import Drawing, Region, footprint
 
-RATE_NAMES = r"f[rs]|fps|(?:frame|imaging|sampl(?:e|ing))_?(?:rate|freq(?:uency)?)(?:_hz)?|rate"
 _NO_TRACES = re.compile(
     r"fneu.*|f_?0|b0|c0|yra|iscell|redcell|cn|pnr|.*(?:neuropil|baseline|background|shift|motion|offset|im(?:age|g)"
     r"|proj|corr$|centro?[ei]|position|coord|footprint|mask|label).*"
@@ -31,12 +29,12 @@ _TRACE_NAMES = (
     r"(?!s$|.*(?:deconv|spike|spks|event)).*",
     r".*",
 )
-_TIME_NAMES = r"(?:frame_?)?(?:t|times?|time_?stamps?|ts|time_?vec(?:tor)?)(?:_[a-z]+)?"
 _PLACE_NAMES = r"(?:cell_?|roi_?)?(?:centroids?|cent(?:er|re)s?|positions?|coord(?:inate)?s|xyz?)"
 _VERDICT_NAMES = r"is_?cell|accepted|valid|good_?(?:cells|neurons)"
 # Calcium decays over several frames, so neighbours in time are more alike than neighbours among the cells.
 _SMOOTHER_BY = 0.25
 _SAMPLED = 500
+_MANY_PARTS = 8
 
 
 def holds_recording(path: Path) -> bool:
@@ -62,6 +60,11 @@ def read_traces(
             raise InputError(
                 f"{path} holds no traces{f', but {held}' if held else ''}. Footprints are no movie, and need "
                 "their traces beside them. Save a movie as TIFF or HDF5."
+            )
+        if dataset is None and len(alike := namesakes(names)) >= _MANY_PARTS and names[0] in alike:
+            raise InputError(
+                f"{path} holds {len(alike)} numbered arrays, which may be frames or trials: {some(names)}. "
+                "Save them as one array, or name one of traces with --set input.dataset=NAME."
             )
         name, notes = pick_dataset(path, [*names, *movies], dataset, "array")
         return (
@@ -116,7 +119,7 @@ def traces_of(
         np.ascontiguousarray(values[:, kept]),
         names=tuple(np.array(numbered(cells))[kept].tolist()),
         neuropil=_like(around[0].read(), values)[:, kept] if around else None,
-        **_timing(contents, frames, said)._asdict(),
+        **contents.timing(array, frames, said)._asdict(),
     )
     if stack is not None and (drawing := _drawing(stack, cells, contents)):
         regions = [region for region, is_kept in zip(drawing.regions, kept, strict=True) if is_kept]
@@ -140,6 +143,8 @@ def _traces_among(contents: Contents) -> list[Array]:
     images = {size for stack in footprints for size in (stack.shape[1:], stack.shape[:-1])}
 
     def rank(array: Array) -> tuple[int, int]:
+        if array.name.rpartition("/")[2] == "f" and contents.named("c"):  # CNMF's background
+            return len(_TRACE_NAMES), 0
         return next(n for n, names in enumerate(_TRACE_NAMES) if re.fullmatch(names, array.leaf)), -math.prod(
             array.shape
         )
@@ -185,7 +190,7 @@ def _order_stated(contents: Contents, array: Array, stack: Array | None) -> str 
         return None
     if stack is not None:
         return "NT" if _cell_count(stack, array) == rows else "TN"
-    for names, order in ((_TIME_NAMES, "TN"), (f"{_PLACE_NAMES}|{_VERDICT_NAMES}", "NT")):
+    for names, order in ((TIME_NAMES, "TN"), (f"{_PLACE_NAMES}|{_VERDICT_NAMES}", "NT")):
         for length in (max(other.shape, default=0) for other in contents.named(names)):
             if length in array.shape:
                 return order if length == rows else order[::-1]
@@ -200,24 +205,6 @@ def _order_by_smoothness(values: np.ndarray) -> str | None:
         for axis in (0, 1)
     )
     return None if abs(down - across) < _SMOOTHER_BY else "TN" if down < across else "NT"
-
-
-def _timing(contents: Contents, frames: int, notes: list[str]) -> Timing:
-    rates = (positive(one.read().item()) for one in contents.named(RATE_NAMES) if math.prod(one.shape) == 1)
-    rate = next(filter(None, rates), None)
-    clock = next((one for one in contents.named(_TIME_NAMES) if math.prod(one.shape) == frames), None)
-    if clock is None:
-        return timing_of(frames, rate)
-    times = clock.read().ravel().astype(float)
-    step = np.nanmedian(np.diff(times))
-    # The Miniscope scripts count milliseconds. Steps of under 1 ms are no camera's, so those are seconds.
-    factor = seconds(1, clock.unit or ("ms" if clock.name == "ms/time" else clock.leaf.rpartition("_")[2]))
-    if factor is None and rate is None and step < 1:
-        factor = 1
-        notes.append(f"'{clock.name}' states no unit, and was taken for seconds.")
-    if factor is None and rate is not None:
-        factor = next((unit for unit in (1, 1e-3) if 0.8 < step * unit * rate < 1.25), None)
-    return timing_of(frames, rate, times * factor) if factor else timing_of(frames, rate, counts=times)
 
 
 def _drawing(stack: Array, cells: int, contents: Contents) -> Drawing | None:

@@ -10,10 +10,8 @@ import numpy as np
 from ..containers.arrays import opened_contents
 from ..containers.hdf5 import is_written, text
 from ..refusals import pick_dataset
-from ..units import in_seconds, positive
+from ..units import positive
 from .stack import Proxy, Stack, axis_letters
-
-_RATE_NAMES = ("fr", "frame_rate", "framerate", "imaging_rate")
 
 
 def open_stack(path: Path, dataset: str | None = None) -> Stack:
@@ -21,15 +19,13 @@ def open_stack(path: Path, dataset: str | None = None) -> Stack:
         images = [] if contents.footprints else sorted(contents.matrices, key=lambda image: -image.data.size)
         names = [array.name for array in contents.movies or images if isinstance(array.data, h5py.Dataset)]
         name, notes = pick_dataset(path, names, dataset, "movie")
-        movie = contents.arrays[name].data
-        file = movie.file
-        clocks = (one for one in contents.named("time_?stamps") if one.shape == movie.shape[:1])
-        times = next((in_seconds(one.read(), one.unit or "s") for one in clocks), None)
-        stated = {**file.attrs, **movie.parent.attrs, **movie.attrs}
-        rate = next((positive(np.ravel(stated[key])[0]) for key in _RATE_NAMES if key in stated), None)
+        movie, said = contents.arrays[name].data, list(notes)
+        axes = _axes(movie)
+        rate, times, ticks = contents.timing(contents.arrays[name], movie.shape[max(axes.find("T"), 0)], said)
+        stated = {**movie.file.attrs, **movie.parent.attrs, **movie.attrs}
         voxel = [None, None, None, *np.ravel(stated.get("element_size_um", ()))]  # Fiji's, as z, y, x
-        sizes = positive(voxel[-1]), positive(voxel[-3])
-        return replace(stack_of(path, movie, _axes(movie), rate, *sizes, notes), times=times)
+        stack = stack_of(path, movie, axes, rate, positive(voxel[-1]), positive(voxel[-3]), tuple(said))
+    return replace(stack, times=times, ticks=ticks)
 
 
 def stack_of(path: Path, dataset: Any, *facts: Any) -> Stack:

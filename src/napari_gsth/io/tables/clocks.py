@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from ...errors import InputError
-from ..timing import DAY, Timing, from_first, timing_of
-from ..units import seconds
+from ..timing import DAY, PAUSE_FRAMES, Timing, from_first, timing_of
+from ..units import in_seconds, seconds
 from .headings import counts_rows, label, names_time, stem
 from .layout import rises_evenly
 from .spelling import is_moment, is_number, plain_name
@@ -18,6 +18,7 @@ from .table import numbers_in
 
 _READING = re.compile(r"(?:(?P<h>\d+):)?(?P<m>\d+):(?P<s>\d\d(?:[.,]\d+)?)(?P<half> ?[AP]M)?", re.IGNORECASE)
 _BRACKETED = re.compile(r"[(\[] ?(\w+) ?[)\]]")
+_TRIAL = re.compile(r"(?:trial|sweep)(?:_?(?:no|number|id))?")
 _HOUR = 3600
 
 
@@ -57,6 +58,11 @@ def read_clocks(table: pd.DataFrame, under: dict[Any, list[str]], path: Path) ->
         else:
             counts.insert(0 if is_timed else len(counts), values)
     timings = [timing_of(len(table), stamps=one) for one in (*stamps, *written) if one is not None]
+    if trials := [column for column in table.columns if _TRIAL.fullmatch(plain_name(column))]:
+        found.columns += trials
+        found.notes.append(f"Column {label(trials[0])} counts trials, so it is no cell.")
+        numbers = (table[trials[0]] != table[trials[0]].shift()).cumsum().to_numpy()
+        counts.insert(0, np.arange(len(table)) + PAUSE_FRAMES * numbers)
     timings += [timing_of(len(table), counts=one) for one in counts]
     found.timing = next((one for one in timings if one.frame_rate or one.ticks is not None), Timing())
     if found.names_frames and not found.timing.frame_rate:
@@ -106,10 +112,13 @@ def _checked(values: np.ndarray, name: str, path: Path) -> np.ndarray:
 
 
 def _seconds_in(cells: pd.Series, name: str) -> np.ndarray | None:
-    """Of dates, times of day and stopwatch readings. Only the last keep their own zero."""
+    """Of stopwatch readings and '0.5 s', and of dates and times of day, which count from the first."""
     if re.match(r"\d{4}-\d\d-\d\d", cells.iloc[0]):
         moments = pd.to_datetime(cells, format="ISO8601", errors="coerce", utc=True)
         return from_first((moments - moments.min()).dt.total_seconds())
+    typed = cells.str.extract(r"^([\d.,]+) ?([^\W\d]+)$")
+    if typed[1].nunique() == 1 and typed[1].notna().all():
+        return in_seconds(typed[0].str.replace(",", ".").astype(float), typed[1].iloc[0])
     parts = cells.str.extract(_READING)
     hours, minutes, rest = (parts[part].str.replace(",", ".").astype(float) for part in "hms")
     if hours.isna().all() and "_m_s" not in name and not (rest % 1).any():

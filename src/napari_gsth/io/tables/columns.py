@@ -18,10 +18,10 @@ from .measures import one_column_a_roi
 from .spelling import SUMMARIES, is_missing, is_moment, is_quantity, is_word, plain_name
 from .table import numbers_in
 
-_NOT_CELLS = SUMMARIES | {"background", "bg", "stimulus", "stim"}
+_NOT_CELLS = SUMMARIES | {"stimulus", "stim"}
 _INSTRUMENT = re.compile(
     r"(?:stage|pos|position)_?[xyz](?:_.*)?|[xyz]_?(?:stage|pos|position|coord|drive)(?:_.*)?|stage_position.*"
-    r"|nd_[mz]|(?:temperature|exposure|pfs)(?:_.*)?"
+    r"|[xyz]_(?:[uµμ]m|px)|nd_[mz]|(?:temperature|exposure|pfs)(?:_.*)?|(?:background|bg)(?:_?roi)?_?\d*"
 )
 _REMARKS = re.compile(
     r"(?:.*_)?(?:comments?|notes?|remarks?|labels?|events?|markers?|conditions?|treatments?|files?|filename|date)"
@@ -110,7 +110,7 @@ def _not_cells(table: pd.DataFrame, columns: list[Any]) -> list[Any]:
         name = plain_name(column)
         if name == "avg" and column not in worded:  # AVG is a neuron of C. elegans too
             return _is_average(table, column, [c for c in columns if c not in worded])
-        if name in _NOT_CELLS or _INSTRUMENT.fullmatch(name):
+        if (name in _NOT_CELLS and f"{column} (2)" not in table) or _INSTRUMENT.fullmatch(name):
             return True
         is_remark = bool(_REMARKS.fullmatch(name))
         if column in worded:

@@ -18,9 +18,9 @@ Row = list[str]
 # The comma comes late because it is also a decimal mark, and the space last because names contain it.
 _SEPARATORS = "\t;|, "
 # Enough rows to outnumber an instrument's preamble, and enough columns to show what kind of row each is.
-SAMPLE_ROWS = 200
+SAMPLE_ROWS = 1000
 SAMPLE_COLUMNS = 24
-_WIDE_LINE = 600
+_WIDE_LINE, _EVEN_ROWS = 600, 200
 _OTHER_UNITS = re.compile(
     r"px|pixels?|frames?|a\.? ?u\.?|%|°|deg(?:rees)?|rad|hz|counts?|ratio|[dΔ]f/f0?|\w+/s|[(\[]\D*[)\]]",
     re.IGNORECASE,
@@ -65,19 +65,13 @@ def find_separator(lines: list[str]) -> str:
     """
     sample = [line[:_WIDE_LINE] for line in islice((line for line in lines if line.strip()), SAMPLE_ROWS)]
     sample = [line for line in sample if not line.startswith("#")] or sample
-    tried = {
-        separator: [row for line in sample for row in split_rows([line], separator)]
-        for separator in _SEPARATORS
-        if any(separator in line for line in sample)
-    }
-    for separator, rows in tried.items():
-        if (
-            separator != " "
-            and max(map(len, sample)) < _WIDE_LINE
-            and len(set(map(len, rows))) == 1 < len(rows[0])
-        ):
+    found = [separator for separator in _SEPARATORS if any(separator in line for line in sample)]
+    for separator in found if max(map(len, sample), default=0) < _WIDE_LINE else ():
+        widths = set(map(len, split_rows(sample[:_EVEN_ROWS], separator)))
+        if separator != " " and len(widths) == 1 < min(widths):
             return separator
-    for separator, rows in tried.items():
+    for separator in found:
+        rows = [row for line in sample for row in split_rows([line], separator)]
         split = [len(row) > 1 for row in rows]
         if separator == " " and not all(any(map(is_number, row)) for row in rows[-2:]):
             break
@@ -107,6 +101,7 @@ def find_layout(rows: list[Row]) -> Layout:
             ),
         )
         start = headings[-1] + 1
+        start += start + 1 < len(rows) and _is_units(heads[start], number_columns)
     elif _is_like_data(heads[top], number_columns) and not _counts_columns(rows[top], heads[top + 1 :]):
         return Layout(top, None, [], numeric, number_columns)
     else:
@@ -165,6 +160,8 @@ def _headings(rows: list[Row], top: int, number_columns: list[int]) -> range:
 def _is_units(row: Row, number_columns: list[int], every: bool = False) -> bool:
     """Whether a row holds no number, and a unit above any column of numbers, or above every one it names."""
     texts = [row[column] for column in number_columns if column < len(row) and row[column]]
+    if len(texts) > 1 and set(texts) == {"-"}:
+        return True
     units = [
         text for text in texts if _OTHER_UNITS.fullmatch(text) or seconds(1, text) or micrometres(1, text)
     ]

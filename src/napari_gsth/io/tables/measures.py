@@ -39,17 +39,18 @@ _CHANNEL = (
 )
 # ZEN and NIS-Elements number the ROIs of one field, so two columns of a number are two channels.
 _OF_ONE_FIELD = re.compile(r"::|^#")
-_NO_TRACE = 9
+_SOME_LIGHT, _NO_TRACE = 6, 9
 # The words of each kind of measure, and how well it serves as a trace. The first that fits counts.
 _RANKS = {
     r"area|min(?:imum)?|max(?:imum)?|sd|std|st_?dev|dev(?:iation)?|variance|mode|[xyz]|perim(?:eter)?"
     r"|neuropil|background|bg|baseline|spikes?": _NO_TRACE,
     r"ratio\d*|^r\d$|\d{3}_\d{3}": 0,
     r"d_?f_?f0?": 1,
-    r"median": 3,
+    r"median|thrs": 3,
     r"raw_int_den": 4,
     r"int_den|sum\d?|integrated|total": 5,
-    rf"mean|avg|average|intensity|raw|^f$|{_CHANNEL}": 2,
+    r"mean|avg|average|raw|^f$": 2,
+    rf"intensity|{_CHANNEL}": _SOME_LIGHT,
 }
 
 
@@ -75,17 +76,17 @@ def one_column_a_roi(table: pd.DataFrame, columns: list[Any], channel: int, path
         if parts := _split(str(column)):
             grid[parts[1]][parts[0]] = column
     most = max(map(len, grid.values()), default=0)
-    shared = [measure for measure, rois in grid.items() if len(rois) > most / 2 or _is_imagej(rois)]
     # NIS-Elements puts whatever the user called a channel after the ROI's number.
-    ranks = {m: _rank(m, 2 if not m or min(grid[m]).startswith("#") else None) for m in shared}
+    ranks = {m: _rank(m or "raw", _SOME_LIGHT if min(grid[m]).startswith("#") else None) for m in grid}
     known = {measure: rank for measure, rank in ranks.items() if rank is not None}
     if any(_is_imagej(grid[measure]) and rank < _NO_TRACE for measure, rank in known.items()):
         known = {measure: rank for measure, rank in known.items() if _is_imagej(grid[measure]) or rank == 0}
-    if min(known.values(), default=_NO_TRACE) == _NO_TRACE:
+    usable = {m: rank for m, rank in known.items() if len(grid[m]) > most / 2 or _is_imagej(grid[m])}
+    if min(usable.values(), default=_NO_TRACE) == _NO_TRACE:
         return None
     notes: list[str] = []
     chosen = _best(
-        known, channel, path, notes, are_channels=any(map(_OF_ONE_FIELD.search, map(str, columns)))
+        usable, channel, path, notes, are_channels=any(map(_OF_ONE_FIELD.search, map(str, columns)))
     )
     rois = grid[chosen[0]]
     is_imagej = _is_imagej(rois)

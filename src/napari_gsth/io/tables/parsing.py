@@ -7,7 +7,6 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterator
 from io import BytesIO
-from itertools import accumulate
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -35,7 +34,7 @@ from .spelling import (
 
 # pandas reads so many values between two chances to cancel. It pays for each column of each block.
 _BLOCK_VALUES, _BLOCK_ROWS = 2**22, 100
-_SAMPLE_VALUES = 2**18
+_SAMPLE_VALUES, _SPELLING_ROWS = 2**18, 200
 # A few clocks, an event and its kind.
 _MOST_MARK_CELLS = 6
 _LEADING_ZERO = re.compile(r"0\d+")
@@ -56,10 +55,10 @@ def parse_sheet(path: Path, sheet: Sheet, text: bool | Collection[str], with_mar
     lines = list(_filled_lines(path, sheet))
     if not lines:
         raise InputError(f"{path} holds no table. Export it again.")
-    widest = max(line.width for line in lines)
-    sample = _cells_of(lines[: np.clip(_SAMPLE_VALUES // widest, 10, SAMPLE_ROWS)], sheet)
+    within = int(np.searchsorted(np.cumsum([line.width for line in lines[:SAMPLE_ROWS]]), _SAMPLE_VALUES))
+    sample = _cells_of(lines[: max(within, 10)], sheet)
     layout = find_layout(sample)
-    sample, notes = sample[layout.start :], list(sheet.notes)
+    sample, notes = sample[layout.start :][:_SPELLING_ROWS], list(sheet.notes)
     body = [line for line in lines[layout.start :] if not _is_comment(line, layout)]
     while layout.numeric and len(body) > 1 and _is_footer(last := _cells_of(body[-1:], sheet)[0], sample[0]):
         notes.append(f"The row '{last[0].strip()}' under the table was skipped.")
@@ -235,7 +234,7 @@ def _checked_width(path: Path, body: list[_Line], layout: Layout, separator: str
 
 
 def _decimal_mark(path: Path, rows: list[Row], separator: str) -> str:
-    cells = [cell.strip() for row in rows[:SAMPLE_ROWS] for cell in row[:SAMPLE_COLUMNS]]
+    cells = [cell.strip() for row in rows for cell in row[:SAMPLE_COLUMNS]]
     marks = decimal_marks(cells)
     if len(marks) == 1:
         return marks.pop()
@@ -275,8 +274,10 @@ def _qualified(names: list[str], other: Row) -> list[str]:
 
 def _filled_forward(row: Row) -> Row:
     """A merged cell is saved as its text and then as blanks."""
-    cells: Row = [cell.strip() for cell in row]
-    return list(accumulate(cells, lambda last, cell: cell or last))
+    filled = [""]
+    for cell in row:
+        filled.append(cell.strip() or filled[-1])
+    return filled[1:]
 
 
 def distinct(names: list[str]) -> list[str]:

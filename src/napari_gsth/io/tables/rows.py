@@ -14,7 +14,8 @@ from .headings import CELL_NAMES, FRAME_NAME, counts_rows, label, names_time
 from .measures import best_measure
 from .spelling import is_missing, is_word, plain_name
 
-_CHANNEL_COLUMN = re.compile(r"ch|channel|wavelength(?:_nm)?|led(?:_?state)?")
+_CHANNEL_COLUMN = re.compile(r"ch1?|channel|wavelength(?:_nm)?|led(?:_?state)?")
+_IMAGEJ_CHANNEL = re.compile(r"\bc:(\d+)/\d")
 _CHANNEL_TITLE = re.compile(r"channel\W*\d+", re.IGNORECASE)
 _EVENTS = re.compile(
     r"(?:markers?_?)+|events?|comments?|notes?|remarks?|conditions?|treatments?|stimulus|stim"
@@ -33,6 +34,8 @@ def one_channel(table: pd.DataFrame, channel: int, path: Path, notes: list[str])
     if named is not None and table[named].nunique() <= _MOST_CHANNELS:
         owners = pd.factorize(table[named])[0]
         table = table.drop(columns=named)
+    elif "Label" in table and _IMAGEJ_CHANNEL.search(str(table["Label"].iloc[0])):
+        owners = pd.factorize(table["Label"].str.extract(_IMAGEJ_CHANNEL)[0])[0]
     elif titles:
         owners = np.searchsorted(titles, table.index, side="right")
     elif (turns := _turns(table)) > 1:
@@ -46,8 +49,9 @@ def one_channel(table: pd.DataFrame, channel: int, path: Path, notes: list[str])
 def _turns(table: pd.DataFrame) -> int:
     """How many channels take turns. No calcium signal leaps back and forth in step with the rows."""
     columns = [column for column, dtype in table.dtypes.iloc[:_SAMPLED_COLUMNS].items() if dtype.kind in "if"]
+    # Without names, only a tall table is likely to have a row for each frame.
     is_named = any(is_word(str(c)) and not FRAME_NAME.fullmatch(plain_name(c)) for c in columns)
-    if not is_named or len(table) < _MOST_CHANNELS * _FEWEST_TURNS:
+    if not (is_named or len(table) > 2 * table.shape[1]) or len(table) < _MOST_CHANNELS * _FEWEST_TURNS:
         return 1
     values = table[columns]
     values = values.loc[:, (values.diff() < 0).any()]

@@ -1,6 +1,7 @@
 """Numbers, names and text as people and spreadsheets spell them."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 from typing import Any
 
@@ -85,12 +86,15 @@ def plain_name(name: object) -> str:
 
 def guard(value: Any) -> Any:
     """Text with a leading apostrophe if a spreadsheet would run it, or a reader trim or skip it."""
-    return f"'{value}" if isinstance(value, str) and _NEEDS_GUARD.fullmatch(value) else value
+    return f"'{value}" if isinstance(value, str) and _needs_guard(value) else value
 
 
 def unguard(cell: str) -> str:
-    return (
-        cell[1:]
-        if cell.startswith("'") and _NEEDS_GUARD.fullmatch(cell, 1)
-        else cell.strip().replace("\xa0", " ")
-    )
+    """Text as it was before `guard`. Other text is trimmed, and its accents are composed."""
+    if cell.startswith("'") and _needs_guard(cell[1:]):
+        return cell[1:]
+    return unicodedata.normalize("NFC", cell.strip().replace("\xa0", " "))
+
+
+def _needs_guard(text: str) -> bool:
+    return bool(_NEEDS_GUARD.fullmatch(text)) or not unicodedata.is_normalized("NFC", text)
