@@ -168,3 +168,15 @@ def test_a_row_of_units_is_never_the_header(tmp_path, units):
 
 def test_the_places_of_rows_are_known_where_some_were_empty(tmp_path):
     assert read(tmp_path, 'heading\n1.5\n""\n2.5\n0.5\n\n').attrs["rows"] == ((0, 2, 3), 5)
+
+
+@given(st.text("aµé\u2212Δ°±表", min_size=1, max_size=4), st.sampled_from(["utf-8", "utf-8-sig", "utf-16"]))
+def test_unicode_is_never_taken_for_a_code_page(tmp_path_factory, name, encoding):
+    path = tmp_path_factory.mktemp("table") / "a.csv"
+    path.write_text(f"time,{name}\n0,\u221212.5\n1,\u22123\n2,4\n", encoding)
+    assert read_table(path)[name].tolist() == [-12.5, -3, 4]
+
+
+def test_names_in_another_code_page_leave_the_numbers_readable(tmp_path):
+    (tmp_path / "a.csv").write_text("時間、秒,細胞\n0,1.5\n1,2.5\n2,4\n", "cp932")
+    assert read_table(tmp_path / "a.csv").iloc[:, 1].tolist() == [1.5, 2.5, 4]

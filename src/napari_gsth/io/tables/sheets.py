@@ -13,8 +13,8 @@ from .layout import SAMPLE_ROWS, find_separator
 
 # About 25 million numbers. A workbook is a zip, so its size on disk says little.
 MAX_UNPACKED_BYTES = 10**9
-# A table has too few letters to tell one code page from the next, so only the usual one is offered.
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+# A table has too few letters to tell code pages apart by their look, so the first of these that fits counts.
+_ENCODINGS = ["utf_8", "utf_16", "cp1252", "latin_1"]
 # A workbook is known by its first bytes, since ImageJ and others call their text .xls.
 _ZIP, _BINARY_WORKBOOK = b"PK\3\4", b"\xd0\xcf\x11\xe0"
 _TOP_BYTES = 2**22
@@ -31,7 +31,8 @@ def read_sheet(path: Path, name: str | None = None, *, top_only: bool = False) -
         stored = file.read(_TOP_BYTES if top_only else None)
     if stored.startswith((_ZIP, _BINARY_WORKBOOK)):
         return _read_workbook(path, name, SAMPLE_ROWS if top_only else None)
-    text = charset_normalizer.from_bytes(stored, cp_isolation=_ENCODINGS, threshold=float("inf")).best()
+    fitting = charset_normalizer.from_bytes(stored, cp_isolation=_ENCODINGS, threshold=float("inf"))
+    text = min(fitting, key=lambda match: _ENCODINGS.index(match.encoding), default=None)
     if text is None or "\0" in str(text):
         raise InputError(f"{path} is damaged, or is not text. Save it as 'CSV UTF-8' or as .xlsx.")
     lines = _lines(str(text))
