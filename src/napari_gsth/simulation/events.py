@@ -99,9 +99,9 @@ def _occasion(
     if kind == "circles":
         return [circle(centre, nearest[: int(len(positions) * rng.uniform(0.25, 0.8))])]
     if kind == "collisions":
-        side = (positions - FIELD_PX / 2) @ heading > 0
+        side, middle = (positions - FIELD_PX / 2) @ heading > 0, np.full(dimensions, FIELD_PX / 2)
         return [
-            circle((heading * 0.33 * sign + 0.5) * FIELD_PX, everyone[side == (sign > 0)]) for sign in (1, -1)
+            circle(middle + heading * sign * FIELD_PX / 3, everyone[side == (sign > 0)]) for sign in (1, -1)
         ]
     if kind == "crossings":
         return [plane(heading), plane(aside, rng.uniform(0, FIELD_PX / 2 / speed))]

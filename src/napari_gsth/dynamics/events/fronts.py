@@ -76,8 +76,8 @@ def travels(front: Front, places: Array, onsets: Array) -> bool:
     if count < used + 2 or 2 * np.ptp(np.quantile(fitted, [0.25, 0.75])) < SHORTEST_TRAVEL:
         return False
     # A perfect order is no rarer than the number of orders allows.
-    ranks = [np.searchsorted(np.sort(values), values) for values in (onsets, fitted)]
-    explained = min(max(np.corrcoef(*ranks)[0, 1], 0) ** 2, 1 - 2 / count**2)
+    seen, foreseen = (np.searchsorted(np.sort(values), values) for values in (onsets, fitted))
+    explained = min(max(np.corrcoef(seen, foreseen)[0, 1], 0) ** 2, 1 - 2 / count**2)
     free = count - used - 1
     return bool(explained > 1 / 3 and fdtrc(used, free, explained / used / (1 - explained) * free) < TRAVEL_P)
 
