@@ -24,6 +24,7 @@ from .transients import (
     follows,
     haar,
     lines_of,
+    noise_of,
     peaks,
     shared_light,
     skewness_of,
@@ -39,6 +40,8 @@ MOST_BINS, MOST_VALUES = 3000, 100_000_000
 # Surrogates hold so many values in all, within these limits on their number.
 SHIFTED_VALUES, SURROGATES = 3_000_000, (6, 39)
 LANCZOS_STEPS = 12
+# Members start within about two of the transients' scales.
+RISE_BINS = 2
 # A member follows its assembly at least this well, beside the assembly's typical cell.
 FOLLOWS, CLOSE = 0.4, 0.3
 # Groups whose activities correlate so well, once their noise is allowed for, are one.
@@ -147,8 +150,14 @@ def find_assemblies(
             if (cells := weights > 0).sum() >= FEWEST_CELLS:
                 rise = rises[cells].sum(0) / np.sqrt(cells.sum())
                 p_value = float(_p_value(rise @ rise, null))
-                times = _activations(rise * np.sqrt(len(rise)), phases)
-                if p_value <= ALPHA and len(times) >= FEWEST_TIMES and not _wanders(levels[cells], rise):
+                some = np.flatnonzero(cells)[evenly(cells.sum(), SAMPLED_CELLS)]
+                own = haar(levels[some], spans, RISE_BINS)[1]
+                times = _activations(rise * np.sqrt(len(rise)), rises[some], own, phases)
+                if (
+                    p_value <= ALPHA
+                    and len(times) >= FEWEST_TIMES
+                    and not _is_background(levels[some], own, rise, scale)
+                ):
                     kept.append((weights, p_value, starts[times]))
         return kept
 
@@ -187,10 +196,10 @@ def unit(lines: Array) -> Array:
 
 def _standard_rises(levels: Array, spans: Stretches) -> Array:
     """Each cell's rises, without shared light, and compressed so that no one transient decides."""
-    light = shared_light(haar(levels[evenly(len(levels), SAMPLED_CELLS)], spans, 2)[1], faint=True)
+    light = shared_light(haar(levels[evenly(len(levels), SAMPLED_CELLS)], spans, RISE_BINS)[1], faint=True)
     rises, size = np.empty_like(levels), np.float32(np.sqrt(levels.shape[1]) / 2)
     for cells in track(column_blocks(levels.T), "Finding ensembles"):
-        rises[cells] = unit(np.arcsinh(size * unit(without(light, haar(levels[cells], spans, 2)[1]))))
+        rises[cells] = unit(np.arcsinh(size * unit(without(light, haar(levels[cells], spans, RISE_BINS)[1]))))
     return rises
 
 
@@ -297,17 +306,24 @@ def _merged(rises: Array, labels: Array) -> Array:
     return merged
 
 
-def _activations(rise: Array, artefacts: list[Array]) -> Array:
-    """The bins at which a group's summed rise, in standard deviations of independent cells, peaks."""
-    heights = rise[None] * (FAINT / max(CLEAR, np.sort(rise)[-min(10, len(rise))] / 2))
+def _activations(total: Array, rises: Array, raw: Array, artefacts: list[Array]) -> Array:
+    """The bins at which a group's `total` rise peaks, in standard deviations of independent cells.
+
+    A third of its members must rise there, and not only beside a light that falls.
+    """
+    heights = total[None] * (FAINT / max(CLEAR, np.sort(total)[-min(10, len(total))] / 2))
     cell, row = peaks(heights)
     for phase in artefacts:
         row = row[~follows(heights, phase, cell[: len(row)], row)]
-    return row
+    joined = np.mean(rises[:, row] * np.sqrt(len(total)) > 1, axis=0) >= 1 / 3
+    return row[joined & (np.median(raw[:, row], axis=0) > 0)]
 
 
-def _wanders(levels: Array, rise: Array) -> bool:
-    """A background is slow, falls as it rises, and rests on no floor. Firing is not all of these."""
+def _is_background(levels: Array, rises: Array, total: Array, scale: int) -> bool:
+    """Whether a group shares something slow that is faint in its members, or not skewed as firing is."""
     level = unit(unit(levels).sum(0, keepdims=True))
-    slow = level[0, 2:] @ level[0, :-2] > 0.5
-    return bool(slow and skewness_of(rise[None]) < 0.4 and skewness_of(level) < 1.2)
+    slow = level[0, RISE_BINS:] @ level[0, :-RISE_BINS] > 0.5
+    heights = np.quantile(rises / noise_of(levels, rises, floored=True)[0][:, None], 2 / 3, axis=0)
+    if (slow or scale > 1) and np.sort(heights)[-FEWEST_TIMES] < CLEAR:
+        return True
+    return bool(slow and skewness_of(total[None]) < 0.4 and skewness_of(level) < 1.2)

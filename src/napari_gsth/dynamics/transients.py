@@ -67,7 +67,7 @@ def find_transients(
         lines = lines_of(traces, cells)
         level, rises = haar(lines, stretches, scale)
         rises = without(light, rises)
-        heights = rises / _noise(level, rises, floored)[0][:, None]
+        heights = rises / noise_of(level, rises, floored)[0][:, None]
         cell, row = peaks(heights)
         for phase in artefacts:
             own = ~follows(heights, phase, cell, row)
@@ -140,7 +140,7 @@ def haar(lines: Array, stretches: Stretches, scale: int) -> tuple[Array, Array]:
     return level, rises
 
 
-def _noise(level: Array, rises: Array, floored: bool) -> tuple[Array, Array]:
+def noise_of(level: Array, rises: Array, floored: bool) -> tuple[Array, Array]:
     """Each cell's noise, and the mean of its three highest rises in different twelfths of the recording.
 
     The noise is the robust spread of the rises. In a cell that is seldom at rest that spread is activity. If
@@ -174,7 +174,7 @@ def _time_scale(sample: Array, stretches: Stretches, recurs: bool) -> tuple[int,
         level, rises = haar(sample, stretches, scale)
         rises = without(shared_light(rises), rises)
         for floored in (0, 1):
-            noise, top = _noise(level, rises, bool(floored))
+            noise, top = noise_of(level, rises, bool(floored))
             contrast[index, floored] = np.maximum(top / noise - FAINT, 0).mean()
     plain, on_floor = (scales[first] for first in (contrast >= NEARLY * contrast.max(0)).argmax(0))
     skewness = max(

@@ -23,7 +23,7 @@ LISTED = 10
 
 def run(material: Material, settings: EventSettings) -> Findings:
     transients, places = material.transients, material.isotropic_positions
-    events, window = find_events(
+    events, window, faint = find_events(
         transients,
         material.stretches,
         nx.to_scipy_sparse_array(material.graph, weight=None),
@@ -40,6 +40,7 @@ def run(material: Material, settings: EventSettings) -> Findings:
     test = {
         "scale_frames": transients.scale,
         "window_frames": window,
+        "faint_clusters": faint,
         "share_of_transients": inside[clear].sum() / max(clear.sum(), 1),
     }
     cells = len(material.graph)
@@ -123,7 +124,7 @@ def event_intervals(
 def sentence(events: pd.DataFrame, cells: int, nodes: str, share_of_transients: float, turns: bool) -> str:
     """The kind of activity, led by the kind that holds most cells. `turns` says that a loop has a centre."""
     if events.empty:
-        return "No wave, patch or burst is larger than chance gives."
+        return "No wave, patch or burst of firing stands out from chance."
     travels = events["kind"] == "wave"
     waves, still = events[travels], events[~travels]
     if waves["n_cells"].sum() <= still["n_cells"].sum():

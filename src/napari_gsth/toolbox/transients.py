@@ -120,6 +120,11 @@ def _when_nothing_is_shared(material: Material, any_active: bool) -> tuple[State
             f"All {nodes} brighten and dim in fixed proportion, as shared light makes them do. "
             "Beyond that, no more of them fire together than chance gives."
         )
+    elif material.earlier.tables["event_test"]["faint_clusters"].any():
+        words = (
+            f"{nodes.capitalize()} fire on their own. They brighten together only faintly, "
+            "as the neuropil round them would make them."
+        )
     elif not any_active:
         words = f"None of the {nodes} has a transient that stands out from its noise."
     else:

@@ -1,7 +1,7 @@
 """Events: connected pieces of activity in the cell graph crossed with time, larger than chance gives."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -18,9 +18,13 @@ Array = np.ndarray
 Kind = Literal["wave", "patch", "burst"]
 
 FEWEST_CELLS = 3
+# Noise and neuropil that neighbours share also make clusters, of transients that are barely there. Events
+# need clear transients, and strong ones unless a quarter of the recording's events have those.
+STRONG = 5.0
 # Where there is a graph, this share of the false discovery rate is spent on bursts.
 BURSTS_SHARE = 0.25
-# A burst is reported unless waves and patches hold this share of its transients beyond chance.
+# A burst is reported unless waves and patches hold the first share of its transients beyond chance. Patches
+# count only if its cells huddle by the second: scattered cells have neighbours among them too.
 EXPLAINED, HUDDLED = 0.7, 0.2
 # A front has one direction where the mean of its unit vectors is this long. Half a circle gives 0.64.
 DIRECTED = 0.6
@@ -42,6 +46,15 @@ class Event:
     """The unit vector along which a wave moves. None where it spreads all round."""
 
 
+class Events(NamedTuple):
+    events: list[Event]
+    """In the order of their start."""
+    window: int
+    """The frames within which transients count as coincident."""
+    faint: int
+    """How many clusters were larger than chance gives, but too faint to be firing."""
+
+
 Found = tuple[Array, Event]
 
 
@@ -54,14 +67,11 @@ def find_events(
     window: int | None = None,
     rate: float = 0.02,
     seed: int = 0,
-) -> tuple[list[Event], int]:
-    """The events in the order of their start, and the window within which transients count as coincident.
-
-    `rate` is the false discovery rate. Origins and speeds are in the unit of `places`.
-    """
+) -> Events:
+    """`rate` is the false discovery rate. Origins and speeds are in the unit of `places`."""
     cells = adjacency.shape[0]
     if not len(transients.cell):
-        return [], window or transients.scale
+        return Events([], window or transients.scale, 0)
     if adjacency.nnz:
         neighbours = neighbour_table(adjacency, places)
     else:
@@ -71,7 +81,10 @@ def find_events(
     search = _Search(transients, stretches, neighbours, places, window, seed)
     found = search.in_graph(rate * (1 - BURSTS_SHARE)) if adjacency.nnz else []
     found = search.with_bursts(found, rate * BURSTS_SHARE if adjacency.nnz else rate)
-    return sorted((event for _, event in found), key=lambda event: event.rows[0]), window
+    heights = np.array([np.median(search.height[members]) for members, _ in found])
+    least = CLEAR if (heights >= STRONG).sum() >= (heights >= CLEAR).sum() / 4 else STRONG
+    events = [event for (_, event), height in zip(found, heights, strict=True) if height >= least]
+    return Events(sorted(events, key=lambda event: event.rows[0]), window, len(found) - len(events))
 
 
 class _Search:
@@ -90,14 +103,9 @@ class _Search:
         # On this clock a pause is longer than the window, so that nothing is linked across it.
         clock = np.concatenate([np.arange(*rows) + n * (window + 1) for n, rows in enumerate(stretches)])
         self.stretches = [(int(clock[start]), int(clock[stop - 1]) + 1) for start, stop in stretches]
-        self.kept = kept = _first_of_each_train(
-            transients.cell, clock[transients.row], transients.height, window
-        )
-        self.cell, self.row, self.height = (
-            transients.cell[kept],
-            transients.row[kept],
-            transients.height[kept],
-        )
+        kept = _first_of_each_train(transients.cell, clock[transients.row], transients.height, window)
+        self.kept, self.cell, self.row = kept, transients.cell[kept], transients.row[kept]
+        self.height = transients.height[kept]
         self.time, self.instant = clock[self.row], self.row + transients.offset[kept]
         self.onsets = Onsets(self.cell, self.time, neighbours)
 
@@ -110,7 +118,7 @@ class _Search:
             parts = split(self.onsets, members, self.instant[members], self.places, self.window)
             for part in parts:
                 part = self._in_order(part)
-                if self._is_clear(part) and (
+                if len(part) >= FEWEST_CELLS and (
                     len(parts) == 1
                     or chance.masses(*clusters(self.cell[part], self.time[part])).max() >= least
                 ):
@@ -126,10 +134,8 @@ class _Search:
         rest = np.flatnonzero(~in_wave)
         if not len(rest):
             return found
-        odds, in_waves = (
-            self._odds(rest),
-            np.cumsum(np.bincount(self.row[in_wave] + 1, minlength=self.frames + 1)),
-        )
+        odds = self._odds(rest)
+        in_waves = np.cumsum(np.bincount(self.row[in_wave] + 1, minlength=self.frames + 1))
         kept: dict[int, Found] = dict(enumerate(found))
         for members in self._significant(rest, chance.in_population(odds, self.window), rate)[0]:
             first, stop = self.row[members].min(), self.row[members].max() + 1
@@ -142,7 +148,7 @@ class _Search:
             members = np.concatenate([members, *(kept[number][0] for number in held)])
             members = members[np.argsort(-self.height[members], kind="stable")]
             members = self._in_order(members[np.unique(self.cell[members], return_index=True)[1]])
-            if self._is_clear(members):
+            if len(members) >= FEWEST_CELLS and (not held or np.median(self.height[members]) >= CLEAR):
                 for number in held:
                     del kept[number]
                 kept[-1 - first] = members, self._measure(members, "burst")
@@ -175,10 +181,6 @@ class _Search:
         passed = (label >= 0) & (mass[label] >= least)
         return _grouped(which[passed], label[passed]), least
 
-    def _is_clear(self, members: Array) -> bool:
-        """Noise that neighbours share also makes clusters, but of transients that are barely there."""
-        return len(members) >= FEWEST_CELLS and bool(np.median(self.height[members]) >= CLEAR)
-
     def _measure(self, members: Array, still: Kind) -> Event:
         cells, rows, onsets = self.cell[members], self.row[members], self.instant[members]
         if self.places is None:
@@ -187,17 +189,9 @@ class _Search:
         front = fit_front(where, onsets)
         if not travels(front, where, onsets):
             return Event(still, self.kept[members], cells, rows, where.mean(0))
-        heading = front.heading(where)
-        length = np.linalg.norm(heading)
-        return Event(
-            "wave",
-            self.kept[members],
-            cells,
-            rows,
-            front.origin(where),
-            front.speed,
-            heading / length if length >= DIRECTED else None,
-        )
+        mean = front.heading(where)
+        heading = mean / length if (length := np.linalg.norm(mean)) >= DIRECTED else None
+        return Event("wave", self.kept[members], cells, rows, front.origin(where), front.speed, heading)
 
 
 def _first_of_each_train(cell: Array, time: Array, height: Array, window: int) -> Array:
