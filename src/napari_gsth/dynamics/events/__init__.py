@@ -18,8 +18,6 @@ Array = np.ndarray
 Kind = Literal["wave", "patch", "burst"]
 
 FEWEST_CELLS = 3
-# Noise and neuropil that neighbours share also make clusters, of transients that are barely there. Events
-# need clear transients, and strong ones unless a quarter of the recording's events have those.
 STRONG = 5.0
 # Where there is a graph, this share of the false discovery rate is spent on bursts.
 BURSTS_SHARE = 0.25
@@ -82,9 +80,21 @@ def find_events(
     found = search.in_graph(rate * (1 - BURSTS_SHARE)) if adjacency.nnz else []
     found = search.with_bursts(found, rate * BURSTS_SHARE if adjacency.nnz else rate)
     heights = np.array([np.median(search.height[members]) for members, _ in found])
-    least = CLEAR if (heights >= STRONG).sum() >= (heights >= CLEAR).sum() / 4 else STRONG
+    least = _least_height(heights, transients)
     events = [event for (_, event), height in zip(found, heights, strict=True) if height >= least]
     return Events(sorted(events, key=lambda event: event.rows[0]), window, len(found) - len(events))
+
+
+def _least_height(heights: Array, transients: Transients) -> float:
+    """The median height that an event's transients need, given those of all the clusters that passed.
+
+    Noise and neuropil that neighbours share also make clusters, of transients that are barely there. So
+    faint clusters are believed only beside strong ones, or where the cells have nothing stronger to show.
+    """
+    usual = np.quantile(heights, 0.75) if len(heights) else 0
+    clear = transients.height[transients.height >= CLEAR]
+    outshone = usual < CLEAR or transients.lit or np.quantile(clear, 0.95) > 2 * usual
+    return STRONG if usual < STRONG and outshone else min(CLEAR, 0.8 * usual)
 
 
 class _Search:
@@ -113,17 +123,19 @@ class _Search:
         everyone = np.arange(len(self.cell))
         clusters = chance.in_graph(self.onsets.neighbours, self._odds(everyone), self.window)
         cores, least = self._significant(everyone, clusters, rate)
-        found = []
-        for members in track(_with_borders(cores, self.onsets, self.window), "Following events"):
-            parts = split(self.onsets, members, self.instant[members], self.places, self.window)
-            for part in parts:
-                part = self._in_order(part)
-                if len(part) >= FEWEST_CELLS and (
-                    len(parts) == 1
-                    or chance.masses(*clusters(self.cell[part], self.time[part])).max() >= least
-                ):
-                    found.append((part, self._measure(part, "patch")))
-        return found
+
+        def is_significant(part: Array) -> bool:
+            part = self._in_order(part)
+            return bool(chance.masses(*clusters(self.cell[part], self.time[part])).max() >= least)
+
+        parts = [
+            self._in_order(part)
+            for members in track(_with_borders(cores, self.onsets, self.window), "Following events")
+            for part in split(
+                self.onsets, members, self.instant[members], self.places, self.window, is_significant
+            )
+        ]
+        return [(part, self._measure(part, "patch")) for part in parts if len(part) >= FEWEST_CELLS]
 
     def with_bursts(self, found: list[Found], rate: float) -> list[Found]:
         """Adds the bursts. Neighbours that a burst happens to hold are part of it, and no patch."""

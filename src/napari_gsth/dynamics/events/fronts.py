@@ -62,7 +62,7 @@ def fit_front(places: Array, onsets: Array) -> Front:
         plane, weights = _linear(places, None, onsets, weights)
     if len(onsets) < 3 * (places.shape[1] + 1):
         return plane
-    circle = _circle(places, onsets)
+    circle = _circle(places, onsets, plane.scatter)
     scale = min(plane.scatter, circle.scatter)
     gain = _loss(plane, places, onsets, scale) - _loss(circle, places, onsets, scale)
     return circle if circle.slowness[0] > 0 and gain > np.log(len(onsets)) else plane
@@ -108,12 +108,14 @@ def _linear(places: Array, centre: Array | None, onsets: Array, weights: Array) 
     return Front(start, slowness, centre, scatter), 1 / (1 + np.square(residuals / (2.4 * scatter)))
 
 
-def _circle(places: Array, onsets: Array) -> Front:
-    """Gauss-Newton steps of the centre, from the middle of the earliest cells."""
+def _circle(places: Array, onsets: Array, to_beat: float) -> Front:
+    """Gauss-Newton steps of the centre, from the middle of the earliest cells, while it shows promise."""
     centre = np.median(places[np.argsort(onsets)[: max(len(onsets) // 8, 3)]], axis=0)
     weights, longest = np.ones(len(onsets)), np.ptp(places, axis=0).max() / 2
-    for _ in range(STEPS):
+    for step in range(STEPS):
         front, weights = _linear(places, centre, onsets, weights)
+        if step >= 2 and front.scatter > to_beat:
+            break
         distance = _predictors(places, centre)
         slopes = _solve(np.hstack([distance, (centre - places) / distance]), onsets, weights)[1]
         move = slopes[1:] / max(slopes[0], 1e-9)
