@@ -11,8 +11,8 @@ from .transients import column_blocks, evenly, lines_of
 
 Array = np.ndarray
 
-# Of more cells, so many are paired with all the others, over at most so many frames.
-ANCHORS, FRAMES = 200, 4000
+# Of many cells, some are paired with all the others, to give about so many pairs, over so many frames.
+ANCHORS, PAIRS, FRAMES = (30, 500), 250_000, 4000
 STEPS = 12
 LANDMARKS, COMPONENTS = 160, 12
 
@@ -20,7 +20,7 @@ LANDMARKS, COMPONENTS = 160, 12
 def correlation_by_distance(traces: Array, places: Array | None) -> tuple[pd.DataFrame, float]:
     """`distance, correlation, spread, pairs` in steps that widen with distance, and the mean of all pairs."""
     traces = traces[:: -(-len(traces) // FRAMES)]
-    anchors = evenly(traces.shape[1], ANCHORS)
+    anchors = evenly(traces.shape[1], int(np.clip(PAIRS // traces.shape[1], *ANCHORS)))
     lines = unit(lines_of(traces, anchors))
     pairs = np.vstack([unit(lines_of(traces, cells)) @ lines.T for cells in column_blocks(traces)])
     # A flat trace has no correlation.

@@ -120,9 +120,14 @@ class _Search:
         self.onsets = Onsets(self.cell, self.time, neighbours)
 
     def in_graph(self, rate: float) -> list[Found]:
-        everyone = np.arange(len(self.cell))
+        everyone = self._in_order(np.arange(len(self.cell)))
         clusters = chance.in_graph(self.onsets.neighbours, self._odds(everyone), self.window)
-        cores, least = self._significant(everyone, clusters, rate)
+        label, least = self._significant(everyone, clusters, rate)
+        # A transient that coincides with two cores is on their cluster's border.
+        count, met = chance.coincident(
+            self.cell[everyone], self.time[everyone], label, self.onsets.neighbours, self.window
+        )
+        label = np.where((label < 0) & (count >= 2), met, label)
 
         def is_significant(part: Array) -> bool:
             part = self._in_order(part)
@@ -130,7 +135,7 @@ class _Search:
 
         parts = [
             self._in_order(part)
-            for members in track(_with_borders(cores, self.onsets, self.window), "Following events")
+            for members in track(_grouped(everyone, label), "Following events")
             for part in split(
                 self.onsets, members, self.instant[members], self.places, self.window, is_significant
             )
@@ -143,13 +148,14 @@ class _Search:
         for number, (members, _) in enumerate(found):
             owner[members] = number
         in_wave = np.array([event.kind == "wave" for _, event in found] + [False])[owner]
-        rest = np.flatnonzero(~in_wave)
+        rest = self._in_order(np.flatnonzero(~in_wave))
         if not len(rest):
             return found
         odds = self._odds(rest)
         in_waves = np.cumsum(np.bincount(self.row[in_wave] + 1, minlength=self.frames + 1))
+        label = self._significant(rest, chance.in_population(odds, self.window), rate)[0]
         kept: dict[int, Found] = dict(enumerate(found))
-        for members in self._significant(rest, chance.in_population(odds, self.window), rate)[0]:
+        for members in _grouped(rest, label):
             first, stop = self.row[members].min(), self.row[members].max() + 1
             excess = len(members) - odds.sum() * (stop - first) / (2 * self.window + 1)
             patches = owner[members][owner[members] >= 0]
@@ -181,17 +187,13 @@ class _Search:
     def _in_order(self, which: Array) -> Array:
         return which[np.argsort(self.time[which], kind="stable")]
 
-    def _significant(
-        self, which: Array, clusters: chance.Clustering, rate: float
-    ) -> tuple[list[Array], float]:
-        """The clusters that pass the test, and the mass that it asks for."""
-        which = self._in_order(which)
+    def _significant(self, which: Array, clusters: chance.Clustering, rate: float) -> tuple[Array, float]:
+        """Each of these transients' cluster, if it passes the test, and the mass that the test asks for."""
         cell, time = self.cell[which], self.time[which]
         label, surprise = clusters(cell, time)
         mass = chance.masses(label, surprise)
         least = chance.least_mass(cell, time, self.stretches, self.window, clusters, mass, rate, self.seed)
-        passed = (label >= 0) & (mass[label] >= least)
-        return _grouped(which[passed], label[passed]), least
+        return np.where(mass[label] >= least, label, -1), least
 
     def _measure(self, members: Array, still: Kind) -> Event:
         cells, rows, onsets = self.cell[members], self.row[members], self.instant[members]
@@ -217,18 +219,6 @@ def _first_of_each_train(cell: Array, time: Array, height: Array, window: int) -
 
 
 def _grouped(which: Array, label: Array) -> list[Array]:
+    which, label = which[label >= 0], label[label >= 0]
     order = np.lexsort((which, label))
     return np.split(which[order], np.flatnonzero(np.diff(label[order])) + 1) if len(which) else []
-
-
-def _with_borders(cores: list[Array], onsets: Onsets, window: int) -> list[Array]:
-    """Each cluster, with the transients that coincide with two of its cores."""
-    taken = np.zeros(len(onsets.cell) + 1, bool)
-    taken[np.concatenate([[-1], *cores])] = True
-    clusters = []
-    for members in cores:
-        near = onsets.nearest(members, window)
-        near, counts = np.unique(near[~taken[near]], return_counts=True)
-        taken[near[counts >= 2]] = True
-        clusters.append(np.union1d(members, near[counts >= 2]))
-    return clusters

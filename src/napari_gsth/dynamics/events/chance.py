@@ -34,7 +34,8 @@ def in_graph(neighbours: Array, chance: Array, window: int) -> Clustering:
     expected, spread = around.sum(1), np.sqrt((around * (1 - around)).sum(1) + 0.25)
 
     def clusters(cell: Array, time: Array) -> tuple[Array, Array]:
-        surprise = (_coincident(cell, time, neighbours, window) - expected[cell]) / spread[cell]
+        count = coincident(cell, time, np.zeros_like(cell), neighbours, window)[0]
+        surprise = (count - expected[cell]) / spread[cell]
         return _join(cell, time, surprise >= CORE, neighbours, window), surprise
 
     return clusters
@@ -104,18 +105,21 @@ def _exceeding(null: Array, mass: Array) -> Array:
 
 
 @entry
-def _coincident(cell: Array, time: Array, neighbours: Array, window: int) -> Array:
-    """How many neighbours have a transient within `window` of each transient."""
-    count, latest = np.zeros(len(cell)), np.full(len(neighbours), -1)
+def coincident(cell: Array, time: Array, label: Array, neighbours: Array, window: int) -> tuple[Array, Array]:
+    """How many neighbours have a labelled transient within `window` of each transient, and one's label."""
+    count, met, latest = np.zeros(len(cell)), np.full(len(cell), -1), np.full(len(neighbours), -1)
     for index in range(len(cell)):
         for other in neighbours[cell[index]]:
             if other < 0:
                 break
-            if latest[other] >= 0 and time[index] - time[latest[other]] <= window:
-                count[index] += 1
-                count[latest[other]] += 1
+            earlier = latest[other]
+            if earlier >= 0 and time[index] - time[earlier] <= window:
+                for one, two in ((index, earlier), (earlier, index)):
+                    if label[two] >= 0:
+                        count[one] += 1
+                        met[one] = label[two]
         latest[cell[index]] = index
-    return count
+    return count, met
 
 
 @entry

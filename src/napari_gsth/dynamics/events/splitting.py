@@ -34,54 +34,57 @@ def split(
     is_significant: Callable[[Array], bool],
 ) -> list[Array]:
     """The events among the sorted transients `members`, which start at `time`. None has a cell twice."""
-    cell, found = onsets.cell[members], onsets.nearest(members, window)
-    links = np.searchsorted(members, found).clip(max=len(members) - 1)
-    links[members[links] != found] = -1
+    cell = onsets.cell[members]
     where = np.zeros((len(cell), 1)) if places is None else places[cell]
-    cluster = _Cluster(cell, time, where, links, lambda part: is_significant(members[part]))
-    return [members[event] for event in cluster.events()]
+    front = fit_front(where, time)
+    errors = (time - front.onsets(where)) / front.scatter
+    chosen = _one_a_cell(cell, errors)
+    if len(members) < 2 * SEED or (
+        len(members) <= (1 + SHARED) * len(chosen)
+        and _alike(cell[chosen], errors[chosen], onsets.neighbours) < MISFIT
+    ):
+        return [members[chosen]]
+    links = Onsets(cell, onsets.time[members], onsets.neighbours).nearest(np.arange(len(cell)), window)
+    cluster = _Cluster(cell, time, where, links)
+    events = [event for event in cluster.peel() if is_significant(members[event])]
+    return [
+        members[event] for event in (cluster.with_strays(cluster.rejoined(events)) if events else [chosen])
+    ]
+
+
+def _one_a_cell(cell: Array, errors: Array) -> Array:
+    """The index of each cell's smallest error, in the order of the cells."""
+    ranked = np.argsort(abs(errors), kind="stable")
+    return ranked[np.unique(cell[ranked], return_index=True)[1]]
+
+
+def _alike(cell: Array, errors: Array, neighbours: Array) -> float:
+    """How alike the standard errors of neighbours are (Moran's I): 0 where a front leaves only noise."""
+    errors, some = np.clip(errors, -3, 3), slice(None, None, len(cell) // 500 + 1)
+    others = np.searchsorted(cell, neighbours[cell[some]]).clip(max=len(cell) - 1)
+    products = (errors[some, None] * errors[others])[cell[others] == neighbours[cell[some]]]
+    return float(products.sum() / max(len(products), 1) / max(np.mean(errors**2), 1))
 
 
 class _Cluster:
     """`links` has each transient's coincident neighbours as a row, padded with -1."""
 
-    def __init__(
-        self, cell: Array, time: Array, places: Array, links: Array, is_significant: Callable[[Array], bool]
-    ) -> None:
-        self.cell = np.unique(cell, return_inverse=True)[1]
-        self.time, self.places, self.links, self.is_significant = time, places, links, is_significant
+    def __init__(self, cell: Array, time: Array, places: Array, links: Array) -> None:
+        self.cell, self.time, self.places, self.links = cell, time, places, links
         # The last entry stands for the padding of `links`.
         self.free = np.append(np.ones(len(cell), bool), False)
 
-    def events(self) -> list[Array]:
-        everyone = np.arange(len(self.cell))
-        front = fit_front(self.places, self.time)
-        errors = self._errors(front, everyone)
-        chosen = self._one_a_cell(everyone, errors)
-        again = np.setdiff1d(everyone, chosen, assume_unique=True)
-        if len(everyone) < 2 * SEED or (
-            self._alike(errors / front.scatter) < MISFIT
-            and not (len(again) > SHARED * len(chosen) and self.is_significant(again))
-        ):
-            return [chosen]
+    def peel(self) -> list[Array]:
         pieces = []
         for first in np.argsort(self.time, kind="stable"):
             # A transient that few of its neighbours follow starts no front.
             if self.free[first] and self.free[self.links[first]].sum() >= SEED // 3:
                 checkpoint()
                 pieces.append(self._grow(first))
-        events = self._put_together([piece for piece in pieces if len(piece) >= SEED // 2])
-        events = [event for event in events if self.is_significant(event)]
-        return self._with_strays(events) if events else [chosen]
+        return self._put_together([piece for piece in pieces if len(piece) >= SEED // 2])
 
     def _errors(self, front: Front, which: Array) -> Array:
         return self.time[which] - front.onsets(self.places[which])
-
-    def _alike(self, errors: Array) -> float:
-        """How alike neighbours' errors are (Moran's I): 0 where the front leaves only noise."""
-        errors = np.clip(errors, -3, 3)
-        products = (errors[:, None] * errors[self.links])[self.links >= 0]
-        return float(products.sum() / max(len(products), 1) / max(np.mean(errors**2), 1))
 
     def _tolerance(self, front: Front, which: Array) -> float:
         """From how neighbours' errors differ, which a front that misses the whole shape hardly changes."""
@@ -90,10 +93,6 @@ class _Cluster:
         steps = self._errors(front, which)[row] - self._errors(front, self.links[which[row], column])
         local = spread(steps / np.sqrt(2)) if len(steps) else front.scatter
         return TOLERANCE * min(local, front.scatter)
-
-    def _one_a_cell(self, which: Array, errors: Array) -> Array:
-        ranked = which[np.argsort(abs(errors), kind="stable")]
-        return ranked[np.unique(self.cell[ranked], return_index=True)[1]]
 
     def _around(self, which: Array) -> Array:
         near = self.links[which].ravel()
@@ -112,7 +111,8 @@ class _Cluster:
                 self.free[layers[-1]] = False
             reached = np.concatenate(layers)
             errors = self._errors(front, reached)
-            piece = self._one_a_cell(reached[abs(errors) <= tolerance], errors[abs(errors) <= tolerance])
+            best = _one_a_cell(self.cell[reached], errors)
+            piece = reached[best[abs(errors[best]) <= tolerance]]
             self.free[reached] = True
             self.free[piece] = self.free[first] = False
             if len(piece) <= 1.02 * size:
@@ -149,7 +149,22 @@ class _Cluster:
         persistence = np.median(time[touching]) - np.median(time[birth])
         return bool(persistence > TOLERANCE * fit_front(self.places[piece], time).scatter)
 
-    def _with_strays(self, events: list[Array]) -> list[Array]:
+    def rejoined(self, events: list[Array]) -> list[Array]:
+        """The events, with those on one front made one: a wave that crosses another cuts it in two."""
+        events = sorted(events, key=len, reverse=True)
+        first, last = np.array([np.quantile(self.time[event], [0, 1]) for event in events]).T
+        for number, event in enumerate(events):
+            during = np.flatnonzero((first <= last[number]) & (last >= first[number]))
+            if len(event) and during[-1] > number:
+                front = fit_front(self.places[event], self.time[event])
+                for other in during[during > number]:
+                    rest = events[other]
+                    if len(rest) and spread(self._errors(front, rest)) <= 2 * front.scatter:
+                        twice = np.isin(self.cell[rest], self.cell[events[number]])
+                        events[number], events[other] = np.append(events[number], rest[~twice]), rest[:0]
+        return [event for event in events if len(event)]
+
+    def with_strays(self, events: list[Array]) -> list[Array]:
         """Each event, with the transients of no event that coincide with two of its own, in other cells."""
         self.free[:-1] = True
         self.free[np.concatenate(events)] = False
@@ -157,6 +172,6 @@ class _Cluster:
             near = self.links[events[number]].ravel()
             near, counts = np.unique(near[self.free[near]], return_counts=True)
             new = (counts >= 2) & ~np.isin(self.cell[near], self.cell[events[number]])
-            strays = self._one_a_cell(near[new], 1 / counts[new])
+            strays = near[new][_one_a_cell(self.cell[near[new]], 1 / counts[new])]
             events[number], self.free[strays] = np.append(events[number], strays), False
         return events
