@@ -169,10 +169,14 @@ def _time_scale(sample: Array, stretches: Stretches, recurs: bool) -> tuple[int,
     """The scale at which transients stand out, and whether the traces rest on a floor between them."""
     longest = max(stop - start for start, stop in stretches)
     scales = [scale for scale in SCALES if scale == 1 or scale <= min(sample.shape[1] / 24, longest / 4)]
-    contrast = np.empty((len(scales), 2))
+    contrast, flashes = np.zeros((len(scales), 2)), []
     for index, scale in enumerate(scales):
         level, rises = haar(sample, stretches, scale)
-        rises = without(shared_light(rises), rises)
+        if (light := shared_light(rises)) is not None:
+            flashes.append(light.argmax())
+        elif any(abs(rises.sum(0).argmax() - flash) <= scale for flash in flashes):
+            continue  # what stands out here was light at a shorter scale
+        rises = without(light, rises)
         for floored in (0, 1):
             noise, top = noise_of(level, rises, bool(floored))
             contrast[index, floored] = np.maximum(top / noise - FAINT, 0).mean()

@@ -10,7 +10,7 @@ from ...loops.laps import Stretches
 from ...progress import track
 from ..transients import CLEAR, Transients, evenly
 from . import chance
-from .fronts import fit_front, travels
+from .fronts import Front, fit_front, travels
 from .neighbourhood import MOST_NEIGHBOURS, Onsets, coincidence_window, neighbour_table
 from .splitting import split
 
@@ -18,7 +18,8 @@ Array = np.ndarray
 Kind = Literal["wave", "patch", "burst"]
 
 FEWEST_CELLS = 3
-STRONG = 5.0
+# Heights of transients, and a number of clusters: see `_least_height`.
+STRONG, MANY = 5.0, 5
 # Where there is a graph, this share of the false discovery rate is spent on bursts.
 BURSTS_SHARE = 0.25
 # A burst is reported unless waves and patches hold the first share of its transients beyond chance. Patches
@@ -26,6 +27,8 @@ BURSTS_SHARE = 0.25
 EXPLAINED, HUDDLED = 0.7, 0.2
 # A front has one direction where the mean of its unit vectors is this long. Half a circle gives 0.64.
 DIRECTED = 0.6
+# A front is narrow where the onsets that it explains vary this much more than those that it does not.
+NARROW = 2.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,12 +92,14 @@ def _least_height(heights: Array, transients: Transients) -> float:
     """The median height that an event's transients need, given those of all the clusters that passed.
 
     Noise and neuropil that neighbours share also make clusters, of transients that are barely there. So
-    faint clusters are believed only beside strong ones, or where the cells have nothing stronger to show.
+    faint clusters are believed only beside strong ones, or if they are many and the cells have nothing
+    stronger to show.
     """
     usual = np.quantile(heights, 0.75) if len(heights) else 0
     clear = transients.height[transients.height >= CLEAR]
-    outshone = usual < CLEAR or transients.lit or np.quantile(clear, 0.95) > 2 * usual
-    return STRONG if usual < STRONG and outshone else min(CLEAR, 0.8 * usual)
+    doubtful = len(heights) < MANY or usual < CLEAR or transients.lit
+    doubtful = doubtful or np.quantile(clear, 0.95) > 2 * usual
+    return STRONG if usual < STRONG and doubtful else min(CLEAR, 0.8 * usual)
 
 
 class _Search:
@@ -117,10 +122,11 @@ class _Search:
         self.kept, self.cell, self.row = kept, transients.cell[kept], transients.row[kept]
         self.height = transients.height[kept]
         self.time, self.instant = clock[self.row], self.row + transients.offset[kept]
+        self.by_time = np.argsort(self.time, kind="stable")
         self.onsets = Onsets(self.cell, self.time, neighbours)
 
     def in_graph(self, rate: float) -> list[Found]:
-        everyone = self._in_order(np.arange(len(self.cell)))
+        everyone = self.by_time
         clusters = chance.in_graph(self.onsets.neighbours, self._odds(everyone), self.window)
         label, least = self._significant(everyone, clusters, rate)
         # A transient that coincides with two cores is on their cluster's border.
@@ -148,7 +154,7 @@ class _Search:
         for number, (members, _) in enumerate(found):
             owner[members] = number
         in_wave = np.array([event.kind == "wave" for _, event in found] + [False])[owner]
-        rest = self._in_order(np.flatnonzero(~in_wave))
+        rest = self.by_time[~in_wave[self.by_time]]
         if not len(rest):
             return found
         odds = self._odds(rest)
@@ -195,13 +201,26 @@ class _Search:
         least = chance.least_mass(cell, time, self.stretches, self.window, clusters, mass, rate, self.seed)
         return np.where(mass[label] >= least, label, -1), least
 
+    def _holds_nearby(self, front: Front, members: Array, places: Array) -> bool:
+        """Whether a broad front also holds for all transients in and beside its cells while it passes.
+
+        In dense firing, a connected piece drifts through space by chance, but what it left out does not.
+        """
+        cells, time = self.cell[members], self.time[members]
+        if front.onsets(places[cells]).std() > NARROW * front.scatter:
+            return True
+        first, stop = np.searchsorted(self.time, [time.min(), time.max() + 1], sorter=self.by_time)
+        during = self.by_time[first:stop]
+        near = during[np.isin(self.cell[during], np.append(cells, self.onsets.neighbours[cells]))]
+        return travels(front, places[self.cell[near]], self.instant[near])
+
     def _measure(self, members: Array, still: Kind) -> Event:
         cells, rows, onsets = self.cell[members], self.row[members], self.instant[members]
         if self.places is None:
             return Event("burst", self.kept[members], cells, rows)
         where = self.places[cells]
         front = fit_front(where, onsets)
-        if not travels(front, where, onsets):
+        if not (travels(front, where, onsets) and self._holds_nearby(front, members, self.places)):
             return Event(still, self.kept[members], cells, rows, where.mean(0))
         mean = front.heading(where)
         heading = mean / length if (length := np.linalg.norm(mean)) >= DIRECTED else None

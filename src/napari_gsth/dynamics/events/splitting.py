@@ -23,6 +23,8 @@ TOLERANCE = 3.5
 SHARED = 0.3
 # One front has missed something where neighbours' errors are this alike.
 MISFIT = 0.15
+# By chance, at most this share of the cells would fire within a front's width.
+SHARP = 0.35
 
 
 def split(
@@ -38,18 +40,27 @@ def split(
     where = np.zeros((len(cell), 1)) if places is None else places[cell]
     front = fit_front(where, time)
     errors = (time - front.onsets(where)) / front.scatter
-    chosen = _one_a_cell(cell, errors)
+    cells, earliest = np.unique(cell, return_index=True)
+    rate = len(cell) / len(cells) / (np.ptp(time) + 1)
+    whole = _one_a_cell(cell, errors) if _is_sharp(front, rate) else earliest
     if len(members) < 2 * SEED or (
-        len(members) <= (1 + SHARED) * len(chosen)
-        and _alike(cell[chosen], errors[chosen], onsets.neighbours) < MISFIT
+        len(members) <= (1 + SHARED) * len(cells) and _alike(cells, errors[whole], onsets.neighbours) < MISFIT
     ):
-        return [members[chosen]]
+        return [members[whole]]
     links = Onsets(cell, onsets.time[members], onsets.neighbours).nearest(np.arange(len(cell)), window)
     cluster = _Cluster(cell, time, where, links)
-    events = [event for event in cluster.peel() if is_significant(members[event])]
-    return [
-        members[event] for event in (cluster.with_strays(cluster.rejoined(events)) if events else [chosen])
-    ]
+    events = [event for event in cluster.peel(rate) if is_significant(members[event])]
+    if sum(map(len, events)) < len(members) / 2:
+        return [members[whole]]
+    return [members[event] for event in cluster.with_strays(cluster.rejoined(events))]
+
+
+def _is_sharp(front: Front, rate: float) -> bool:
+    """Whether the front is a ridge among transients that come at this rate in each cell.
+
+    Where cells fire all the time, some onsets lie on any front, and picking those would make up a wave.
+    """
+    return bool(np.sqrt(12) * front.scatter * rate < SHARP)
 
 
 def _one_a_cell(cell: Array, errors: Array) -> Array:
@@ -74,14 +85,16 @@ class _Cluster:
         # The last entry stands for the padding of `links`.
         self.free = np.append(np.ones(len(cell), bool), False)
 
-    def peel(self) -> list[Array]:
+    def peel(self, rate: float) -> list[Array]:
         pieces = []
         for first in np.argsort(self.time, kind="stable"):
             # A transient that few of its neighbours follow starts no front.
             if self.free[first] and self.free[self.links[first]].sum() >= SEED // 3:
                 checkpoint()
-                pieces.append(self._grow(first))
-        return self._put_together([piece for piece in pieces if len(piece) >= SEED // 2])
+                piece, front = self._grow(first)
+                if len(piece) >= SEED // 2 and _is_sharp(front, rate):
+                    pieces.append(piece)
+        return self._put_together(pieces)
 
     def _errors(self, front: Front, which: Array) -> Array:
         return self.time[which] - front.onsets(self.places[which])
@@ -98,7 +111,7 @@ class _Cluster:
         near = self.links[which].ravel()
         return np.unique(near[self.free[near]])
 
-    def _grow(self, first: int) -> Array:
+    def _grow(self, first: int) -> tuple[Array, Front]:
         near = self._around(np.array([first]))
         piece = np.append(first, near[np.argsort(self.time[near], kind="stable")[: SEED - 1]])
         self.free[piece] = False
@@ -116,7 +129,7 @@ class _Cluster:
             self.free[reached] = True
             self.free[piece] = self.free[first] = False
             if len(piece) <= 1.02 * size:
-                return piece
+                return piece, front
 
     def _put_together(self, pieces: list[Array]) -> list[Array]:
         owner = np.full(len(self.cell) + 1, -1)

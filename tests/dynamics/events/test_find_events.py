@@ -1,0 +1,135 @@
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
+
+from napari_gsth.dynamics.events import chance, find_events
+from napari_gsth.dynamics.events.fronts import fit_front, travels
+from napari_gsth.dynamics.events.neighbourhood import neighbour_table
+from napari_gsth.dynamics.graph import delaunay_pairs
+from napari_gsth.dynamics.transients import find_transients
+from napari_gsth.imaging.baseline import delta_f
+from napari_gsth.simulation.events import EVENT_KINDS, simulate_events
+from napari_gsth.simulation.traces import simulate_traces
+
+
+def adjacency(positions, cells):
+    pairs = np.empty((0, 2), int) if positions is None else delaunay_pairs(positions)
+    links = sparse.csr_array((np.ones(len(pairs)), tuple(pairs.T)), (cells, cells))
+    return links + links.T
+
+
+def events_of(traces, positions, stretches=None, artefacts=()):
+    stretches = stretches or [(0, len(traces))]
+    transients = find_transients(delta_f(traces), stretches, artefacts)
+    return find_events(transients, stretches, adjacency(positions, traces.shape[1]), positions).events
+
+
+@pytest.mark.parametrize(
+    ("kind", "changes"),
+    [
+        *((kind, {}) for kind in EVENT_KINDS),
+        ("circles", {"dimensions": 3, "cells": 500}),
+        ("planes", {"speed": 1.5, "rise": 3, "decay": 30, "noise": 1, "resting_rate": 0.001}),
+        ("planes", {"speed": 30, "cells": 80}),
+    ],
+)
+def test_each_planted_event_is_found_once_and_measured(kind, changes):
+    made = simulate_events(kind, count=5, **changes)
+    found = events_of(made.traces, made.positions)
+    assert len(found) == len(made.events)
+    for planted in made.events:
+        (event,) = (one for one in found if planted.overlap(one.cells, one.rows, 6) >= 0.6)
+        assert len(set(event.cells)) == len(event.cells)
+        if planted.speed is None:
+            assert event.kind == {"patches": "patch", "bursts": "burst"}[kind] and np.isnan(event.speed)
+        else:
+            assert event.kind == "wave" and event.speed == pytest.approx(planted.speed, rel=0.2)
+        if planted.origin is not None:
+            assert np.linalg.norm(event.origin - planted.origin) < 25
+        if planted.heading is not None:
+            assert event.heading @ planted.heading > np.cos(np.radians(15))
+
+
+def test_with_no_positions_events_are_bursts():
+    made = simulate_events("bursts", count=5)
+    found = events_of(made.traces, None)
+    assert [event.kind for event in found] == ["burst"] * 5
+    assert all(
+        one.overlap(event.cells, event.rows, 2) > 0.6 for one, event in zip(made.events, found, strict=True)
+    )
+
+
+def test_no_event_spans_a_pause():
+    made = simulate_events("planes", count=4)
+    cut = int(np.median(made.events[1].onsets))
+    found = events_of(made.traces, made.positions, [(0, cut), (cut, len(made.traces))])
+    assert len(found) == 5 and all(event.rows[0] >= cut or event.rows[-1] < cut for event in found)
+
+
+@pytest.mark.parametrize("kind", ["rare transients", "smooth noise", "random walk", "bleaching"])
+def test_cells_that_fire_alone_have_no_events_whatever_their_background(kind):
+    made = [simulate_traces(kind, seed=seed) for seed in range(3)]
+    assert not any(events_of(one.traces, one.positions) for one in made)
+
+
+@pytest.mark.parametrize("kind", ["rising activity", "up and down states"])
+def test_dense_firing_in_no_order_is_not_cut_into_waves(kind):
+    made = simulate_traces(kind)
+    assert {event.kind for event in events_of(made.traces, made.positions)} - {"patch"} == {"burst"}
+
+
+def test_a_stripe_of_light_that_is_a_known_artefact_is_no_wave():
+    made = simulate_traces("rare transients")
+    phase = np.arange(800) * 2 * np.pi / 47 % (2 * np.pi)
+    traces = made.traces + 6 * np.exp(8 * (np.cos(phase[:, None] - made.positions[:, 0] / 80) - 1))
+    assert len(events_of(traces, made.positions)) >= 15
+    assert not events_of(traces, made.positions, artefacts=(phase,))
+
+
+def test_real_traces_have_events_until_their_cells_are_shifted(shared_data):
+    traces = pd.read_csv(shared_data / "traces" / "zebrafish_tectum.csv").to_numpy()[:2000]
+    positions = pd.read_csv(shared_data / "traces" / "zebrafish_tectum.positions.csv")[["x", "y"]].to_numpy()
+    rng = np.random.default_rng(0)
+    shifted = [np.column_stack([np.roll(one, rng.integers(2000)) for one in traces.T]) for _ in range(10)]
+    assert len(events_of(traces, positions)) >= 10
+    assert sum(bool(events_of(one, positions)) for one in shifted) <= 1
+
+
+@given(st.integers(0, 10**6), st.integers(1, 4))
+def test_clusters_are_the_connected_pieces_of_the_graph_crossed_with_time(seed, window):
+    rng = np.random.default_rng(seed)
+    neighbours = neighbour_table(adjacency(places := rng.random((40, 2)), 40), places)
+    # A cell's transients are more than a window apart, as `find_events` leaves them.
+    time, cell = np.nonzero(
+        (rng.random((60, 40)) < 0.3) & ((np.arange(60)[:, None] + np.arange(40)) % 5 == 0)
+    )
+    core = rng.random(len(cell)) < 0.7
+    linked = (neighbours[cell][:, :, None] == cell).any(1) & (abs(time[:, None] - time) <= window)
+    assert (chance.coincident(cell, time, cell, neighbours, window)[0] == linked.sum(1)).all()
+    ours, theirs = (
+        chance._join(cell, time, core, neighbours, window),
+        connected_components(linked[core][:, core])[1],
+    )
+    assert (ours[~core] == -1).all() and (
+        (ours[core, None] == ours[core]) == (theirs[:, None] == theirs)
+    ).all()
+
+
+@given(st.integers(0, 10**6), st.sampled_from([2, 3]), st.floats(1, 20))
+def test_a_circular_front_is_recovered_despite_stray_onsets(seed, dimensions, speed):
+    rng = np.random.default_rng(seed)
+    places, centre = rng.uniform(0, 300, (150, dimensions)), rng.uniform(80, 220, dimensions)
+    onsets = np.linalg.norm(places - centre, axis=1) / speed
+    onsets[:8] += rng.uniform(-5, 5, 8)
+    front = fit_front(places, onsets)
+    assert front.speed == pytest.approx(speed, rel=0.1) and np.linalg.norm(front.origin(places) - centre) < 10
+
+
+def test_onsets_in_no_order_seldom_travel_however_they_scatter():
+    rng = np.random.default_rng(0)
+    trials = [(rng.uniform(0, 100, (20, 2)), 4 * rng.standard_t(3, 20)) for _ in range(300)]
+    assert sum(travels(fit_front(*trial), *trial) for trial in trials) <= 3
