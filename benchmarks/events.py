@@ -6,15 +6,17 @@ python benchmarks/events.py cost [--brain]   their share of a run; --brain adds 
 """
 
 import argparse
+import sys
 import tempfile
 import time
+from contextlib import redirect_stdout, suppress
+from io import StringIO
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from measuring import in_new_process, print_table
 from scipy import sparse
-from scipy.signal import lfilter
 from speed import BRAIN, SIZES, write_recording
 
 from napari_gsth.dynamics.assemblies import find_assemblies
@@ -52,7 +54,7 @@ LIGHTS = {
     "a humming lamp": lambda frames, rng: np.sin(frames / 4),
     "blocks of screen light": lambda frames, rng: frames % 70 < 15,
     "flashes": lambda frames, rng: rng.random(len(frames)) < 0.01,
-    "shared neuropil": lambda frames, rng: lfilter([1], [1, -0.85], rng.poisson(0.03, len(frames))),
+    "shared neuropil": lambda frames, rng: np.convolve(rng.poisson(0.03, len(frames)), 0.85**frames)[frames],
 }
 OURS = ("events", "ensembles", "transients")
 
@@ -133,13 +135,12 @@ def false(files: list[Path], repeats: int) -> None:
 
 def command(source: Path, enabled: bool) -> float:
     """Processor seconds of this process, imports included, once `gsth run` is through."""
-    from contextlib import redirect_stdout, suppress
+    from napari_gsth.cli import main
 
-    from napari_gsth.cli import app
-
-    options = [f"--set=toolbox.{name}.enabled={str(enabled).lower()}" for name in OURS]
-    with suppress(SystemExit), redirect_stdout(None):
-        app(["run", str(source), "-o", str(source.parent / f"result-{enabled}"), *options])
+    sys.argv = ["gsth", "run", str(source), "-o", str(source.parent / f"result-{enabled}"), "--axes", "TN"]
+    sys.argv += [f"--set=toolbox.{name}.enabled={str(enabled).lower()}" for name in OURS]
+    with redirect_stdout(StringIO()), suppress(SystemExit):
+        main()
     return time.process_time()
 
 

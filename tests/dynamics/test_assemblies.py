@@ -36,7 +36,7 @@ def test_ensembles_share_cells_leave_others_out_and_fire_at_their_times():
     found = find_ensembles(traces)
     assert found.count == 3 and (found.labels[~members.any(0)] == -1).all()
     for cells, rows in zip(members, times, strict=True):
-        (number,) = np.flatnonzero((found.members.T == cells).all(1))
+        (number,) = np.flatnonzero((cells == found.members.T).all(1))
         assert found.times[number].tolist() == pytest.approx(sorted(rows), abs=3)
 
 

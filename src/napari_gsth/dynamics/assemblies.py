@@ -323,7 +323,7 @@ def _is_background(levels: Array, rises: Array, total: Array, scale: int) -> boo
     """Whether a group shares something slow that is faint in its members, or not skewed as firing is."""
     level = unit(unit(levels).sum(0, keepdims=True))
     slow = level[0, RISE_BINS:] @ level[0, :-RISE_BINS] > 0.5
-    heights = np.quantile(rises / noise_of(levels, rises, floored=True)[0][:, None], 2 / 3, axis=0)
+    heights = np.quantile(rises / noise_of(levels, levels, rises, RISE_BINS)[1][:, None], 2 / 3, axis=0)
     if (slow or scale > 1) and np.sort(heights)[-FEWEST_TIMES] < CLEAR:
         return True
     return bool(slow and skewness_of(total[None]) < 0.4 and skewness_of(level) < 1.2)

@@ -67,7 +67,7 @@ def find_transients(
         lines = lines_of(traces, cells)
         level, rises = haar(lines, stretches, scale)
         rises = without(light, rises)
-        heights = rises / noise_of(level, rises, floored)[0][:, None]
+        heights = rises / noise_of(lines, level, rises, scale)[floored][:, None]
         cell, row = peaks(heights)
         for phase in artefacts:
             own = ~follows(heights, phase, cell, row)
@@ -140,20 +140,27 @@ def haar(lines: Array, stretches: Stretches, scale: int) -> tuple[Array, Array]:
     return level, rises
 
 
-def noise_of(level: Array, rises: Array, floored: bool) -> tuple[Array, Array]:
-    """Each cell's noise, and the mean of its three highest rises in different twelfths of the recording.
+def noise_of(lines: Array, level: Array, rises: Array, scale: int) -> tuple[Array, Array]:
+    """Two measures of the noise in each cell's rises.
 
-    The noise is the robust spread of the rises. In a cell that is seldom at rest that spread is activity. If
-    the traces are `floored`, the spread of their lowest levels is then the better measure.
+    The first is their robust spread. In a cell that is seldom at rest that spread is activity. The second is
+    for traces with a floor: the spread of their lowest levels, but no less than the camera's noise gives.
     """
     step = max(rises.shape[1] // SAMPLED_FRAMES, 1)
+    spread = _spread(rises[:, ::step])
+    lowest, low = _quantiles(level[:, ::step], 0.02, 0.2)  # 1.21 standard deviations apart
+    bends = lines[:, 2::step] - 2 * lines[:, 1:-1:step] + lines[:, :-2:step]
+    camera = _spread(bends) / np.sqrt(6 * scale) if bends.size else 0
+    floor = (np.sqrt(2) * np.maximum((low - lowest) / 1.21, camera)).astype(np.float32)
+    top = _top(rises)
+    least = np.where(top > 0, top / BEST_HEIGHT, np.inf)
+    return np.maximum(spread, least), np.maximum(np.minimum(spread, floor), least)
+
+
+def _top(rises: Array) -> Array:
+    """The mean of each cell's three highest rises in different twelfths of the recording."""
     twelfths = np.linspace(0, rises.shape[1], 12, endpoint=False).astype(int)
-    top = np.sort(np.maximum.reduceat(rises, twelfths, axis=1))[:, -3:].mean(1)
-    noise = _spread(rises[:, ::step])
-    if floored:
-        lowest, low = _quantiles(level[:, ::step], 0.02, 0.2)  # 1.21 standard deviations apart
-        noise = np.minimum(noise, (low - lowest) * np.float32(np.sqrt(2) / 1.21))
-    return np.where(top > 0, np.maximum(noise, top / BEST_HEIGHT), np.inf), top
+    return np.sort(np.maximum.reduceat(rises, twelfths, axis=1))[:, -3:].mean(1)
 
 
 def _quantiles(lines: Array, *shares: float) -> Array:
@@ -177,9 +184,7 @@ def _time_scale(sample: Array, stretches: Stretches, recurs: bool) -> tuple[int,
         elif any(abs(rises.sum(0).argmax() - flash) <= scale for flash in flashes):
             continue  # what stands out here was light at a shorter scale
         rises = without(light, rises)
-        for floored in (0, 1):
-            noise, top = noise_of(level, rises, bool(floored))
-            contrast[index, floored] = np.maximum(top / noise - FAINT, 0).mean()
+        contrast[index] = np.maximum(_top(rises) / noise_of(sample, level, rises, scale) - FAINT, 0).mean(1)
     plain, on_floor = (scales[first] for first in (contrast >= NEARLY * contrast.max(0)).argmax(0))
     skewness = max(
         skewness_of(without(shared_light(lines), lines)) for lines in haar(sample, stretches, on_floor)

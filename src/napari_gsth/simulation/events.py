@@ -82,7 +82,7 @@ def _occasion(
     kind: str, positions: np.ndarray, typical: float, decay: float, rng: np.random.Generator
 ) -> list[PlantedEvent]:
     everyone, dimensions = np.arange(len(positions)), positions.shape[1]
-    speed, centre = typical * rng.uniform(2 / 3, 4 / 3), rng.uniform(0.2, 0.8, dimensions) * FIELD_PX
+    speed, centre = typical * rng.uniform(2 / 3, 4 / 3), FIELD_PX * (0.2 + 0.6 * rng.random((dimensions,)))
     heading, aside = np.linalg.qr(rng.normal(size=(dimensions, 2)))[0].T * rng.choice([-1, 1])
 
     def plane(heading: np.ndarray, delay: float = 0) -> PlantedEvent:
