@@ -108,3 +108,9 @@ def test_files_that_are_named_as_trials_have_pauses_between_them(tmp_path, pixel
     movie = open_recording(tmp_path)
     steps = np.diff(np.arange(30) / 2 if movie.times is None else movie.times)
     assert (movie.frame_rate, np.flatnonzero(steps > 2.5).tolist()) == (2, pauses)
+
+
+def test_frames_that_are_numbered_within_trials_have_pauses_between_the_trials(tmp_path, pixels):
+    for number, frame in enumerate(pixels(30, 8, 10)):
+        tifffile.imwrite(tmp_path / f"trial{number // 10}_{number % 10}.tif", frame)
+    assert np.flatnonzero(np.diff(open_recording(tmp_path).ticks) > 5).tolist() == [9, 19]

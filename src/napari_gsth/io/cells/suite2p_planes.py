@@ -18,7 +18,8 @@ from ..refusals import reading
 _OWN_FILES = ("stat.npy", "ops.npy", "iscell.npy", "F.npy", "Fall.mat")
 # suite2p 1.0 spreads over the last three what ops.npy holds.
 _SETTINGS_FILES = ("ops.npy", "settings.npy", "db.npy", "reg_outputs.npy")
-# Verdicts that are this much younger than the traces were changed by hand, and not merely copied after them.
+# Verdicts that are this much younger than all these were changed by hand, and not merely copied after them.
+_MADE_FILES = ("stat.npy", "F.npy", "spks.npy", "ops.npy", "db.npy", "data.bin")
 _EDIT_SECONDS = 30
 
 
@@ -100,10 +101,7 @@ def _read_folder(folder: Path) -> Plane:
     verdicts, edited = load("iscell"), 0.0
     if verdicts is not None:
         saved = (folder / "iscell.npy").stat().st_mtime
-        made = min(
-            file.stat().st_mtime
-            for file in (stat, *folder.glob("Fneu.npy"), *folder.glob("ops.npy"), *folder.glob("db.npy"))
-        )
+        made = max(file.stat().st_mtime for file in map(folder.joinpath, _MADE_FILES) if file.is_file())
         edited = saved if saved > made + _EDIT_SECONDS else 0
     return Plane(folder.name, settings, rois, _as_verdicts(verdicts, len(rois)), load, edited)
 

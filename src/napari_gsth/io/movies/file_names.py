@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from ..refusals import some
-from ..timing import DAY
+from ..timing import DAY, PAUSE_FRAMES
 from .catalogue import MOVIE_FORMATS, PICTURE_FORMATS, suffix_of
 
 _FIELD = re.compile(r"(?P<word>[A-Za-z]*)[-_ ]?(?P<number>\d+(?:\.\d+)?)")
@@ -21,6 +21,7 @@ _WORDS = {
     **dict.fromkeys(["z", "plane", "slice"], "Z"),
     **dict.fromkeys(["t", "tm", "tp", "time", "timepoint"], "T"),
     **dict.fromkeys(["cycle", "trial", "block", "run", "sweep", "rep"], "run"),
+    "part": "part",
 }
 # Programs that give their counters no word, rewritten as if they did: Micro-Manager 1.4 and ThorImage.
 _KNOWN_NAMES = (
@@ -36,7 +37,7 @@ _KNOWN_NAMES = (
 class FileSeries:
     """Files whose names differ only in numbers. `counters` has a column for each number that varies.
 
-    `roles` gives each column's axis, "run" for trials and cycles, or "" where the name says nothing.
+    `roles` gives each column's axis, "run" for trials, "part", or "" where the name says nothing.
     """
 
     files: list[Path]
@@ -67,6 +68,14 @@ class FileSeries:
             if is_time_of_day and np.ptp(minutes)
             else values
         )
+
+    def trial_ticks(self) -> np.ndarray | None:
+        """Each time point's place where the names count trials and frames: a pause follows each trial."""
+        in_time = [role for role in self.roles if role not in ("P", "Z", "C")]
+        if len(in_time) < 2 or "run" not in in_time:
+            return None
+        trials = np.array(sorted({place[0] for place in self.places("T")}))[:, in_time.index("run")]
+        return np.arange(len(trials)) + PAUSE_FRAMES * np.cumsum(np.diff(trials, prepend=trials[0]) != 0)
 
     def gaps(self) -> tuple[str, ...]:
         """A note that names the numbers missing from an otherwise even count."""

@@ -177,7 +177,7 @@ def _join_frames(folder: Path, series: FileSeries, first: Stack, axes: str | Non
         axes=letters + inner,
         notes=notes,
         times=None,
-        ticks=series.ticks(),
+        ticks=series.ticks() if (trials := series.trial_ticks()) is None else trials,
     )
 
 

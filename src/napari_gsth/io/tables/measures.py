@@ -53,6 +53,9 @@ _RANKS = {
     rf"intensity|{_CHANNEL}": _SOME_LIGHT,
 }
 
+_Grid = dict[str, dict[str, Any]]
+"""The column of each measure and ROI."""
+
 
 @dataclass(frozen=True)
 class Measured:
@@ -65,56 +68,59 @@ class Measured:
 
 def one_column_a_roi(table: pd.DataFrame, columns: list[Any], channel: int, path: Path) -> Measured | None:
     """None where each column is a cell of its own."""
-    bare = [column for column in columns if re.fullmatch(_IMAGEJ, str(column))]
-    if "Mean" in table and bare and bare == columns:
+    named = [column for column in columns if not re.fullmatch(_IMAGEJ, str(column))]
+    if "Mean" in table and columns and not named:
         raise InputError(
             f"{path} lists ImageJ's measurements one under another, with no column for each cell. "
             "Use Multi Measure with 'One row per slice'."
         )
-    grid: dict[str, dict[str, Any]] = defaultdict(dict)
-    for column in columns:
+    grid: _Grid = defaultdict(dict)
+    for column in named:
         if parts := _split(str(column)):
             grid[parts[1]][parts[0]] = column
+    known = _ranks_of(grid)
     most = max(map(len, grid.values()), default=0)
-    # NIS-Elements puts whatever the user called a channel after the ROI's number.
-    ranks = {m: _rank(m or "raw", _SOME_LIGHT if min(grid[m]).startswith("#") else None) for m in grid}
-    known = {measure: rank for measure, rank in ranks.items() if rank is not None}
-    if any(_is_imagej(grid[measure]) and rank < _NO_TRACE for measure, rank in known.items()):
-        known = {measure: rank for measure, rank in known.items() if _is_imagej(grid[measure]) or rank == 0}
     usable = {m: rank for m, rank in known.items() if len(grid[m]) > most / 2 or _is_imagej(grid[m])}
     if min(usable.values(), default=_NO_TRACE) == _NO_TRACE:
         return None
     notes: list[str] = []
-    chosen = _best(
-        usable, channel, path, notes, are_channels=any(map(_OF_ONE_FIELD.search, map(str, columns)))
-    )
+    chosen = _best(usable, channel, path, notes, any(map(_OF_ONE_FIELD.search, map(str, named))))
     rois = grid[chosen[0]]
-    is_imagej = _is_imagej(rois)
-    if not is_imagej and not any(rois.keys() & grid[other].keys() for other in known if other not in chosen):
+    if any(rois.keys() & grid[other].keys() for other in known if other not in chosen):
+        notes.insert(
+            0,
+            f"Of each ROI's columns, that like {label(next(iter(rois.values())))} was taken for its trace.",
+        )
+    elif not _is_imagej(rois):
         return None
     cells = {column: roi if len(chosen) == 1 else column for m in chosen for roi, column in grid[m].items()}
-    own = {
-        column
-        for m in grid
-        for roi, column in grid[m].items()
-        if roi in rois and (not is_imagej or _is_imagej(grid[m]))
-    }
-    if strays := [
-        column for column in columns if column not in {*bare} and column not in own and column not in cells
-    ]:
-        if is_imagej:
-            raise InputError(
-                f"{path} has ImageJ's measurements, such as {next(iter(cells))}, and other columns that may "
-                f"be cells: {some(map(label, strays))}. Remove one kind or the other, or rename them alike."
-            )
-        notes.append(f"These columns belong to no ROI, and were left out: {some(map(label, strays))}.")
-    if len(cells) + len(strays) < len(columns):
-        notes.insert(
-            0, f"Of each ROI's columns, the one like {label(next(iter(cells)))} was taken for its trace."
-        )
+    notes += _strays([column for column in named if column not in cells], grid, rois, path)
     y, x = (grid.get(axis) or grid.get(axis.lower(), {}) for axis in "YX")
     is_placed = len(chosen) == 1 and rois.keys() <= y.keys() & x.keys()
     return Measured(cells, [(y[roi], x[roi]) for roi in rois] if is_placed else None, notes)
+
+
+def _ranks_of(grid: _Grid) -> dict[str, int]:
+    """The measures whose names are understood. Beside ImageJ's, only a ratio counts."""
+    # NIS-Elements puts whatever the user called a channel after the ROI's number.
+    ranks = {m: _rank(m or "raw", _SOME_LIGHT if min(grid[m]).startswith("#") else None) for m in grid}
+    known = {measure: rank for measure, rank in ranks.items() if rank is not None}
+    if any(_is_imagej(grid[measure]) and rank < _NO_TRACE for measure, rank in known.items()):
+        return {measure: rank for measure, rank in known.items() if _is_imagej(grid[measure]) or rank == 0}
+    return known
+
+
+def _strays(others: list[Any], grid: _Grid, rois: dict[str, Any], path: Path) -> list[str]:
+    """A note on the columns that measure none of the ROIs. ImageJ writes none, so there they may be cells."""
+    measures = [columns for columns in grid.values() if _is_imagej(columns) or not _is_imagej(rois)]
+    own = {column for columns in measures for roi, column in columns.items() if roi in rois}
+    strays = some(label(column) for column in others if column not in own)
+    if strays and _is_imagej(rois):
+        raise InputError(
+            f"{path} has ImageJ's measurements, such as {next(iter(rois.values()))}, and other columns that "
+            f"may be cells: {strays}. Remove one kind or the other, or rename them alike."
+        )
+    return [f"These columns belong to no ROI, and were left out: {strays}."] if strays else []
 
 
 def best_measure(columns: Collection[str], channel: int, path: Path, notes: list[str]) -> str | None:
