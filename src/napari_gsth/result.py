@@ -16,6 +16,7 @@ from .wording import duration, html_list
 
 if TYPE_CHECKING:
     from .dynamics.covariates.view import Covariates
+    from .imaging.motion import Motion
     from .report.plot import Plots
 
 FORMAT_VERSION = 2
@@ -219,6 +220,14 @@ class Result:
     toolbox: dict[str, pd.DataFrame] = field(default_factory=dict)
     trajectory_map: dict[str, np.ndarray] | None = None
     """The autoencoder's map from the cells to the trajectory, where that was the method."""
+    raw: np.ndarray | None = None
+    """From a movie, frames x cells: the mean of each cell's pixels, as the camera counted it."""
+    neuropil: np.ndarray | None = None
+    """The same for the pixels around each cell."""
+    spikes: np.ndarray | None = None
+    """Inferred from dF/F, where `traces.signal` asks for them."""
+    warps: np.ndarray | None = None
+    """The bending that was corrected, as in `Motion`."""
 
     def __repr__(self) -> str:
         return "\n  ".join([f"Result of {self.summary.heading}", *self.summary.sentences])
@@ -287,6 +296,17 @@ class Result:
         """The motion that was corrected, in the columns (z,) y, x. Empty where there was no movie."""
         shifts = self.frames.filter([f"shift_{axis}" for axis in "zyx"])
         return shifts.rename(columns=lambda name: name.removeprefix("shift_"))
+
+    @property
+    def motion(self) -> "Motion | None":
+        """All that was corrected, as `steady` takes it. None where there was no movie."""
+        if self.shifts.empty:
+            return None
+        from .imaging.motion import Motion
+
+        shifts, bad = self.shifts.to_numpy(np.float32), self.frames["bad"].to_numpy(bool)
+        offset = float(self.summary.chosen.get("scan_offset_px", 0))
+        return Motion(shifts, bad, self.has_landmarks, self.warps, offset)
 
     @property
     def has_landmarks(self) -> bool:

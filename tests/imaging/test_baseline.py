@@ -68,3 +68,16 @@ def test_quality_is_the_share_of_variance_that_is_signal():
     bleaching = 100 * np.exp(-FRAMES / 5000)
     traces = np.hstack([signal, signal + noise, noise, noise + bleaching, 0 * noise + 5])
     assert quality(traces) == pytest.approx([1, 0.5, 0, 0, 0], abs=0.1)
+
+
+@pytest.mark.parametrize("photons", [3, 5, 500])
+def test_a_few_photons_a_frame_give_the_same_unit_as_many(photons):
+    burst = (np.arange(1000) % 100 < 20)[:, None] * np.ones(30)
+    change = delta_f(np.random.default_rng(0).poisson(photons * (1 + 2 * burst)))
+    assert change[burst > 0].mean() - change[burst == 0].mean() == pytest.approx(2, rel=0.4)
+
+
+def test_signal_to_noise_counts_standard_deviations():
+    noise = np.random.default_rng(0).normal(0, 0.1, (5000, 1))
+    traces = np.hstack([noise, noise + (np.arange(5000) % 500 < 10)[:, None], 0 * noise])
+    assert baseline.signal_to_noise(traces) == pytest.approx([2.33, 10, 0], rel=0.06)

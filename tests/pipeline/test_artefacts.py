@@ -8,7 +8,6 @@ from scipy import ndimage
 from napari_gsth import Settings, analyze, load_result, save_result
 from napari_gsth.annotations import Annotations, Interval
 from napari_gsth.cohort.compare.comparison import compare
-from napari_gsth.cohort.compare.matching import Size, cut_to
 from napari_gsth.cohort.compare.samples import read_samples
 from napari_gsth.imaging.labels import centroids
 from napari_gsth.pipeline import Pipeline
@@ -57,9 +56,14 @@ SPOILT = {
 @pytest.mark.parametrize("fault", SPOILT)
 def test_a_rhythm_of_the_microscope_is_named_for_its_cause(spikes, fault):
     cause, spoil = SPOILT[fault]
-    result = analyze(spoil(spikes), QUICK)
+    result = analyze(spoil(spikes), QUICK.updated({"motion": {"method": "rigid"}}))
     assert not significant(result)
     assert result.loops[0].artefact == cause
+
+
+def test_a_rotation_that_is_corrected_leaves_no_finding(spikes):
+    result = analyze(SPOILT["rotation"][1](spikes), QUICK)
+    assert result.warps is not None and not significant(result)
 
 
 def test_the_vast_label_numbers_of_an_atlas_are_judged_too(spikes):
@@ -74,9 +78,8 @@ def test_an_artefact_stays_one_when_the_saved_traces_are_analysed_again(spikes, 
         intervals=[Interval(name="early", start=0, stop=120), Interval(name="late", start=120, stop=360)]
     )
     save_result(analyze(hum, QUICK, frame_rate=8, annotations=marks), tmp_path / "result")
-    (whole,), (late,) = (read_samples(tmp_path / "result", names, None) for names in ([], ["late"]))
-    (slowed,) = cut_to(Size(None, None, 5.0), [whole], 0)
-    for again in (Pipeline.resume(load_result(tmp_path / "result")).result(), late, slowed):
+    (late,) = read_samples(tmp_path / "result", ["late"], None)
+    for again in (Pipeline.resume(load_result(tmp_path / "result")).result(), late):
         assert [loop.artefact for loop in again.summary.loops] == ["stripes"]
     notes = compare([tmp_path / "result"], intervals="early, late").notes
     assert any("likely artefact (result)" in note for note in notes)

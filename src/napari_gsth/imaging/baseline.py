@@ -21,6 +21,7 @@ STEPS_IN_WINDOW = 25
 MAX_DELTA_F = 20.0
 # A table is fluorescence where at least this share of its cells stay well above zero.
 MIN_BRIGHT_SHARE = 0.9
+LEVEL_FRAMES = 8
 
 
 def for_column_blocks(work: Callable[[slice], None], traces: np.ndarray, doing: str | None) -> None:
@@ -107,8 +108,11 @@ def is_fluorescence(traces: np.ndarray) -> bool:
 
 def _levels(traces: np.ndarray) -> np.ndarray | None:
     """Each cell's lowest level, NaN where that is near zero; None if the table is not fluorescence."""
-    low, high = traces.min(axis=0), traces.max(axis=0)
-    bright, varies = low * MAX_DELTA_F > high - low, high > low
+    # A single frame of a few photons may be black, so the level is taken over a few.
+    step = int(np.clip(len(traces) // MIN_WINDOW_FRAMES, 1, LEVEL_FRAMES))
+    low = traces[: len(traces) // step * step].reshape(len(traces) // step, step, -1).mean(axis=1).min(axis=0)
+    high = traces.max(axis=0)
+    bright, varies = low * MAX_DELTA_F > high - low, high > traces.min(axis=0)
     if not varies.any() or bright[varies].mean() < MIN_BRIGHT_SHARE:
         return None
     return np.where(bright, low, np.nan)
@@ -151,8 +155,7 @@ def delta_f(traces: np.ndarray, *, window_frames: int | None = None) -> np.ndarr
         resting = running_baseline(block, window_frames)
         np.subtract(block, resting, out=change[:, cells])
         if levels is not None:
-            resting[:, np.isnan(levels[cells])] = typical
-            change[:, cells] /= resting
+            change[:, cells] /= np.where(np.isnan(levels[cells]), typical, np.fmax(resting, levels[cells]))
 
     for_column_blocks(convert, traces, "Finding baselines")
     return change
@@ -174,3 +177,20 @@ def quality(traces: np.ndarray) -> np.ndarray:
 
     for_column_blocks(measure, traces, "Scoring traces")
     return np.clip(score, 0, 1)
+
+
+def signal_to_noise(change: np.ndarray) -> np.ndarray:
+    """Each gap-free trace's 99th percentile over its median, in standard deviations of the noise.
+
+    Noise alone gives about 2.3. The noise is taken from the typical step between frames.
+    """
+    ratio = np.zeros(change.shape[1], np.float32)
+
+    def measure(cells: slice) -> None:
+        middle, high = np.percentile(change[:, cells], [50, 99], axis=0)
+        # For Gaussian noise, the median size of a step is 0.954 standard deviations.
+        noise = np.median(np.abs(np.diff(change[:, cells], axis=0)), axis=0) / 0.954
+        np.divide(high - middle, noise, out=ratio[cells], where=noise > 0, casting="unsafe")
+
+    for_column_blocks(measure, change, "Scoring traces")
+    return ratio

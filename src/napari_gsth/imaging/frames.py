@@ -12,6 +12,10 @@ from ..errors import InputError
 CHUNK_PIXELS = 2**23
 # Small frames are still cut into chunks, so that threads share them and Cancel is heard.
 MAX_CHUNK_FRAMES = 128
+# A sample is short runs of frames spread over the movie; runs spare a video's decoder.
+SAMPLE_RUNS = 24
+RUN_FRAMES = 3
+SAMPLE_PIXELS = 2**26
 # 64 planes of 2048 x 2048. The summary images take about 100 bytes for each pixel of one frame.
 MAX_FRAME_PIXELS = 2**28
 # Tissue is taken to move by no more than this share of a frame's side.
@@ -58,6 +62,14 @@ def chunks(movie: Frames, start: int = 0, stop: int | None = None) -> list[slice
     stop = movie.shape[0] if stop is None else stop
     step = min(max(CHUNK_PIXELS // math.prod(movie.shape[1:]), 1), MAX_CHUNK_FRAMES)
     return [slice(first, min(first + step, stop)) for first in range(start, stop, step)]
+
+
+def sample_runs(movie: Frames) -> list[slice]:
+    """Slices that stand for the whole movie, and together are small enough to hold in memory."""
+    frames = movie.shape[0]
+    runs = int(np.clip(SAMPLE_PIXELS // (RUN_FRAMES * math.prod(movie.shape[1:])), 3, SAMPLE_RUNS))
+    starts = np.unique(np.linspace(0, frames - 1, runs).astype(int) // RUN_FRAMES * RUN_FRAMES)
+    return [slice(start, min(start + RUN_FRAMES, frames)) for start in starts.tolist()]
 
 
 def volume_shape(movie: Frames) -> tuple[int, int, int]:

@@ -33,6 +33,12 @@ def centroids(labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return numbers, np.column_stack(sums) / np.bincount(cells)[:, None]
 
 
+def areas(labels: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+    """How many pixels each wanted label has."""
+    numbers, _, cells = cell_pixels(labels)
+    return np.append(np.bincount(cells), 0)[rows_of(numbers, wanted)]
+
+
 def rows_of(numbers: np.ndarray, wanted: Any) -> np.ndarray:
     """Where each wanted label stands among `numbers`, or -1."""
     return pd.Index(numbers).get_indexer(np.ravel(wanted)).reshape(np.shape(wanted))

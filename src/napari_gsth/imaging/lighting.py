@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.ndimage import minimum_filter1d
 
-from .baseline import MIN_WINDOW_FRAMES, is_fluorescence, running_baseline
+from .baseline import MAX_DELTA_F, MIN_WINDOW_FRAMES, is_fluorescence, running_baseline
 
 # So many cells show what all have in common.
 MOST_CELLS = 500
@@ -20,7 +20,9 @@ def lighting_notes(traces: np.ndarray) -> list[str]:
     traces = traces[:, :: 1 + traces.shape[1] // MOST_CELLS]
     if len(traces) < MIN_WINDOW_FRAMES or not is_fluorescence(traces):
         return []
-    light = np.log(traces[:, traces.min(axis=0) > 0])
+    # In a few photons, a frame may be black.
+    level = np.median(traces, axis=0)
+    light = np.log(np.maximum(traces, level / MAX_DELTA_F)[:, level > 0])
     frame, step = _largest_step(light)
     notes = []
     if abs(step) > np.log1p(MIN_STEP):

@@ -116,3 +116,41 @@ def move_back(volume: np.ndarray, shift: np.ndarray, out: np.ndarray) -> None:
                 target[x] = left[x] + part[2] * (right[x] - left[x])
             out[z, y, :first] = np.nan
             out[z, y, last:] = np.nan
+
+
+@njit(cache=True, nogil=True, fastmath=FAST, error_model="numpy")
+def warp_back(volume: np.ndarray, fields: np.ndarray, out: np.ndarray) -> None:
+    """`move_back` within each plane, by a field that is bilinear between nodes from corner to corner.
+
+    `fields` is planes x (y, x) x rows of nodes x columns of nodes.
+    """
+    planes, rows, columns = volume.shape
+    down, across = fields.shape[2] - 1, fields.shape[3] - 1
+    spacing, places = (columns - 1) / across, np.empty((2, columns), np.float32)
+    for z in range(planes):
+        image = volume[z].ravel()
+        for y in range(rows):
+            above = min(y * down // (rows - 1), down - 1)
+            below = y * down / (rows - 1) - above
+            for axis in range(2):
+                upper, lower = fields[z, axis, above], fields[z, axis, above + 1]
+                for node in range(across):
+                    left = upper[node] + below * (lower[node] - upper[node])
+                    right = upper[node + 1] + below * (lower[node + 1] - upper[node + 1])
+                    slope = np.float32((right - left) / spacing + axis)
+                    start = np.float32(left - node * (right - left) + (1 - axis) * y)
+                    for x in range(int(np.ceil(node * spacing)), min(int((node + 1) * spacing) + 2, columns)):
+                        places[axis, np.uint64(x)] = start + slope * np.float32(x)
+            for x in range(columns):
+                at_y, at_x = places[0, x], places[1, x]
+                inside = (at_y > -1) & (at_y < rows) & (at_x > -1) & (at_x < columns)
+                at_y = min(max(at_y, np.float32(0)), np.float32(rows - 1))
+                at_x = min(max(at_x, np.float32(0)), np.float32(columns - 1))
+                row, column = min(np.int32(at_y), rows - 2), min(np.int32(at_x), columns - 2)
+                part_y, part_x = at_y - np.float32(row), at_x - np.float32(column)
+                first, one = np.uint64(row * columns + column), np.uint64(1)
+                second = first + np.uint64(columns)
+                a, b = np.float32(image[first]), np.float32(image[first + one])
+                c, d = np.float32(image[second]), np.float32(image[second + one])
+                top, bottom = a + part_x * (b - a), c + part_x * (d - c)
+                out[z, y, x] = top + part_y * (bottom - top) if inside else np.float32(np.nan)

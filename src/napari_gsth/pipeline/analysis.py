@@ -119,7 +119,7 @@ def scatter_frames(request: Request, recording: Recording, traces: Traces, netwo
     clock = clock_of(recording, request.settings) or Clock.in_frames(recording.ticks)
     block_frames = baseline_block_frames(traces.fluorescence)
     grid = Grid.of(_chosen_frames(request, traces), clock, block_frames)
-    values = grid.resample(traces.fluorescence[:, network.columns])
+    values = grid.resample(traces.analysed[:, network.columns])
     signals, normalisation, notes = normalise(values, grid.places, settings.normalisation)
     if block_frames:
         notes += (f"The traces get a new baseline every {block_frames} frames. No lap spans such a step.",)

@@ -8,6 +8,7 @@ import pandas as pd
 
 from ..annotations import runs
 from ..dynamics.grid import Grid
+from ..imaging.labels import areas
 from ..loops.loop import Loop
 from ..loops.participation import state_contrast
 from ..result import TRAJECTORY_COLUMNS, Centre, LoopSummary, Result, Summary
@@ -90,6 +91,10 @@ def assemble(
     diagram, shape = loops.search.diagram, trajectory.shape.diagram.copy()
     if "state" in toolbox.frame_columns:
         shape[:, 3] = -1
+
+    def of_network(values: np.ndarray | None) -> np.ndarray | None:
+        return None if values is None else values[:, network.columns]
+
     return Result(
         summary=summary,
         settings=request.settings,
@@ -101,6 +106,10 @@ def assemble(
         edges=_table(list(network.graph.edges(data="weight")), source=int, target=int, weight=float),
         flow=_by_loop([mapped.cells.flow for mapped in loops.mapped], source=int, target=int, strength=float),
         traces=traces.delta_f[:, network.columns],
+        raw=of_network(traces.raw),
+        neuropil=of_network(traces.neuropil),
+        spikes=of_network(traces.spikes),
+        warps=None if motion is None else motion.warps,
         labels=cells.labels,
         mean_image=cells.mean_image,
         annotations=request.annotations,
@@ -148,6 +157,8 @@ def _frame_table(
     if motion is not None:
         for axis, shift in zip("xyz", motion.shifts.T[::-1], strict=False):
             table[f"shift_{axis}"] = shift
+        if motion.warps is not None:
+            table["bend_px"] = motion.bend_px
     return table.reset_index(drop=True)
 
 
@@ -165,7 +176,11 @@ def _cell_table(
     columns |= dict(zip("xyz", cells.positions[kept].T[::-1], strict=False))
     if cells.names:
         columns["name"] = np.array(cells.names, object)[kept]
-    columns["quality"] = traces.quality[kept]
+    columns["quality"], columns["snr"] = traces.quality[kept], traces.snr[kept]
+    if cells.labels is not None:
+        columns["area_px"] = areas(cells.labels, columns["label"])
+    if cells.confidence is not None:
+        columns["confidence"] = cells.confidence[kept]
     for number, mapped in enumerate(loops.mapped, 1):
         columns[f"loop{number}_phase"] = mapped.cells.phase
         columns[f"loop{number}_participation"] = mapped.cells.strength
@@ -241,6 +256,7 @@ def _chosen(
         chosen["motion"] = "unmeasured"
     if cells.segmenter:
         chosen["segmenter"] = cells.segmenter
-    if traces.table_neuropil:
-        chosen["table_neuropil"] = traces.table_neuropil
+    if motion is not None and motion.scan_offset_px:
+        chosen["scan_offset_px"] = motion.scan_offset_px
+    chosen |= traces.chosen
     return chosen | ({"diameter_px": round(float(cells.diameter_px), 2)} if cells.diameter_px else {})

@@ -3,10 +3,12 @@
 The imaging modules are imported where a movie is met, so that a run on a table does not wait for them.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
+import pandas as pd
 
 from ..errors import InputError
 from ..imaging import baseline
@@ -16,11 +18,17 @@ from ..io.movies.movie import Movie
 from ..io.recordings import TraceTable
 from ..io.trace_table import check_size
 from ..result import Nodes
-from .sources import Outlines, Recording, Request, n_frames
+from ..settings.imaging import TraceSettings
+from .sources import Outlines, Recording, Request, n_frames, open_source
 
 if TYPE_CHECKING:
     from ..imaging.motion import Motion
     from ..imaging.summary import Summary
+    from ..imaging.traces import Fluorescence
+
+# Surroundings that we measure lie as bright under a cell as beside it, or the regression finds them less so.
+# Those that come with a table get the share that is usual with the programs that make them.
+MOVIE_NEUROPIL, TABLE_NEUROPIL = 0.9, 0.7
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +49,8 @@ class Cells:
     """The settings alone would not give these outlines."""
     edges: np.ndarray | None = None
     """Rows of source, target and weight, where the cells bring their graph with them."""
+    confidence: np.ndarray | None = None
+    """The built-in segmenter's, from 0 to 1. NaN for a cell that was drawn afterwards."""
     notes: tuple[str, ...] = ()
 
 
@@ -52,10 +62,23 @@ class Traces:
     quality: np.ndarray
     bad_frames: np.ndarray
     notes: tuple[str, ...] = ()
-    table_neuropil: float = 0.0
-    """The share that was subtracted of the neuropil traces that came with a table."""
+    chosen: dict[str, float] = field(default_factory=dict)
+    """What the automatic settings came to."""
     wanted: np.ndarray | None = None
     """A mask of the frames to analyse, in place of the intervals that the settings select."""
+    raw: np.ndarray | None = None
+    """From a movie: the mean of each cell's pixels, as the camera counted it."""
+    neuropil: np.ndarray | None = None
+    spikes: np.ndarray | None = None
+    """Inferred from dF/F, where the settings ask for them."""
+
+    @property
+    def analysed(self) -> np.ndarray:
+        return self.fluorescence if self.spikes is None else self.spikes
+
+    @cached_property
+    def snr(self) -> np.ndarray:
+        return baseline.signal_to_noise(self.delta_f)
 
 
 def measure_motion(request: Request, recording: Recording) -> "Motion | None":
@@ -64,7 +87,9 @@ def measure_motion(request: Request, recording: Recording) -> "Motion | None":
         return None
     from ..imaging.motion import estimate_motion
 
-    return estimate_motion(recording.data, max_shift_px=request.settings.motion.max_shift_px)
+    settings = request.settings.motion
+    movie = recording if settings.channel is None else _other_channel(request, settings.channel)
+    return estimate_motion(movie.data, **settings.model_dump(exclude={"correct", "channel"}))
 
 
 def corrected_motion(request: Request, recording: Recording, measured: "Motion | None") -> "Motion | None":
@@ -96,21 +121,21 @@ def find_cells(request: Request, recording: Recording, images: "Summary | None")
 
 
 def find_traces(request: Request, recording: Recording, motion: "Motion | None", cells: Cells) -> Traces:
-    settings, table_neuropil = request.settings.traces, 0.0
+    settings, notes = request.settings.traces, []
+    kept: tuple[np.ndarray | None, np.ndarray | None] = None, None
     if isinstance(recording, Movie):
-        from ..imaging.traces import extract_traces
-
-        assert cells.labels is not None
-        neuropil = settings.neuropil if cells.kind == "cells" else 0.0
-        measured = extract_traces(recording.data, cells.labels, motion, neuropil=neuropil)
-        raw, bad = measured.traces, measured.bad_frames
+        measured, chosen = _movie_traces(recording, motion, cells, settings)
+        corrected, bad, kept = measured.traces, measured.bad_frames, (measured.raw, measured.neuropil)
+        lit = measured.raw - np.float32(chosen.get("camera_offset", 0))
+        if settings.ratio_channel is not None:
+            corrected = corrected / _structure(request, motion, cells, settings.ratio_channel)
     else:
-        table_neuropil = 0.0 if recording.neuropil is None else settings.neuropil
-        raw = _without_neuropil(recording, table_neuropil)
-        bad = _blank_rows(raw)
-    filled = baseline.fill_gaps(raw, bad)
+        share = TABLE_NEUROPIL if settings.neuropil is None else settings.neuropil
+        chosen = {"table_neuropil": share} if share and recording.neuropil is not None else {}
+        lit = corrected = _without_neuropil(recording, share)
+        bad = _blank_rows(corrected)
+    filled = baseline.fill_gaps(corrected, bad)
     delta_f = baseline.delta_f(filled, window_frames=settings.baseline_frames)
-    notes = []
     if motion is not None and not motion.landmarks:
         notes.append("The movie has no steady landmarks, so motion was neither measured nor corrected.")
     if isinstance(recording, Movie) and not baseline.is_fluorescence(filled):
@@ -119,10 +144,58 @@ def find_traces(request: Request, recording: Recording, motion: "Motion | None",
         )
     if bad.any():
         notes.append(f"{bad.sum()} of {len(bad)} frames are blank or out of place, and were left out.")
-    elif filled is not raw:
+    elif filled is not corrected:
         notes.append("Missing values were filled in from the frames round them.")
-    notes += lighting_notes(filled)
-    return Traces(filled, delta_f, baseline.quality(filled), bad, tuple(notes), table_neuropil)
+    notes += lighting_notes(filled if lit is corrected else baseline.fill_gaps(lit, bad))
+    spikes = wanted_spikes(request, delta_f)
+    return Traces(filled, delta_f, baseline.quality(filled), bad, tuple(notes), chosen, None, *kept, spikes)
+
+
+def wanted_spikes(request: Request, delta_f: np.ndarray) -> np.ndarray | None:
+    if request.settings.traces.signal != "spikes":
+        return None
+    from ..imaging.spikes import infer_spikes
+
+    return infer_spikes(delta_f)
+
+
+def _movie_traces(
+    movie: Movie, motion: "Motion | None", cells: Cells, settings: TraceSettings
+) -> "tuple[Fluorescence, dict[str, float]]":
+    """With `traces` counted from the camera's zero; and what the automatic settings came to."""
+    from ..imaging.camera import camera_offset
+    from ..imaging.traces import extract_traces
+
+    assert cells.labels is not None
+    are_cells = cells.kind == "cells"
+    share = (MOVIE_NEUROPIL if settings.neuropil is None else settings.neuropil) if are_cells else 0.0
+    found = extract_traces(
+        movie.data, cells.labels, motion, neuropil=share, unmix=settings.unmix and are_cells
+    )
+    offset = camera_offset(movie.data) if settings.camera_offset is None else settings.camera_offset
+    if offset is None:
+        return found, {"neuropil": share}
+    return replace(found, traces=found.traces - np.float32(offset)), {
+        "neuropil": share,
+        "camera_offset": offset,
+    }
+
+
+def _structure(request: Request, motion: "Motion | None", cells: Cells, channel: int) -> np.ndarray:
+    """Each cell's light in a structural channel, over its own mean."""
+    movie, plain = _other_channel(request, channel), TraceSettings(neuropil=0, unmix=False)
+    light = baseline.fill_gaps(_movie_traces(movie, motion, cells, plain)[0].traces)
+    if not (light > 0).all():
+        raise InputError(f"Some cells are dark in channel {channel}, so the signal cannot be divided by it.")
+    return light / light.mean(axis=0)
+
+
+def _other_channel(request: Request, channel: int) -> Movie:
+    if isinstance(request.source, Movie):
+        raise InputError("An opened movie has one channel. To use another too, give its file or its array.")
+    movie = open_source(replace(request, settings=request.settings.updated({"input": {"channel": channel}})))
+    assert isinstance(movie, Movie)
+    return movie
 
 
 def _movie_cells(request: Request, images: "Summary | None") -> Cells:
@@ -139,9 +212,14 @@ def _movie_cells(request: Request, images: "Summary | None") -> Cells:
         outlines = Outlines(labels)
     else:
         found = find_nodes(images, **settings.model_dump(exclude={"labels"}))
-        outlines, notes = Outlines(found.labels, found.kind, settings.method, found.diameter_px), found.notes
+        sure = None if found.confidence is None else pd.Series(found.confidence).rename(lambda at: at + 1)
+        outlines = Outlines(found.labels, found.kind, settings.method, found.diameter_px, confidence=sure)
+        notes = found.notes
+    numbers, positions = centroids(outlines.labels)
     return Cells(
-        *centroids(outlines.labels),
+        numbers,
+        positions,
+        confidence=None if outlines.confidence is None else outlines.confidence.reindex(numbers).to_numpy(),
         kind="regions" if settings.method == "regions" else outlines.kind,
         labels=outlines.labels,
         mean_image=images.mean,

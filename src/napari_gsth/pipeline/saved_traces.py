@@ -13,7 +13,7 @@ from ..io.trace_table import TraceTable
 from ..loops.phase_locking import in_step
 from ..result import Artefact, Result
 from .analysis import ArtefactTest, Features
-from .extraction import Cells, Traces
+from .extraction import Cells, Traces, wanted_spikes
 from .sources import Outlines, Request, Steps
 
 
@@ -29,6 +29,8 @@ class SavedTraces(TraceTable):
     """The cause, and each frame's phase, of the loops that the movie showed to be artefacts."""
     wanted: np.ndarray | None = None
     """A mask of the frames to analyse, in place of the intervals that the settings select."""
+    measured: tuple[np.ndarray | None, ...] = (None, None)
+    """The raw and neuropil traces, which are only handed on."""
 
     @classmethod
     def of(cls, result: Result) -> "SavedTraces":
@@ -46,6 +48,7 @@ class SavedTraces(TraceTable):
             segmenter=outlines.segmenter if outlines else None,
             own_outlines=outlines is not None,
             edges=result.edges.to_numpy(float) if own_graph else None,
+            confidence=result.cells["confidence"].to_numpy() if "confidence" in result.cells else None,
         )
         return cls(
             traces=result.traces,
@@ -55,6 +58,7 @@ class SavedTraces(TraceTable):
             pixel_size_um=summary.pixel_size_um,
             z_step_um=summary.z_step_um,
             cells=cells,
+            measured=(result.raw, result.neuropil),
             frame_numbers=result.frames["frame"].to_numpy(),
             bad_frames=result.frames["bad"].to_numpy(bool),
             artefacts=tuple(
@@ -72,7 +76,11 @@ class SavedTraces(TraceTable):
         columns, cells = np.sort(columns), self.cells
         names = tuple(np.array(cells.names, object)[columns]) if cells.names else ()
         cells = replace(
-            cells, numbers=cells.numbers[columns], positions=cells.positions[columns], names=names
+            cells,
+            numbers=cells.numbers[columns],
+            positions=cells.positions[columns],
+            names=names,
+            confidence=None,
         )
         return replace(part, traces=self.traces[:, columns], cells=cells)
 
@@ -82,7 +90,14 @@ def _cells(request: Request, saved: SavedTraces) -> Cells:
 
 
 def _traces(request: Request, saved: SavedTraces) -> Traces:
-    return Traces(saved.traces, saved.traces, quality(saved.traces), saved.bad_frames, wanted=saved.wanted)
+    change = saved.traces
+    raw, around = (
+        each if each is not None and each.shape == change.shape else None for each in saved.measured
+    )
+    spikes = wanted_spikes(request, change)
+    return Traces(
+        change, change, quality(change), saved.bad_frames, (), {}, saved.wanted, raw, around, spikes
+    )
 
 
 def _artefact_test(request: Request, saved: SavedTraces, features: Features) -> ArtefactTest:

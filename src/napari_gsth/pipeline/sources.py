@@ -46,13 +46,18 @@ class Outlines:
     diameter_px: float | None = None
     edited: bool = True
     """False where they are just as the segmenter left them."""
+    confidence: pd.Series | None = None
+    """The segmenter's, by label."""
 
     @classmethod
-    def of(cls, summary: Summary, labels: np.ndarray | None) -> "Outlines | None":
+    def of(
+        cls, summary: Summary, labels: np.ndarray | None, cells: pd.DataFrame | None = None
+    ) -> "Outlines | None":
         """Those of a result, if it has any."""
         if labels is None:
             return None
         found: dict[str, Any] = {name: summary.chosen.get(name) for name in ("segmenter", "diameter_px")}
+        found["confidence"] = None if cells is None else cells.set_index("label").get("confidence")
         return cls(labels, summary.nodes, edited=summary.own_outlines, **found)
 
     def equal(self, labels: np.ndarray | None) -> bool:

@@ -64,7 +64,7 @@ class Pipeline(sources.Request):
         summary = result.summary
         if summary.source is None or not Path(summary.source).exists():
             return cls.from_traces(result)
-        outlines = sources.Outlines.of(summary, result.labels)
+        outlines = sources.Outlines.of(summary, result.labels, result.cells)
         return cls(
             Path(summary.source),
             result.settings,
@@ -159,7 +159,7 @@ class Pipeline(sources.Request):
         return {
             "input": (source, settings.input, positions, stamp(self.positions)),
             "covariates": covariates.covariate_inputs(self),
-            "shifts": settings.motion.max_shift_px,
+            "shifts": settings.motion.model_dump(exclude={"correct"}),
             "motion": settings.motion,
             "images": None,
             "cells": (settings.cells, stamp(settings.cells.labels))

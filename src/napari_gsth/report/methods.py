@@ -4,6 +4,7 @@ import numpy as np
 
 from ..drawing.shapes import embedding_name
 from ..dynamics.embeddings import fitted_frames
+from ..imaging.baseline import MIN_WINDOW_FRAMES
 from ..result import Result
 
 NETWORK = "a convolutional network that was trained on simulated fields"
@@ -12,6 +13,7 @@ NORMALISATIONS = {
     "compressed": "Each trace was z-scored after removing a cubic trend, and compressed by an arcsinh.",
     "across cells": "Each trace was taken relative to its minimum, and each frame was z-scored across cells.",
 }
+SPIKES = "The signal analysed was the firing inferred from dF/F by non-negative AR(1) deconvolution."
 FEATURES = {
     "signed": "Each frame was described by its signed activity beside 16 geometric scattering coefficients "
     "on this graph, pooled over clusters of nodes, and reduced to principal components.",
@@ -29,6 +31,7 @@ def methods_paragraph(result: Result) -> str:
         f"The recording ({summary.n_frames:,} frames{rate}) was analysed by geometric scattering trajectory "
         f"homology with napari-gsth {summary.versions['napari-gsth']} (seed {settings.seed}).",
         *_extraction(result),
+        *([SPIKES] if settings.traces.signal == "spikes" else []),
         *_selection(result),
         NORMALISATIONS[str(summary.chosen["normalisation"])],
         _graph(result),
@@ -61,13 +64,44 @@ def _extraction(result: Result) -> list[str]:
             how = f"{NETWORK}, at a confidence of {least:g} or more" if learned else "the built-in detector"
         found = f"Cells about {width:.3g} pixels wide were segmented by {how}"
     found += ", and kept with any corrections made by hand." if summary.own_outlines else "."
-    share = settings.traces.neuropil if summary.nodes == "cells" else 0
+    return [*_motion(result), found, *_traces(result, count)]
+
+
+def _motion(result: Result) -> list[str]:
+    if not result.is_steadied:
+        return ["Motion was not corrected."]
+    offset, channel = result.summary.chosen.get("scan_offset_px"), result.settings.motion.channel
+    how = "rigid shifts" if result.warps is None else "rigid shifts and a smooth non-rigid warp of each frame"
+    where = "" if channel is None else f", measured in channel {channel}"
+    lines = (
+        [f"An offset of {offset:g} pixels between the scan's odd and even lines was removed."]
+        if offset
+        else []
+    )
+    return [*lines, f"Motion was corrected by {how}{where}."]
+
+
+def _traces(result: Result, count: str) -> list[str]:
+    settings, chosen = result.settings.traces, result.summary.chosen
+    are_cells = result.summary.nodes == "cells"
+    # Format 1 has no record of the share, and knew no unmixing.
+    share = chosen.get("neuropil", settings.neuropil if are_cells else 0)
+    unmixed = (
+        "neuropil" in chosen and settings.unmix and are_cells and result.summary.n_frames >= MIN_WINDOW_FRAMES
+    )
+    how = (
+        "fitted by least squares to the weighted, overlapping footprints of"
+        if unmixed
+        else "averaged within each of"
+    )
     neuropil = f", less up to {share:g} times the changes of the surrounding neuropil" if share else ""
-    return [
-        "Motion was corrected by rigid shifts." if result.is_steadied else "Motion was not corrected.",
-        found,
-        f"Fluorescence was averaged within each of {count}{neuropil}.",
-    ]
+    sentences = [f"Fluorescence was {how} {count}{neuropil}."]
+    if offset := chosen.get("camera_offset"):
+        whence = ", estimated from the photon transfer curve," if settings.camera_offset is None else ""
+        sentences.append(f"A camera offset of {offset:.5g}{whence} was subtracted.")
+    if settings.ratio_channel is not None:
+        sentences.append(f"Each trace was divided by that of channel {settings.ratio_channel}.")
+    return sentences
 
 
 def _selection(result: Result) -> list[str]:

@@ -29,7 +29,7 @@ __all__ = ["Preset", "Settings"]
 Preset = Literal["default", "published"]
 
 PUBLISHED: dict[str, dict[str, Any]] = {
-    "traces": {"neuropil": 0.0},
+    "traces": {"neuropil": 0.0, "unmix": False, "camera_offset": 0.0},
     "scattering": {"normalisation": "across cells", "features": "published"},
     "loops": {"test": False},
     "trajectory": {"method": "phate", "neighbours": 20, "quick": False},

@@ -1,15 +1,29 @@
 """Measuring a movie's motion."""
 
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
 from ...settings import Settings
+from ...settings.imaging import MotionSettings
 from ..frames import Frames, check_movie
-from .correction import Motion
+from .correction import Motion, steady
+from .nonrigid import nonrigid_motion
 from .rigid import rigid_motion
+from .scanning import scan_offset
+
+METHODS: dict[str, Callable[[Frames, MotionSettings], Motion]] = {
+    "nonrigid": nonrigid_motion,
+    "rigid": rigid_motion,
+}
+"""One for each choice of `MotionSettings.method`."""
 
 
-def estimate_motion(movie: Frames, *, max_shift_px: float | None = None) -> Motion:
+def estimate_motion(movie: Frames, *, max_shift_px: float | None = None, **options: Any) -> Motion:
     """How far the tissue has moved in each frame, to a fraction of a pixel.
 
-    Frames are registered to their own mean by generalised cross-correlation [1]_.
+    Frames are registered to their own mean by generalised cross-correlation [1]_. Bending, and the
+    offset between the lines of a bidirectional scan, are measured too, and kept only where they are clear.
 
     Parameters
     ----------
@@ -17,6 +31,8 @@ def estimate_motion(movie: Frames, *, max_shift_px: float | None = None) -> Moti
         A T[Z]YX array, in memory or not.
     max_shift_px
         The furthest that a frame is expected to move. By default a fifth of its shorter side.
+    **options
+        The other settings under `motion`: `method` and `scan_offset_px`.
 
     Returns
     -------
@@ -42,5 +58,7 @@ def estimate_motion(movie: Frames, *, max_shift_px: float | None = None) -> Moti
     check_movie(movie)
     if max_shift_px == 0:
         return Motion.none(movie)
-    settings = Settings().updated({"motion": {"max_shift_px": max_shift_px}}).motion
-    return rigid_motion(movie, settings.max_shift_px)
+    settings = Settings().updated({"motion": {"max_shift_px": max_shift_px, **options}}).motion
+    offset = scan_offset(movie) if settings.scan_offset_px is None else settings.scan_offset_px
+    aligned = steady(movie, replace(Motion.none(movie), scan_offset_px=offset))
+    return replace(METHODS[settings.method](aligned, settings), scan_offset_px=offset)

@@ -1,21 +1,17 @@
 """Rigid motion: one shift for each frame."""
 
-import math
 from dataclasses import replace
 
 import numpy as np
 from scipy import ndimage
 
 from ...progress import parallel_map
-from ..frames import MAX_SHIFT_SHARE, Frames, blank_frames, chunks, read_volumes, volume_shape
+from ...settings.imaging import MotionSettings
+from ..frames import MAX_SHIFT_SHARE, Frames, blank_frames, chunks, read_volumes, sample_runs, volume_shape
 from ..pixels import level_and_spread
 from .correction import Motion
 from .registration import STRONG_SIGMAS, Match, Registration
 
-# The reference is learnt from short runs of frames spread over the movie; runs spare a video's decoder.
-SAMPLE_RUNS = 24
-RUN_FRAMES = 3
-SAMPLE_PIXELS = 2**26
 # Smaller frames hold too few landmarks to be registered.
 MIN_SIDE = 16
 # Interpolation blurs a frame more than a shift below this does.
@@ -33,12 +29,12 @@ MIN_MATCHED_SHARE = 0.75
 MAX_LOST_SHARE = 0.05
 
 
-def rigid_motion(movie: Frames, max_shift_px: float | None) -> Motion:
+def rigid_motion(movie: Frames, settings: MotionSettings) -> Motion:
     """The subpixel shift of each frame; exactly zero where the movie is still."""
     shape = volume_shape(movie)
     if movie.shape[0] < 2 or min(shape[1:]) < MIN_SIDE:
         return Motion.none(movie)
-    registration = Registration(shape, max_shift_px or MAX_SHIFT_SHARE * min(shape[1:]))
+    registration = Registration(shape, settings.max_shift_px or MAX_SHIFT_SHARE * min(shape[1:]))
     sample = _sample_spectra(movie, registration)
     if len(sample) > 1:
         registration.learn(sample)
@@ -62,15 +58,12 @@ def _spectrum_and_spread(volume: np.ndarray, registration: Registration) -> tupl
 
 
 def _sample_spectra(movie: Frames, registration: Registration) -> list[np.ndarray]:
-    frames = movie.shape[0]
-    runs = int(np.clip(SAMPLE_PIXELS // (RUN_FRAMES * math.prod(movie.shape[1:])), 3, SAMPLE_RUNS))
-    starts = np.unique(np.linspace(0, frames - 1, runs).astype(int) // RUN_FRAMES * RUN_FRAMES)
+    def read(frames: slice) -> list[tuple[np.ndarray, float]]:
+        return [_spectrum_and_spread(volume, registration) for volume in read_volumes(movie, frames)]
 
-    def read(start: int) -> list[tuple[np.ndarray, float]]:
-        volumes = read_volumes(movie, slice(start, min(start + RUN_FRAMES, frames)))
-        return [_spectrum_and_spread(volume, registration) for volume in volumes]
-
-    found = [pair for run in parallel_map(read, starts.tolist(), "Making a reference image") for pair in run]
+    found = [
+        pair for run in parallel_map(read, sample_runs(movie), "Making a reference image") for pair in run
+    ]
     blank = blank_frames(np.array([spread for _, spread in found]))
     return [spectrum for (spectrum, _), skip in zip(found, blank, strict=True) if not skip]
 

@@ -1,16 +1,15 @@
 """Cells from Cellpose, an optional dependency."""
 
 import pickle
-import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from types import ModuleType
-from typing import Any, cast
+from typing import Any
 from urllib.request import urlretrieve
 
 import numpy as np
 
-from ...errors import InputError, import_extra
+from ...errors import InputError, import_without_triton
 from ...progress import checkpoint, track
 from ...settings.imaging import CellSettings
 from ..labels import Segmentation, typical_diameter
@@ -42,16 +41,7 @@ def cellpose_cells(summary: Summary, settings: CellSettings) -> Segmentation:
 
 
 def cellpose_models() -> ModuleType:
-    """Import Cellpose without PyTorch's optional compiler, Triton, which Cellpose does not use.
-
-    Triton's copy of LLVM clashes with that of Mesa's OpenGL drivers: loading it crashes a napari window.
-    """
-    hidden = sys.modules.setdefault("triton", cast(ModuleType, None)) is None
-    try:
-        return import_extra("cellpose.models", "cellpose", "Finding cells with Cellpose")
-    finally:
-        if hidden:
-            del sys.modules["triton"]
+    return import_without_triton("cellpose.models", "cellpose", "Finding cells with Cellpose")
 
 
 def _model_file(models: ModuleType, model: str) -> tuple[Path, tuple[str, ...]]:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -38,6 +39,8 @@ _ALWAYS = [*(f"{name}.csv" for name in TABLES), "traces.npy", "settings.toml", "
 
 IMAGES = {"labels": "labels.tif", "mean_image": "mean.tif"}
 MAP = "trajectory_map.npz"
+ARRAYS = {name: f"{name}.npy" for name in ("traces", "raw", "neuropil", "spikes", "warps")}
+"""Each has a row for every frame. Only the first is always there."""
 TOOLBOX_PREFIX = "toolbox_"
 UNPREFIXED = ("events.csv", "event_cells.csv", "relations.csv", "tuning.csv")
 """The tables of the toolbox that programs look for under names of their own."""
@@ -56,9 +59,11 @@ def write_result(result: Result, folder: str | Path, report_html: str) -> None:
                 import tifffile
 
                 tifffile.imwrite(scratch / file, image, photometric="minisblack", compression="zlib")
-        np.save(scratch / "traces.npy", result.traces.astype(np.float32, copy=False))
         if (arrays := result.trajectory_map) is not None:
             np.savez(scratch / MAP, allow_pickle=False, **arrays)
+        for name, file in ARRAYS.items():
+            if (array := getattr(result, name)) is not None:
+                np.save(scratch / file, array.astype(np.float32, copy=False))
         _write_annotations(result.annotations, scratch)
         _write(scratch / "settings.toml", result.settings.to_toml(result.summary.chosen))
         _write(scratch / "report.html", report_html)
@@ -161,18 +166,18 @@ def load_result(folder: str | Path) -> Result:
         if file.startswith(TOOLBOX_PREFIX) or file in UNPREFIXED
     }
     images = {name: _read_image(folder / file) if file in files else None for name, file in IMAGES.items()}
-    with _reading(folder / "traces.npy") as path:
-        # Mapping first checks the header against the file's size; the copy lets go of the file.
-        traces = np.array(np.load(path, mmap_mode="r"))
+    arrays: dict[str, Any] = {
+        name: _read_array(folder / file) for name, file in ARRAYS.items() if file in {*files, *_ALWAYS}
+    }
     result = Result(
         summary=summary,
         settings=Settings.from_file(folder / "settings.toml"),
-        traces=traces,
         labels=images["labels"],
         mean_image=images["mean_image"],
         toolbox=toolbox,
         trajectory_map=load_map(folder) if MAP in files else None,
         **tables,
+        **arrays,
     )
     _check_whole(result, folder)
     return replace(result, annotations=load_annotations(folder, result.clock))
@@ -217,6 +222,7 @@ def _own_files(folder: Path) -> list[str]:
         return listed
     optional = [
         *IMAGES.values(),
+        *list(ARRAYS.values())[1:],
         "annotations.csv",
         "annotations.json",
         MAP,
@@ -263,6 +269,12 @@ def _read_table(path: Path, columns: list[str]) -> pd.DataFrame:
         return table
 
 
+def _read_array(path: Path) -> np.ndarray:
+    with _reading(path):
+        # Mapping first checks the header against the file's size; the copy lets go of the file.
+        return np.array(np.load(path, mmap_mode="r"))
+
+
 def _read_image(path: Path) -> np.ndarray:
     with _reading(path):
         image = open_stack(path).array
@@ -273,7 +285,12 @@ def _read_image(path: Path) -> np.ndarray:
 def _check_whole(result: Result, folder: Path) -> None:
     summary, loops = result.summary, result.loops
     sound = {
-        "traces.npy": result.traces.shape == (summary.n_frames, summary.n_cells),
+        **{
+            file: array.shape == (summary.n_frames, summary.n_cells)
+            for name, file in ARRAYS.items()
+            if name != "warps" and (array := getattr(result, name)) is not None
+        },
+        "warps.npy": result.warps is None or (result.warps.ndim, len(result.warps)) == (5, summary.n_frames),
         "frames.csv": len(result.frames) == summary.n_frames
         and all(loop.phase_column in result.frames for loop in loops),
         "cells.csv": len(result.cells) == summary.n_cells
