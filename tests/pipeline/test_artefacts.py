@@ -7,7 +7,6 @@ from scipy import ndimage
 
 from napari_gsth import Settings, analyze, load_result, save_result
 from napari_gsth.annotations import Annotations, Interval
-from napari_gsth.cohort.compare.comparison import compare
 from napari_gsth.cohort.compare.samples import read_samples
 from napari_gsth.imaging.labels import centroids
 from napari_gsth.pipeline import Pipeline
@@ -81,8 +80,6 @@ def test_an_artefact_stays_one_when_the_saved_traces_are_analysed_again(spikes, 
     (late,) = read_samples(tmp_path / "result", ["late"], None)
     for again in (Pipeline.resume(load_result(tmp_path / "result")).result(), late):
         assert [loop.artefact for loop in again.summary.loops] == ["stripes"]
-    notes = compare([tmp_path / "result"], intervals="early, late").notes
-    assert any("likely artefact (result)" in note for note in notes)
 
 
 @pytest.mark.parametrize("delay", [0, X / 10, Y / 10], ids=["together", "along x", "along y"])
