@@ -111,13 +111,17 @@ def shuffled_rate(found: Comparison) -> float:
 
 
 def spread(folder: Path, each: int) -> Rows:
-    """Groups from one pool of recordings. The smaller lies further from the mean, on a side drawn by lot."""
+    """Groups from one pool of recordings, of which the smaller lies further from the pool's mean.
+
+    Counts are left out: stretched so, a count that is nearly always 0 would truly differ.
+    """
     pool = [analysed_traces(folder, "patches", seed, 300, 40) for seed in range(40)]
     found = compare(pool, sheet_of(dict.fromkeys(pool, "all"), folder))
-    measures = found.shapes.measures() | {name: found.scores[[name]].to_numpy(float) for name in found.scores}
-    measures = {name: values - values.mean(axis=0) for name, values in measures.items()}
+    scores = found.scores.loc[:, found.scores.nunique() > len(pool) / 2]
+    measures = found.shapes.measures() | {name: scores[[name]].to_numpy(float) for name in scores}
+    measures = {name: values - np.nanmean(values, axis=0) for name, values in measures.items()}
     rng, rows, draws = np.random.default_rng(0), [], 50 * each
-    for few, many, times in ((3, 9, 4), (4, 12, 3), (6, 12, 3)):
+    for few, many, times in ((3, 9, 4), (4, 12, 3), (5, 10, 3)):
         names = np.arange(few + many).astype(str)
         table = pd.DataFrame({"group": ["few"] * few + ["many"] * many, "animal": names, "pair": names})
         rates = []
@@ -130,7 +134,7 @@ def spread(folder: Path, each: int) -> Rows:
                 rejected += permutation_tests(table, drawn, [("few", "many")])["p_adjusted"].min() <= 0.05
             rates.append(rejected / draws)
         name = f"{few} animals that vary {times} times as much as {many}, called different, of {draws}"
-        rows.append((name, f"{rates[0]:.1%} (all on their own, skewed side: {rates[1]:.1%})"))
+        rows.append((name, f"{rates[1]:.1%} (made symmetric: {rates[0]:.1%})"))
     return rows
 
 

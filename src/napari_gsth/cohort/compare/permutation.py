@@ -148,10 +148,11 @@ def _difference(values: np.ndarray, present: np.ndarray, design: Design) -> dict
     sides = [values[present & (design.labels == label)] for label in (0, 1)]
     counts = np.array([len(side) for side in sides])
     variances = np.array([side.var(ddof=1) for side in sides])
-    table = pd.DataFrame({"block": design.blocks, "label": design.labels, "value": values})
-    within = table.groupby(["block", "label"])["value"].mean().unstack().drop(-1, errors="ignore").dropna()
-    if len(within) > 1 and np.isin(design.blocks[present], within.index).mean() > 0.5:
-        difference, half = map(float, mean_band((within[1] - within[0]).to_numpy()))
+    blocks = [design.blocks[present & (design.labels == label)] for label in (0, 1)]
+    pairs = np.setdiff1d(np.intersect1d(*blocks), [-1])
+    if len(pairs) > 1 and np.isin(design.blocks[present], pairs).mean() > 0.5:
+        changes = [sides[1][blocks[1] == pair].mean() - sides[0][blocks[0] == pair].mean() for pair in pairs]
+        difference, half = map(float, mean_band(np.array(changes)))
     else:
         difference, errors = sides[1].mean() - sides[0].mean(), variances / counts
         freedom = errors.sum() ** 2 / (errors**2 / (counts - 1)).sum() if errors.any() else 1

@@ -17,7 +17,8 @@ VARIANCE_CONFIDENCE = 0.9
 def welch_p_value(groups: Sequence[np.ndarray]) -> float:
     """The p-value of Brown and Forsythe's statistic, for groups of units x values. For two it is Welch's t².
 
-    Its degrees of freedom are Satterthwaite's, times the effective dimension tr(S)² / tr(S²) of the values.
+    Its degrees of freedom are Satterthwaite's. Those above are multiplied by the values' effective dimension,
+    tr(S)² / tr(S²). Those below are not, since one odd animal changes all the points of a curve together.
     """
     sizes = np.array([len(group) for group in groups])
     shares, means = sizes / sizes.sum(), np.array([group.mean(axis=0) for group in groups])
@@ -31,7 +32,7 @@ def welch_p_value(groups: Sequence[np.ndarray]) -> float:
     dimension = errors.sum() ** 2 / np.square(stacked @ stacked.T).sum()
     variances = errors / (1 - shares)
     above = errors.sum() ** 2 / ((1 - 2 * shares) @ variances**2 + (shares @ variances) ** 2)
-    freedoms = dimension * (sizes - 1)
+    freedoms = sizes - 1
     doubt = freedoms / chdtri(freedoms, VARIANCE_CONFIDENCE) - 1
     bounds = np.vstack([errors, errors + np.diag(errors * doubt)])
     below = (bounds.sum(axis=1) ** 2 / (bounds**2 / freedoms).sum(axis=1)).min()
