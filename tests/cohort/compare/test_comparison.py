@@ -323,3 +323,20 @@ def test_a_log_in_frames_still_fits_a_recording_that_is_slowed(tmp_path, quick):
     found = compare(tmp_path, sheet(tmp_path, group=list("ab")))
     assert found.size.frame_rate == 10
     assert found.scores["share_tuned_to_speed"].tolist() == [1, 1]
+
+
+def test_a_graph_network_tells_groups_that_differ_only_in_where_the_active_cells_lie(tmp_path, results):
+    pytest.importorskip("torch")
+    model, rng = load_result(results / "r0"), np.random.default_rng(0)
+    chain = pd.DataFrame({"source": range(1, 12), "target": range(2, 13), "weight": 1.0})
+    for number in range(7):
+        active = np.arange(12) < 6 if number % 2 else np.arange(12) % 2
+        cells = model.cells.assign(transients=20 * active + rng.poisson(2, 12))
+        write_result(replace(model, cells=cells, edges=chain), tmp_path / f"r{number}", "")
+    groups = sheet(tmp_path, group=["mixed", "clustered"] * 3 + [""])
+    found = compare_into(tmp_path / "out", tmp_path, sheet=groups, graphs=True)
+    assert (found.graph_classes.validation.score, found.graph_classes.predicted[6]) == (1, "mixed")
+    assert found.classes.validation.score <= 0.5
+    page = (tmp_path / "out" / "report.html").read_text(encoding="utf-8")
+    assert "A graph network on the cells tells it with a balanced accuracy of 100%" in page
+    assert "rate of transients" in methods(found)

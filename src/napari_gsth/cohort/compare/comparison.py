@@ -21,7 +21,7 @@ from . import wording
 from .evidence import Evidence
 from .matching import Matching, Size
 from .permutation import Change, permutation_tests
-from .prediction import predictions
+from .prediction import FEWEST_ANIMALS, predictions
 from .roster import NEW, find_results, read_roster
 from .samples import Sample, read_samples, setting_differences
 from .scores import plain, score_table
@@ -76,6 +76,7 @@ def compare(
     intervals: str | Sequence[str] = (),
     annotations: str | Path | None = None,
     predict: str | None = None,
+    graphs: bool = False,
     whole: bool = False,
     mixed_settings: bool = False,
     seed: int = 0,
@@ -97,6 +98,8 @@ def compare(
         The path of a table of intervals, to use in place of each result's own.
     predict
         A column of numbers in the sheet, to be predicted by regression.
+    graphs
+        Also tell the groups apart with a graph neural network on the cells. It needs the extra `learn`.
     whole
         Compare the results as they are, even where the groups differ in size, frame rate or noise.
     mixed_settings
@@ -123,6 +126,8 @@ def compare(
     'There are too few animals to tell: no p-value could be below 0.33.'
     """
     seed = Settings().updated({"seed": seed}).seed
+    if graphs:
+        from .graphs import predict_from_graphs  # without PyTorch, this refuses ahead of the work
     names = intervals.split(",") if isinstance(intervals, str) else intervals
     intervals = list(dict.fromkeys(str(name).strip() for name in names if str(name).strip()))
     marks = full_path(annotations, "the annotations") if annotations else None
@@ -149,11 +154,20 @@ def compare(
             f"The groups differ in {matching.size.what}, and were kept whole. That alone may separate them."
         )
     table["added_noise"] = 0.0 if whole else matching.added_noise
-    scores = score_table(samples, whole or matching.sizes_compare)
+    sizes_compare = whole or matching.sizes_compare
+    scores = score_table(samples, sizes_compare)
     diagrams = [sample.diagram for sample in samples]
     shapes = describe(diagrams)
     measures = shapes.measures() | {name: scores[[name]].to_numpy(float) for name in scores}
     classes, numbers = predictions(table, diagrams, scores, seed)
+    graph_classes = None
+    if graphs and classes:
+        graph_classes = predict_from_graphs(table, samples, classes.truth, sizes_compare, seed)
+    elif graphs:
+        notes.append(f"The graph network was not trained: it needs two groups of {FEWEST_ANIMALS} animals.")
+    example = methods_paragraph(load_result(samples[0].folder))
+    if (size or intervals) and samples[0].settings.trajectory.method == "autoencoder":
+        example += " For the comparison, the frames were embedded by PHATE in place of the autoencoder."
     return Comparison(
         table=table,
         scores=scores,
@@ -162,10 +176,11 @@ def compare(
         tests=permutation_tests(table, measures, *_contrasts(table), seed, _changes(table)),
         classes=classes,
         numbers=numbers,
+        graph_classes=graph_classes,
         predicted_column=predict,
         size=size,
         notes=notes,
-        example=methods_paragraph(load_result(samples[0].folder)),
+        example=example,
     )
 
 

@@ -19,6 +19,8 @@ class Evidence:
     tests: pd.DataFrame
     classes: Prediction | None
     numbers: Prediction | None
+    graph_classes: Prediction | None
+    """The groups as a graph network tells them, if that was asked for."""
     predicted_column: str | None
     size: Size
     """What the samples were cut to, if they were."""

@@ -10,7 +10,7 @@ import pandas as pd
 from joblib import parallel_config
 from scipy.special import betaincinv
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, is_classifier
-from sklearn.metrics import accuracy_score, r2_score
+from sklearn.metrics import r2_score
 from sklearn.model_selection import GridSearchCV, GroupKFold, StratifiedGroupKFold
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.svm import SVC, SVR
@@ -116,20 +116,17 @@ class _DiagramSearch(BaseEstimator):
         """
         distances, samples, targets = self._fit(X, y, groups, features)
         animals = samples[:, 1]
-        if not (folds := self._split(targets, animals, OUTER_FOLDS)):
+        if not (folds := animal_folds(targets, animals, OUTER_FOLDS, is_classifier(self), self.random_state)):
             raise InputError("Cross-validation needs at least two animals. Add recordings of others.")
         held_out, chosen = np.empty_like(targets), []
         for train, test in track(folds, "Cross-validating"):
             model = self._search(distances, samples[train], targets[train])
             held_out[test] = model.predict(samples[test])
             chosen.append(model.candidate)
-        predictions, weights = self._decoded(held_out), _weights(targets, animals, is_classifier(self))
-        if not is_classifier(self):
-            score = r2_score(targets, held_out, sample_weight=weights)
-            return Validation(predictions, score, None, 0.0, len(folds), chosen)
-        score = round(accuracy_score(targets, held_out, sample_weight=weights), 12)
-        counts = [len(set(animals[targets == one])) for one in set(targets)]
-        return Validation(predictions, score, _interval(score, counts), 1 / len(counts), len(folds), chosen)
+        if is_classifier(self):
+            return accuracy(self._decoded(targets), self._decoded(held_out), animals, len(folds), chosen)
+        score = r2_score(targets, held_out, sample_weight=_weights(targets, animals, False))
+        return Validation(self._decoded(held_out), score, None, 0.0, len(folds), chosen)
 
     def predict(self, X: Sequence[Any], features: Any = None) -> np.ndarray:
         """The class or number of each new diagram. Give `features` if `fit` had them."""
@@ -152,7 +149,7 @@ class _DiagramSearch(BaseEstimator):
     def _search(self, distances: SquaredDistances, samples: np.ndarray, targets: np.ndarray) -> _Model:
         classify, animals, context = is_classifier(self), samples[:, 1], copy_context()
         first = _Model(distances, classify, next(iter(distances)))
-        if not (folds := self._split(targets, animals, INNER_FOLDS)):
+        if not (folds := animal_folds(targets, animals, INNER_FOLDS, classify, self.random_state)):
             return first.fit(samples, targets)
         weights = pd.Series(_weights(targets, animals, classify), samples[:, 0])
 
@@ -176,16 +173,6 @@ class _DiagramSearch(BaseEstimator):
         )
         with parallel_config("threading"):
             return search.fit(samples, targets).best_estimator_
-
-    def _split(self, targets: np.ndarray, animals: np.ndarray, most: int) -> list[Any]:
-        """Folds that keep each animal whole and, as far as that allows, hold each class equally."""
-        count, splitter = min(most, len(np.unique(animals))), GroupKFold
-        if count < 2:
-            return []
-        if is_classifier(self) and (rarest := np.unique(targets, return_counts=True)[1].min()) > 1:
-            count, splitter = min(count, rarest), StratifiedGroupKFold
-        folds = splitter(count, shuffle=True, random_state=self.random_state).split(targets, targets, animals)
-        return [(train, test) for train, test in folds if len(train) and len(test)]
 
     def _encoded(self, y: np.ndarray) -> np.ndarray:
         raise NotImplementedError
@@ -277,6 +264,27 @@ class DiagramRegressor(RegressorMixin, _DiagramSearch):
         return targets * self.spread_ + self.centre_
 
 
+def animal_folds(targets: np.ndarray, animals: np.ndarray, most: int, classify: bool, seed: int) -> list[Any]:
+    """Folds that keep each animal whole and, as far as that allows, hold each class equally."""
+    count, splitter = min(most, len(np.unique(animals))), GroupKFold
+    if count < 2:
+        return []
+    if classify and (rarest := np.unique(targets, return_counts=True)[1].min()) > 1:
+        count, splitter = min(count, rarest), StratifiedGroupKFold
+    folds = splitter(count, shuffle=True, random_state=seed).split(targets, targets, animals)
+    return [(train, test) for train, test in folds if len(train) and len(test)]
+
+
+def accuracy(
+    truth: np.ndarray, held_out: np.ndarray, animals: np.ndarray, folds: int, chosen: list[str]
+) -> Validation:
+    """The balanced accuracy of held-out predictions, in which each animal counts once."""
+    classes = pd.factorize(truth)[0]
+    score = round(float(np.average(truth == held_out, weights=_weights(classes, animals, True))), 12)
+    counts = [len(set(animals[classes == one])) for one in set(classes)]
+    return Validation(held_out, score, _interval(score, counts), 1 / len(counts), folds, chosen)
+
+
 def _weights(targets: np.ndarray, animals: np.ndarray, classify: bool) -> np.ndarray:
     """Weights that average 1, by which the classes count equally, and so do the animals in each."""
     classes = targets if classify else np.zeros_like(animals)
@@ -286,10 +294,10 @@ def _weights(targets: np.ndarray, animals: np.ndarray, classify: bool) -> np.nda
     return weights / weights.mean()
 
 
-def _interval(accuracy: float, animals: list[int]) -> tuple[float, float]:
+def _interval(score: float, animals: list[int]) -> tuple[float, float]:
     """Clopper and Pearson's interval, for as many trials as classes of so many animals are worth."""
     trials, tail = len(animals) ** 2 / sum(1 / count for count in animals), (1 - CONFIDENCE) / 2
-    right, wrong = accuracy * trials, (1 - accuracy) * trials
+    right, wrong = score * trials, (1 - score) * trials
     low = betaincinv(right, wrong + 1, tail) if right else 0
     high = betaincinv(right + 1, wrong, 1 - tail) if wrong else 1
     return float(low), float(high)

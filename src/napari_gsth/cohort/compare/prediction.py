@@ -20,6 +20,7 @@ class Prediction:
     predicted: pd.Series
     """Held-out predictions for those, and the final model's for the new ones."""
     candidates: list[str]
+    """What the search chose among, or the features of a graph network."""
     left_out: list[str]
 
 

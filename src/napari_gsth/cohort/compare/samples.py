@@ -35,6 +35,10 @@ class Sample:
     """The frames that were analysed."""
     offsets_px: np.ndarray
     """How far each cell is from the middle of the field, along the axis where that is most."""
+    cells: pd.DataFrame
+    """What each cell does, for the graph network."""
+    edges: np.ndarray
+    """Pairs of places among the cells."""
     diagram: np.ndarray
     correlations: dict[str, float]
     noise: Noise
@@ -93,14 +97,17 @@ def _shared_settings(sample: Sample) -> dict[str, Any]:
 
 def _sample(folder: Path, interval: str, result: Result) -> Sample:
     frames = np.flatnonzero(result.analysed)
-    places = result.positions[:, -2:]
+    places, labels = result.positions[:, -2:], pd.Index(result.cells["label"])
+    edges = np.column_stack([labels.get_indexer(result.edges[end]) for end in ("source", "target")])
     return Sample(
         folder=folder,
         interval=interval,
         frames=frames,
         offsets_px=np.abs(places - (places.min(axis=0) + places.max(axis=0)) / 2).max(axis=1),
+        cells=_cell_features(result, len(frames)),
+        edges=edges.astype(np.int32),
         diagram=result.trajectory_diagram[["dimension", "birth", "death"]].to_numpy(float),
-        correlations=_correlations(result, frames),
+        correlations=_correlations(result, frames, edges),
         noise=Noise.of(result.traces, frames),
         summary=result.summary,
         settings=result.settings,
@@ -108,11 +115,21 @@ def _sample(folder: Path, interval: str, result: Result) -> Sample:
     )
 
 
-def _correlations(result: Result, frames: np.ndarray) -> dict[str, float]:
+def _cell_features(result: Result, frames: int) -> pd.DataFrame:
+    """Neither a cell's place nor its quality is among them: those tell the field and the light."""
+    cells = result.cells.reindex(columns=["transients", "events", "transient_size"])
+    cells[["transients", "events"]] /= frames
+    on_loops = result.cells[[loop.participation_column for loop in result.loops if loop.significant]]
+    cells["participation"] = on_loops.max(axis=1).fillna(0)
+    return cells.rename(columns={"transients": "rate_of_transients", "events": "rate_of_events"}).astype(
+        "float32"
+    )
+
+
+def _correlations(result: Result, frames: np.ndarray, linked: np.ndarray) -> dict[str, float]:
     """The mean correlation of linked cells, and of any two. A diagram is blind to where cells lie."""
-    rng, labels = np.random.default_rng(0), pd.Index(result.cells["label"])
-    linked = np.column_stack([labels.get_indexer(result.edges[end]) for end in ("source", "target")])
-    anywhere = rng.integers(len(labels), size=(_PAIRS, 2))
+    rng = np.random.default_rng(0)
+    anywhere = rng.integers(len(result.cells), size=(_PAIRS, 2))
     scores = {}
     for name, pairs in (("neighbours", rng.permutation(linked)[:_PAIRS]), ("any_two_cells", anywhere)):
         if len(pairs := pairs[pairs[:, 0] != pairs[:, 1]]):
@@ -130,6 +147,10 @@ def analysed_again(folder: Path, interval: str, result: Result, part: SavedTrace
     off = {
         name: {"enabled": False} for name, own in running.items() if own.reads_movie or own.reads_intervals
     }
+    if (
+        result.settings.trajectory.method == "autoencoder"
+    ):  # its map is of other cells, and slow to train anew
+        changes["trajectory"] = {"method": "phate", "map": None}
     settings = result.settings.updated(changes | {"toolbox": off})
     name = f"{folder} {interval}".strip()
     again = replace(Pipeline.from_traces(result), source=part, settings=settings, name=name).result()

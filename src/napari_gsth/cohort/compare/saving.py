@@ -13,6 +13,7 @@ from . import figures, wording
 from .comparison import Comparison, compare
 from .distances import coordinates
 from .permutation import mean_band
+from .prediction import Prediction
 from .scores import plain
 from .shapes import BOTTLENECK, WASSERSTEIN
 
@@ -83,11 +84,7 @@ def save_comparison(comparison: Comparison, folder: str | Path) -> None:
 
 
 def _page(comparison: Comparison) -> str:
-    classes, numbers = comparison.classes, comparison.numbers
-    confusion = None
-    if classes is not None:
-        counts = pd.crosstab(classes.truth, classes.predicted[classes.truth.index])
-        confusion = counts.reindex(index=comparison.groups, columns=comparison.groups, fill_value=0)
+    numbers = comparison.numbers
     return render(
         "compare.html",
         comparison=comparison,
@@ -96,13 +93,25 @@ def _page(comparison: Comparison) -> str:
         alpha=wording.ALPHA,
         plain=plain,
         samples=_samples(comparison).to_dict("records"),
-        confusion=None if confusion is None else confusion.reset_index().to_numpy().tolist(),
+        confusion=_confusion(comparison.classes, comparison.groups),
+        graph_confusion=_confusion(comparison.graph_classes, comparison.groups),
         maps={name: figures.distance_figure(comparison, name) for name in comparison.shapes.distances},
         curves=figures.curve_figure(comparison),
         images=figures.image_figure(comparison),
         scores=figures.score_figure(comparison),
         regression=numbers and figures.regression_figure(numbers, str(comparison.predicted_column)),
     )
+
+
+def _confusion(classes: Prediction | None, groups: list[str]) -> list[list[Any]]:
+    if classes is None:
+        return []
+    counts = pd.crosstab(classes.truth, classes.predicted[classes.truth.index])
+    return counts.reindex(index=groups, columns=groups, fill_value=0).reset_index().to_numpy().tolist()
+
+
+def _predictions(comparison: Comparison) -> tuple[Prediction | None, ...]:
+    return comparison.classes, comparison.numbers, comparison.graph_classes
 
 
 def _record(comparison: Comparison) -> str:
@@ -114,7 +123,9 @@ def _record(comparison: Comparison) -> str:
         "warnings": comparison.notes,
         "methods": wording.methods(comparison),
     }
-    for name, one in (("classification", comparison.classes), ("regression", comparison.numbers)):
+    for name, one in zip(
+        ("classification", "regression", "graph_classification"), _predictions(comparison), strict=True
+    ):
         record[name] = one and {
             key: getattr(one.validation, key) for key in ("score", "interval", "chance", "folds", "chosen")
         }
@@ -124,7 +135,8 @@ def _record(comparison: Comparison) -> str:
 def _samples(comparison: Comparison) -> pd.DataFrame:
     table = comparison.table[_SAMPLE_COLUMNS].copy()
     table[["map_1", "map_2"]] = coordinates(comparison.shapes.distances[WASSERSTEIN])[:, :2]
-    for name, one in (("predicted_group", comparison.classes), ("predicted_number", comparison.numbers)):
+    names = "predicted_group", "predicted_number", "predicted_group_from_graph"
+    for name, one in zip(names, _predictions(comparison), strict=True):
         if one is not None:
             table[name] = one.predicted
     return pd.concat([table, comparison.scores], axis=1)

@@ -63,7 +63,9 @@ def _contrast(name: str, rows: pd.DataFrame) -> str:
 def _predictions(comparison: Evidence) -> list[str]:
     table, sentences = comparison.table, []
     if classes := comparison.classes:
-        sentences.append(_accuracy(classes.validation))
+        sentences.append(_accuracy(classes.validation, "The group of a held-out animal's recording is told"))
+        if graphs := comparison.graph_classes:
+            sentences.append(_accuracy(graphs.validation, "A graph network on the cells tells it"))
         if len(new := table.index.difference(classes.truth.index)):
             guesses = (f"{table['name'][row]} is {classes.predicted[row]}" for row in new)
             sentences.append(f"Predicted, since the sheet gives them no group: {some(guesses)}.")
@@ -84,12 +86,12 @@ def _predictions(comparison: Evidence) -> list[str]:
     return sentences
 
 
-def _accuracy(validation: Validation) -> str:
+def _accuracy(validation: Validation, subject: str) -> str:
     assert validation.interval is not None
     low, high = validation.interval
     luck = ", so this may be luck" if low <= validation.chance < validation.score else ""
     return (
-        f"The group of a held-out animal's recording is told with a balanced accuracy of "
+        f"{subject} with a balanced accuracy of "
         f"{validation.score:.0%} (95% interval {low:.0%} to {high:.0%}). "
         f"Chance is {validation.chance:.0%}{luck}."
     )
@@ -148,7 +150,7 @@ def _test_methods(tests: pd.DataFrame, unit: str) -> list[str]:
 
 def _learning_methods(comparison: Evidence, unit: str) -> list[str]:
     targets = {"group": comparison.classes, comparison.predicted_column: comparison.numbers}
-    return [
+    sentences = [
         f"The {target} was predicted by support vector machines or nearest neighbours (gudhi and "
         f"scikit-learn), with a search over {', '.join(one.candidates)}, the recordings' scores, and a blend "
         f"of the kernels. The search was scored by nested {one.validation.folds}-fold cross-validation "
@@ -156,3 +158,10 @@ def _learning_methods(comparison: Evidence, unit: str) -> list[str]:
         for target, one in targets.items()
         if one is not None
     ]
+    if graphs := comparison.graph_classes:
+        sentences.append(
+            "The group was also predicted by a topological graph neural network (Horn and colleagues 2022) "
+            f"on the cell graph, from each cell's degree, {', '.join(map(plain, graphs.candidates))}. It was "
+            f"scored by {graphs.validation.folds}-fold cross-validation that kept each {unit} whole."
+        )
+    return sentences
