@@ -62,7 +62,7 @@ def analyze_keeping_edits(
         asked = asked.with_marks()
     outlines, warnings = _outlines(saved, asked)
     result = replace(asked, outlines=outlines).result()
-    ids = {} if saved.noted is None else same_loops(saved.noted, result)
+    ids = {} if saved.result is None else same_loops(saved.result, result)
     recorded = {"warnings": [*warnings, *result.summary.warnings]}
     return replace(
         result,
@@ -92,7 +92,8 @@ def _outlines(saved: SavedEdits, asked: Pipeline) -> tuple[Outlines | None, list
     if saved.labels is None:
         lost = saved.annotations.names_cells or (summary is not None and summary.own_outlines)
         return None, [LOST_OUTLINES] if lost else []
-    outlines = (summary and Outlines.of(summary, saved.labels)) or Outlines(saved.labels)
+    cells = None if saved.result is None else saved.result.cells
+    outlines = (summary and Outlines.of(summary, saved.labels, cells)) or Outlines(saved.labels)
     if not has_work_on_cells(outlines, saved.annotations):
         return None, []
     if outlines.labels.shape != recording.data.shape[1:]:

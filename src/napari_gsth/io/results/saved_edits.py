@@ -26,8 +26,8 @@ class SavedEdits:
     summary: Summary | None = None
     settings: Settings | None = None
     labels: np.ndarray | None = None
-    noted: Result | None = None
-    """The whole result, read only where its loops have notes."""
+    result: Result | None = None
+    """All of it, read only where its loops have notes or its cells were worked on."""
 
     @property
     def has_own_outlines(self) -> bool:
@@ -49,14 +49,15 @@ def read_edits(folder: Path, clock: Clock | None) -> SavedEdits:
     """Only damaged annotations are refused, since no run could make them again."""
     if not is_result(folder):
         return SavedEdits(folder, Annotations())
-    annotations = load_annotations(folder, clock)
+    annotations, summary = load_annotations(folder, clock), _if_whole(load_summary, folder)
+    worked_on = annotations.notes or annotations.names_cells or (summary and summary.own_outlines)
     return SavedEdits(
         folder,
         annotations,
-        _if_whole(load_summary, folder),
+        summary,
         _if_whole(Settings.from_file, folder / "settings.toml"),
         _if_whole(load_labels, folder),
-        _if_whole(load_result, folder) if annotations.notes else None,
+        _if_whole(load_result, folder) if worked_on else None,
     )
 
 
