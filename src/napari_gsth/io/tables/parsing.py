@@ -235,6 +235,8 @@ def _checked_width(path: Path, body: list[_Line], layout: Layout, separator: str
 
 def _decimal_mark(path: Path, rows: list[Row], separator: str) -> str:
     cells = [cell.strip() for row in rows for cell in row[:SAMPLE_COLUMNS]]
+    if not any("," in cell for cell in cells):
+        return "."
     marks = decimal_marks(cells)
     if len(marks) == 1:
         return marks.pop()

@@ -2,7 +2,8 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
+from functools import lru_cache
 from typing import Any
 
 MISSING = frozenset(
@@ -79,7 +80,8 @@ def to_number(text: str, decimal: str) -> float | None:
     return float("nan") if is_missing(text) else None
 
 
-def plain_name(name: object) -> str:
+@lru_cache(maxsize=2**17, typed=True)  # each column of a table is asked for many times
+def plain_name(name: Hashable) -> str:
     """A column's name in lower case, its words joined by underscores: 'Start (s)' is 'start_s'."""
     return "_".join(re.findall(r"[^\W_]+", str(name).lower()))
 
