@@ -66,7 +66,7 @@ def search(traces: np.ndarray, positions: np.ndarray | None) -> tuple[list[Event
     traces, stretches = delta_f(traces), [(0, len(traces))]
     transients = find_transients(traces, stretches)
     events = find_events(transients, stretches, links + links.T, positions).events
-    return events, find_assemblies(traces, stretches, transients.scale).count
+    return events, find_assemblies(traces, stretches, transients).count
 
 
 def is_measured(planted: PlantedEvent, event: Event) -> bool:

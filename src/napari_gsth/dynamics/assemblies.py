@@ -18,6 +18,7 @@ from .transients import (
     CLEAR,
     FAINT,
     SAMPLED_CELLS,
+    Transients,
     column_blocks,
     evenly,
     find_transients,
@@ -42,6 +43,8 @@ SHIFTED_VALUES, SURROGATES = 3_000_000, (6, 39)
 LANCZOS_STEPS = 12
 # Members start within about two of the transients' scales.
 RISE_BINS = 2
+# The cells that a jolt dims brighten again within so many.
+JOLT_SCALES = 5
 # A member follows its assembly at least this well, beside the assembly's typical cell.
 FOLLOWS, CLOSE = 0.4, 0.3
 # Groups whose activities correlate so well, once their noise is allowed for, are one.
@@ -111,7 +114,7 @@ def find_ensembles(
     table = checked_table(traces)
     table = table - table.mean(0)
     stretches = [(0, len(table))]
-    return find_assemblies(table, stretches, find_transients(table, stretches).scale, method, count, seed)
+    return find_assemblies(table, stretches, find_transients(table, stretches), method, count, seed)
 
 
 def binned(traces: Array, stretches: Stretches, scale: int) -> tuple[Array, Array, Stretches]:
@@ -128,14 +131,15 @@ def binned(traces: Array, stretches: Stretches, scale: int) -> tuple[Array, Arra
 def find_assemblies(
     traces: Array,
     stretches: Stretches,
-    scale: int,
+    transients: Transients,
     method: Grouping = "varimax",
     count: int | None = None,
     seed: int = 0,
     artefacts: tuple[Array, ...] = (),
 ) -> Ensembles:
-    """As `find_ensembles`, at the transients' scale. Firing that follows `artefacts` does not count."""
+    """As `find_ensembles`, given the transients. Firing that follows `artefacts` does not count."""
     check_request(method, Grouping, count, traces.shape[1], seed)
+    scale = transients.scale
     levels, starts, spans = binned(traces, stretches, scale)
     rises, rng = _standard_rises(levels, spans), np.random.default_rng(seed)
     null = _largest_shifted(rises, seed)
@@ -153,6 +157,7 @@ def find_assemblies(
                 some = np.flatnonzero(cells)[evenly(cells.sum(), SAMPLED_CELLS)]
                 own = haar(levels[some], spans, RISE_BINS)[1]
                 times = _activations(rise * np.sqrt(len(rise)), rises[some], own, phases)
+                times = times[~transients.are_jolts(starts[times], int(cells.sum()), JOLT_SCALES * scale)]
                 if (
                     p_value <= ALPHA
                     and len(times) >= FEWEST_TIMES

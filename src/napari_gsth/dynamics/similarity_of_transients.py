@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 from scipy.cluster.hierarchy import leaves_list, linkage
-from scipy.spatial.distance import cdist
+from scipy.spatial.distance import cdist, pdist
 
 from ..loops.laps import Stretches
 from .assemblies import binned, components, unit
@@ -58,7 +58,7 @@ def raster_order(signals: Array, stretches: Stretches, scale: int) -> Array:
     if len(points) < 3:
         return np.arange(len(points))
     landmarks = points[evenly(len(points), LANDMARKS)]
-    landmarks = landmarks[leaves_list(linkage(landmarks, "average", optimal_ordering=True))]
+    landmarks = landmarks[leaves_list(linkage(pdist(landmarks), "average", optimal_ordering=True))]
     nearest = (points @ landmarks.T).argmax(1)
     onwards = np.gradient(landmarks, axis=0)[nearest]
     return np.lexsort(((points * onwards).sum(1), nearest))

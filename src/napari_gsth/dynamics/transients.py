@@ -7,7 +7,7 @@ wavelet). It peaks where the trace climbs most steeply, whatever the indicator's
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.ndimage import uniform_filter1d
+from scipy.ndimage import maximum_filter1d, uniform_filter1d
 
 from ..loops.laps import Stretches
 from ..progress import parallel_map
@@ -27,9 +27,11 @@ BLOCK_VALUES = 2_000_000
 SKEWED = 0.5, 4.0
 # The median of fewer cells is their own activity.
 FEWEST_LIT = 8
-# Cells that fire together scatter about their part by more than this share of it.
-UNEVEN = 0.07
-BRIGHT = 2.0
+# Cells that fire together scatter about their part by more than the first share of it. Light stands out from
+# their usual scatter by the second factor.
+UNEVEN, BRIGHT = 0.07, 2.0
+# The quantile of a trace that is taken for its resting level.
+RESTING = 0.15
 
 Array = np.ndarray
 
@@ -47,9 +49,17 @@ class Transients:
     """The rise over the cell's noise."""
     size: Array
     """From the level before the rise to the peak after it, in the traces' unit."""
+    dips: Array
+    """For each row, how many cells fall clearly below their resting level. Firing never does that."""
     scale: int
     lit: bool
     """Light that all cells share was taken off."""
+
+    def are_jolts(self, rows: Array, cells: Array | int, reach: int) -> Array:
+        """Whether cells dip within `reach` of these rows, where so many brighten: a jump out of focus."""
+        usual = np.median(self.dips)
+        beyond = maximum_filter1d(self.dips, 2 * reach + 1)[rows] - usual
+        return beyond > np.maximum(cells / 4, CLEAR * np.sqrt(usual + 0.5))
 
 
 def find_transients(
@@ -67,8 +77,16 @@ def find_transients(
         lines = lines_of(traces, cells)
         level, rises = haar(lines, stretches, scale)
         rises = without(light, rises)
-        heights = rises / noise_of(lines, level, rises, scale)[floored][:, None]
+        noise = noise_of(lines, level, rises, scale)[floored][:, None]
+        heights = rises / noise
         cell, row = peaks(heights)
+        resting = _quantiles(level[:, :: max(len(traces) // SAMPLED_FRAMES, 1)], RESTING).T
+        sunk = (level < resting - FAINT * noise) & (light is None)
+        # The way back from a dip is no transient.
+        own = ~sunk[cell, np.maximum(row - scale, 0)] | (
+            level[cell, row] > (resting + CLEAR * noise)[cell, 0]
+        )
+        cell, row = cell[own], row[own]
         for phase in artefacts:
             own = ~follows(heights, phase, cell, row)
             cell, row = cell[own], row[own]
@@ -76,11 +94,12 @@ def find_transients(
             heights[cell, np.clip(row + step, 0, len(traces) - 1)] for step in (-1, 0, 1)
         )
         offset = (after - before) / (2 * np.maximum(2 * height - before - after, 1e-6))  # a parabola's top
-        return cell + cells.start, row, offset, height, _sizes(level, cell, row, scale)
+        dips = np.count_nonzero(sunk & (heights < -FAINT), axis=0)
+        return cell + cells.start, row, offset, height, _sizes(level, cell, row, scale), dips[None]
 
     found = zip(*parallel_map(detect, column_blocks(traces), "Finding transients"), strict=True)
-    cell, row, offset, height, size = map(np.concatenate, found)
-    return Transients(cell, row, offset, height, size, scale, light is not None)
+    cell, row, offset, height, size, dips = map(np.concatenate, found)
+    return Transients(cell, row, offset, height, size, dips.sum(0), scale, light is not None)
 
 
 def column_blocks(table: Array) -> list[slice]:

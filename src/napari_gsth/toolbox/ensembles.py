@@ -25,7 +25,7 @@ def run(material: Material, settings: EnsembleSettings) -> Findings:
     found = find_assemblies(
         material.delta_f,
         material.stretches,
-        material.transients.scale,
+        material.transients,
         settings.method,
         settings.count,
         material.seed,

@@ -82,6 +82,13 @@ def test_dense_firing_in_no_order_is_not_cut_into_waves(kind):
     assert {event.kind for event in events_of(made.traces, made.positions)} - {"patch"} == {"burst"}
 
 
+def test_jolts_that_brighten_some_cells_and_dim_others_are_no_events():
+    made, rng = simulate_traces("rare transients"), np.random.default_rng(0)
+    jolts = np.outer(np.isin(np.arange(800) // 2, rng.choice(400, 8)), rng.normal(0, 3, 120))
+    assert len(events_of(made.traces + abs(jolts) * (rng.random(120) < 0.5), made.positions)) >= 5
+    assert not events_of(made.traces + jolts, made.positions)
+
+
 def test_a_stripe_of_light_that_is_a_known_artefact_is_no_wave():
     made = simulate_traces("rare transients")
     phase = np.arange(800) * 2 * np.pi / 47 % (2 * np.pi)

@@ -1,6 +1,7 @@
 """Events: connected pieces of activity in the cell graph crossed with time, larger than chance gives."""
 
 from dataclasses import dataclass
+from itertools import compress
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -82,6 +83,10 @@ def find_events(
     search = _Search(transients, stretches, neighbours, places, window, seed)
     found = search.in_graph(rate * (1 - BURSTS_SHARE)) if adjacency.nnz else []
     found = search.with_bursts(found, rate * BURSTS_SHARE if adjacency.nnz else rate)
+    middles, sizes = (
+        np.array([(np.median(one.rows), len(one.rows)) for _, one in found], int).reshape(-1, 2).T
+    )
+    found = list(compress(found, ~transients.are_jolts(middles, sizes, 1)))
     heights = np.array([np.median(search.height[members]) for members, _ in found])
     least = _least_height(heights, transients)
     events = [event for (_, event), height in zip(found, heights, strict=True) if height >= least]

@@ -120,7 +120,7 @@ def _circle(places: Array, onsets: Array, to_beat: float) -> Front:
         slopes = _solve(np.hstack([distance, (centre - places) / distance]), onsets, weights)[1]
         move = slopes[1:] / max(slopes[0], 1e-9)
         length = np.sqrt(move @ move)
-        if length < 0.005 * longest:
+        if length <= 0.005 * longest:
             break
         centre = centre + move * min(1, longest / length)
     return front
