@@ -160,8 +160,11 @@ def compare(
     predict: Annotated[
         str | None, typer.Option(metavar="COLUMN", help="A column of numbers to predict, such as dose.")
     ] = None,
+    graphs: Annotated[
+        bool, typer.Option("--graphs", help="Also classify with a graph network. Needs the extra 'learn'.")
+    ] = False,
     whole: Annotated[
-        bool, typer.Option("--whole", help="Keep every frame and cell, even where groups differ in size.")
+        bool, typer.Option("--whole", help="Do not match groups that differ in size or noise.")
     ] = False,
     mixed_settings: Annotated[
         bool, typer.Option("--mixed-settings", help="Allow results that were made with different settings.")
@@ -180,6 +183,7 @@ def compare(
             intervals=intervals,
             annotations=annotations,
             predict=predict,
+            graphs=graphs,
             whole=whole,
             mixed_settings=mixed_settings,
             seed=seed,
