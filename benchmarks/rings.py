@@ -11,7 +11,7 @@ Times are processor time on one thread.
 import argparse
 import time
 import warnings
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import product
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -23,7 +23,7 @@ from scipy.ndimage import gaussian_filter1d
 from threadpoolctl import threadpool_limits
 
 from napari_gsth import analyze
-from napari_gsth.loops.loop import Loop, LoopSearch
+from napari_gsth.loops.loop import LoopSearch
 from napari_gsth.loops.rings.cells import ring_participation
 from napari_gsth.loops.rings.search import search_rings
 from napari_gsth.pipeline import Pipeline
@@ -51,7 +51,8 @@ MOST_TUNED, DRAWN = 40, 20
 class Recording(NamedTuple):
     traces: np.ndarray
     positions: np.ndarray | None = None
-    angle: np.ndarray | None = None
+    angles: Sequence[np.ndarray] = ()
+    is_torus: bool = False
 
 
 def processor_time(function: Callable[..., Any], *args: Any, **options: Any) -> tuple[float, Any]:
@@ -60,11 +61,11 @@ def processor_time(function: Callable[..., Any], *args: Any, **options: Any) -> 
     return time.process_time() - start, value
 
 
-def rings_of(recording: Recording) -> tuple[float, list[Loop]]:
+def rings_of(recording: Recording) -> tuple[float, list[Any]]:
     """The seconds that the search for rings and their cells takes by itself, and the rings."""
     features = Pipeline(recording.traces, positions=recording.positions).run("scattering")
 
-    def search() -> list[Loop]:
+    def search() -> list[Any]:
         nothing = LoopSearch([], np.empty((0, 4)), 1, None)
         rings = search_rings(nothing, features.components, features.signals, features.stretches).loops
         for ring in rings:
@@ -99,9 +100,11 @@ def row(name: str, recordings: Iterable[Recording]) -> list[str]:
         )
         phases = rings[0].phase if rings else None, phase
         locks = [
-            np.nan if one.angle is None or found is None else locking(found, one.angle) for found in phases
+            max((locking(found, angle) for angle in one.angles if found is not None), default=np.nan)
+            for found in phases
         ]
-        rows.append((bool(rings), given, *locks, our_time, their_time))
+        is_found = len(rings) >= max(len(one.angles), 1) and bool(rings[0].void) >= one.is_torus
+        rows.append((is_found, given, *locks, our_time, their_time))
     table = pd.DataFrame(rows)
     counts, locks, seconds = table[[0, 1]].sum(), table[[2, 3]].median(), table[[4, 5]].median()
     # The circular standard deviation of the phase's error follows from the locking.
@@ -115,11 +118,14 @@ def row(name: str, recordings: Iterable[Recording]) -> list[str]:
 def simulated(kinds: Iterable[str], seeds: range, **options: Any) -> Iterator[Recording]:
     for kind, seed in product(kinds, seeds):
         made = simulate_population(kind, seed=seed, **options)
-        yield Recording(made.traces, made.positions, made.angles[0] if len(made.angles) else None)
+        yield Recording(made.traces, made.positions, list(made.angles), kind == "torus")
 
 
 def simulated_rows(seeds: range) -> Iterator[list[str]]:
     yield from (row(f"Ring: {kind}", simulated([kind], seeds)) for kind in RING_KINDS)
+    yield from (
+        row(f"Both of: {kind}", simulated([kind], seeds, cells=100)) for kind in ("torus", "two rings")
+    )
     yield from (row(f"Weak: {name}", simulated(["heading"], seeds, **size)) for name, size in WEAK.items())
     yield row(f"No hole: {len(HOLE_FREE_KINDS)} kinds", simulated(HOLE_FREE_KINDS, seeds))
 
@@ -131,14 +137,14 @@ def real_rows(folder: Path, seeds: range) -> Iterator[list[str]]:
         if not str(truth.name).endswith("_rad"):
             continue
         traces, angle = np.load(folder / f"{name}.npy").astype(float), truth.to_numpy()
-        yield row(name, [Recording(traces, None, angle)])
+        yield row(name, [Recording(traces, None, [angle])])
         rng = np.random.default_rng(seeds[0])
         if traces.shape[1] > MOST_TUNED:
             best = np.argsort(-ring_participation(traces, angle).strength)[:MOST_TUNED]
             draws = (traces[:, rng.choice(best, DRAWN, replace=False)] for _ in range(20))
             yield row(
                 f"{name}, {DRAWN} of its {MOST_TUNED} most tuned cells",
-                (Recording(one, None, angle) for one in draws),
+                (Recording(one, None, [angle]) for one in draws),
             )
         shifted = (
             np.column_stack([np.roll(cell, rng.integers(len(cell))) for cell in traces.T]) for _ in seeds

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import binomtest
 
-from napari_gsth.loops.rings.passes import SPOKE_WIDTH, SPOKES, Passes, count_passes
+from napari_gsth.loops.rings.passes import GAP_WIDTH, SPOKE_WIDTH, SPOKES, Passes, count_passes
 from napari_gsth.loops.rings.path import Path
 
 
@@ -41,18 +41,26 @@ def test_a_jump_counts_unless_silence_or_a_pause_hides_it():
     assert passes_of(places, faint=[2], stretch=np.array([0, 0, 1, 1, 1])).across == 0
 
 
-@given(st.lists(st.integers(-14, 14), min_size=1, max_size=400), st.integers(0, SPOKES))
-def test_the_counts_are_those_of_a_walk_taken_step_by_step(steps, start):
-    places, counts, last_edge = start + np.cumsum([0, *steps]), np.zeros(SPOKES, int), {}
+def walked(places, width):
+    """Each spoke's passes, counted one step at a time."""
+    counts, last_edge = np.zeros(SPOKES, int), {}
     for before, after in zip([None, *places], places, strict=False):
         if before is None or abs(after - before) > 10:
             last_edge, before = {}, after
         for place in np.linspace(before, after, abs(after - before) + 1).round().astype(int):
-            edge = last_edge.get(place % SPOKE_WIDTH, place)
+            edge = last_edge.get(place % width, place)
             counts[min(edge, place) % SPOKES] += edge != place
-            last_edge[place % SPOKE_WIDTH] = place
+            last_edge[place % width] = place
+    return counts
+
+
+@given(st.integers(1, 1000), st.integers(1, 14), st.integers(0, 999))
+def test_the_counts_are_those_of_a_walk_taken_step_by_step(length, longest, seed):
+    steps = np.random.default_rng(seed).integers(-longest, longest + 1, length)
+    places = seed + np.cumsum([0, *steps])
     passes = passes_of(places)
-    assert (passes.typical, passes.fewest) == (int(counts.mean()), counts.min())
+    assert passes.typical == int(walked(places, SPOKE_WIDTH).mean())
+    assert passes.fewest == walked(places, GAP_WIDTH).min()
     assert passes.across == (np.abs(steps) > 10).sum()
 
 

@@ -5,7 +5,7 @@ from scipy import stats
 
 from ..laps import TURN
 from ..participation import PHASE_STEPS, Participation
-from ..tuning import FALSE_MEMBERS, LEAST_PARTICIPATION, MOST_BLOCKS
+from ..tuning import FALSE_MEMBERS, LEAST_PARTICIPATION, MOST_BLOCKS, fourier_basis, variance_explained
 
 HARMONICS = 3
 
@@ -17,7 +17,7 @@ def ring_participation(signals: np.ndarray, phase: np.ndarray) -> Participation:
     covariance with the phase stands clear of how it differs between blocks. Nothing travels, so no flow.
     """
     running = np.isfinite(phase)
-    waves = _waves(np.nan_to_num(phase))
+    waves = fourier_basis(np.nan_to_num(phase), HARMONICS)
     waves = ((waves - waves[running].mean(0)) * running[:, None]).astype(signals.dtype)
     share = (running / running.sum()).astype(signals.dtype)
     mean = share @ signals
@@ -31,12 +31,9 @@ def ring_participation(signals: np.ndarray, phase: np.ndarray) -> Participation:
     angles = np.linspace(0, TURN, PHASE_STEPS, endpoint=False)
     clear = stats.false_discovery_control(_hotelling(by_block[:, :2])) <= FALSE_MEMBERS
     member = clear & (strength >= LEAST_PARTICIPATION)
-    return Participation(angles[(_waves(angles) @ series).argmax(0)], strength, member, np.empty((0, 3)))
-
-
-def _waves(phase: np.ndarray) -> np.ndarray:
-    """Cosine and sine of the phase, then of twice the phase, and so on."""
-    return np.exp(1j * phase[:, None] * np.arange(1, HARMONICS + 1)).view(float)
+    preferred = angles[(fourier_basis(angles, HARMONICS) @ series).argmax(0)]
+    explained = variance_explained(signals[:, member], phase, rests=True)
+    return Participation(preferred, strength, member, np.empty((0, 3)), explained)
 
 
 def _hotelling(blocks: np.ndarray) -> np.ndarray:

@@ -16,6 +16,8 @@ from .path import Path
 SPOKES = 48
 """They overlap. Lengths along the ring are counted in the steps of 7.5 degrees between them."""
 SPOKE_WIDTH = 4
+GAP_WIDTH = 3
+"""A gap is sought with narrower spokes, which a bump that fades now and then can still be seen to pass."""
 LONGEST_STEP = 10
 """A path that is next seen on the ring further away than this has cut across."""
 
@@ -57,10 +59,11 @@ def count_passes(path: Path, stretch: np.ndarray) -> list[Passes]:
     across, run = int((followed & long).sum()), np.cumsum(~followed | long)
     passes = []
     for step, even_step, places in zip(steps, even_steps, _spokes(path.by_length[~silent]), strict=True):
-        spokes, quarters = _crossings(step, run, SPOKE_WIDTH).sum(0), _crossings(step, run, QUARTER).sum(1)
-        forward = quarters[1] / max(quarters.sum(), 1)
+        typical = int(_crossings(step, run, SPOKE_WIDTH).sum(0).mean())
+        fewest = int(_crossings(step, run, GAP_WIDTH).sum(0).min())
+        backward, forward = _crossings(step, run, QUARTER).sum(1).tolist()
         evenness = _evenness(places, _crossings(even_step, run, SPOKE_WIDTH).sum(0))
-        passes.append(Passes(int(spokes.mean()), int(spokes.min()), across, float(forward), evenness))
+        passes.append(Passes(typical, fewest, across, forward / max(forward + backward, 1), evenness))
     return passes
 
 
