@@ -33,8 +33,8 @@ TISSUES: dict[str, dict[str, Any]] = {
     "One photon a pixel": {"photons": 1},
     "Bright background": {"background": 5},
     "Moving by 3 px": {"motion_px": 3},
-    "One frame": {"frames": 1},
-    "Volume": {"shape": (12, 96, 96), "frames": 60},
+    "Bending by 1 px, odd lines 2 px off": {"bend_px": 1, "motion_px": 1.5, "cell_shape": "rings"},
+    "Volume": {"shape": (12, 96, 96), "frames": 100},
 }
 
 
@@ -49,20 +49,12 @@ def f1(found: np.ndarray, planted: np.ndarray, within: float) -> float:
 
 def run_ours(path: Path) -> tuple[float, np.ndarray]:
     """Seconds from file to dF/F, imports apart, and the cells' centres."""
-    from napari_gsth.imaging.baseline import delta_f
-    from napari_gsth.imaging.labels import centroids
-    from napari_gsth.imaging.motion import estimate_motion
-    from napari_gsth.imaging.segmentation import find_nodes
-    from napari_gsth.imaging.summary import summarize
-    from napari_gsth.imaging.traces import extract_traces
-    from napari_gsth.io.movies.movie import open_movie
+    from napari_gsth.imaging import segmentation, traces  # noqa: F401
+    from napari_gsth.pipeline import Pipeline
 
-    start = time.perf_counter()
-    movie = open_movie(path).data
-    motion = estimate_motion(movie)
-    labels = find_nodes(summarize(movie, motion)).labels
-    delta_f(extract_traces(movie, labels, motion).traces)
-    return time.perf_counter() - start, centroids(labels)[1]
+    start, pipeline = time.perf_counter(), Pipeline(path)
+    pipeline.run("traces")
+    return time.perf_counter() - start, pipeline.run("cells").positions
 
 
 def run_suite2p(python: Path, path: Path, frame_rate: float) -> tuple[str, float, np.ndarray, float]:
@@ -122,17 +114,34 @@ def routes_table(folder: Path, large: Path) -> None:
 
 
 def shapes_table() -> None:
-    from napari_gsth.imaging.labels import centroids
-    from napari_gsth.imaging.segmentation import segment_cells
-    from napari_gsth.simulation.movies import simulate_movie
+    """With the defaults. A trace is right where it correlates with the planted one at 0.9 or more."""
+    from scipy.optimize import linear_sum_assignment
+    from scipy.spatial.distance import cdist
+
+    from napari_gsth.io.movies.movie import Movie
+    from napari_gsth.pipeline import Pipeline
+    from napari_gsth.simulation.movies import bent, simulate_movie
 
     rows = []
     for name, tissue in TISSUES.items():
-        truth = simulate_movie("patches", **{"seed": 1, "frames": 120, "shape": (128, 160), **tissue})
-        found = centroids(segment_cells(truth.data))[1]
-        score = f1(found, truth.positions, 0.4 * tissue.get("diameter_px", 9))
-        rows.append([name, len(truth.positions), len(found), f"{score:.2f}"])
-    print_table(["Simulated tissue", "Cells", "Found", "F1"], rows)
+        options = {"seed": 1, "frames": 200, "shape": (128, 160), "period_frames": 40, **tissue}
+        bend_px, within = options.pop("bend_px", 0), 0.4 * tissue.get("diameter_px", 9)
+        truth = simulate_movie("spikes", **options)
+        movie = bent(truth.data, bend_px)[0] if bend_px else truth.data
+        if bend_px:
+            movie[:, 1::2] = np.roll(movie[:, 1::2], 2, axis=2)
+        pipeline = Pipeline(Movie(movie))
+        found, traces = pipeline.run("cells").positions, pipeline.run("traces").delta_f
+        planted = len(truth.positions)
+        with np.errstate(invalid="ignore"):  # a cell may never fire
+            alike = np.corrcoef(truth.traces.T, traces.T)[:planted, planted:]
+        alike = np.nan_to_num(alike) * (cdist(truth.positions, found) < within)
+        best = alike[linear_sum_assignment(alike, maximize=True)]
+        scores = f1(found, truth.positions, within), 2 * np.sum(best >= 0.9) / (planted + len(found))
+        rows.append([name, planted, *(f"{score:.2f}" for score in (*scores, np.median(best)))])
+    print_table(
+        ["Simulated tissue", "Cells", "F1 of cells", "F1 of right traces", "Median correlation"], rows
+    )
 
 
 def main() -> None:
@@ -140,7 +149,7 @@ def main() -> None:
     parser.add_argument("--suite2p", type=Path, metavar="PYTHON", help="a Python that has suite2p")
     parser.add_argument("--long", action="store_true", help="also a movie ten times as long (5 GB on disk)")
     parser.add_argument(
-        "--shapes", action="store_true", help="cells found in varied tissue, in place of speed"
+        "--shapes", action="store_true", help="cells and traces in varied tissue, in place of speed"
     )
     options = parser.parse_args()
     if options.shapes:

@@ -11,25 +11,13 @@ from scipy import ndimage
 from napari_gsth.imaging.motion import Motion, estimate_motion, steady
 from napari_gsth.imaging.motion.estimation import METHODS
 from napari_gsth.settings.imaging import MotionSettings
-from napari_gsth.simulation.movies import simulate_movie
+from napari_gsth.simulation.movies import bent, simulate_movie
 from napari_gsth.simulation.tissue import texture
 
 
 def dense(warp, shape):
     """(y, x) x rows x columns, from one plane's nodes."""
     return ndimage.zoom(warp, (1, *np.divide(shape, warp.shape[1:])), order=1, mode="nearest")
-
-
-def bent(movie, px):
-    """The movie, and how far the tissue has moved at each pixel of each frame."""
-    rng, shape = np.random.default_rng(1), movie.shape[1:]
-    modes = np.array([dense(texture(rng, (2, 12, 12), (0, 4, 4)), shape) for _ in range(3)])
-    fields = px / np.sqrt(3) * np.tensordot(rng.normal(size=(len(movie), 3)), modes, 1)
-    moved = [
-        ndimage.map_coordinates(frame, np.indices(shape) - field, order=1, mode="nearest")
-        for frame, field in zip(movie.astype(np.float32), fields, strict=True)
-    ]
-    return np.array(moved), fields
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ..io.movies.movie import Movie
-from ..loops.artefacts.in_traces import follows_motion, judged_cells
+from ..loops.artefacts.in_traces import dominant_multiple, follows_motion, judged_cells
 from ..loops.loop import Loop
 from ..loops.participation import Participation
 from ..result import Artefact
@@ -45,6 +45,10 @@ def artefact_test(
             recording.data, corrected, cells.labels, cells.mean_image, cells.kind == "regions"
         )
         labels = cells.numbers[network.columns][judged]
-        return cause_in_pixels(footage, frames, phase, labels, traces.fluorescence.std(axis=0))
+        assert traces.raw is not None
+        multiple = dominant_multiple(
+            phase, traces.raw[np.ix_(frames, np.searchsorted(cells.numbers, labels))]
+        )
+        return cause_in_pixels(footage, frames, phase, labels, traces.fluorescence.std(axis=0), multiple)
 
     return in_movie

@@ -107,6 +107,21 @@ def simulate_movie(
     )
 
 
+def bent(movie: np.ndarray, bend_px: float) -> tuple[np.ndarray, np.ndarray]:
+    """A TYX movie bent by three smooth modes, and each frame's field of shifts: frames x (y, x) x YX."""
+    rng, shape = np.random.default_rng(1), movie.shape[1:]
+    zoom = (1, *np.divide(shape, 12))
+    modes = [
+        ndimage.zoom(texture(rng, (2, 12, 12), (0, 4, 4)), zoom, order=1, mode="nearest") for _ in range(3)
+    ]
+    fields = np.tensordot(rng.normal(0, bend_px / np.sqrt(3), (len(movie), 3)).astype(np.float32), modes, 1)
+    moved = [
+        ndimage.map_coordinates(frame, np.indices(shape) - field, np.float32, order=1, mode="nearest")
+        for frame, field in zip(movie, fields, strict=True)
+    ]
+    return np.array(moved), fields
+
+
 def _waves(
     rng: np.random.Generator, positions: np.ndarray, frames: int, period: float
 ) -> tuple[np.ndarray, np.ndarray]:

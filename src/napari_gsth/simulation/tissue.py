@@ -26,7 +26,7 @@ class Tissue:
     footprints: sparse.csr_array
 
 
-def texture(rng: np.random.Generator, shape: tuple[int, ...], width: float) -> np.ndarray:
+def texture(rng: np.random.Generator, shape: tuple[int, ...], width: float | tuple[float, ...]) -> np.ndarray:
     """A smooth random field with mean 0 and standard deviation 1."""
     field = ndimage.gaussian_filter(rng.standard_normal(shape, np.float32), width)
     return (field - field.mean()) / (field.std() or 1)

@@ -12,6 +12,7 @@ from napari_gsth.imaging.segmentation import find_nodes
 from napari_gsth.imaging.summary import summarize
 from napari_gsth.imaging.traces import extract_traces
 from napari_gsth.loops.artefacts.in_pixels import cause_in_pixels
+from napari_gsth.loops.artefacts.in_traces import dominant_multiple
 from napari_gsth.loops.artefacts.swing import Footage
 from napari_gsth.simulation.movies import simulate_movie
 from napari_gsth.simulation.tissue import texture
@@ -57,6 +58,11 @@ def test_a_rhythm_under_its_own_glow_is_the_cells(seed):
 
 def test_a_response_is_kept_beside_the_light_of_the_screen_that_evokes_it():
     assert cause(TISSUE.data * (1 + own_rhythm(TISSUE.labels, PHASE)) + 20 * (SWING > 0)) is None
+
+
+def test_a_loop_at_half_the_pace_of_a_screen_is_judged_at_the_screens():
+    raw = extract_traces(TISSUE.data + 20 * (SWING > 0), TISSUE.labels).raw
+    assert [dominant_multiple(PHASE / slower, raw) for slower in (1, 2, 3)] == [1, 2, 3]
 
 
 def test_a_phase_that_turns_both_ways_is_judged_too():

@@ -25,11 +25,17 @@ COMPARED_PX = 256
 
 
 def cause_in_pixels(
-    footage: Footage, frames: np.ndarray, phase: np.ndarray, cells: np.ndarray, spreads: np.ndarray
+    footage: Footage,
+    frames: np.ndarray,
+    phase: np.ndarray,
+    cells: np.ndarray,
+    spreads: np.ndarray,
+    multiple: int = 1,
 ) -> Cause | Literal["planes"] | None:
     """What, other than activity, makes the cells with these labels follow a phase.
 
     `phase` has a value for each of the `frames`. `spreads` is the standard deviation of every label's trace.
+    The model of the pixels is fitted at this `multiple` of the phase.
     """
     turns = np.unwrap(phase) / TURN
     if (pace := abs(turns[-1] - turns[0]) / len(frames)) and _is_interleaved(
@@ -38,7 +44,7 @@ def cause_in_pixels(
         return "planes"
     enough = np.searchsorted(np.maximum.accumulate(np.abs(turns - turns[0])), FEWEST_TURNS)
     read = slice(max(MOST_PIXELS // footage.mean.size, enough))
-    return Optics(footage, measure_swing(footage, frames[read], phase[read]), spreads).cause(cells)
+    return Optics(footage, measure_swing(footage, frames[read], multiple * phase[read]), spreads).cause(cells)
 
 
 def _is_interleaved(footage: Footage, first: int, lap: int) -> bool:

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ...imaging.baseline import fill_gaps
 from ..tuning import mean_lap, tuning
 
 # The cells that follow a loop most closely stand for it.
@@ -13,11 +14,24 @@ ACCOUNTS_FOR = 0.8
 # Shifts that swing by fewer pixels than this with the loop are within the error of registration.
 LEAST_SWING_PX = 0.1
 
+MULTIPLES = (1, 2, 3, 4)
+
 
 def judged_cells(strength: np.ndarray, member: np.ndarray) -> np.ndarray:
     """The columns that stand for a loop."""
     members = np.flatnonzero(member)
     return members[np.argsort(-strength[members])[:JUDGED_CELLS]]
+
+
+def dominant_multiple(phase: np.ndarray, raw: np.ndarray) -> int:
+    """The multiple of the phase that the cells' raw light follows; 1 unless another is twice as strong.
+
+    Slow activity can fall in step with every second flash of a screen, and the loop is then the screen's.
+    """
+    changes = fill_gaps(raw).astype(float)
+    changes = (changes - changes.mean(axis=0)) / (changes.std(axis=0) + 1e-30)
+    powers = np.array([np.square(np.abs(tuning(changes, multiple * phase))).sum() for multiple in MULTIPLES])
+    return MULTIPLES[powers.argmax()] if powers.max() > 2 * powers[0] else 1
 
 
 def follows_motion(phase: np.ndarray, signals: np.ndarray, shifts: np.ndarray) -> bool:
