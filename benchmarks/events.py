@@ -28,8 +28,8 @@ from napari_gsth.pipeline import Pipeline
 from napari_gsth.simulation.events import EVENT_KINDS, PlantedEvent, simulate_events
 from napari_gsth.simulation.traces import simulate_traces
 
-# The tests use seeds below this.
-FIRST_SEED = 100
+# The method was developed on seeds below this.
+FIRST_SEED = 200
 TISSUES: dict[str, dict[str, Any]] = {
     "250 cells, 8 px a frame": {},
     "80 cells": {"cells": 80},

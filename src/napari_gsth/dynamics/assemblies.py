@@ -141,7 +141,10 @@ def find_assemblies(
     check_request(method, Grouping, count, traces.shape[1], seed)
     scale = transients.scale
     levels, starts, spans = binned(traces, stretches, scale)
-    rises, rng = _standard_rises(levels, spans), np.random.default_rng(seed)
+    light = shared_light(haar(levels[evenly(len(levels), SAMPLED_CELLS)], spans, RISE_BINS)[1], faint=True)
+    rises, rng = _standard_rises(levels, spans, light), np.random.default_rng(seed)
+    # What is left of a light, or of the error in measuring it, is in nearly all cells.
+    most = len(rises) * (0.75 if transients.lit or light is not None else 1)
     null = _largest_shifted(rises, seed)
     points = components(rises, max(count or 0, MOST_ASSEMBLIES), rng)
     strong = int((_p_value(np.square(points).sum(0), null) <= ALPHA).sum())
@@ -151,7 +154,7 @@ def find_assemblies(
     def tested(labels: Array) -> list[tuple[Array, float, Array]]:
         kept = []
         for weights in _members(rises, labels, rng).T:
-            if (cells := weights > 0).sum() >= FEWEST_CELLS:
+            if FEWEST_CELLS <= (cells := weights > 0).sum() <= most:
                 rise = rises[cells].sum(0) / np.sqrt(cells.sum())
                 p_value = float(_p_value(rise @ rise, null))
                 some = np.flatnonzero(cells)[evenly(cells.sum(), SAMPLED_CELLS)]
@@ -199,9 +202,8 @@ def unit(lines: Array) -> Array:
     return centred / np.maximum(np.linalg.norm(centred, axis=1, keepdims=True), 1e-20)
 
 
-def _standard_rises(levels: Array, spans: Stretches) -> Array:
+def _standard_rises(levels: Array, spans: Stretches, light: Array | None) -> Array:
     """Each cell's rises, without shared light, and compressed so that no one transient decides."""
-    light = shared_light(haar(levels[evenly(len(levels), SAMPLED_CELLS)], spans, RISE_BINS)[1], faint=True)
     rises, size = np.empty_like(levels), np.float32(np.sqrt(levels.shape[1]) / 2)
     for cells in track(column_blocks(levels.T), "Finding ensembles"):
         rises[cells] = unit(np.arcsinh(size * unit(without(light, haar(levels[cells], spans, RISE_BINS)[1]))))

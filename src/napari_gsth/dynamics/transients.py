@@ -22,9 +22,9 @@ SCALES = (1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 96, 128)
 NEARLY = 0.7
 SAMPLED_CELLS, SAMPLED_FRAMES = 64, 1000
 BLOCK_VALUES = 2_000_000
-# Traces that stand up from a floor, or rise faster than they fall, are skewed. Taking off its baseline skews
-# a wandering background by up to the first number, and chance by the second over the root of its length.
-SKEWED = 0.5, 4.0
+# Traces that stand up from a floor have skewed levels, and those that rise faster than they fall, rises.
+# Taking off its baseline skews those of a wandering background by up to this much.
+SKEWED = np.array([1.0, 0.4])
 # The median of fewer cells is their own activity.
 FEWEST_LIT = 8
 # Cells that fire together scatter about their part by more than the first share of it. Light stands out from
@@ -205,10 +205,10 @@ def _time_scale(sample: Array, stretches: Stretches, recurs: bool) -> tuple[int,
         rises = without(light, rises)
         contrast[index] = np.maximum(_top(rises) / noise_of(sample, level, rises, scale) - FAINT, 0).mean(1)
     plain, on_floor = (scales[first] for first in (contrast >= NEARLY * contrast.max(0)).argmax(0))
-    skewness = max(
+    skewness = [
         skewness_of(without(shared_light(lines), lines)) for lines in haar(sample, stretches, on_floor)
-    )
-    floored = recurs or skewness > SKEWED[0] + SKEWED[1] * np.sqrt(on_floor / sample.shape[1])
+    ]
+    floored = recurs or (skewness > SKEWED + CLEAR * np.sqrt(on_floor / sample.shape[1])).any()
     return (on_floor, True) if floored else (plain, False)
 
 
