@@ -24,6 +24,12 @@ contributions:
     - id: napari-gsth.waves
       title: Simulate travelling waves
       python_name: napari_gsth.gui.contributions:waves
+    - id: napari-gsth.compass
+      title: Simulate a compass of head-direction cells
+      python_name: napari_gsth.gui.contributions:compass
+    - id: napari-gsth.gratings
+      title: Simulate cortex that is shown gratings
+      python_name: napari_gsth.gui.contributions:gratings
     - id: napari-gsth.correct_motion
       title: Correct motion
       python_name: napari_gsth.gui.contributions:correct_motion
@@ -55,11 +61,17 @@ contributions:
     # TIFF is left to napari, so that dropping one asks no question. The dock reads its header anyway.
     - command: napari-gsth.get_reader
       accepts_directories: true
-      filename_patterns: ["*summary.json", "*.nd2", "*.czi", "*.lif", "*.nwb", "*.h5", "*.hdf5"]
+      filename_patterns: ["*summary.json", "*.nd2", "*.czi", "*.lif", "*.nwb", "*.h5", "*.hdf5", "*.sbx", "*.mat"]
   sample_data:
     - key: waves
       display_name: Travelling waves (simulated)
       command: napari-gsth.waves
+    - key: compass
+      display_name: Compass (simulated)
+      command: napari-gsth.compass
+    - key: gratings
+      display_name: Cortex with gratings (simulated)
+      command: napari-gsth.gratings
     - key: patches
       display_name: Local patches (simulated)
       command: napari-gsth.patches

@@ -39,7 +39,8 @@ class User:
 
         self.qtbot.wait(1)
         deadline = time.monotonic() + 600  # the first run compiles
-        while self.bench.worker.busy or self.panel.scene.drawing:
+        drawn = self.panel.scene, self.panel.plots.figures, self.panel.plots.tuning
+        while self.bench.worker.busy or any(view.drawing for view in drawn):
             assert time.monotonic() < deadline
             time.sleep(0.1)  # an event loop would spend the processor on the progress bar's animation
             QApplication.processEvents()
@@ -52,7 +53,7 @@ class User:
         while holder is not None:
             if isinstance(holder, Fold) and holder.content.isAncestorOf(widget):
                 holder.set_open(True)
-            for tabs in (self.panel.tabs, self.panel.plots.tabs):
+            for tabs in (self.panel.tabs, self.panel.plots.tabs, self.panel.plots.beside):
                 if tabs.indexOf(holder) >= 0:
                     tabs.setCurrentWidget(holder)
             holder = holder.parentWidget()
@@ -88,7 +89,7 @@ class User:
 
     def click_row(self, table, row, x=None):
         self.show(table)
-        box = table.visualItemRect(table.item(row, 0))
+        box = table.visualRect(table.model().index(row, 0))
         self.click(table.viewport(), (x or box.center().x(), box.center().y()))
 
     def click(self, widget, point):

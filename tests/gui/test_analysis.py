@@ -88,7 +88,7 @@ def test_every_layer_and_plot_has_the_files_calibration_or_else_the_one_typed(op
             axis = plot.panes[-1].getAxis("bottom")
             assert (axis.labelText, axis.tickStrings([40], 1, 1)) == ("Time (s)", [f"{40 * seconds:g}"])
         assert opened.panel.plots.shifts.panes[0].getAxis("left").labelText == "Shift (µm)"
-        period = opened.panel.findings.loops.item(0, 2).text()
+        period = opened.panel.findings.loops.table.text(0, 2)
         assert float(period.removesuffix(" s")) == pytest.approx(20 * seconds, rel=0.06)
 
     check(0.25, 2)
@@ -117,9 +117,9 @@ def test_markup_in_a_name_stays_text(user, resave):
     user.viewer.add_image(np.zeros((9, 4, 4)), name=name, units=("s", "um", "um"))
     panel = user.panel
     labels = [one for dock in (panel, panel.plots) for one in dock.findChildren(QLabel) if name in one.text()]
-    assert {panel.findings.note.detached, panel.curate.picked, user.bench.message} <= set(labels)
+    assert {panel.findings.loops.note.detached, panel.curate.picked, user.bench.message} <= set(labels)
     assert {label.textFormat() for label in labels} == {Qt.TextFormat.PlainText}
-    for table in (panel.findings.loops, panel.annotate.intervals.table, panel.annotate.groups.table):
+    for table in (panel.findings.loops.table, panel.annotate.intervals.table, panel.annotate.groups.table):
         assert name in table.item(0, 0).text()
     user.type(user.setting("traces.neuropil"), "0.5")
     assert name in panel.plots.timeline.caution.toPlainText()

@@ -10,9 +10,9 @@ from napari_gsth.annotations import Interval
 def test_the_slider_moves_the_marker_in_every_plot(opened):
     plots, result = opened.panel.plots, opened.session.result
     opened.viewer.dims.set_current_step(0, 77)
-    assert [marker.value() for marker in plots.timeline.markers + plots.shifts.markers] == [77] * 4
+    assert [marker.value() for marker in plots.timeline.markers + plots.shifts.markers] == [77] * 5
     assert plots.trajectory.marked == 77
-    assert opened.panel.findings.legend.phase == result.frames["loop1_phase"][77]
+    assert opened.panel.findings.key.legend.phase == result.frames["loop1_phase"][77]
 
 
 def test_the_frame_is_right_beside_a_layer_with_a_finer_clock_in_another_unit(opened):
@@ -55,9 +55,9 @@ def test_a_click_on_a_cell_or_on_its_row_of_the_raster_shows_its_trace(opened):
     timeline, result = opened.panel.plots.timeline, opened.session.result
     opened.drag_on_movie(opened.centre_of(7))
     assert opened.selection.cell == 7
-    assert np.array_equal(timeline.curve.yData, result.traces[:, 6])
+    assert np.array_equal(timeline.series.curve.yData, result.traces[:, 6])
     opened.drag_in_plot(timeline, timeline.panes[1], [(100, 3.5)])
-    assert np.array_equal(timeline.curve.yData, result.traces[:, timeline.raster.order[3]])
+    assert np.array_equal(timeline.series.curve.yData, result.traces[:, timeline.raster.order[3]])
     assert opened.selection.frame == pytest.approx(100, abs=1)
 
 
@@ -109,7 +109,7 @@ def test_arrows_point_the_way_that_the_planted_wave_travels(opened):
 
 
 def test_the_average_lap_plays_in_step_with_the_planted_activity(opened, waves, qtbot):
-    opened.press(opened.panel.findings.play_button)
+    opened.press(opened.panel.findings.loops.play_button)
     lap, first = opened.layer("lap"), opened.selection.frame
     start = round(lap.translate[0] / lap.scale[0])
     assert len(lap.data) == pytest.approx(20, abs=2)
@@ -118,7 +118,7 @@ def test_the_average_lap_plays_in_step_with_the_planted_activity(opened, waves, 
     y, x = waves.positions.round().astype(int).T
     played, planted = np.asarray(lap.data)[:, y, x], waves.traces[start : start + len(lap.data)]
     assert pd.DataFrame(played).corrwith(pd.DataFrame(planted)).median() > 0.85
-    opened.press(opened.panel.findings.play_button)
+    opened.press(opened.panel.findings.loops.play_button)
     assert opened.layer("colours").visible
     assert not lap.visible
 
@@ -145,12 +145,12 @@ def test_a_loop_that_is_no_finding_is_drawn_only_when_chosen_and_then_labelled(
     assert len(cloud.cycle) == 0
     unasked = "No finding." if caution == "artefact" else ""
     assert findings.sentences.text() == unasked
-    user.click_row(findings.loops, 0)
+    user.click_row(findings.loops.table, 0)
     assert all(layer.visible and layer in user.viewer.layers for layer in layers)
     for label in (user.layer("colours").name, user.viewer.canvas.overlays.text.text, cloud.caption):
         assert caution in label
     assert caution in user.panel.plots.timeline.caution.toPlainText()
-    assert unasked + findings.caution.text() == "No finding."
+    assert unasked + findings.loops.caution.text() == "No finding."
 
 
 @pytest.mark.parametrize("where", ["table", "barcode", "diagram"])
@@ -159,15 +159,17 @@ def test_a_click_on_a_row_bar_or_point_shows_the_cycle(opened, where):
     opened.selection.choose_loop(None)
     assert not opened.layer("colours").colormap.colors.any()
     assert len(opened.layer("arrows").data) == 0
-    opened.pick(findings.bars.space, "diagram")
+    opened.pick(findings.loops.bars.space, "diagram")
     bar = result.diagram[result.diagram["loop"] == 1].iloc[0]
     if where == "table":
-        opened.click_row(findings.loops, 0)
+        opened.click_row(findings.loops.table, 0)
     elif where == "barcode":
-        plot = findings.bars.barcode
+        plot = findings.loops.bars.barcode
         opened.drag_in_plot(plot, plot.pane, [(bar["birth"] + 0.01, plot.shown.index.get_loc(bar.name))])
     else:
-        opened.drag_in_plot(findings.bars.diagram, findings.bars.diagram.pane, [(bar["birth"], bar["death"])])
+        opened.drag_in_plot(
+            findings.loops.bars.diagram, findings.loops.bars.diagram.pane, [(bar["birth"], bar["death"])]
+        )
     cycle = result.cycle(result.loops[0])
     assert np.array_equal(opened.panel.plots.trajectory.cycle, cycle)
     assert np.array_equal(opened.panel.plots.timeline.lanes.cycle.getData()[0], cycle)
@@ -181,39 +183,54 @@ def test_a_piece_of_the_trajectory_leads_to_its_frames_and_the_cells_that_set_it
     frames = result.frames.assign(state=(result.frames["frame"] >= 150).astype(int))
     cells = result.cells.assign(state0_contrast=-contrast, state1_contrast=contrast)
     user.open(resave(frames=frames, cells=cells, trajectory_diagram=pieces))
-    bars = user.panel.findings.bars
+    bars = user.panel.findings.loops.bars
     user.pick(bars.space, "trajectory_diagram")
     user.drag_in_plot(bars.barcode, bars.barcode.pane, [(0.2, 1)])
     assert np.array_equal(np.flatnonzero(user.selection.frames), np.arange(150, 200))
     colours = user.layer("colours").colormap.colors[1:]
     assert (colours[:, 0] - colours[:, 2]).argmax() == 4
-    user.click_row(user.panel.findings.states, 0)
+    user.click_row(user.panel.findings.states.table, 0)
     assert user.selection.frames.sum() == 150
 
 
-def test_the_toolbox_shows_its_features_ensembles_columns_and_figures(user, resave, monkeypatch):
-    from matplotlib.figure import Figure
-
-    from napari_gsth import toolbox
-
-    result, figure = resave.original, Figure(facecolor="red")
-    monkeypatch.setattr(toolbox, "toolbox_figures", lambda result: {"Betti numbers": figure})
+def test_the_toolbox_shows_its_features_and_columns(user, resave):
+    result = resave.original
     feature = {"frame": 9, "dimension": 1, "birth": 1.0, "death": 2.0, "birth_y": 20, "birth_x": 30}
     folder = resave(
         toolbox={"cubical_features": pd.DataFrame([feature])},
-        cells=result.cells.assign(ensemble=result.cells["label"] % 3),
         frames=result.frames.assign(cubical_total=result.frames["frame"] * 2.0),
     )
     user.open(folder)
     assert user.layer("features").data.tolist() == [[9, 20, 30]]
-    user.pick(user.panel.findings.colour_by, "ensemble")
-    assert len(np.unique(user.layer("colours").colormap.colors[1:], axis=0)) == 3
     user.show(user.panel.plots.timeline)
-    user.pick(user.panel.plots.timeline.series, "cubical_total")
-    assert user.panel.plots.timeline.curve.yData[50] == 100
-    user.show(user.panel.plots.figures)
-    assert user.panel.plots.figures.picture.pixmap().toImage().pixelColor(5, 5).name() == "#ff0000"
-    user.paths.append(folder / "figure.svg")
-    user.pick(user.panel.export.plot, "Toolbox figure")
-    user.press(user.panel.export.buttons["plot"])
-    assert "#ff0000" in (folder / "figure.svg").read_text()
+    user.pick(user.panel.plots.timeline.series.choice, "cubical_total")
+    assert user.panel.plots.timeline.series.curve.yData[50] == 100
+
+
+def test_a_ring_has_its_phase_against_time_and_neither_period_nor_laps(user, resave):
+    ring = {"kind": "ring", "period_frames": None, "laps": 0, "lap_frames": [], "p_value": 0.001}
+    user.open(resave(ring | {"least_p_value": 0.001}))
+    loops, timeline, result = user.panel.findings.loops, user.panel.plots.timeline, user.session.result
+    assert [loops.table.text(0, column) for column in range(3)] == ["1 ring", "significant", "≤ 0.001"]
+    assert not loops.play_button.isVisible()
+    assert user.layer("arrows") is None
+    assert user.layer("colours").name == "Ring 1"
+    turns = timeline.series.curve.yData
+    assert np.isfinite(turns).mean() > 0.8
+    assert np.nanmax(np.abs(turns - result.frames["loop1_phase"] / (2 * np.pi) % 1)) < 1e-9
+    members = timeline.raster.order[: result.cells["loop1_member"].sum()]
+    assert (np.diff(result.cells["loop1_phase"][members] % (2 * np.pi)) >= 0).all()
+
+
+def test_a_loops_centre_is_starred_within_its_cycle_of_cells(user, resave):
+    from napari_gsth.result import Centre
+
+    cycle = pd.DataFrame({"loop": 1, "centre": 1, "label": [2, 5, 9]})
+    user.open(resave({"centres": [Centre(x=30, y=20, winding=1)]}, toolbox={"centre_cycles": cycle}))
+    assert user.layer("signs").data.tolist() == [[20, 30]]
+    starts, steps = user.layer("cycle").data.transpose(1, 0, 2)
+    assert np.allclose(starts, [user.centre_of(label) for label in (2, 5, 9)])
+    assert np.allclose(starts + steps, np.roll(starts, -1, axis=0))
+    user.selection.choose_loop(None)
+    assert not user.layer("signs").visible
+    assert not user.layer("cycle").visible

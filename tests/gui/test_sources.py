@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 import tifffile
 
+from napari_gsth.gui.contributions import get_reader
 from napari_gsth.simulation.movies import simulate_movie
 
 
@@ -89,7 +90,7 @@ def test_a_volume_works_in_slices_and_in_three_dimensions(user, tmp_path):
     user.viewer.dims.ndisplay = 3
     colourful = np.ptp(user.viewer.screenshot(flash=False)[..., :3], axis=-1) > 60
     assert colourful.mean() > 0.02
-    user.press(user.panel.findings.play_button)
+    user.press(user.panel.findings.loops.play_button)
     assert user.layer("lap").data.shape[1:] == (5, 40, 48)
 
 
@@ -112,3 +113,25 @@ def test_a_table_of_traces_shows_its_cells_as_points_and_has_a_time_slider(user,
     user.save(tmp_path / "result")
     user.open(tmp_path / "result")
     assert np.allclose(user.layer("colours").data, waves.positions)
+
+
+def test_a_scanimage_volume_that_napari_read_flat_is_analysed_as_volumes(user, tmp_path):
+    pages = np.random.default_rng(0).integers(0, 999, (36, 16, 20), np.int16)
+    software = "SI.hStackManager.actualNumSlices = 3\nSI.hStackManager.stackMode = 'fast'\n"
+    with tifffile.TiffWriter(tmp_path / "a.tif") as tiff:
+        for number, page in enumerate(pages):
+            description = f"frameNumbers = {number + 1}\nframeTimestamps_sec = {5 + number / 30}"
+            tiff.write(
+                page, metadata=None, software=software + "SI.scanFrameRate = 30", description=description
+            )
+    user.viewer.open(tmp_path / "a.tif", plugin="napari")
+    user.wait()
+    recording = user.session.outputs.recording
+    assert np.array_equal(recording.data, pages.reshape(12, 3, 16, 20))
+    assert recording.times == pytest.approx(5 + np.arange(12) / 10)
+
+
+def test_the_reader_claims_only_folders_that_hold_a_result_or_a_known_programs_recording(user, tmp_path):
+    assert get_reader(str(tmp_path)) is None
+    (tmp_path / "stat.npy").touch()
+    assert get_reader(str(tmp_path)) is not None

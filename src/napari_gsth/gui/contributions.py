@@ -8,15 +8,23 @@ from typing import TYPE_CHECKING, Any
 from .launch import analysis_dock
 
 if TYPE_CHECKING:
-    from ..simulation.movies import Stage
+    from ..simulation.movies import SimulatedMovie, Stage
+
+LayerData = list[tuple[Any, dict[str, Any], str]]
 
 
 def get_reader(path: str | list[str]) -> Callable[[str], list[tuple[None]]] | None:
     """Results and recordings open in the Analysis dock, which adds their layers itself."""
     import napari
 
+    from ..io.discovery import is_one_recording
+
     viewer = napari.current_viewer()
     if not isinstance(path, str) or viewer is None:
+        return None
+    if (folder := Path(path)).is_dir() and not (
+        (folder / "summary.json").is_file() or is_one_recording(folder)
+    ):
         return None
 
     def read(path: str) -> list[tuple[None]]:
@@ -26,18 +34,36 @@ def get_reader(path: str | list[str]) -> Callable[[str], list[tuple[None]]] | No
     return read
 
 
-def _sample(stage: "Stage") -> list[tuple[Any, dict[str, Any], str]]:
-    from ..simulation.movies import simulate_movie
-
-    movie = simulate_movie(stage)
+def _as_layer(name: str, movie: "SimulatedMovie", *covariates: Any) -> LayerData:
+    """The Analysis dock finds a layer's tables of stimuli and behaviour in its metadata."""
     options = {
-        "name": f"simulated {stage}",
+        "name": f"simulated {name}",
         "scale": (1 / movie.frame_rate, movie.pixel_size_um, movie.pixel_size_um),
         "units": ("s", "um", "um"),
         "axis_labels": ("time", "y", "x"),
         "contrast_limits": (int(movie.data.min()), int(movie.data.max())),
+        "metadata": {"covariates": covariates},
     }
     return [(movie.data, options, "image")]
+
+
+def _sample(stage: "Stage") -> LayerData:
+    from ..simulation.movies import simulate_movie
+
+    return _as_layer(stage, simulate_movie(stage))
+
+
+def compass() -> LayerData:
+    from ..simulation.compass import compass_sample
+
+    return _as_layer("compass", *compass_sample())
+
+
+def gratings() -> LayerData:
+    from ..simulation.gratings import gratings_sample
+
+    movie, tables = gratings_sample()
+    return _as_layer("gratings", movie, *tables)
 
 
 spikes = partial(_sample, "spikes")

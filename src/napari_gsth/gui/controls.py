@@ -19,6 +19,7 @@ from qtpy.QtWidgets import (
     QPushButton,
     QScrollArea,
     QSizePolicy,
+    QTableView,
     QTableWidget,
     QTableWidgetItem,
     QVBoxLayout,
@@ -29,6 +30,7 @@ from ..errors import InputError
 from .setting_names import in_window_words
 
 SPACING = 4
+DOCK_WIDTH_PX = 340
 MOST_ROWS = 6
 # A press and a release this close together, in screen pixels, are a click and not a drag.
 CLICK_PX = 4
@@ -176,7 +178,7 @@ class Choice(QComboBox):
         self.setMinimumContentsLength(7)
         self.setStyleSheet("QComboBox { padding: 3px 0 3px 6px; min-width: 60px; }")
         if narrow:
-            self.setFixedWidth(self.fontMetrics().horizontalAdvance("Mean trace") + 42)
+            self.setFixedWidth(self.fontMetrics().horizontalAdvance("by similarity") + 28)
         self.activated.connect(lambda _: action())
 
     @property
@@ -198,27 +200,36 @@ class Choice(QComboBox):
             self.key = key
 
 
+def style_table(table: QTableView, tooltip: str) -> None:
+    head, side = cast(QHeaderView, table.horizontalHeader()), cast(QHeaderView, table.verticalHeader())
+    table.setToolTip(tip(tooltip))
+    table.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
+    table.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+    table.setStyleSheet(
+        "QHeaderView::section { padding: 2px; } QTableView::indicator { border: 1px solid grey; }"
+    )
+    table.setShowGrid(False)
+    table.setWordWrap(False)
+    side.hide()
+    side.setDefaultSectionSize(table.fontMetrics().height() + 6)
+    head.setMinimumSectionSize(24)
+    head.setHighlightSections(False)
+
+
+def fit_rows(table: QTableView, rows: int, most: int) -> None:
+    """Make the table as high as its rows, up to a limit. Without any it is hidden."""
+    head, side = cast(QHeaderView, table.horizontalHeader()), cast(QHeaderView, table.verticalHeader())
+    table.setFixedHeight(head.sizeHint().height() + min(rows, most) * side.defaultSectionSize() + 6)
+    table.setVisible(rows > 0)
+
+
 class Table(QTableWidget):
     """Plain text in rows that are selected whole. It is as high as its rows, up to a limit."""
 
     def __init__(self, tooltip: str) -> None:
         super().__init__()
-        self._head, self._side = (
-            cast(QHeaderView, self.horizontalHeader()),
-            cast(QHeaderView, self.verticalHeader()),
-        )
-        self.setToolTip(tip(tooltip))
-        self.setSelectionBehavior(QTableWidget.SelectionBehavior.SelectRows)
-        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.setStyleSheet(
-            "QHeaderView::section { padding: 2px; } QTableView::indicator { border: 1px solid grey; }"
-        )
-        self.setShowGrid(False)
-        self.setWordWrap(False)
-        self._side.hide()
-        self._side.setDefaultSectionSize(self.fontMetrics().height() + 6)
-        self._head.setMinimumSectionSize(24)
-        self._head.setHighlightSections(False)
+        self._head = cast(QHeaderView, self.horizontalHeader())
+        style_table(self, tooltip)
 
     def fill(
         self, header: Sequence[str], rows: Sequence[Sequence[object]], editable: Collection[int] = ()
@@ -238,9 +249,7 @@ class Table(QTableWidget):
                     self.setItem(number, place, item)
         self.resizeColumnsToContents()
         self._head.setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
-        lines = min(len(rows), MOST_ROWS) * self._side.defaultSectionSize()
-        self.setFixedHeight(self._head.sizeHint().height() + lines + 6)
-        self.setVisible(bool(rows))
+        fit_rows(self, len(rows), MOST_ROWS)
 
     def cell(self, row: int, column: int) -> QTableWidgetItem:
         return cast(QTableWidgetItem, self.item(row, column))

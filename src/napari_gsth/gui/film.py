@@ -4,17 +4,20 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 import pyqtgraph as pg
+from pyqtgraph.graphicsItems.ScatterPlotItem import Symbols
 from qtpy.QtCore import QPointF, QRectF, Qt
-from qtpy.QtGui import QColor, QFont, QImage, QPainter, QPen
+from qtpy.QtGui import QColor, QFont, QImage, QPainter, QTransform
 
 from ..errors import InputError
 from ..imaging.labels import rows_of
 from ..io.movies.movie import Movie
 from ..progress import track
+from .colourings.colours import Signs, Strokes
+from .colourings.covariates import value_text
 from .layers.painted import column_image, disc_image, display_range
 from .layers.scene import Scene
-from .plots.legend import paint_legend
-from .travel import LAP_SECONDS, arrows, average_lap, flow_edges
+from .plots.legend import paint_legend, paint_scale_bar, qcolour
+from .travel import LAP_SECONDS, average_lap
 from .workbench import Workbench
 
 SIDE_PX = 720
@@ -24,6 +27,7 @@ FRAMES_A_SECOND = 20.0
 LAPS = 3
 # A resting cell shows this share of its colour, and an active one all of it.
 RESTING = 0.25
+MOST_LINES = 5
 
 
 class Film:
@@ -33,6 +37,7 @@ class Film:
         scene.finish()
         self._result, self._outputs = bench.session.current_result(), bench.session.outputs
         self._colouring, self._title = scene.overlay.colouring, scene.overlay.title
+        self._covariates, self._cell_width = bench.session.covariates, scene.cells.width
         self._loop = bench.selection.loop if bench.selection.colour_by == "phase" else None
         self._lap = bench.selection.loop if span == "lap" else None
         self._chosen = bench.selection.frames if span == "chosen" else None
@@ -40,7 +45,7 @@ class Film:
         self._movie = (scene.shelf.get("steady") or scene.backdrop.anchor) if span != "lap" else None
         self._limits = None if self._movie is None else tuple(self._movie.contrast_limits)
         if self._colouring is None:
-            raise InputError("The cells have no colours to film. Choose a loop, or a colour, under Findings.")
+            raise InputError("The cells have no colours to film. Choose some under Findings > Colour by.")
         if self._lap is not None:
             self.frames_a_second = max((self._lap.period_frames or 0) / LAP_SECONDS, 1)
             self._title += ": the average lap"
@@ -57,12 +62,8 @@ class Film:
             np.append(extreme, 0)[columns] for extreme in (activity.min(axis=0), activity.max(axis=0))
         )
         rgba = np.vstack([self._colouring.rgba, np.zeros(4)]).astype(np.float32)
-        vectors = np.empty((0, 2, 2))
-        if self._loop is not None:
-            vectors = arrows(cells.positions[:, -2:], *flow_edges(result, self._loop, cells.numbers))
-            vectors = (vectors - [origin, (0, 0)]) / step
         backdrop, colours = self._backdrop(rows.shape), 255 * rgba[rows, :3]
-        fixed = self._fixed_parts(rows.shape, vectors)
+        fixed = self._fixed_parts(rows.shape, origin, step)
         for frame, index in track(frames, "Drawing the video"):
             level = (np.append(activity[index], 0)[columns] - low) / np.maximum(high - low, 1e-9)
             opacity = (rgba[:, 3] * np.append(RESTING + (1 - RESTING) * level, 0)).astype(np.float32)[rows]
@@ -94,18 +95,29 @@ class Film:
         still = np.zeros(shape) if mean is None else 0.6 * _grey(mean, display_range(mean))
         return lambda frame: still
 
-    def _fixed_parts(self, shape: tuple[int, ...], vectors: np.ndarray) -> QImage:
-        """The arrows and the words, on a clear sheet of the video's size."""
+    def _fixed_parts(self, shape: tuple[int, ...], origin: np.ndarray, step: float) -> QImage:
+        """The arrows, signs, scale bar and words, on a clear sheet of the video's size."""
         assert self._colouring is not None
         zoom = SIDE_PX / max(shape)
         height, width = (2 * round(side * zoom / 2) for side in shape)
         sheet = QImage(
-            width + MARGIN_PX, max(height, 2 * MARGIN_PX), QImage.Format.Format_ARGB32_Premultiplied
+            width + MARGIN_PX, max(height, 5 * MARGIN_PX // 2), QImage.Format.Format_ARGB32_Premultiplied
         )
         sheet.fill(Qt.GlobalColor.transparent)
         with QPainter(sheet) as painter:
-            _draw_arrows(painter, (vectors + np.array([(0.5, 0.5), (0, 0)])) * zoom)
+            painter.save()
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            painter.scale(zoom / step, zoom / step)
+            painter.translate(*(step / 2 - origin)[::-1])
+            for role, strokes in self._colouring.strokes.items():
+                if role != "edges":
+                    _draw_strokes(painter, strokes, barb=0 if role == "cycle" else 8 * step / zoom)
+            if self._colouring.signs is not None:
+                _draw_signs(painter, self._colouring.signs, self._cell_width)
+            painter.restore()
             margin = _write_in_margin(painter, sheet)
+            if pixel := self._outputs.pixel_width:
+                paint_scale_bar(painter, QRectF(0, 0, width, height), pixel[0] * step / zoom, pixel[1])
             painter.drawText(margin, Qt.TextFlag.TextWordWrap, self._title)
             below_legend = margin.adjusted(0, 216, 0, 0)
             painter.drawText(below_legend, Qt.TextFlag.TextWordWrap, self._colouring.legend.title)
@@ -129,8 +141,21 @@ class Film:
             paint_legend(painter, area, self._colouring.legend, QColor("white"), phase)
             if self._lap is None:
                 time = f"Frame {frame}" if times is None else f"{times[frame]:.1f} s"
-                painter.drawText(margin, Qt.AlignmentFlag.AlignBottom, time)
+                lines = [*self._happenings(frame), time]
+                painter.drawText(
+                    margin, Qt.AlignmentFlag.AlignBottom | Qt.TextFlag.TextWordWrap, "\n".join(lines)
+                )
         return pg.functions.ndarray_from_qimage(canvas)[..., :3].copy()
+
+    def _happenings(self, frame: int) -> list[str]:
+        """The names of the intervals that hold this frame, and the covariates' values in it."""
+        intervals = self._result.annotations.intervals
+        names = dict.fromkeys(one.name for one in intervals if one.start <= frame < one.stop)
+        values = {name: value_text(one, frame) for name, one in self._covariates.items()}
+        return [
+            *names,
+            *(f"{name}: {value}" for name, value in values.items() if value and value not in names),
+        ][:MOST_LINES]
 
 
 def _write_in_margin(painter: QPainter, image: QImage) -> QRectF:
@@ -151,11 +176,28 @@ def _grey(image: np.ndarray, limits: tuple[float, ...]) -> np.ndarray:
     return ((flat - limits[0]) / (limits[1] - limits[0])).clip(0, 1)
 
 
-def _draw_arrows(painter: QPainter, vectors: np.ndarray) -> None:
-    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-    painter.setPen(QPen(QColor(255, 255, 255, 190), 1.3))
-    for start, step in (vectors @ (1j, 1)).tolist():
+def _draw_strokes(painter: QPainter, strokes: Strokes, barb: float) -> None:
+    colours = np.broadcast_to(strokes.colours, (len(strokes.vectors), 4))
+    for (start, step), colour in zip((strokes.vectors[..., -2:] @ (1j, 1)).tolist(), colours, strict=True):
+        painter.setPen(pg.mkPen(qcolour(colour), width=1.5))
         tip = start + step
-        barb = -step / max(abs(step), 1e-9) * min(6, abs(step) / 2)
-        for end in (start, tip + barb * np.exp(0.45j), tip + barb * np.exp(-0.45j)):
+        back = -step / max(abs(step), 1e-9) * min(barb, abs(step) / 2)
+        for end in (start, tip + back * np.exp(0.45j), tip + back * np.exp(-0.45j)):
             painter.drawLine(QPointF(tip.real, tip.imag), QPointF(end.real, end.imag))
+
+
+def _draw_signs(painter: QPainter, signs: Signs, cell_width: float) -> None:
+    shapes = {
+        "disc": "o",
+        "square": "s",
+        "diamond": "d",
+        "triangle_up": "t1",
+        "triangle_down": "t",
+        "star": "star",
+    }
+    painter.setPen(pg.mkPen("black"))
+    for (y, x), colour, symbol, size in zip(
+        signs.places, signs.colours, signs.symbols, signs.sizes * cell_width, strict=True
+    ):
+        painter.setBrush(qcolour(colour))
+        painter.drawPath(QTransform(size, 0, 0, size, x, y).map(Symbols[shapes[symbol]]))

@@ -5,12 +5,16 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from ..dynamics.covariates.alignment import Aligned, align
+from ..dynamics.covariates.saved import saved_covariates
 from ..imaging.labels import centroids
 from ..io.movies.movie import Movie
 from ..pipeline import STAGES, Pipeline
+from ..pipeline.covariates import Logs
 from ..pipeline.extraction import Cells
 from ..pipeline.sources import Recording, n_frames
 from ..result import Result
+from ..toolbox import Part, analyses_in, noting_failure
 
 if TYPE_CHECKING:
     from ..imaging.motion import Motion
@@ -26,6 +30,29 @@ class Outputs:
     """The label of the cell in each column of `traces`."""
     graph: Any = None
     """Has an (source, target) pair of labels for each edge."""
+    logs: Logs | None = None
+    """The covariates as they were logged."""
+
+    @property
+    def places(self) -> np.ndarray:
+        """Where the cells are drawn. Those of a table are seen from above."""
+        assert self.cells is not None
+        return self.cells.positions if self.cells.labels is not None else self.cells.positions[:, -2:]
+
+    @property
+    def pixel_width(self) -> tuple[float, str] | None:
+        """With its unit. None for a table whose positions may be in any unit, or only a grid."""
+        if self.recording is None or (self.cells is not None and not self.cells.placed):
+            return None
+        if self.recording.pixel_size_um:
+            return self.recording.pixel_size_um, "µm"
+        pictured = isinstance(self.recording, Movie) or (self.cells and self.cells.labels is not None)
+        return (1.0, "px") if pictured else None
+
+    def aligned(self, offset_s: float) -> dict[str, Aligned]:
+        if self.logs is None:
+            return {}
+        return {one.name: align(one, self.logs.frames, offset_s) for one in self.logs.covariates}
 
     @property
     def n_frames(self) -> int:
@@ -52,7 +79,8 @@ class Outputs:
         names = tuple(result.cells.get("name", ())) if result.labels is None else ()
         cells = Cells(every, positions, result.summary.nodes, result.labels, result.mean_image, names)
         edges = result.edges[["source", "target"]].to_numpy(int)
-        return cls(recording, _saved_motion(result), cells, result.traces, numbers, edges)
+        logs = Logs(saved_covariates(result.toolbox), (), result.covariates.frames, ())
+        return cls(recording, _saved_motion(result), cells, result.traces, numbers, edges, logs)
 
     def updated(self, pipeline: Pipeline) -> "Outputs":
         """With the stages that are current in the pipeline, and without what no longer fits them."""
@@ -62,6 +90,8 @@ class Outputs:
             recording = pipeline.run("input")
             fits = self.recording is not None and _shape(recording) == _shape(self.recording)
             outputs = replace(self, recording=recording) if fits else Outputs(recording)
+        if "input" in done and pipeline.is_current("covariates"):
+            outputs = replace(outputs, logs=pipeline.run("covariates"))
         if "motion" in done:
             outputs = replace(outputs, motion=pipeline.run("motion"))
         if "cells" in done:
@@ -85,6 +115,19 @@ class Outputs:
             return False
         ours, theirs = self.cells.labels, other.cells.labels
         return ours is theirs or (ours is not None and theirs is not None and np.array_equal(ours, theirs))
+
+
+def parts_of(result: Result | None) -> dict[str, Part]:
+    """What each analysis says of the result. One that cannot say it gives the reason."""
+    parts: dict[str, Part] = {}
+    for name, describe in analyses_in(result).items() if result else ():
+        failures: list[str] = []
+        with noting_failure("This analysis", failures):
+            assert result is not None
+            parts[name] = describe(result)
+        if failures:
+            parts[name] = Part(name.capitalize(), failures[0], None, "")
+    return parts
 
 
 def _shape(recording: Recording) -> tuple[int, ...]:

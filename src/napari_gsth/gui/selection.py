@@ -3,8 +3,14 @@
 import numpy as np
 from qtpy.QtCore import QObject, Signal
 
+from ..annotations import CellGroup
 from ..result import LoopSummary, Result
 from .session import Session
+
+
+def preference_key(covariate: str) -> str:
+    """The key of the colouring by a covariate."""
+    return f"covariate {covariate}"
 
 
 class Selection(QObject):
@@ -21,12 +27,27 @@ class Selection(QObject):
         self.loop: LoopSummary | None = None
         self.cell: int | None = None
         """A cell's label."""
-        self.frames: np.ndarray | None = None
-        """A mask of the frames that were lassoed, or that make up `state`."""
-        self.state: int | None = None
-        self.colour_by = "phase"
-        """A key of `colourings.CELL_COLOURS`."""
+        self.covariate: str | None = None
+        """The name of the one that tuning is shown for."""
+        self._begin("phase")
         session.changed.connect(self._follow_session)
+
+    def _begin(self, colour_by: str, frames: np.ndarray | None = None, title: str = "") -> None:
+        """Turn to a new subject."""
+        self.colour_by = colour_by
+        """A key of `colourings.cells.ways_to_colour`."""
+        self.frames, self.title = frames, title
+        """A mask of the frames that were lassoed, or of the state, event or ensemble; and their name."""
+        self.state: int | None = None
+        self.event_id: int | None = None
+        self.ensemble: int | None = None
+        self.group: CellGroup | None = None
+        """The cells of the ensemble, or of one of the user's groups."""
+
+    @property
+    def cells(self) -> CellGroup | None:
+        """The cells whose activity is plotted: the one that was picked, or else the group."""
+        return self.group if self.cell is None else CellGroup(name=f"Cell {self.cell}", labels=(self.cell,))
 
     def go_to(self, frame: float) -> None:
         frame = int(np.clip(round(frame), 0, max(self._session.outputs.n_frames - 1, 0)))
@@ -35,19 +56,48 @@ class Selection(QObject):
             self.frame_changed.emit(frame)
 
     def choose_loop(self, loop: LoopSummary | None) -> None:
-        self.loop, self.frames, self.state, self.colour_by = loop, None, None, "phase"
+        self._begin("phase")
+        self.loop = loop
         self.changed.emit()
 
     def choose_frames(self, frames: np.ndarray | None) -> None:
-        self.frames, self.state = frames if frames is not None and frames.any() else None, None
-        self.colour_by = "phase" if self.frames is None else "activity"
+        if frames is not None and frames.any():
+            self._begin("activity", frames, "Chosen")
+        else:
+            self._begin(self._first_colours())
         self.changed.emit()
 
     def choose_state(self, state: int) -> None:
         assert self._result is not None
-        self.frames = self._result.frames["state"].to_numpy() == state
-        self.loop, self.state, self.colour_by = None, state, "state"
+        self._begin("state", self._result.frames["state"].to_numpy() == state, f"State {state}")
+        self.loop, self.state = None, state
         self.changed.emit()
+
+    def choose_event(self, event: int) -> None:
+        assert self._result is not None
+        (row,) = self._result.toolbox["events"].query("event == @event").itertuples()
+        self._begin("onset", self._mask(slice(row.start_frame, row.stop_frame)), f"Event {event}")
+        self.event_id = event
+        self.changed.emit()
+
+    def choose_ensemble(self, ensemble: int) -> None:
+        assert self._result is not None
+        times, cells = (
+            self._result.toolbox[table].query("ensemble == @ensemble", local_dict={"ensemble": ensemble})
+            for table in ("ensemble_times", "ensemble_cells")
+        )
+        self._begin("members", self._mask(times["frame"].to_numpy()), f"Ensemble {ensemble}")
+        self.ensemble, self.cell = ensemble, None
+        self.group = CellGroup(name=self.title, labels=tuple(cells["label"]))
+        self.changed.emit()
+
+    def choose_group(self, group: CellGroup) -> None:
+        self._begin("groups")
+        self.group, self.cell = group, None
+        self.changed.emit()
+
+    def choose_covariate(self, name: str) -> None:
+        self.colour_cells(preference_key(name))
 
     def choose_cell(self, label: int | None) -> None:
         self.cell = label
@@ -55,35 +105,39 @@ class Selection(QObject):
 
     def colour_cells(self, by: str) -> None:
         self.colour_by = by
+        names = {preference_key(name): name for name in self._session.covariates}
+        self.covariate = names.get(by, self.covariate)
         self.changed.emit()
+
+    def _mask(self, frames: slice | np.ndarray) -> np.ndarray:
+        mask = np.zeros(self._session.outputs.n_frames, bool)
+        mask[frames] = True
+        return mask
+
+    def _first_colours(self) -> str:
+        """Those of the loop, or else of the strongest finding that has any."""
+        if self.loop is not None or self._result is None:
+            return "phase"
+        keys = {
+            "events": "origins",
+            "ensembles": "ensemble",
+            "covariates": preference_key(str(self.covariate)),
+        }
+        return next((keys[topic] for topic, _ in self._result.summary.statements if topic in keys), "phase")
 
     def _follow_session(self) -> None:
         if self._opened is not self._session.opened:
-            self._opened, self.frame, self.cell = self._session.opened, 0, None
+            self._opened, self.frame, self.cell, self.covariate = self._session.opened, 0, None, None
         result = self._session.result
         if result is not self._result:
             self._result = result
             # Only a finding is drawn unasked.
             self.loop = next((loop for loop in result.loops if loop.significant), None) if result else None
-            self.frames, self.state, self.colour_by = None, None, "phase"
+            if result and result.covariates and self.covariate not in result.covariates:
+                self.covariate = result.covariates.named(None).name
+            self._begin(self._first_colours())
         if self._session.outputs.cells is None:
             self.cell = None
+        if self.ensemble is None and self.group not in self._session.annotations.groups:
+            self.group = None
         self.changed.emit()
-
-
-class Seen:
-    """Tells a view which of its parts need redrawing."""
-
-    def __init__(self) -> None:
-        self._last: dict[str, tuple[object, ...]] = {}
-
-    def changed(self, part: str, *inputs: object) -> bool:
-        """Whether the part's inputs differ from last time. Arrays and results are compared by identity."""
-        last, self._last[part] = self._last.get(part), inputs
-        return last is None or not all(map(_same, last, inputs))
-
-
-def _same(old: object, new: object) -> bool:
-    return old is new or (
-        isinstance(old, str | int | float | tuple) and type(old) is type(new) and old == new
-    )

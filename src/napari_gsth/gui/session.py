@@ -1,6 +1,6 @@
 """One recording being worked on: what the user gave, and what has been computed from it. No widgets."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal
@@ -10,15 +10,19 @@ from qtpy.QtCore import QObject, Signal
 
 from ..annotations import Annotations
 from ..clock import Clock
+from ..dynamics.covariates.alignment import Aligned
 from ..errors import InputError
+from ..imaging.labels import rows_of
 from ..io.movies.movie import Movie
 from ..pipeline import STAGES, Pipeline
 from ..pipeline.edits import carried_over, has_work_on_cells, must_keep
 from ..pipeline.notes import same_loops, with_notes_carried
 from ..pipeline.sources import Outlines, clock_of
-from ..result import Result
+from ..result import LoopSummary, Result
 from ..settings import Settings
-from .outputs import Outputs
+from ..toolbox import Part
+from .outputs import Outputs, parts_of
+from .seen import Seen
 from .setting_names import for_any_recording
 from .sources import Source, layer_source
 
@@ -34,6 +38,7 @@ class Session(QObject):
         super().__init__()
         self.settings = Settings()
         self.source: Source | None = None
+        self._seen, self._values = Seen(), dict[str, Any]()
         self._begin(None)
 
     def _begin(self, source: Source | None) -> None:
@@ -60,7 +65,8 @@ class Session(QObject):
         """The inputs that were last seen not to give the held cells."""
         self._cell_settings = self.settings.cells
         self._noted: Result | None = None
-        self._result_fingerprint = ""
+        self._made_by = self.pipeline
+        """The run that gave the result."""
         self._ran: set[str] = set()
         self._saved: tuple[Any, Any, Annotations] = (None, None, self.annotations)
 
@@ -81,7 +87,7 @@ class Session(QObject):
         self.outputs = outputs
         self.result = self._noted = result
         self._history, self._ran = [result.annotations], set(STAGES)
-        self._result_fingerprint = self._built(self.outlines).fingerprint
+        self._made_by = self._built(self.outlines)
         self.folder, self._saved = folder, (result, self.outlines, result.annotations)
         self._rebuild()
 
@@ -90,7 +96,8 @@ class Session(QObject):
         assert self.source is not None
         assert self.source.layer is not None
         fresh = layer_source(self.source.layer)
-        self.source = replace(fresh, path=self.source.path if fresh.data is self.source.data else None)
+        is_unchanged = isinstance(fresh.data, Path) or fresh.data is self.source.data
+        self.source = replace(fresh, path=self.source.path if is_unchanged else None)
         self._rebuild()
 
     # What is current
@@ -98,14 +105,16 @@ class Session(QObject):
     @property
     def is_current(self) -> bool:
         """Whether there is a result, and it follows from the present inputs."""
-        return self.result is not None and self._result_fingerprint == self.pipeline.fingerprint
+        return self.result is not None and self._made_by.fingerprint == self.pipeline.fingerprint
 
     @property
     def is_stale(self) -> bool:
-        return self.result is not None and not self.is_current
+        """Whether the result's loops and trajectory are out of date. The toolbox has no bearing on them."""
+        return self.result is not None and self._made_by.loops_fingerprint != self.pipeline.loops_fingerprint
 
     def status(self, stage: str) -> Status:
-        if self.source is not None and (self.is_current or self.pipeline.is_current(stage)):
+        in_result = self.is_current if stage == "toolbox" else self.result is not None and not self.is_stale
+        if self.source is not None and (in_result or self.pipeline.is_current(stage)):
             return "done"
         return "stale" if stage in self._ran else ""
 
@@ -137,6 +146,56 @@ class Session(QObject):
 
         return mark_saved
 
+    # The result as the views show it
+
+    def loop_title(self, loop: LoopSummary) -> str:
+        """The loop's name, with a warning wherever it is no finding or is out of date."""
+        cautions = [] if loop.significant else [loop.verdict]
+        if self.is_stale:
+            cautions.append("out of date")
+        name = self.annotations.note_on(loop.id).name or loop.title
+        return f"{name} ({', '.join(cautions)})" if cautions else name
+
+    def of_cells(self, values: object) -> np.ndarray:
+        """A column of the result's cells, or a value for each, in the order of the cells that are shown.
+
+        Those that were left out have NaN.
+        """
+        assert self.result is not None
+        assert self.outputs.cells is not None
+        rows = rows_of(self.result.cells["label"].to_numpy(), self.outputs.cells.numbers)
+        known = self.result.cells[values] if isinstance(values, str) else values
+        return np.append(np.asarray(known, float), np.nan)[rows]
+
+    @property
+    def parts(self) -> Mapping[str, Part]:
+        """What each of the toolbox's analyses says of the result."""
+        return self._kept("parts", lambda: parts_of(self.result), self.result)
+
+    @property
+    def covariates(self) -> Mapping[str, Aligned]:
+        """Those that were last read, moved by the present offset between the clocks."""
+        offset = self.settings.covariates.offset_s
+        return self._kept("covariates", lambda: self.outputs.aligned(offset), self.outputs.logs, offset)
+
+    @property
+    def shown_result(self) -> Result | None:
+        """The result with the latest annotations, and with its covariates moved by the present offset."""
+        result, offset = self.result, self.settings.covariates.offset_s
+
+        def shown() -> Result | None:
+            if result is None:
+                return None
+            settings = result.settings.updated({"covariates": {"offset_s": offset}})
+            return replace(result, settings=settings, annotations=self.annotations)
+
+        return self._kept("shown", shown, result, offset, self.annotations)
+
+    def _kept(self, name: str, make: Callable[[], Any], *inputs: object) -> Any:
+        if self._seen.changed(name, *inputs):
+            self._values[name] = make()
+        return self._values[name]
+
     # Settings
 
     def set_settings(self, settings: Settings) -> None:
@@ -157,6 +216,12 @@ class Session(QObject):
             self._history[self._now + 1 :] = [annotations]
             self._now += 1
             self._rebuild()
+
+    def take_marks(self) -> None:
+        """Begin with the events that the file itself notes. They are not the user's unsaved work."""
+        self._history, self._now = [self.pipeline.with_marks().annotations], 0
+        self._saved = (None, None, self.annotations)
+        self._rebuild()
 
     def can_step(self, steps: int) -> bool:
         return 0 <= self._now + steps < len(self._history)
@@ -260,7 +325,7 @@ class Session(QObject):
             ids = {} if self._noted is None else same_loops(self._noted, result)
             self._history = [with_notes_carried(old, ids) for old in self._history]
             self.result = self._noted = result
-            self._result_fingerprint = pipeline.fingerprint
+            self._made_by = pipeline
         self._rebuild()
 
     def _rebuild(self) -> None:
@@ -278,6 +343,7 @@ class Session(QObject):
             settings=self.settings.updated({"input": self.source.stated | typed}),
             outlines=outlines,
             annotations=self.annotations,
+            covariates=self.source.covariates,
         )
 
 

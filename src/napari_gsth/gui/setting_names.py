@@ -13,6 +13,7 @@ from ..settings.section import Section
 _OF_ONE_RECORDING: dict[str, Any] = {
     "input": True,
     "selection": True,
+    "covariates": {"files", "offset_s"},
     "cells": {"labels"},
     "graph": {"edges"},
     "toolbox": {

@@ -10,6 +10,7 @@ from ..errors import InputError
 from ..io.movies.catalogue import open_stack
 from ..io.movies.movie import Movie
 from ..io.movies.stack import Stack, axis_letters
+from ..io.movies.unchanged import holds_pixels_of
 from ..io.refusals import reading
 from ..io.results.folder import load_result
 from ..pipeline import Pipeline
@@ -28,6 +29,8 @@ class Source:
     stated: dict[str, Any] = field(default_factory=dict)
     """Input settings that the layer or its file state. The user's own go before them."""
     note: str = ""
+    covariates: tuple[Any, ...] = ()
+    """Tables that came with a layer, or the covariates that a result keeps."""
 
 
 def is_movie(layer: Layer) -> bool:
@@ -45,10 +48,16 @@ def file_source(path: Path) -> Source:
 
 
 def layer_source(layer: Image) -> Source:
-    """The layer's own pixels, with the axes and calibration that it states, or else that its file does."""
+    """The layer's pixels, with the axes and calibration that it states, or else that its file does.
+
+    Where they are still a file's, the file is analysed: napari's reader drops its planes and timestamps.
+    """
     pixels = layer_pixels(layer)
     stack = _stack_behind(layer)
     stated: dict[str, Any] = {}
+    if layer.source.path is not None and holds_pixels_of(file := Path(layer.source.path), pixels):
+        own = _stated_by(layer, None) | ({"axes": None} if stack is None else {})
+        return Source(file, layer.name, file, layer, {name: value for name, value in own.items() if value})
     if stack is not None:
         stated = {name: getattr(stack, name) for name in ("frame_rate", "pixel_size_um", "z_step_um")}
         axes = "".join(axis for axis, size in zip(stack.axes, stack.array.shape, strict=True) if size > 1)
@@ -56,7 +65,9 @@ def layer_source(layer: Image) -> Source:
     stated |= _stated_by(layer, stated.get("axes"))
     path = None if stack is None else Path(str(layer.source.path))
     known = {name: value for name, value in stated.items() if value is not None}
-    return Source(pixels, layer.name, path, layer, known)
+    return Source(
+        pixels, layer.name, path, layer, known, covariates=tuple(layer.metadata.get("covariates", ()))
+    )
 
 
 def reopen(folder: Path) -> tuple[Result, Source, Pipeline]:
@@ -70,7 +81,8 @@ def reopen(folder: Path) -> tuple[Result, Source, Pipeline]:
         pipeline.run("input")
         stand_in = "the saved traces stand" if result.mean_image is None else "the mean image stands"
         note = f"{path or 'The recording'} is gone or has changed, so {stand_in} in for it."
-    return result, Source(pipeline.source, summary.name, path, note=note), pipeline
+    source = Source(pipeline.source, summary.name, path, note=note, covariates=pipeline.covariates)
+    return result, source, pipeline
 
 
 def _still_fits(pipeline: Pipeline, result: Result) -> bool:

@@ -1,7 +1,7 @@
 """The actions of the Analysis dock: open, run and save, with the questions that guard the user's work."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from itertools import chain, count
 from pathlib import Path
 from typing import Any
@@ -20,7 +20,8 @@ from ..report.saving import save_result
 from ..result import Result
 from ..settings import Settings
 from . import dialogs
-from .outputs import Outputs
+from .outputs import Outputs, parts_of
+from .player import Player
 from .selection import Selection
 from .session import Session
 from .sources import Source, file_source, layer_source, reopen
@@ -36,6 +37,10 @@ class Workbench(QObject):
     about_to_read = Signal()
     """Asks the views to hand over edits that they still hold."""
     result_arrived = Signal()
+    logs_changed = Signal()
+    """The user has added or removed a file of stimuli or behaviour."""
+    figure_wanted = Signal(str)
+    """Asks for the figure with this key to be shown."""
     closing = Signal()
     _stage_finished = Signal(object)
 
@@ -44,6 +49,7 @@ class Workbench(QObject):
         self.viewer, self.window = viewer, window
         self.session = Session()
         self.selection = Selection(self.session)
+        self.player = Player(self.session, self.selection)
         self.changed = self.selection.changed
         self.worker = Worker()
         self.message = self.worker.message
@@ -91,7 +97,7 @@ class Workbench(QObject):
             return
         # A layer opens at once, so that a click on Run all right afterwards is not lost.
         try:
-            self.session.pipeline.run("input")
+            self.session.pipeline.run("covariates" if source.covariates else "input")
         except InputError as error:
             self.message.refuse(error)
             self.worker.stopped.emit()
@@ -102,6 +108,7 @@ class Workbench(QObject):
     def _show_table(self) -> None:
         """A table has nothing to look at until its cells and traces are set out."""
         if not self.session.has_movie:
+            self.session.take_marks()
             self.run("traces")
 
     def _resume(self, folder: Path) -> None:
@@ -111,6 +118,7 @@ class Workbench(QObject):
             outputs = Outputs.of_result(result, pipeline.run("input"))
             if (steady := outputs.steady_movie) is not None:
                 steady[0]  # loads or compiles numba's code, which the window must not wait for
+            parts_of(result)  # and imports the analyses
             return result, source, pipeline, outputs
 
         def show(found: tuple[Result, Source, Pipeline, Outputs]) -> None:
@@ -153,8 +161,33 @@ class Workbench(QObject):
             return True
         self._running = None
         self.worker.cancel()
+        self.player.stop()
         self.closing.emit()
         return False
+
+    def use_covariates(self, files: Iterable[Path]) -> None:
+        """Read these files as the stimuli and behaviour. A result that was up to date stays so."""
+        if self.worker.busy:
+            self.message.warn("Wait for the present work, or cancel it.")
+            return
+        with self.message.refusals():
+            if self.session.source is None:
+                raise InputError("Open the recording first.")
+            rerun = self.session.is_current
+            self.session.set_settings(
+                self.settings().updated({"covariates": {"files": list(dict.fromkeys(files))}})
+            )
+            self.logs_changed.emit()
+            self.read_covariates(then=self.run if rerun else lambda: None)
+
+    def read_covariates(self, then: Callable[[], object] = lambda: None) -> None:
+        def done(_: object) -> None:
+            self._end_run()
+            then()
+
+        pipeline = self.session.pipeline
+        if self.worker.start(lambda: pipeline.run("covariates"), done):
+            self._running = pipeline
 
     # Running
 
@@ -198,6 +231,8 @@ class Workbench(QObject):
             for stage in STAGES[: STAGES.index(last) + 1]:
                 checkpoint(Settings.model_fields[stage].title)
                 pipeline.run(stage)
+                if stage == "input" and last in _LAST_STAGES:
+                    pipeline.run("covariates")  # a file that does not fit is refused before the long work
                 self._stage_finished.emit(pipeline)
             return pipeline.result() if last in _LAST_STAGES else None
 

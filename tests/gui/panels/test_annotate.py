@@ -28,9 +28,9 @@ def test_a_drag_marks_an_interval_and_a_drag_at_its_end_moves_that(opened):
     assert (start, stop) == pytest.approx((20.5, 60.5), abs=1)
     opened.drag_in_plot(timeline, timeline.panes[0], [(stop - 0.5, 1.5), (80, 1.5), (100, 1.5)])
     assert spans(opened) == [("interval", start, pytest.approx(100.5, abs=1))]
-    low, high = timeline.panes[2].viewRange()[1]
+    low, high = timeline.panes[3].viewRange()[1]
     on_axis = low - 0.15 * (high - low)
-    opened.drag_in_plot(timeline, timeline.panes[2], [(150, on_axis), (170, on_axis), (260, on_axis)])
+    opened.drag_in_plot(timeline, timeline.panes[3], [(150, on_axis), (170, on_axis), (260, on_axis)])
     assert spans(opened)[1] == ("interval", pytest.approx(150.5, abs=1), 200)
     assert opened.session.is_current
 
@@ -101,7 +101,7 @@ def test_laps_become_intervals_and_the_loop_has_its_share_of_each(user, resave):
     user.open(resave(frames=frames))
     user.session.annotate(intervals=(DRUG,))
     assert user.panel.annotate.intervals.shares.item(0, 1).text() == "75%"
-    user.press(user.panel.findings.laps_button)
+    user.press(user.panel.findings.loops.laps_button)
     lengths = [stop - start for _, start, stop in spans(user)[1:]]
     assert len(lengths) >= 7
     assert np.median(lengths) == pytest.approx(20, abs=1)
@@ -130,7 +130,7 @@ def test_only_the_ticked_intervals_and_the_cells_drawn_round_are_analysed(ran):
 
 
 def test_a_note_follows_its_loop_through_a_rerun(ran):
-    note = ran.panel.findings.note
+    note = ran.panel.findings.loops.note
     ran.type(note.name, "wave")
     ran.type(note.text, "from the corner")
     ran.setting("graph.method").setCurrentText("nearest")
@@ -142,7 +142,7 @@ def test_a_note_follows_its_loop_through_a_rerun(ran):
 def test_a_note_does_not_pass_to_another_loop_with_the_same_number(user, resave):
     slower = resave.original.frames.assign(loop1_phase=np.arange(200) * 2 * np.pi / 47 % (2 * np.pi))
     user.open(resave(frames=slower))
-    note = user.panel.findings.note
+    note = user.panel.findings.loops.note
     user.type(note.name, "slow rhythm")
     user.setting("graph.method").setCurrentText("nearest")
     user.run_all()

@@ -13,27 +13,63 @@ def export(user, button, path):
     return path
 
 
-def test_every_plot_saves_as_svg_and_png_in_black_on_white(opened, tmp_path):
+def test_every_view_saves_as_svg_pdf_and_png_with_its_words_and_keys(opened, tmp_path):
     from imageio.v3 import imread
 
     words = {
-        "Trajectory": "PCA",
-        "Traces": "Time (s)",
-        "Barcode": "H1",
-        "Diagram": "Birth",
-        "Motion": "Shift (µm)",
+        "Tissue": ("Loop 1", "Phase (turns)", " µm"),
+        "Trajectory": ("PCA", "Phase (turns)"),
+        "Traces": ("Time (s)", "dF/F (SD)", "wave"),
+        "Barcode": ("H1", "Significant loop"),
+        "Diagram": ("Birth",),
+        "Motion": ("Shift (µm)",),
+        "Figure": ("Where, and in what order",),
     }
-    for title, word in words.items():
+    for title, wanted in words.items():
         opened.pick(opened.panel.export.plot, title)
-        drawing = ElementTree.parse(export(opened, "plot", tmp_path / f"{title}.svg"))
-        assert word in " ".join(drawing.getroot().itertext())
+        text = " ".join(
+            ElementTree.parse(export(opened, "plot", tmp_path / f"{title}.svg")).getroot().itertext()
+        )
+        assert [word for word in wanted if word not in text] == []
+        assert b"/Font" in export(opened, "plot", tmp_path / f"{title}.pdf").read_bytes()
         picture = imread(export(opened, "plot", tmp_path / f"{title}.png"))[..., :3]
         assert picture.shape[1] > 800
-        assert 0.3 < (picture == 255).all(axis=-1).mean() < 0.995
+        assert 0.15 < (picture == 255).all(axis=-1).mean() < 0.995
+
+
+def test_the_tissues_scale_bar_is_as_long_as_it_says(opened, tmp_path):
+    opened.viewer.fit_to_view()
+    opened.pick(opened.panel.export.plot, "Tissue")
+    drawing = ElementTree.parse(export(opened, "plot", tmp_path / "tissue.svg")).getroot()
+    (stated,) = (float(text.split()[0]) for text in drawing.itertext() if text.strip().endswith("µm"))
+    (bar,) = (float(box.get("width")) for box in drawing.findall(".//{*}rect[@height='3']"))
+    picture = float(drawing.find(".//{*}image").get("width"))
+    assert stated * picture / bar == pytest.approx(80 * 2, rel=0.02), "80 pixels of 2 µm"
+
+
+def test_the_video_names_the_intervals_while_they_last(opened, monkeypatch):
+    from qtpy.QtGui import QPainter
+
+    from napari_gsth.annotations import Interval
+    from napari_gsth.gui import film
+
+    written = []
+
+    class Watched(QPainter):
+        def drawText(self, *arguments):
+            written.append(arguments[-1])
+            super().drawText(*arguments)
+
+    monkeypatch.setattr(film, "QPainter", Watched)
+    opened.session.annotate(intervals=(Interval(name="drug", start=2, stop=4),))
+    opened.selection.choose_frames(np.arange(200) < 5)
+    assert len(list(film.Film(opened.bench, opened.panel.scene, "chosen").pictures())) == 5
+    assert [text for text in written if "drug" in text] == ["drug\n0.5 s", "drug\n0.8 s"]
+    assert any(text.endswith("µm") for text in written)
 
 
 def test_a_plot_that_cannot_be_written_is_refused(opened, tmp_path):
-    for name in ("plot.svg", "plot.png"):
+    for name in ("plot.svg", "plot.pdf", "plot.png"):
         opened.paths.append(tmp_path / "missing" / name)
         opened.press(opened.panel.export.buttons["plot"])
         assert "cannot be written" in opened.message

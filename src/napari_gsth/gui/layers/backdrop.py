@@ -8,7 +8,7 @@ from napari.layers import Image
 from qtpy.QtCore import QObject, Signal
 
 from ...io.movies.movie import Movie
-from ..selection import Seen
+from ..seen import Seen
 from ..sources import is_movie, layer_pixels
 from ..workbench import Workbench
 from .geometry import Geometry
@@ -46,6 +46,9 @@ class Backdrop(QObject):
         if self._seen.changed("movie", outputs.recording, *(stand_in or (None, None))) or lost:
             self._show_recording()
             yield
+        if self._seen.changed("scale bar", self.geometry, outputs.pixel_width is None):
+            bar = self._bench.viewer.canvas.overlays.scale_bar
+            bar.visible, bar.position = outputs.pixel_width is not None, "bottom_left"
         if self._seen.changed("steady", self.geometry, outputs.motion):
             self._show_steady()
             yield
@@ -63,7 +66,10 @@ class Backdrop(QObject):
             return
         geometry, layer = Geometry.of_recording(recording, recording.data.ndim), source.layer
         if layer is not None:
-            roles = recording.data.roles
+            # A file may have axes of length 1 that its layer lacks, or planes where its layer is flat.
+            sizes, roles = recording.data.array.shape, recording.data.roles
+            if len(roles) != layer_pixels(layer).ndim:
+                roles = tuple(role for role, size in zip(roles, sizes, strict=True) if size > 1)
             axes = [roles.index(axis) for axis in "TZYX" if axis in roles]
             plain = recording.data.shape == tuple(layer_pixels(layer).shape) and axes == sorted(axes)
             if plain and layer in self._bench.viewer.layers:
@@ -72,7 +78,9 @@ class Backdrop(QObject):
                     self._uncover(layer)
                 self._anchor_on(layer)
                 return
-            geometry, layer.visible = Geometry.of_layer(layer, axes, recording.data.frames[0]), False
+            if len(roles) == layer_pixels(layer).ndim:
+                geometry = Geometry.of_layer(layer, axes, recording.data.frames[0])
+            layer.visible = False
         name = source.name if layer is None else f"{source.name} (as analysed)"
         frames = len(recording.data)
         limits = display_range(np.array([recording.data[frame] for frame in (0, frames // 2, frames - 1)]))

@@ -11,12 +11,12 @@ from qtpy.QtCore import QObject
 
 from ...imaging.labels import rows_of
 from ..controls import delayed
-from ..selection import Seen
+from ..seen import Seen
 from ..travel import segments
 from ..workbench import Workbench
 from .backdrop import Backdrop
 from .painted import disc_width
-from .shelf import ON_TOP, Shelf, set_vectors
+from .shelf import ON_TOP, Shelf, set_points, set_vectors
 
 # napari sends no event for an undone stroke, only a redraw. The pixels are compared once redraws pause.
 SETTLE_MS = 150
@@ -39,13 +39,6 @@ class CellLayers(QObject):
         """About how wide a cell is, which sets the size of what is drawn on the cells."""
         self._soon = delayed(self, SETTLE_MS, self._hand_over_edits)
         bench.about_to_read.connect(self._hand_over_edits)
-
-    @property
-    def places(self) -> np.ndarray:
-        """Where the cells are drawn. Those of a table are seen from above."""
-        cells = self._bench.session.outputs.cells
-        assert cells is not None
-        return cells.positions if cells.labels is not None else cells.positions[:, -2:]
 
     def redraw(self) -> Iterator[None]:
         session, geometry = self._bench.session, self._backdrop.geometry
@@ -76,12 +69,13 @@ class CellLayers(QObject):
         cells = session.outputs.cells
         assert cells is not None
         assert geometry is not None
-        name, place = cells.kind.capitalize(), geometry.place(self.places.shape[1])
+        name, place = cells.kind.capitalize(), geometry.place(session.outputs.places.shape[1])
         if cells.labels is None:
             style = {"size": self.width, "face_color": "transparent", "border_color": "grey"}
             features = {"cell": cells.numbers} | ({"name": cells.names} if cells.names else {})
             return self._shelf.put(
-                "cells", _fixed(Points(self.places, name=name, features=features, **style, **place))
+                "cells",
+                _fixed(Points(session.outputs.places, name=name, features=features, **style, **place)),
             )
         labels = session.outlines.labels if session.outlines else cells.labels
         if self._shelf.get("cells") is not None and np.array_equal(labels, self._known):
@@ -113,7 +107,7 @@ class CellLayers(QObject):
             self._shelf.drop("graph")
             return
         rows = rows_of(outputs.cells.numbers, np.array(list(outputs.graph), int).reshape(-1, 2))
-        lines = segments(self.places, rows[(rows >= 0).all(axis=1)])
+        lines = segments(outputs.places, rows[(rows >= 0).all(axis=1)])
         if (layer := self._shelf.get("graph")) is None:
             look = {"name": "Cell graph", "vector_style": "line", "visible": False}
             layer = self._shelf.put("graph", Vectors(lines[:0], **look, **geometry.place(lines.shape[2])))
@@ -127,7 +121,10 @@ class CellLayers(QObject):
         assert geometry is not None
         rejected = np.flatnonzero(np.isin(cells.numbers, self._bench.session.annotations.rejected))
         picked = np.flatnonzero(cells.numbers == self._bench.selection.cell)
-        places, counts = self.places[np.r_[rejected, picked]], [len(rejected), len(picked)]
+        places, counts = (
+            self._bench.session.outputs.places[np.r_[rejected, picked]],
+            [len(rejected), len(picked)],
+        )
         self._shelf.show(len(places) > 0, "marks")
         if not len(places):
             return
@@ -143,12 +140,11 @@ class CellLayers(QObject):
                 )
             )
             self._shelf.put("marks", layer)
-        layer.data = places
-        layer.symbol = np.repeat(["x", "disc"], counts)
-        layer.size = np.repeat([0.8, 1.7], counts) * self.width
-        layer.face_color = np.repeat([[1, 0.2, 0.2, 1], [0, 0, 0, 0]], counts, axis=0)
-        layer.border_color = np.repeat([[0, 0, 0, 1.0], [1, 1, 1, 1]], counts, axis=0)
-        layer.selected_data = set()
+        symbols, sizes = np.repeat(["x", "disc"], counts).tolist(), np.repeat([0.8, 1.7], counts) * self.width
+        faces = np.repeat([[1, 0.2, 0.2, 1], [0, 0, 0, 0]], counts, axis=0)
+        set_points(
+            layer, places, symbols, sizes, faces, np.repeat([[0, 0, 0, 1.0], [1, 1, 1, 1]], counts, axis=0)
+        )
 
 
 def _bright_colours() -> CyclicLabelColormap:

@@ -75,10 +75,16 @@ class Geometry:
 
     def _clock(self, dims: Dims) -> tuple[float, float]:
         """The time of frame 0 and the time between frames, in the viewer's unit."""
-        factor = 1.0
-        if dims.units is not None:
-            shown = dims.units[-self.ndim]
-            if shown.is_compatible_with(self.units[0]):
-                factor = 1 / (1 * shown).to(self.units[0]).magnitude
-        stretch, shift = self.affine[0, 0], self.affine[0, -1]
+        factor, stretch, shift = self._to_shown_unit(dims, -self.ndim), self.affine[0, 0], self.affine[0, -1]
         return factor * (stretch * self.translate[0] + shift), factor * stretch * self.scale[0]
+
+    def pixel_width(self, dims: Dims) -> float:
+        """Along x, in the viewer's unit."""
+        return float(
+            self._to_shown_unit(dims, -1) * abs(self.scale[-1]) * np.linalg.norm(self.affine[:-1, -2])
+        )
+
+    def _to_shown_unit(self, dims: Dims, axis: int) -> float:
+        if dims.units is None or not dims.units[axis].is_compatible_with(self.units[axis]):
+            return 1.0
+        return float(1 / (1 * dims.units[axis]).to(self.units[axis]).magnitude)

@@ -1,6 +1,7 @@
-"""The selection drawn on the cells: their colours, the path of a loop's activity, and its average lap."""
+"""The selection drawn on the cells: their colours, the lines and signs on them, and a loop's average lap."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,39 +10,53 @@ from napari.utils import CyclicLabelColormap
 
 from ...imaging.labels import rows_of
 from ...pipeline.extraction import Cells
-from ..colourings import CELL_COLOURS, Colouring, cell_colouring, loop_title
-from ..selection import Seen
-from ..travel import arrows, average_lap, flow_edges, segments
+from ..colourings.cells import ways_to_colour
+from ..colourings.colours import WHITE, Colouring, Signs, Strokes
+from ..seen import Seen
+from ..travel import average_lap
 from ..workbench import Workbench
 from .backdrop import Backdrop
 from .cells import CellLayers
 from .painted import PaintedMovie, column_image, disc_image, display_range
-from .shelf import ON_TOP, Shelf, set_vectors
+from .shelf import ON_TOP, Shelf, set_points, set_vectors
 
 # napari's colour maps for labels hold this many colours. More cells are drawn as points.
 MAX_LABEL_COLOURS = 2**16 - 1
-_NAMES = {"edges": "Path of activity", "arrows": "Direction of travel"}
+# The name and the style of each layer of a colouring's strokes.
+STROKES = {
+    "edges": ("Path of activity", "line"),
+    "arrows": ("Direction of travel", "triangle"),
+    "cycle": ("Cycle round the centre", "line"),
+    "headings": ("Direction of events", "arrow"),
+}
+_OF_A_LOOP = ("edges", "arrows")
 
 
 class Overlay:
     def __init__(self, bench: Workbench, shelf: Shelf, backdrop: Backdrop, cells: CellLayers) -> None:
         self._bench, self._shelf, self._backdrop, self._cells = bench, shelf, backdrop, cells
         self._seen = Seen()
-        self._caption, self._playing = "", False
+        self._caption = ""
         self.colouring: Colouring | None = None
+        self.title = ""
+        """What the colours show, with any caution."""
+        bench.player.changed.connect(self._follow_player)
+        bench.selection.frame_changed.connect(self._follow_frame)
 
     def choose_colours(self) -> None:
-        """Set `colouring`, which the legend needs before the layers are drawn."""
+        """Set `colouring` and `title`, which the legend needs before the layers are drawn."""
         session, selection = self._bench.session, self._bench.selection
+        way = ways_to_colour(session, selection).get(selection.colour_by)
         shown = session.outputs.cells, session.result, session.annotations.groups
         if self._seen.changed("colouring", *shown, selection.loop, selection.colour_by, selection.frames):
-            self.colouring = cell_colouring(session, selection)
+            self.colouring = way.colouring() if way else None
+        self.title = way.title if way else ""
 
     def redraw(self) -> Iterator[None]:
         session, loop, geometry = self._bench.session, self._bench.selection.loop, self._backdrop.geometry
         cells, result = session.outputs.cells, session.result
         if self._seen.changed("place", geometry, cells is None):
-            self._shelf.drop("features", "arrows", "edges", "colours", "lap")
+            self._shelf.drop("features", "signs", *STROKES, "colours", "lap")
             yield
         if geometry is None or cells is None:
             self._name_layers()
@@ -49,11 +64,8 @@ class Overlay:
         if self._seen.changed("cells", geometry, cells) and (layer := self._shelf.get("colours")):
             self._renew(layer)
             yield
-        for role, show in (
-            ("colours", self._show_colours),
-            ("edges", self._show_edges),
-            ("arrows", self._show_arrows),
-        ):
+        strokes = {role: partial(self._show_strokes, role) for role in STROKES}
+        for role, show in ({"colours": self._show_colours} | strokes | {"signs": self._show_signs}).items():
             if self._seen.changed(role, geometry, cells, result, self.colouring):
                 show()
                 yield
@@ -68,18 +80,7 @@ class Overlay:
     def _has_loops(self) -> bool:
         """Then the loop's layers are made at once, hidden and empty, so that choosing one is quick."""
         result = self._bench.session.result
-        return result is not None and bool(result.loops)
-
-    @property
-    def title(self) -> str:
-        """What the colours show, with any caution."""
-        session, selection = self._bench.session, self._bench.selection
-        if self.colouring is None:
-            return ""
-        if selection.colour_by == "phase" and selection.loop is not None:
-            return loop_title(session, selection.loop)
-        stale = session.is_stale and selection.colour_by != "groups"
-        return CELL_COLOURS[selection.colour_by][0] + " (out of date)" * stale
+        return result is not None and any(loop.kind != "ring" for loop in result.loops)
 
     def _show_colours(self) -> None:
         """Layers are emptied and hidden rather than removed, as napari takes long to make them anew."""
@@ -95,7 +96,7 @@ class Overlay:
             self._describe_cells(layer)
 
     def _colour_layer(self) -> Labels | Points:
-        cells, places = self._bench.session.outputs.cells, self._cells.places
+        cells, places = self._bench.session.outputs.cells, self._bench.session.outputs.places
         assert cells is not None
         options = {"name": "Colours", **self._place(places.shape[1])}
         layer: Labels | Points
@@ -130,39 +131,40 @@ class Overlay:
             features["participation"] = table[loop.participation_column].to_numpy(float).round(2)
         layer.features = features
 
-    def _flow(self) -> tuple[np.ndarray, np.ndarray]:
-        """The edges of the loop that the cells are coloured by, if any, and their strengths."""
-        session, selection = self._bench.session, self._bench.selection
-        cells, result, loop = session.outputs.cells, session.result, selection.loop
-        if selection.colour_by != "phase" or not (cells and result and loop):
-            return np.empty((0, 2), int), np.empty(0)
-        return flow_edges(result, loop, cells.numbers)
-
-    def _show_edges(self) -> None:
-        cells, rows = self._bench.session.outputs.cells, self._flow()[0]
-        # Regions leave no gaps in which an edge of their own colour could be seen.
-        own = self.colouring if cells and cells.kind == "cells" and len(rows) else None
-        colours = np.array([1, 1, 1, 0.3]) if own is None else own.rgba[rows[:, 0]]
-        self._show_vectors("edges", segments(self._cells.places, rows), colours, "line", 1 / 20)
-
-    def _show_arrows(self) -> None:
-        self._show_vectors("arrows", arrows(self._cells.places, *self._flow()), "white", "triangle", 0.32)
-
-    def _show_vectors(self, role: str, vectors: np.ndarray, colours: Any, style: str, width: float) -> None:
+    def _show_strokes(self, role: str) -> None:
+        ndim = self._bench.session.outputs.places.shape[1] if role in _OF_A_LOOP else 2
+        none = Strokes(np.empty((0, 2, ndim)), WHITE, 1 / 20)
+        strokes = self.colouring.strokes.get(role, none) if self.colouring else none
         if (layer := self._shelf.get(role)) is None:
-            if not self._has_loops:
+            if not (len(strokes.vectors) or (role in _OF_A_LOOP and self._has_loops)):
                 return
-            look = {"name": _NAMES[role], "vector_style": style, "opacity": 0.9, "blending": ON_TOP}
-            place = self._place(vectors.shape[2])
-            layer = self._shelf.put(role, Vectors(vectors[:0], visible=False, **look, **place))
-        set_vectors(layer, vectors, colours, width * self._cells.width)
+            name, style = STROKES[role]
+            look = {"name": name, "vector_style": style, "opacity": 0.9, "blending": ON_TOP}
+            layer = self._shelf.put(role, Vectors(none.vectors, visible=False, **look, **self._place(ndim)))
+        if len(strokes.vectors) or len(layer.data):
+            set_vectors(layer, strokes.vectors, strokes.colours, strokes.width * self._cells.width)
         self._shelf.show(True, role)
+
+    def _show_signs(self) -> None:
+        none = Signs(np.empty((0, 2)), WHITE, [], np.empty(0))
+        signs, layer = (self.colouring and self.colouring.signs) or none, self._shelf.get("signs")
+        if layer is None and len(signs.places):
+            look = {"name": "Signs on the cells", "blending": ON_TOP, "border_width": 0.06}
+            layer = self._shelf.put("signs", Points(signs.places, **look, **self._place(2)))
+            layer.editable = False
+        if layer is not None:
+            set_points(
+                layer, signs.places, signs.symbols, signs.sizes * self._cells.width, signs.colours, "black"
+            )
+            self._shelf.show(len(signs.places) > 0, "signs")
 
     def _name_layers(self) -> None:
         title, layer = self.title, self._shelf.get("colours")
         if layer is not None and self._seen.changed("name", layer, title):
             layer.name = title or "Colours"
-        self.show_caption(title + ": the average lap" * (self._playing and bool(title)))
+        self.show_caption(
+            f"{title}: the average lap" if title and self._bench.player.playing == "lap" else title
+        )
 
     def show_caption(self, text: str) -> None:
         """Write in the corner of the canvas."""
@@ -194,16 +196,29 @@ class Overlay:
                 "rgb": False,
                 "opacity": 0.85,  # the anatomy shows through while the cells rest
             }
-            name = f"Average lap of {loop_title(session, loop)}"
+            name = f"Average lap of {session.loop_title(loop)}"
             self._shelf.put("lap", Image(PaintedMovie(values, columns), name=name, **look, **place))
         return frames
 
-    def set_playing(self, playing: bool) -> None:
+    def _follow_player(self) -> None:
         """The average lap takes the place of the colours while it plays."""
-        self._playing = playing
-        self._shelf.show(playing, "lap")
-        self._shelf.show(not playing and self.colouring is not None, "colours", "edges")
+        lap = self._bench.player.playing == "lap"
+        self._shelf.show(lap, "lap")
+        self._shelf.show(not lap and self.colouring is not None, "colours", "edges")
         self._name_layers()
+        self._follow_frame()
+
+    def _follow_frame(self) -> None:
+        """While an event plays, each cell takes its colour at its onset."""
+        colouring, layer = self.colouring, self._shelf.get("colours")
+        if colouring is not None and colouring.onsets is not None and layer is not None:
+            frame = (
+                self._bench.selection.frame
+                if self._bench.player.playing
+                else self._bench.session.outputs.n_frames
+            )
+            if self._seen.changed("reached", colouring, int((colouring.onsets <= frame).sum())):
+                _recolour(layer, colouring.at(frame))
 
     def _show_features(self) -> None:
         """Where the toolbox's cubical features are born, in each frame."""

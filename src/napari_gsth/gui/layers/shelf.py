@@ -1,10 +1,11 @@
 """The layers that the plugin adds. They are known by role, so the user may rename or delete any of them."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from napari import Viewer
-from napari.layers import Layer, Vectors
+from napari.layers import Layer, Points, Vectors
 from qtpy.QtWidgets import QOpenGLWidget, QWidget
 
 # From the bottom of the layer list to its top.
@@ -18,6 +19,9 @@ ROLES = (
     "graph",
     "edges",
     "arrows",
+    "cycle",
+    "headings",
+    "signs",
     "features",
     "marks",
     "lasso",
@@ -74,6 +78,17 @@ class Shelf:
             wanted = visible and (not isinstance(layer, Vectors) or 0 < len(layer.data) <= MOST_VECTORS)
             if layer.visible != wanted:
                 layer.visible = wanted
+
+
+def set_points(
+    layer: Points, places: np.ndarray, symbols: Sequence[str], sizes: np.ndarray, faces: Any, borders: Any
+) -> None:
+    with layer.events.set_data.blocker():
+        layer.data = places
+        if len(places):
+            layer.symbol, layer.size, layer.face_color, layer.border_color = symbols, sizes, faces, borders
+        layer.selected_data = set()
+    layer.refresh(thumbnail=False, extent=False)
 
 
 def set_vectors(layer: Vectors, vectors: np.ndarray, colours: Any, width: float) -> None:

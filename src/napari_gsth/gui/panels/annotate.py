@@ -6,7 +6,7 @@ from qtpy.QtWidgets import QScrollArea, QTableWidgetItem, QWidget
 
 from ..controls import Fold, Message, Table, button, page, row
 from ..layers.scene import Scene
-from ..selection import Seen
+from ..seen import Seen
 from ..workbench import Workbench
 from .groups import Groups
 from .intervals import Intervals

@@ -1,34 +1,42 @@
 """What the Analysis dock holds: the choice of recording, Run all and Save, and the tabs."""
 
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
 from typing import Any
 
-from qtpy.QtCore import QSize
 from qtpy.QtWidgets import QApplication, QTabWidget, QWidget
 
-from ..controls import SPACING, TIGHT_TABS, button, column, row
+from ..controls import DOCK_WIDTH_PX, SPACING, TIGHT_TABS, button, column, row
+from ..layers.picture import save_tissue
 from ..layers.scene import Scene
 from ..plots.dock import PlotDock
 from ..plots.style import Ink
-from ..selection import Seen
+from ..seen import Seen
 from ..workbench import Workbench
 from .annotate import Annotate
 from .curate import Curate
-from .export import Export, Plots
-from .findings import Findings
+from .export import Export, Views
+from .findings.page import Findings
 from .recording import Recording
 from .steps import Steps
-
-WIDTH_PX = 340
 
 
 class Panel(QWidget):
     def __init__(self, bench: Workbench) -> None:
         super().__init__()
-        self.bench, self.scene = bench, Scene(bench)
-        self.plots, self._seen = PlotDock(bench), Seen()
-        self.steps, self.findings = Steps(bench), Findings(bench, self.scene)
+        self.bench, self._seen = bench, Seen()
+        self.building = self._build(bench)
+        """Yields after each part that takes long to make. The panel is whole once this is used up."""
+
+    def _build(self, bench: Workbench) -> Iterator[None]:
+        self.scene, self.plots = Scene(bench), PlotDock(bench)
+        yield
+        self.steps = Steps(bench)
+        yield
+        self.findings = Findings(bench, self.scene)
         self.annotate, self.curate = Annotate(bench, self.scene), Curate(bench, self.scene)
-        self.export = Export(bench, self.scene, self._savable_plots())
+        self.export = Export(bench, self.scene, self._savable_views())
         self.recording = Recording(bench, self.scene.shelf)
         self.run_button = button("Run all", "Run every step that is not up to date.", bench.run)
         self.run_button.setStyleSheet(
@@ -41,17 +49,18 @@ class Panel(QWidget):
         self.tabs.setStyleSheet(TIGHT_TABS)
         for tab, tooltip in (
             (self.steps, "The settings of each step."),
-            (self.findings, "The loops that were found."),
+            (self.findings, "What the activity does, and what it answers to."),
             (self.annotate, "Name intervals of time and groups of cells."),
             (self.curate, "Paint, erase, merge and reject cells."),
-            (self.export, "Plots, a video, ROIs, the graph and NWB."),
+            (self.export, "Pictures, a video, ROIs, the graph and NWB."),
         ):
             self.tabs.setTabToolTip(self.tabs.addTab(tab, type(tab).__name__), tooltip)
         column(self.recording, row(self.run_button, self.save_button), self.tabs, bench.worker, parent=self)
         self.setContentsMargins(SPACING, 0, SPACING, 0)
-        self.setMinimumWidth(WIDTH_PX - 20)
+        self.setMinimumWidth(DOCK_WIDTH_PX - 20)
         self.annotate.bind_undo(self.plots)
         bench.result_arrived.connect(self._show_findings)
+        bench.logs_changed.connect(self._show_logs)
         bench.session.changed.connect(self._enable)
         bench.session.changed.connect(self._show_steps_if_new)
         bench.worker.busy_changed.connect(self._enable)
@@ -61,15 +70,12 @@ class Panel(QWidget):
         self._enable()
         self.recording.adopt_open_movie()
 
-    def sizeHint(self) -> QSize:
-        return QSize(WIDTH_PX, 500)
-
     def _enable(self) -> None:
         session = self.bench.session
         for control in (self.run_button, self.save_button):
             control.setEnabled(session.source is not None and not self.bench.worker.busy)
         self.save_button.setText(
-            "Saved" if session.folder and not (session.unsaved or session.is_stale) else "Save"
+            "Saved" if session.folder and session.is_current and not session.unsaved else "Save"
         )
 
     def _show_findings(self) -> None:
@@ -93,25 +99,33 @@ class Panel(QWidget):
         self.plots.set_ink(ink)
         self.findings.set_ink(ink)
 
-    def _savable_plots(self) -> Plots:
-        def below(plot: Any) -> Any:
-            self.plots.bring_up()
-            self.plots.tabs.setCurrentIndex(max(self.plots.tabs.indexOf(plot), 0))
-            QApplication.processEvents()
-            return plot
+    def _show_logs(self) -> None:
+        """The offset is at hand where a file is refused, or first seen beside the recording."""
+        self.tabs.setCurrentWidget(self.steps)
+        self.steps.logs.set_open(True)
+        self.steps.ensureWidgetVisible(self.steps.logs)
 
-        def beside(plot: Any) -> Any:
-            self.findings.bars.set_open(True)
+    def _savable_views(self) -> Views:
+        def below(plot: Any, path: Path) -> None:
+            self.plots.show_plot(plot)
+            QApplication.processEvents()
+            plot.save(path)
+
+        def beside(plot: Any, path: Path) -> None:
+            for fold in (self.findings.loops, self.findings.loops.bars):
+                fold.set_open(True)
             self.tabs.setCurrentWidget(self.findings)
             QApplication.processEvents()
             self.tabs.setCurrentWidget(self.export)
-            return plot
+            plot.save(path)
 
         return {
-            "Trajectory": lambda: below(self.plots.trajectory),
-            "Traces": lambda: below(self.plots.timeline),
-            "Barcode": lambda: beside(self.findings.bars.barcode),
-            "Diagram": lambda: beside(self.findings.bars.diagram),
-            "Motion": lambda: below(self.plots.shifts),
-            "Toolbox figure": lambda: below(self.plots.figures),
+            "Tissue": partial(save_tissue, self.bench, self.scene),
+            "Traces": partial(below, self.plots.timeline),
+            "Trajectory": partial(below, self.plots.trajectory),
+            "Tuning": partial(below, self.plots.tuning),
+            "Figure": partial(below, self.plots.figures),
+            "Barcode": partial(beside, self.findings.loops.bars.barcode),
+            "Diagram": partial(beside, self.findings.loops.bars.diagram),
+            "Motion": partial(below, self.plots.shifts),
         }

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 from qtpy.QtWidgets import QScrollArea
 
@@ -15,19 +14,20 @@ from .. import dialogs
 from ..controls import Choice, Fold, button, page, row
 from ..film import Film
 from ..layers.scene import Scene
-from ..selection import Seen
+from ..plots.saving import SUFFIXES
+from ..seen import Seen
 from ..workbench import Workbench
 from .nwb import NwbForm
 
-Plots = dict[str, Callable[[], Any]]
-"""For each title, a function that brings the plot on screen, at its proper size, and returns it."""
+Views = dict[str, Callable[[Path], None]]
+"""For each title, a function that brings the view on screen, at its proper size, and saves it."""
 
 
 class Export(QScrollArea):
-    def __init__(self, bench: Workbench, scene: Scene, plots: Plots) -> None:
+    def __init__(self, bench: Workbench, scene: Scene, views: Views) -> None:
         super().__init__()
-        self._bench, self._scene, self._plots, self._seen = bench, scene, plots, Seen()
-        self.plot = Choice("The plot to save, as it is now zoomed and coloured.")
+        self._bench, self._scene, self._views, self._seen = bench, scene, views, Seen()
+        self.plot = Choice("The view to save, as it is now zoomed and coloured.")
         self.span = Choice("Which frames the video shows.")
         self.nwb = NwbForm()
         actions: dict[str, tuple[str, str, Callable[[], object]]] = {
@@ -41,7 +41,11 @@ class Export(QScrollArea):
                 "Save the result, and show its report in the browser.",
                 self._open_report,
             ),
-            "plot": ("Save the plot…", "As SVG or PNG, in black on white.", self._save_plot),
+            "plot": (
+                "Save the picture…",
+                "As SVG, PDF or PNG, with the keys to its colours.",
+                self._save_plot,
+            ),
             "video": (
                 "Save the video…",
                 "The movie with the cells' colours and their legend, as MP4.",
@@ -84,10 +88,11 @@ class Export(QScrollArea):
             self.nwb.forget_subject()
         there = {
             "Motion": session.outputs.motion is not None,
+            "Tissue": True,
             "Traces": True,
-            "Toolbox figure": bool(result and result.toolbox),
+            "Tuning": bool(result and result.covariates),
         }
-        self.plot.offer({title: title for title in self._plots if there.get(title, result is not None)})
+        self.plot.offer({title: title for title in self._views if there.get(title, result is not None)})
         spans = {"all": "Every frame"} | ({"lap": "The average lap"} if loop and loop.lap_frames else {})
         self.span.offer(spans | ({"chosen": "The chosen frames"} if selection.frames is not None else {}))
         for control in self.buttons.values():
@@ -106,7 +111,11 @@ class Export(QScrollArea):
             assert self._bench.session.folder is not None
             dialogs.open_in_browser(self._bench.session.folder / "report.html")
 
-        if self._bench.session.unsaved or self._bench.session.folder is None or self._bench.session.is_stale:
+        if (
+            self._bench.session.unsaved
+            or self._bench.session.folder is None
+            or not self._bench.session.is_current
+        ):
             self._bench.save(then=show)
         else:
             show()
@@ -115,8 +124,8 @@ class Export(QScrollArea):
         title = self.plot.key
         if self._bench.session.is_stale:
             raise InputError("The result is out of date. Press Run all first.")
-        if path := self._path("Save the plot", f"-{title.lower().replace(' ', '-')}", ".svg", ".png"):
-            self._plots[title]().save(path)
+        if path := self._path("Save the picture", f"-{title.lower()}", *SUFFIXES):
+            self._views[title](path)
             self._bench.message.say(f"Wrote {path}")
 
     def _save_video(self) -> None:

@@ -12,7 +12,7 @@ from qtpy.QtWidgets import QLabel, QTableWidgetItem
 from ...annotations import CellGroup
 from ..controls import Fold, Table, button, line_edit, row
 from ..layers.scene import Scene
-from ..selection import Seen
+from ..seen import Seen
 from ..workbench import Workbench
 
 
@@ -27,9 +27,11 @@ class Groups(Fold):
             "Draw", "Draw round cells on the movie. In a volume, every plane counts.", self._draw
         )
         self.draw_button.setCheckable(True)
-        self.table = Table("Click to see the groups on the cells. Double-click to rename.")
+        self.table = Table(
+            "Click one to see it on the cells, with its mean trace and tuning. Double-click to rename."
+        )
         self.table.itemChanged.connect(self._rename)
-        self.table.cellClicked.connect(lambda: bench.selection.colour_cells("groups"))
+        self.table.cellClicked.connect(lambda number: bench.selection.choose_group(self._groups[number]))
         self.delete_button = button("Delete", "Delete the selected groups.", self.delete)
         self.add(row(QLabel("Name"), self.name, self.draw_button), self.table, self.delete_button)
         bench.changed.connect(self.refresh)

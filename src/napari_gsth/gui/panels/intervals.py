@@ -12,7 +12,7 @@ from ...io.tables.intervals import Unit, read_intervals, write_intervals
 from .. import dialogs
 from ..controls import Fold, Message, Table, button, line_edit, menu_button, row
 from ..path_pickers import SHEETS
-from ..selection import Seen
+from ..seen import Seen
 from ..workbench import Workbench
 
 MARK_KEY = "N"

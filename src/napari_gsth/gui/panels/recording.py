@@ -12,6 +12,7 @@ from ..controls import Choice, menu_button, row
 from ..layers.shelf import Shelf
 from ..sources import is_movie
 from ..workbench import Workbench
+from .logs import KINDS, add_logs
 
 _KINDS = f"Movies and traces ({' '.join(f'*{suffix}' for suffix in SUFFIXES)});;All files (*)"
 
@@ -30,6 +31,9 @@ class Recording(QWidget):
             ),
             "A folder of frames, Zarr or suite2p…": lambda: self._open(
                 dialogs.open_folder(self, "Open a recording")
+            ),
+            "Stimuli or behaviour of this recording…": lambda: add_logs(
+                bench, dialogs.open_path(self, "Stimuli or behaviour", KINDS)
             ),
             "A saved result…": lambda: self._open(dialogs.open_folder(self, "Open a result")),
         }

@@ -10,10 +10,11 @@ from ...pipeline import STAGES
 from ...settings import Settings
 from ..controls import Fold, Message, button, page
 from ..forms import SettingsForm
-from ..selection import Seen
+from ..seen import Seen
 from ..session import Session
 from ..setting_names import in_window_words
 from ..workbench import Workbench
+from .logs import Logs
 
 _STEPS = {
     "input": ("Read the recording", "How the file or layer is read: its frame rate, pixel size and channel."),
@@ -33,7 +34,7 @@ _STEPS = {
         "Lays the frames out in three dimensions, like ones close together.",
     ),
     "loops": ("Find loops", "Seeks patterns that recur, and tests each against noise."),
-    "toolbox": ("Run the toolbox", "Further analyses, each off until you enable it."),
+    "toolbox": ("Run the toolbox", "Events, ensembles, tuning, and further analyses that you can switch on."),
 }
 
 
@@ -41,9 +42,9 @@ class Steps(QScrollArea):
     def __init__(self, bench: Workbench) -> None:
         super().__init__()
         self._bench, self._seen = bench, Seen()
-        self.forms = {"general": SettingsForm("preset", "seed")} | {
-            stage: SettingsForm(stage) for stage in STAGES
-        }
+        self.logs = Logs(bench)
+        self.forms = {"general": SettingsForm("preset", "seed"), "covariates": self.logs.form}
+        self.forms |= {stage: SettingsForm(stage) for stage in STAGES}
         self.buttons = {
             stage: button(
                 text, f"{tooltip} Earlier steps run first, if they must.", partial(bench.run, stage)
@@ -59,7 +60,7 @@ class Steps(QScrollArea):
             )
             for number, stage in enumerate(STAGES, 1)
         }
-        page(*self.folds.values(), self.forms["general"], parent=self)
+        page(*self.folds.values(), self.logs, self.forms["general"], parent=self)
         for form in self.forms.values():
             form.changed.connect(partial(self._take, form))
             bench.form_readers.append(form.settings)

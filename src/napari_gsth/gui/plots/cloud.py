@@ -6,14 +6,14 @@ marker moves over.
 
 import numpy as np
 import pyqtgraph as pg
-from qtpy.QtCore import QPointF, QRectF, Qt, Signal
+from qtpy.QtCore import QPointF, QRectF, QSize, Qt, Signal
 from qtpy.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen, QPixmap, QPolygonF, QWheelEvent
 from qtpy.QtWidgets import QWidget
 
-from ..colourings import Colouring
+from ..colourings.colours import Colouring, Legend
 from ..controls import CLICK_PX
-from .legend import WHEEL_SIDE, paint_legend
-from .style import Ink, Plot, qcolour
+from .legend import WHEEL_SIDE, legend_size, paint_legend, qcolour
+from .style import Ink, Plot
 
 REACH_PX = 12
 RADIANS_A_PIXEL = 0.012
@@ -82,6 +82,9 @@ class Cloud(QWidget, Plot):
         self.ink = ink
         self.redraw()
 
+    def legends(self) -> list[Legend]:
+        return [self.colouring.legend] if self.colouring else []
+
     def on_screen(self, rows: np.ndarray | slice | int = slice(None)) -> np.ndarray:
         """The x, y and depth of points, in pixels."""
         width = self.width() - 0.75 * WHEEL_SIDE
@@ -97,6 +100,8 @@ class Cloud(QWidget, Plot):
             self._picture.setDevicePixelRatio(self.devicePixelRatioF())
             with QPainter(self._picture) as painter:
                 self.draw(painter)
+                if self.colouring is not None:
+                    self._draw_legend(painter, self.colouring.legend)
         with QPainter(self) as painter:
             painter.drawPixmap(0, 0, self._picture)
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
@@ -121,7 +126,6 @@ class Cloud(QWidget, Plot):
                 painter.setPen(QPen(text, 1.2))
                 painter.drawPolyline(_polygon(places[np.r_[self.cycle, self.cycle[0]]]))
             self._draw_axes(painter)
-            self._draw_legend(painter, self.colouring)
         painter.setPen(text)
         place = Qt.AlignmentFlag.AlignLeft if self.colouring else Qt.AlignmentFlag.AlignCenter
         painter.drawText(area.adjusted(4, 2, -4, 0), place | Qt.TextFlag.TextWordWrap, self.caption)
@@ -152,16 +156,18 @@ class Cloud(QWidget, Plot):
                 painter.drawText(corner + QPointF(x, y) * 20 + QPointF(-3, 4), str(number))
         painter.drawText(QRectF(self.width() - 76, 64, 80, 16), Qt.AlignmentFlag.AlignCenter, self.axis_name)
 
-    def _draw_legend(self, painter: QPainter, colouring: Colouring) -> None:
-        legend, line = colouring.legend, painter.fontMetrics().height()
-        height = {"wheel": WHEEL_SIDE - 8, "bar": line + 10, "swatches": min(len(legend.labels), 4) * line}[
-            legend.kind
-        ]
-        area = QRectF(self.width() - WHEEL_SIDE, self.height() - height - 2, WHEEL_SIDE - 6, height)
+    def _draw_legend(self, painter: QPainter, legend: Legend) -> None:
+        metrics, room = painter.fontMetrics(), QSize(WHEEL_SIDE + 14, self.height() - 100)
+        size = legend_size(legend, metrics, room.width(), room.height()).boundedTo(room)
+        size.setHeight(min(size.height(), WHEEL_SIDE - 4) if legend.kind == "wheel" else size.height())
+        area = QRectF(
+            self.width() - size.width() - 4, self.height() - size.height() - 2, size.width(), size.height()
+        )
         paint_legend(painter, area, legend, QColor(self.ink.text))
         if legend.kind == "bar":
             painter.setPen(QColor(self.ink.text))
-            painter.drawText(area.translated(0, -line), Qt.AlignmentFlag.AlignHCenter, legend.title)
+            title = metrics.elidedText(legend.title, Qt.TextElideMode.ElideRight, size.width())
+            painter.drawText(area.translated(0, -metrics.height()), Qt.AlignmentFlag.AlignHCenter, title)
 
     # The mouse
 

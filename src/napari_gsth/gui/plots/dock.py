@@ -4,16 +4,17 @@ from qtpy.QtCore import QSize, Qt
 from qtpy.QtWidgets import QDockWidget, QMainWindow, QSplitter, QTabWidget, QWidget
 
 from ..controls import TIGHT_TABS, delayed, row
-from ..selection import Seen
+from ..seen import Seen
 from ..workbench import Workbench
 from .figures import Figures
 from .shifts import Shifts
 from .style import Ink
 from .timeline import Timeline
 from .trajectory import Trajectory
+from .tuning import Tuning
 
 # The plots' share of the window's height.
-HEIGHT_SHARE = 0.35
+HEIGHT_SHARE = 0.4
 
 
 class PlotDock(QSplitter):
@@ -21,22 +22,28 @@ class PlotDock(QSplitter):
         super().__init__()
         self._bench, self._seen = bench, Seen()
         self.timeline, self.shifts, self.figures = Timeline(bench), Shifts(bench), Figures(bench)
-        self.trajectory = Trajectory(bench)
+        self.trajectory, self.tuning = Trajectory(bench), Tuning(bench)
         self.tabs = _tabs(
             row(self.timeline.controls, self.figures.controls),
             ("Traces", self.timeline),
             ("Motion", self.shifts),
-            ("Toolbox", self.figures),
+            ("Figures", self.figures),
         )
         self.addWidget(self.tabs)
-        self._beside = _tabs(self.trajectory.controls, ("Trajectory", self.trajectory))
-        self.addWidget(self._beside)
+        self.beside = _tabs(
+            row(self.trajectory.controls, self.tuning.controls),
+            ("Trajectory", self.trajectory),
+            ("Tuning", self.tuning),
+        )
+        self.addWidget(self.beside)
         self.setStretchFactor(0, 2)
         self.setStretchFactor(1, 1)
-        self.setSizes([400, 260])
+        self.setSizes([372, 284])
         # The movie is fitted to the canvas once that has made room for the plots.
         self._refit = delayed(self, 100, lambda: bench.viewer.fit_to_view())
-        self.tabs.currentChanged.connect(self._show_controls)
+        for tabs in (self.tabs, self.beside):
+            tabs.currentChanged.connect(self._show_controls)
+        bench.figure_wanted.connect(self._show_figure)
         self._show_controls()
         bench.changed.connect(self._refresh)
 
@@ -61,10 +68,26 @@ class PlotDock(QSplitter):
             self._refit()
         dock.show()
 
+    def show_plot(self, plot: QWidget) -> None:
+        self.bring_up()
+        for tabs in (self.tabs, self.beside):
+            if tabs.indexOf(plot) >= 0:
+                tabs.setCurrentWidget(plot)
+        if self.beside.indexOf(plot) >= 0 and self.tabs.currentWidget() is self.figures:
+            self.tabs.setCurrentWidget(self.timeline)
+
+    def _show_figure(self, key: str) -> None:
+        self.show_plot(self.figures)
+        self.figures.choose(key)
+
     def _refresh(self) -> None:
         session = self._bench.session
         self.tabs.setTabVisible(1, session.outputs.motion is not None)
-        self.tabs.setTabVisible(2, session.result is not None and bool(session.result.toolbox))
+        self.tabs.setTabVisible(2, session.result is not None)
+        tuned, cells = bool(session.result and session.result.covariates), self._bench.selection.cells
+        self.beside.setTabVisible(1, tuned)
+        if self._seen.changed("cells", cells and cells.labels) and tuned:
+            self.beside.setCurrentWidget(self.trajectory if cells is None else self.tuning)
         if (
             self._seen.changed("recording", session.opened, session.outputs.recording is None)
             and session.outputs.recording
@@ -72,14 +95,14 @@ class PlotDock(QSplitter):
             self.bring_up()
 
     def _show_controls(self) -> None:
-        self.timeline.controls.setVisible(self.tabs.currentWidget() is self.timeline)
-        self.figures.controls.setVisible(self.tabs.currentWidget() is self.figures)
-        self._beside.setVisible(self.tabs.currentWidget() is not self.figures)  # they need the whole width
+        for plot in (self.timeline, self.figures, self.trajectory, self.tuning):
+            plot.controls.setVisible(plot in (self.tabs.currentWidget(), self.beside.currentWidget()))
+        self.beside.setVisible(self.tabs.currentWidget() is not self.figures)  # they need the whole width
 
 
 def _tabs(controls: QWidget, *pages: tuple[str, QWidget]) -> QTabWidget:
     tabs = QTabWidget()
-    tabs.setStyleSheet(TIGHT_TABS)
+    tabs.setStyleSheet(TIGHT_TABS + "QTabBar::tab { padding: 3px 2px; }")
     tabs.setMinimumWidth(200)
     tabs.setUsesScrollButtons(False)
     for title, page in pages:

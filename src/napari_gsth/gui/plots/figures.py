@@ -1,69 +1,116 @@
-"""The figures of the optional analyses."""
+"""Figures as the report has them: of the chosen loop, of the chosen covariate, and of each analysis."""
 
-from io import BytesIO
-from pathlib import Path
-from typing import Any
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import TYPE_CHECKING, Any
 
 from qtpy.QtCore import Qt
-from qtpy.QtGui import QPixmap, QResizeEvent, QShowEvent
-from qtpy.QtWidgets import QLabel, QScrollArea
 
-from ...errors import InputError
-from ...io.atomic import replacing_file
-from ..controls import Choice, delayed
-from ..selection import Seen
+from ... import drawing
+from ...result import Result
+from ..controls import Choice
 from ..workbench import Workbench
+from .sketch import Maker, Sketch
 
-PNG_DPI = 300
-REDRAW_AFTER_MS = 150
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+Entry = tuple[str, str, Maker]
+"""A figure's key, its title, and what makes it."""
 
 
-class Figures(QScrollArea):
-    """The report's figures, scaled to the dock's width. They are made when first looked at."""
-
+class Figures(Sketch):
     def __init__(self, bench: Workbench) -> None:
         super().__init__()
-        self._bench, self._seen = bench, Seen()
-        self.figures: dict[str, Any] = {}
-        self.picture = QLabel()
-        self.setWidget(self.picture)
-        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self._bench = bench
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
-        self.controls = Choice("The figure to show.", self.refresh)
-        self.controls.setMinimumContentsLength(30)
-        self._refresh_soon = delayed(self, REDRAW_AFTER_MS, self.refresh)
+        self.controls = Choice("The figure to show. Export saves it.", self.refresh)
+        self.controls.setMinimumContentsLength(36)
         bench.changed.connect(self.refresh)
 
-    def showEvent(self, event: QShowEvent | None) -> None:
+    def choose(self, key: str) -> None:
+        self.refresh()
+        self.controls.key = key
         self.refresh()
 
-    def resizeEvent(self, event: QResizeEvent | None) -> None:
-        super().resizeEvent(event)
-        self._refresh_soon()
-
     def refresh(self) -> None:
-        session = self._bench.session
-        if not self.isVisible() or session.result is None:
+        if not self.isVisible():
             return
-        from ...toolbox import toolbox_figures
+        session = self._bench.session
+        result = session.shown_result
+        entries = (
+            []
+            if result is None
+            else [*self._of_loop(result), *self._of_covariate(result), *self._of_toolbox(result)]
+        )
+        caution = "" if session.is_current else " (out of date)"
+        self.controls.offer({key: title + caution for key, title, _ in entries})
+        title, make = next((entry[1:] for entry in entries if entry[0] == self.controls.key), ("", None))
+        self.show_figure(make, result, title)
 
-        if self._seen.changed("figures", session.result):
-            self.figures = toolbox_figures(session.result)
-        self.controls.offer({title: title + " (out of date)" * session.is_stale for title in self.figures})
-        figure, width = self.figures.get(self.controls.key), self.maximumViewportSize().width()
-        if self._seen.changed("picture", figure, width):
-            self.picture.setPixmap(QPixmap() if figure is None else self._drawn(figure, width))
-            self.picture.adjustSize()
+    def _of_loop(self, result: Result) -> Iterator[Entry]:
+        if (loop := self._bench.selection.loop) is not None:
+            for key, name, words in (
+                ("loops", "loop_map", "on the cells"),
+                ("raster", "raster_figure", "against time"),
+            ):
+                yield (
+                    key,
+                    f"{loop.title} {words}",
+                    partial(_of_report, name, result, loop, titled=not loop.significant),
+                )
 
-    def save(self, path: Path) -> None:
-        if not self.figures:
-            raise InputError("The toolbox made no figure. Its tables are in the result folder.")
-        with replacing_file(path) as scratch:
-            self.figures[self.controls.key].savefig(scratch, dpi=PNG_DPI)
+    def _of_covariate(self, result: Result) -> Iterator[Entry]:
+        selection = self._bench.selection
+        if (name := selection.covariate) is None or name not in result.covariates:
+            return
+        cells, loop = selection.cells, selection.loop
+        whose, labels = ("All cells", None) if cells is None else (cells.name, analysed(result, cells.labels))
+        plots: dict[str, tuple[str, tuple[Any, ...]]] = {}
+        if result.covariates[name].trials is not None:
+            plots["trial_averages"] = f"{whose}: trial averages by {name}", (labels,)
+            plots["trials"] = f"{whose}: every trial of {name}", (labels,)
+        plots["tuning"] = f"{'Tuned cells' if cells is None else whose}: tuning to {name}", (labels,)
+        plots["preferences"] = f"Preferred {name}", ()
+        plots["mean_responses"] = f"Mean responses to {name}", ()
+        plots["condition_paths"] = f"The trajectory by {name}", ()
+        if loop is not None:
+            plots["relation"] = f"{self._bench.session.loop_title(loop)} against {name}", (loop,)
+        if result.covariates.confusion(name) is not None:
+            plots["confusion"] = f"Decoding of {name}", ()
+        for plot, (title, more) in plots.items():
+            yield plot, title, partial(_of_plot, result, plot, title, (name, *more))
 
-    def _drawn(self, figure: Any, width: int) -> QPixmap:
-        png, picture = BytesIO(), QPixmap()
-        figure.savefig(png, format="png", dpi=width * self.devicePixelRatioF() / figure.get_figwidth())
-        picture.loadFromData(png.getvalue())
-        picture.setDevicePixelRatio(self.devicePixelRatioF())
-        return picture
+    def _of_toolbox(self, result: Result) -> Iterator[Entry]:
+        for name, part in self._bench.session.parts.items():
+            if part.figure is not None:
+                yield name, part.title, partial(_whole_page, part.figure, result)
+
+
+def analysed(result: Result, labels: tuple[int, ...]) -> list[int]:
+    """Those of a group that were not left out. If all were, the plot is left to say so."""
+    return sorted({*labels} & {*result.cells["label"]}) or list(labels)
+
+
+def _whole_page(make: Callable[[Result], "Figure"], result: Result, width: float, height: float) -> "Figure":
+    return make(result)
+
+
+def _of_report(name: str, result: Result, loop: Any, width: float, height: float, titled: bool) -> "Figure":
+    from ...report import figures
+
+    figure = getattr(figures, name)(result, loop)
+    if titled:
+        figure.text(0, 1, f" {loop.title}: {loop.verdict}", va="top", color=drawing.ACCENT, weight="bold")
+    return figure
+
+
+def _of_plot(
+    result: Result, plot: str, title: str, arguments: tuple[Any, ...], width: float, height: float
+) -> "Figure":
+    """One of `result.plot`. Trials take the whole width, and the others stay about square."""
+    figure, room = drawing.new_figure(height, width), width - 1.2
+    across = room if plot in ("trial_averages", "trials") else min(room, 1.5 * height)
+    box = (0.95 + (room - across) / 2, 0.8, across, height - 1.1)
+    getattr(result.plot, plot)(*arguments, ax=drawing.panel(figure, box, title=title))
+    return figure

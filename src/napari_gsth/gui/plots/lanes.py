@@ -8,10 +8,11 @@ from qtpy.QtCore import Qt, Signal
 
 from ...annotations import Interval, runs
 from ...drawing.phase import phase_colours
-from ..colourings import distinct_colour
+from ..colourings.colours import distinct_colour
 from ..workbench import Workbench
-from .style import ClickableView, Dots, Ink, qcolour
-from .time_axis import LEFT_AXIS_PX
+from .legend import qcolour
+from .style import ClickableView, Dots, Ink
+from .time_axis import LANE_PX, name_lanes
 
 # A drag that starts this near to an interval's end, in screen pixels, moves that end.
 GRIP_PX = 5
@@ -49,11 +50,10 @@ class Lanes:
         for item in (self.phase, self.chosen, self.cycle, self.bars, self.pending):
             pane.addItem(item, ignoreBounds=True)
         pane.invertY()
-        pane.getAxis("left").setStyle(tickLength=0, hideOverlappingLabels=False)
 
     def recolour(self, ink: Ink) -> None:
         self.cycle.setBrush(ink.text)
-        self.chosen.setOpts(brush=ink.accent)
+        self.chosen.setOpts(brush=ink.accent, pen=pg.mkPen(ink.accent))
 
     def show_selection(self) -> None:
         """The first lane: the chosen frames, or else the loop's phase with its cycle's frames above."""
@@ -88,17 +88,12 @@ class Lanes:
 
     def _name_lanes(self) -> None:
         selection = self._bench.selection
-        first = "" if selection.loop is None else f"Loop {selection.loop.id}"
-        if selection.frames is not None:
-            first = "Chosen" if selection.state is None else f"State {selection.state}"
-        metrics = self._bench.window.fontMetrics()
-        names = [
-            metrics.elidedText(name, Qt.TextElideMode.ElideRight, LEFT_AXIS_PX - 6) for name in self.names
+        labels = [
+            selection.title or (selection.loop.title if selection.loop else ""),
+            *(self.names or ["Intervals"]),
         ]
-        labels = [first, *(names or ["Intervals"])]
-        self._pane.getAxis("left").setTicks([[(lane + 0.5, label) for lane, label in enumerate(labels)]])
-        self._pane.setYRange(0, len(labels), padding=0)
-        self._pane.setFixedHeight(min(16 * len(labels), 80))
+        name_lanes(self._pane, labels)
+        self._pane.setFixedHeight(LANE_PX * min(len(labels), 5))
 
     def drag(self, start: float, height: float, now: float, finished: bool) -> None:
         """Mark a new interval, in the lane's name or else the one typed; or move an end of one."""

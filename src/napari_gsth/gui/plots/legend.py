@@ -1,17 +1,47 @@
-"""The colour wheel of phase, a bar, or swatches, for the dock, the trajectory and the video."""
+"""Keys to colours (a wheel, a bar or swatches) and the scale bar, for the window, pictures and videos."""
 
 import math
 
-from qtpy.QtCore import QPointF, QRectF, Qt
-from qtpy.QtGui import QColor, QPainter, QPaintEvent, QPen
+import numpy as np
+from qtpy.QtCore import QPointF, QRectF, QSize, Qt
+from qtpy.QtGui import QColor, QFontMetrics, QPainter, QPaintEvent, QPen
 from qtpy.QtWidgets import QWidget
 
-from ..colourings import Legend
-from .style import Ink, qcolour
+from ..colourings.colours import Legend
 
 WHEEL_SIDE = 76
 _SEGMENTS = 64
+_LONGEST_LABEL_PX = 130
 _CENTRED = Qt.AlignmentFlag.AlignCenter
+
+
+def qcolour(rgba: np.ndarray) -> QColor:
+    return QColor.fromRgbF(*map(float, rgba))
+
+
+def legend_size(legend: Legend, metrics: QFontMetrics, width: int, height: int) -> QSize:
+    """The room that shows all of it. Swatches that would be higher than `height` take more `width`."""
+    line = metrics.height()
+    if legend.kind != "swatches":
+        return QSize(WHEEL_SIDE + 24, WHEEL_SIDE + 12 if legend.kind == "wheel" else line + 10)
+    pitch, count = _swatch_width(legend, metrics), len(legend.labels)
+    rows = max(min(math.ceil(count / max(width // pitch, 1)), height // line), 1)
+    return QSize(math.ceil(count / rows) * pitch, rows * line)
+
+
+def paint_scale_bar(painter: QPainter, area: QRectF, length_of_pixel: float, unit: str) -> None:
+    """A white bar of a round length, in the lower left corner of a picture of tissue."""
+    most = area.width() * length_of_pixel / 4
+    power = 10 ** math.floor(math.log10(most))
+    length = power * next((step for step in (5, 2) if step * power <= most), 1)
+    text, metrics = f"{length:g} {unit}", painter.fontMetrics()
+    bar = QRectF(area.left() + 10, area.bottom() - 11, length / length_of_pixel, 3)
+    words = QRectF(0, 0, metrics.horizontalAdvance(text) + 4, metrics.height())
+    words.moveBottomLeft(bar.topLeft())
+    painter.fillRect((bar | words).adjusted(-4, -1, 4, 4), QColor(0, 0, 0, 150))
+    painter.fillRect(bar, Qt.GlobalColor.white)
+    painter.setPen(Qt.GlobalColor.white)
+    painter.drawText(words, Qt.AlignmentFlag.AlignLeft, text)
 
 
 def paint_legend(
@@ -48,9 +78,9 @@ def _paint_wheel(painter: QPainter, area: QRectF, legend: Legend, text: QColor, 
         return centre + QPointF(math.sin(angle), -math.cos(angle)) * reach
 
     painter.setPen(QPen(text, 2, Qt.PenStyle.SolidLine, Qt.PenCapStyle.RoundCap))
-    for quarter, label in enumerate(("0", "¼", "½", "¾")):
-        box = QRectF(0, 0, 2 * line, line)
-        box.moveCenter(at(quarter * math.pi / 2, radius + line / 2))
+    for quarter, label in enumerate(legend.labels):
+        box = QRectF(0, 0, painter.fontMetrics().horizontalAdvance(label) + 4, line)
+        box.moveCenter(at(quarter * math.pi / 2, radius + (box.width() if quarter % 2 else line) / 2))
         painter.drawText(box, _CENTRED, label)
     if math.isfinite(phase):
         painter.drawLine(centre, at(phase, radius))
@@ -68,31 +98,49 @@ def _paint_bar(painter: QPainter, area: QRectF, legend: Legend, text: QColor) ->
     painter.drawText(below, Qt.AlignmentFlag.AlignRight, legend.labels[1])
 
 
+def _swatch_width(legend: Legend, metrics: QFontMetrics) -> int:
+    longest = max(map(metrics.horizontalAdvance, legend.labels), default=0)
+    return metrics.height() + min(longest, _LONGEST_LABEL_PX) + 6
+
+
 def _paint_swatches(painter: QPainter, area: QRectF, legend: Legend, text: QColor) -> None:
-    metrics = painter.fontMetrics()
-    line, room = metrics.height(), max(int(area.height() // metrics.height()), 2)
-    shown = len(legend.labels) if len(legend.labels) <= room else room - 1
+    """In columns. The last place says how many found no room."""
+    metrics, count = painter.fontMetrics(), len(legend.labels)
+    line, pitch = metrics.height(), min(_swatch_width(legend, metrics), int(area.width()))
+    rows = max(int(area.height() // line), 1)
+    room = rows * int(area.width() // pitch)
+    shown = count if count <= room else room - 1
     painter.setPen(text)
-    for index in range(min(len(legend.labels), room)):
-        top = area.top() + index * line
-        label = legend.labels[index] if index < shown else f"{len(legend.labels) - shown} more"
+    for index in range(min(count, room)):
+        box = QRectF(area.left() + index // rows * pitch, area.top() + index % rows * line, pitch, line)
+        label = f"+{count - shown}"
         if index < shown:
-            painter.fillRect(QRectF(area.left(), top + 3, line - 6, line - 6), qcolour(legend.colours[index]))
-        label = metrics.elidedText(label, Qt.TextElideMode.ElideRight, int(area.width()) - line)
-        painter.drawText(
-            QRectF(area.left() + line, top, area.width(), line), Qt.AlignmentFlag.AlignLeft, label
-        )
+            painter.fillRect(
+                QRectF(box.left(), box.top() + 3, line - 6, line - 6), qcolour(legend.colours[index])
+            )
+            label = metrics.elidedText(legend.labels[index], Qt.TextElideMode.ElideRight, pitch - line)
+            box.adjust(line - 2, 0, 0, 0)
+        painter.drawText(box, Qt.AlignmentFlag.AlignLeft, label)
 
 
 class LegendView(QWidget):
-    def __init__(self, ink: Ink) -> None:
+    def __init__(self) -> None:
         super().__init__()
-        self.setFixedSize(WHEEL_SIDE + 24, WHEEL_SIDE + 12)
-        self.ink = ink
+        self.text_colour = QColor("black")
         self.legend: Legend | None = None
         self.phase = math.nan
+
+    def show_legend(self, legend: Legend | None, width: int, height: int) -> None:
+        """In at most this room."""
+        self.legend = legend
+        self.setVisible(legend is not None)
+        if legend is not None:
+            self.setFixedSize(
+                legend_size(legend, self.fontMetrics(), width, height).boundedTo(QSize(width, height))
+            )
+        self.update()
 
     def paintEvent(self, event: QPaintEvent | None) -> None:
         if self.legend is not None:
             with QPainter(self) as painter:
-                paint_legend(painter, QRectF(self.rect()), self.legend, QColor(self.ink.text), self.phase)
+                paint_legend(painter, QRectF(self.rect()), self.legend, self.text_colour, self.phase)

@@ -5,13 +5,19 @@ import pandas as pd
 import pyqtgraph as pg
 from qtpy.QtCore import Signal
 
-from ..colourings import distinct_colour
+from ..colourings.colours import Legend, distinct_colour, rgba_of
 from ..controls import tip
-from .style import ClickableView, Dots, Graph, qcolour
+from .legend import qcolour
+from .style import ClickableView, Dots, Graph
 
 # The barcode shows this many of the longest bars of each dimension, and every loop.
 BARS = {0: 5, 1: 12, 2: 4}
 REACH_PX = 10
+_KINDS = ("Piece (H0)", "Loop (H1)", "Void (H2)", "Significant loop")
+
+
+def _kind_of(table: pd.DataFrame) -> np.ndarray:
+    return np.where(table["finding"], 3, table["dimension"]).astype(int)
 
 
 class _Bars(Graph):
@@ -37,14 +43,21 @@ class _Bars(Graph):
         self.recolour()
 
     def brushes(self, table: pd.DataFrame) -> list:
-        """Only findings are in the accent colour; other bars of H1 are grey."""
-        shades = [qcolour(distinct_colour(1)), self.ink.faint, qcolour(distinct_colour(2)), self.ink.accent]
-        palette = [pg.mkBrush(shade) for shade in shades]
-        return [palette[index] for index in np.where(table["finding"], 3, table["dimension"]).astype(int)]
+        palette = [pg.mkBrush(qcolour(colour)) for colour in self._palette()]
+        return [palette[index] for index in _kind_of(table)]
 
     def pens(self, table: pd.DataFrame) -> list:
         palette = [pg.mkPen(None), pg.mkPen(self.ink.text, width=1.5)]
         return [palette[int(chosen)] for chosen in table["chosen"]]
+
+    def legends(self) -> list[Legend]:
+        shown = dict(zip(_KINDS, self._palette(), strict=True))
+        kinds = [_KINDS[index] for index in np.unique(_kind_of(self.table))]
+        return [Legend("swatches", "Bars", np.array([shown[kind] for kind in kinds]), tuple(kinds))]
+
+    def _palette(self) -> list[np.ndarray]:
+        """Only findings are in the accent colour; other bars of H1 are grey."""
+        return [distinct_colour(1), rgba_of(self.ink.faint), distinct_colour(2), rgba_of(self.ink.accent)]
 
     def _pick(self, x: float, y: float) -> None:
         raise NotImplementedError
@@ -94,7 +107,7 @@ class Diagram(_Bars):
 
     def recolour(self) -> None:
         table = self.table.sort_values("named")
-        self.diagonal.setPen(self.ink.faint)
+        self.diagonal.setPen(self.ink.pen(self.ink.faint))
         places = table["birth"].to_numpy(float), table["death"].to_numpy(float)
         sizes = np.where(table["named"], 9, 4)
         self.points.setData(*places, size=sizes, brush=self.brushes(table), pen=self.pens(table))

@@ -3,7 +3,7 @@
 import numpy as np
 import pyqtgraph as pg
 
-from ..colourings import colour_table
+from ..colourings.colours import Legend, colour_table
 
 MAX_COLUMNS = 1024
 MAX_ROWS = 512
@@ -11,6 +11,7 @@ MAX_ROWS = 512
 MAX_CELLS = 8192
 # Black and white, in standard deviations of each cell's own trace about its mean.
 LEVELS = (-0.8, 2.8)
+LEGEND = Legend("bar", "Raster: dF/F (SD)", colour_table("inferno"), tuple(map(str, LEVELS)))
 
 
 class Raster:

@@ -4,10 +4,11 @@ import numpy as np
 
 from ...io.movies.movie import Movie
 from ...pipeline.sources import spacing
-from ..colourings import distinct_colour
+from ..colourings.colours import distinct_colour
 from ..controls import tip
 from ..workbench import Workbench
-from .style import ClickableView, Dots, qcolour
+from .legend import qcolour
+from .style import ClickableView, Dots
 from .time_axis import TimePlot, thinned_curve
 
 
@@ -17,8 +18,6 @@ class Shifts(TimePlot):
         pane = self.add_time_pane(ClickableView())
         self.key = pane.addLegend(offset=(4, 1), colCount=4)
         self.curves = {axis: thinned_curve(pane) for axis in "xyz"}
-        for index, curve in enumerate(self.curves.values()):
-            curve.setPen(qcolour(distinct_colour(index)))
         self.bad = Dots(symbol="x", size=8, pen=None, brush=self.ink.marker)
         pane.addItem(self.bad)
         pane.setLimits(minYRange=1)
@@ -28,6 +27,8 @@ class Shifts(TimePlot):
         bench.changed.connect(self.refresh)
 
     def recolour(self) -> None:
+        for index, curve in enumerate(self.curves.values()):
+            curve.setPen(self.ink.pen(qcolour(distinct_colour(index))))
         self.key.setLabelTextColor(self.ink.text)
         self._show_shifts()
 

@@ -1,22 +1,17 @@
-"""What the plots share: the theme's colours, and saving as SVG or PNG."""
+"""What the plots share: the theme's colours, and a way to be saved."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pyqtgraph as pg
 from napari.utils.theme import get_theme
-from qtpy.QtCore import QRect, QRectF, Qt
-from qtpy.QtGui import QColor, QImage, QPainter
-from qtpy.QtSvg import QSvgGenerator
+from qtpy.QtCore import QRectF, Qt
+from qtpy.QtGui import QPainter, QPen
 from qtpy.QtWidgets import QWidget
 
-from ...errors import InputError
-from ...io.atomic import replacing_file
-
-# A plot of a few hundred pixels on screen then prints at 300 dots an inch across a column.
-PNG_MAGNIFICATION = 4
+from ..colourings.colours import Legend
+from .saving import MAGNIFICATION, save_view
 
 
 @dataclass(frozen=True)
@@ -26,6 +21,11 @@ class Ink:
     faint: str = "#808890"
     marker: str = "#ff5a4f"
     accent: str = "#2f9be0"
+    line_px: int = 1
+    """pyqtgraph's lines keep their width in pixels, however much the picture is enlarged."""
+
+    def pen(self, colour: Any) -> QPen:
+        return pg.mkPen(colour, width=self.line_px)
 
     @classmethod
     def of_theme(cls, name: str) -> "Ink":
@@ -34,10 +34,6 @@ class Ink:
 
 
 PRINT = Ink("#ffffff", "#000000")
-
-
-def qcolour(rgba: np.ndarray) -> QColor:
-    return QColor.fromRgbF(*map(float, rgba))
 
 
 class Plot:
@@ -52,40 +48,22 @@ class Plot:
         """Paint the plot at its size on screen, without the marker of the present frame."""
         raise NotImplementedError
 
+    def legends(self) -> list[Legend]:
+        """The keys to its colours."""
+        return []
+
     def save(self, path: Path) -> None:
         assert isinstance(self, QWidget)
         ink = self.ink
-        self.set_ink(PRINT)
+        self.set_ink(replace(PRINT, line_px=MAGNIFICATION if path.suffix.lower() == ".png" else 1))
         try:
-            with replacing_file(path) as scratch:
-                (self._save_svg if path.suffix.lower() == ".svg" else self._save_png)(scratch, self.rect())
+            save_view(path, self.size(), self.draw, self.legends())
         finally:
             self.set_ink(ink)
 
-    def _save_svg(self, path: Path, area: QRect) -> None:
-        assert isinstance(self, QWidget)
-        svg = QSvgGenerator()
-        svg.setFileName(str(path))
-        svg.setSize(area.size())
-        svg.setViewBox(area)
-        svg.setResolution(self.logicalDpiX())
-        path.touch()  # Qt would fail without a word where the file cannot be made
-        with QPainter(svg) as painter:
-            self.draw(painter)
-
-    def _save_png(self, path: Path, area: QRect) -> None:
-        image = QImage(area.size() * PNG_MAGNIFICATION, QImage.Format.Format_ARGB32)
-        image.setDevicePixelRatio(PNG_MAGNIFICATION)
-        image.fill(Qt.GlobalColor.white)
-        with QPainter(image) as painter:
-            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            self.draw(painter)
-        if not image.save(str(path)):
-            raise InputError(f"A picture cannot be written in {path.parent}. Choose another folder.")
-
 
 class Graph(pg.GraphicsLayoutWidget, Plot):
-    """A pyqtgraph plot. Its `markers` are left out when it is saved."""
+    """A pyqtgraph plot. Its `markers`, and what is `on_screen_only`, are left out when it is saved."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -95,6 +73,7 @@ class Graph(pg.GraphicsLayoutWidget, Plot):
         self.setStyleSheet("QGraphicsView { padding: 0; border: 0; }")
         self.panes: list[pg.PlotItem] = []
         self.markers: list[pg.InfiniteLine] = []
+        self.on_screen_only: list[pg.GraphicsObject] = []
 
     def add_pane(self, view: pg.ViewBox | None = None, **axes: pg.AxisItem) -> pg.PlotItem:
         pane = self.addPlot(row=len(self.panes), col=0, viewBox=view, axisItems=axes, enableMenu=False)
@@ -110,7 +89,7 @@ class Graph(pg.GraphicsLayoutWidget, Plot):
         self.setBackground(ink.paper)
         for pane in self.panes:
             for axis in map(pane.getAxis, ("left", "bottom")):
-                axis.setPen(ink.faint)
+                axis.setPen(ink.pen(ink.faint))
                 axis.setTextPen(ink.text)
         for marker in self.markers:
             marker.setPen(ink.marker, width=1)
@@ -123,10 +102,10 @@ class Graph(pg.GraphicsLayoutWidget, Plot):
         items = [item for item in self.scene().items() if hasattr(item, "setExportMode")]
         for item in items:
             item.setExportMode(True, {"antialias": True, "painter": painter})
-        for marker in self.markers:
+        for marker in self.markers + self.on_screen_only:
             marker.hide()
         self.render(painter, QRectF(self.rect()), self.rect())
-        for marker in self.markers:
+        for marker in self.markers + self.on_screen_only:
             marker.show()
         for item in items:
             item.setExportMode(False)

@@ -2,13 +2,15 @@
 
 import numpy as np
 import pyqtgraph as pg
+from qtpy.QtCore import Qt
+from qtpy.QtGui import QFontMetrics
 
 from ...clock import Clock
-from ..selection import Seen
+from ..seen import Seen
 from ..workbench import Workbench
 from .style import ClickableView, Graph
 
-LEFT_AXIS_PX = 72
+LEFT_AXIS_PX, LANE_PX = 78, 15
 
 
 class ClockAxis(pg.AxisItem):
@@ -66,6 +68,15 @@ class TimePlot(Graph):
     def _move_markers(self, frame: int) -> None:
         for marker in self.markers:
             marker.setValue(frame)
+
+
+def name_lanes(pane: pg.PlotItem, names: list[str]) -> None:
+    """Give the pane a lane of height 1 for each name."""
+    metrics, axis = QFontMetrics(pane.font()), pane.getAxis("left")
+    labels = [metrics.elidedText(name, Qt.TextElideMode.ElideRight, LEFT_AXIS_PX - 6) for name in names]
+    axis.setStyle(tickLength=0, hideOverlappingLabels=False)
+    axis.setTicks([[(lane + 0.5, label) for lane, label in enumerate(labels)]])
+    pane.setYRange(0, len(labels) or 1, padding=0)
 
 
 def thinned_curve(pane: pg.PlotItem, name: str | None = None) -> pg.PlotDataItem:

@@ -1,21 +1,21 @@
-"""The time axis: intervals, the raster of all traces, and one trace."""
+"""The time axis: intervals, the raster of all traces, lanes of events and covariates, and one trace."""
 
 import numpy as np
 import pyqtgraph as pg
 
-from ...drawing.phase import phase_order
 from ...imaging.labels import rows_of
-from ...result import TRAJECTORY_COLUMNS
-from ..colourings import loop_title
+from ..colourings.colours import Legend, wheel
 from ..controls import Choice, delayed, row, tip
 from ..workbench import Workbench
 from .lanes import Lanes, MarkingView
-from .raster import Raster
+from .raster import LEGEND, Raster
+from .series import Series
+from .sortings import sortings
 from .style import ClickableView
-from .time_axis import TimePlot, thinned_curve
+from .time_axis import TimePlot
+from .tracks import Tracks
 
 REBIN_AFTER_MS = 120
-_SHOWN_ELSEWHERE = {"frame", "bad", "shift_x", "shift_y", "shift_z", *TRAJECTORY_COLUMNS}
 
 
 class Timeline(TimePlot):
@@ -24,22 +24,23 @@ class Timeline(TimePlot):
         lanes, raster, trace = MarkingView(anywhere=True), ClickableView(), MarkingView()
         self.lanes = Lanes(bench, self.add_time_pane(lanes))
         self.raster = Raster(self.add_time_pane(raster))
-        self.curve = thinned_curve(self.add_time_pane(trace))
+        self.tracks = Tracks(bench, self.add_time_pane(ClickableView()), self.ink)
+        self.series = Series(bench, self.add_time_pane(trace))
+        self.on_screen_only += self.tracks.readouts
         self.ci.layout.setRowStretchFactor(1, 5)
-        self.ci.layout.setRowStretchFactor(2, 4)
-        for pane in self.panes[1:]:
+        self.ci.layout.setRowStretchFactor(3, 5)
+        for pane in self.panes[1::2]:
             pane.getAxis("left").setStyle(hideOverlappingLabels=True, maxTickLevel=0)
         self.setToolTip(
             tip(
-                "Click to go to a frame, or in the raster to pick a cell. Scroll to zoom. Drag along the top "
+                "Click to go to a frame, or to pick a cell or an event. Scroll to zoom. Drag along the top "
                 "strip or the time axis to mark an interval. Triangles mark the frames of the loop's cycle."
             )
         )
         self.caution = pg.TextItem("", "black", fill="#f0b060")
         self.caution.setParentItem(raster)
         self.sorting = Choice("The order of the raster's rows.", self.refresh, narrow=True)
-        self.series = Choice("What the lowest plot shows.", self.refresh, narrow=True)
-        self.controls = row(self.sorting, self.series)
+        self.controls = row(self.sorting, self.series.choice)
         for view in (lanes, trace):
             view.dragged.connect(self.lanes.drag)
         raster.clicked.connect(self._pick_row)
@@ -47,88 +48,64 @@ class Timeline(TimePlot):
         bench.changed.connect(self.refresh)
 
     def recolour(self) -> None:
-        self.lanes.recolour(self.ink)
-        self.curve.setPen(self.ink.text)
+        for part in (self.lanes, self.tracks, self.series):
+            part.recolour(self.ink)
+
+    def legends(self) -> list[Legend]:
+        legends = [wheel()] if self.lanes.phase.isVisible() else []
+        if self.raster.image.isVisible():
+            legends.append(LEGEND)
+        return legends + [track.legend for track in self.tracks.tracks if track.legend]
 
     def refresh(self) -> None:
         session, selection = self.bench.session, self.bench.selection
         traces, result = session.outputs.traces, session.result
         self.refresh_axis()
-        self._offer_choices()
         self._show_caution()
         if self.seen.changed("selection", result, selection.loop, selection.frames):
             self.lanes.show_selection()
         if self.seen.changed("intervals", session.annotations.intervals):
             self.lanes.show_intervals()
+        if self.seen.changed(
+            "tracks", result, session.covariates, self.tracks.covariates, self.tracks.has_ensembles
+        ):
+            self.tracks.refresh()
         if self.seen.changed("traces", traces):
             self.raster.show_traces(traces)
-            self.panes[1].setLabel(
-                "left", session.outputs.cells.kind.title() if session.outputs.cells else "Cells"
-            )
+            cells = session.outputs.cells
+            self.panes[1].setLabel("left", cells.kind.title() if cells else "Cells")
             self.controls.setEnabled(traces is not None)
-            for pane in self.panes[1:]:
+            for pane in self.panes[1::2]:
                 pane.getAxis("left").setTicks([] if traces is None else None)
-            self._mean = None if traces is None else traces.mean(axis=1)
-        if (
-            self.seen.changed("order", traces, result, selection.loop, self.sorting.key)
-            and traces is not None
-        ):
-            self.raster.sort(self._order())
-        if self.seen.changed("curve", traces, result, selection.cell, self.series.key):
-            self._show_curve()
+        self._sort()
+        self.series.refresh()
 
     def _show_caution(self) -> None:
         """Sorted by any phase, even noise looks like a wave."""
         session, loop = self.bench.session, self.bench.selection.loop
         text = "Out of date" * (session.outputs.traces is not None and session.status("traces") == "stale")
         if loop is not None and (session.is_stale or not loop.significant):
-            text = loop_title(session, loop)
+            text = session.loop_title(loop)
         self.caution.setText(text)
         self.caution.setVisible(bool(text))
 
-    def _offer_choices(self) -> None:
-        result, selection = self.bench.session.result, self.bench.selection
-        columns = [] if result is None else list(result.cells)
-        sortings = {"phase": "by phase"} if selection.loop else {}
-        sortings |= {"label": "by number"} | {
-            name: f"by {name}" for name in ("ensemble", "quality") if name in columns
-        }
-        self.sorting.offer(sortings)
-        if self.seen.changed("had loop", selection.loop is not None) and selection.loop:
-            self.sorting.key = "phase"
-        measures = [] if result is None else [name for name in result.frames if name not in _SHOWN_ELSEWHERE]
-        series = {"": "Mean trace" if selection.cell is None else f"Cell {selection.cell}"}
-        self.series.offer(
-            series | {name: name.replace("_", " ") for name in measures if not name.endswith("_phase")}
+    def _sort(self) -> None:
+        session, selection = self.bench.session, self.bench.selection
+        result, numbers, ways = (
+            session.result,
+            session.outputs.trace_numbers,
+            sortings(session.result, selection),
         )
-        if self.seen.changed("cell", selection.cell):
-            self.series.key = ""
-
-    def _order(self) -> np.ndarray:
-        session, loop, by = self.bench.session, self.bench.selection.loop, self.sorting.key
-        numbers = session.outputs.trace_numbers
-        assert numbers is not None
-        if session.result is None or by == "label":
-            return np.arange(len(numbers))
-        cells = session.result.cells.set_index("label").reindex(numbers)
-        if by == "phase" and loop is not None:
-            return phase_order(
-                cells[loop.phase_column].to_numpy(float), cells[loop.member_column].to_numpy() == 1
-            )
-        values = cells[by].to_numpy(float)
-        return np.argsort(-values if by == "quality" else np.where(values < 0, np.inf, values), kind="stable")
-
-    def _show_curve(self) -> None:
-        session, cell = self.bench.session, self.bench.selection.cell
-        traces, numbers = session.outputs.traces, session.outputs.trace_numbers
-        values, label = self._mean, "dF/F"
-        if self.series.key and session.result is not None:
-            values, label = session.result.frames[self.series.key].to_numpy(float), "Value"
-        elif cell is not None and traces is not None and numbers is not None:
-            column = int(rows_of(numbers, cell))
-            values = None if column < 0 else np.ascontiguousarray(traces[:, column])
-        self.curve.setData([] if values is None else values)
-        self.panes[2].setLabel("left", label)
+        self.sorting.offer({key: f"by {name}" for key, (name, _) in ways.items()})
+        if self.seen.changed("best order", session.opened, next(iter(ways))):
+            self.sorting.key = next(iter(ways))
+        inputs = session.outputs.traces, result, selection.loop, selection.event_id, self.sorting.key
+        if self.seen.changed("order", *inputs) and numbers is not None:
+            ranks, order = ways[self.sorting.key][1], np.arange(len(numbers))
+            if ranks is not None and result is not None:
+                known = np.append(np.asarray(ranks(), float), np.nan)
+                order = np.argsort(known[rows_of(result.cells["label"].to_numpy(), numbers)], kind="stable")
+            self.raster.sort(order)
 
     def _pick_row(self, frame: float, height: float) -> None:
         numbers = self.bench.session.outputs.trace_numbers

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from ..colourings import frame_colouring, loop_title
+from ..colourings.frames import ways_to_colour_frames
 from ..controls import Choice, button, row, tip
-from ..selection import Seen
+from ..seen import Seen
 from ..workbench import Workbench
 from .cloud import Cloud
 
@@ -34,22 +34,20 @@ class Trajectory(Cloud):
     def refresh(self) -> None:
         session, selection = self._bench.session, self._bench.selection
         result, loop = session.result, selection.loop
-        ways = ["time", *["phase"] * (loop is not None), "state", "annotation"]
-        self.colour_by.offer({way: f"by {way}" for way in ways})
+        ways = ways_to_colour_frames(session, loop)
+        self.colour_by.offer({key: f"by {name}" for key, (name, _) in ways.items()} or {"time": "by time"})
         self.controls.setEnabled(result is not None)
         if self._seen.changed("points", result):
             self.show_points(np.empty((0, 3)) if result is None else result.trajectory)
-        if self._seen.changed("loop", result, loop, selection.state):
+        if self._seen.changed("loop", result, loop):
             self.cycle = result.cycle(loop) if result and loop else np.empty(0, int)
             self.face(self.cycle)
-            if loop is not None or selection.state is not None:
-                self.colour_by.key = "phase" if loop else "state"
-        caption = loop_title(session, loop) if loop else "Out of date" * session.is_stale
-        intervals = session.annotations.intervals if self.colour_by.key == "annotation" else ()
-        if self._seen.changed("look", result, loop, selection.frames, self.colour_by.key, intervals, caption):
-            self.colouring = (
-                frame_colouring(self.colour_by.key, result, session.annotations, loop) if result else None
-            )
+        if self._seen.changed("subject", result, loop, selection.colour_by) and selection.colour_by in ways:
+            self.colour_by.key = selection.colour_by
+        caption = session.loop_title(loop) if loop else "Out of date" * session.is_stale
+        inputs = selection.frames, self.colour_by.key, session.annotations.intervals, session.covariates
+        if self._seen.changed("look", result, loop, *inputs, caption):
+            self.colouring = ways[self.colour_by.key][1]() if result else None
             self.chosen, self.marked = selection.frames, selection.frame
             self.caption = caption if result else "The trajectory appears after Run all."
             self.axis_name = result.settings.trajectory.method.upper() if result else ""

@@ -2,11 +2,11 @@
 
 import pandas as pd
 
-from ..controls import Choice, Fold, Message
-from ..plots.persistence import Barcode, Diagram
-from ..plots.style import Ink
-from ..selection import Seen
-from ..workbench import Workbench
+from ...controls import Choice, Fold, Message
+from ...plots.persistence import Barcode, Diagram
+from ...plots.style import Ink
+from ...seen import Seen
+from ...workbench import Workbench
 
 _SPACES = {
     "diagram": "Where the loops were sought",
@@ -28,6 +28,7 @@ class Bars(Fold):
             barcode,
             message,
             diagram,
+            quiet=True,
         )
         self._bench, self._seen = bench, Seen()
         self.space, self.barcode, self.diagram, self.message = space, barcode, diagram, message

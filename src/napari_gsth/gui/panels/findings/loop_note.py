@@ -1,9 +1,9 @@
 """The user's name and note for the chosen loop."""
 
-from ...annotations import DETACHED, LoopNote
-from ..controls import Fold, Message, button, line_edit, row
-from ..selection import Seen
-from ..workbench import Workbench
+from ....annotations import DETACHED, LoopNote
+from ...controls import Fold, Message, button, line_edit, row
+from ...seen import Seen
+from ...workbench import Workbench
 
 
 class NoteEditor(Fold):
@@ -17,7 +17,13 @@ class NoteEditor(Fold):
         delete = button("Delete", "Delete that note.", lambda: self._settle(False))
         remedies = row(adopt, delete)
         super().__init__(
-            "Name and note", "Name the chosen loop, and add a note.", name, text, detached, remedies
+            "Name and note",
+            "Name the chosen loop, and add a note.",
+            name,
+            text,
+            detached,
+            remedies,
+            quiet=True,
         )
         self._bench, self._seen, self._shown = bench, Seen(), LoopNote(loop=DETACHED)
         self.name, self.text, self.detached, self.adopt_button, self._remedies = (

@@ -1,0 +1,1 @@
+"""The Findings tab: the strongest statement first, then a fold for each topic."""
