@@ -120,7 +120,7 @@ def test_markup_in_a_name_stays_text(user, resave):
     assert {panel.findings.loops.note.detached, panel.curate.picked, user.bench.message} <= set(labels)
     assert {label.textFormat() for label in labels} == {Qt.TextFormat.PlainText}
     for table in (panel.findings.loops.table, panel.annotate.intervals.table, panel.annotate.groups.table):
-        assert name in table.item(0, 0).text()
+        assert name in table.model().index(0, 0).data()
     user.type(user.setting("traces.neuropil"), "0.5")
     assert name in panel.plots.timeline.caution.toPlainText()
     assert QTextDocumentFragment.fromHtml(tip(name)).toPlainText() == name
@@ -169,7 +169,8 @@ def test_a_file_dropped_on_the_dock_opens(user, movie_file):
 def test_every_setting_has_a_control_and_a_preset_fills_them(user):
     forms = user.panel.steps.forms
     controls = {name for form in forms.values() for name in form.editors}
-    assert set(user.session.settings.flat()) - controls == {"selection.intervals", "selection.groups"}
+    elsewhere = {"selection.intervals", "selection.groups", "covariates.files", "covariates.offset_s"}
+    assert set(user.session.settings.flat()) - controls == elsewhere
     user.setting("graph.method").setCurrentText("radius")
     forms["general"].editors["preset"].native.setCurrentText("published")
     assert not user.setting("loops.test").isChecked()
@@ -195,11 +196,11 @@ def test_it_fits_a_small_screen_with_every_fold_open(opened):
 
 
 def test_every_control_has_a_tooltip_and_advanced_ones_are_folded(opened):
-    from qtpy.QtWidgets import QAbstractButton, QComboBox, QLineEdit, QTabBar, QTableWidget
+    from qtpy.QtWidgets import QAbstractButton, QComboBox, QLineEdit, QTabBar, QTableView
 
-    kinds = (QAbstractButton, QComboBox, QLineEdit, QTableWidget)
+    kinds = (QAbstractButton, QComboBox, QLineEdit, QTableView)
     controls = [one for dock in (opened.panel, opened.panel.plots) for one in dock.findChildren(kinds)]
-    ours = [one for one in controls if not isinstance(one.parent(), QTabBar | QTableWidget)]
+    ours = [one for one in controls if not isinstance(one.parent(), QTabBar | QTableView)]
     assert len(ours) > 100
     assert [one for one in ours if not one.toolTip()] == []
     opened.show(opened.setting("traces.neuropil"))
@@ -253,3 +254,28 @@ def test_a_path_is_taken_only_when_it_is_finished(user, movie_file):
     user.type(editor, str(movie_file))
     assert user.session.settings.cells.labels == movie_file
     user.type(editor, "")
+
+
+def test_switching_an_analysis_off_leaves_the_loops_current(ran):
+    ran.setting("toolbox.ensembles.enabled").setChecked(False)
+    assert not ran.session.is_stale
+    assert ran.layer("colours").name == "Loop 1"
+    assert [
+        stage for stage, fold in ran.panel.steps.folds.items() if "out of date" in fold.status.text()
+    ] == ["toolbox"]
+    ran.run_all()
+    assert not ran.panel.findings.ensembles.isVisible()
+
+
+def test_the_dock_makes_itself_over_several_turns_of_the_event_loop(_display, qtbot):
+    import napari
+
+    from napari_gsth.gui.launch import analysis_dock
+    from napari_gsth.gui.panels.dock import Panel
+
+    viewer = napari.Viewer()
+    analysis = analysis_dock(viewer)
+    assert analysis.findChild(Panel) is None
+    qtbot.waitUntil(lambda: analysis.findChild(Panel) is not None, timeout=120_000)
+    qtbot.waitUntil(analysis.panel.run_button.isVisible)
+    viewer.close()

@@ -134,7 +134,7 @@ def test_the_average_lap_plays_in_step_with_the_planted_activity(opened, waves, 
 def test_a_loop_that_is_no_finding_is_drawn_only_when_chosen_and_then_labelled(
     user, resave, changes, caution
 ):
-    user.open(resave(changes | {"significant": False, "sentence": "No finding."}))
+    user.open(resave(changes | {"significant": False, "sentence": "No finding."}, toolbox={}))
     findings, cloud = user.panel.findings, user.panel.plots.trajectory
     layers = [user.layer(role) for role in ("colours", "edges", "arrows")]
     assert not any(layer.visible for layer in layers)

@@ -175,8 +175,8 @@ def _gist(outcome: "Outcome") -> str:
     summary = outcome.summary
     if summary is None:
         return "click to see why" if outcome.status == "failed" else outcome.message
-    periods = [loop.pace(summary.frame_rate) for loop in summary.loops if loop.significant]
-    if periods:
-        return f"loop of {periods[0]}" if len(periods) == 1 else f"{len(periods)} loops"
+    if found := [loop for loop in summary.loops if loop.significant]:
+        one = "ring" if found[0].kind == "ring" else f"loop of {found[0].pace(summary.frame_rate)}"
+        return one if len(found) == 1 else f"{len(found)} loops"
     cautions = [loop.verdict for loop in summary.loops if loop.artefact or loop.p_value is None]
-    return cautions[0] if cautions else "none found"
+    return cautions[0] if cautions else "no loop"

@@ -34,8 +34,13 @@ class Compare(QScrollArea):
         self.annotations = PathField(
             "each result's own", "One table of intervals for all the results.", SHEETS
         )
-        self.whole = _tick("Keep recordings whole", "Do not cut groups that differ in size to one size.")
+        self.whole = _tick(
+            "Keep recordings whole", "Do not match groups that differ in size, frame rate or noise."
+        )
         self.mixed_settings = _tick("Allow mixed settings", "Compare results made with different settings.")
+        self.graphs = _tick(
+            "Graph network", "Also tell the groups apart from the cell graph. Needs the extra 'learn'."
+        )
         self.run_button = button("Compare", "Test the groups, and write the report.", self.run)
         self.worker, self.answer, self.notes = Worker(), Message(), Message()
         self.report_button = button(
@@ -61,6 +66,7 @@ class Compare(QScrollArea):
                 further,
                 self.whole,
                 self.mixed_settings,
+                self.graphs,
                 quiet=True,
             ),
             *(self.run_button, self.worker, self.answer, self.notes, self.report_button, self.table),
@@ -80,6 +86,7 @@ class Compare(QScrollArea):
                 "predict": self.predict.text().strip() or None,
                 "whole": self.whole.isChecked(),
                 "mixed_settings": self.mixed_settings.isChecked(),
+                "graphs": self.graphs.isChecked(),
             }
             if self.worker.start(lambda: _compare_into(out, results, options), self._show):
                 self._clear()
@@ -92,9 +99,10 @@ class Compare(QScrollArea):
     def _show(self, comparison: "Comparison") -> None:
         table, header = comparison.table, ["Recording", "Group"]
         columns = [table["recording"], table["group"]]
-        if comparison.classes is not None:
-            header.append("Predicted")
-            columns.append(comparison.classes.predicted)
+        for title, classes in (("Predicted", comparison.classes), ("By graph", comparison.graph_classes)):
+            if classes is not None:
+                header.append(title)
+                columns.append(classes.predicted)
         self._folders = list(table["folder"])
         self.table.fill(header, list(zip(*columns, strict=True)))
         self.answer.say("\n\n".join(comparison.findings))

@@ -103,6 +103,9 @@ class Listing(QTableView):
             selection.clear()
 
     def keyPressEvent(self, event: Any) -> None:
+        if event.text().isalpha():
+            event.ignore()  # letters are left to the viewer's keys
+            return
         before = self.currentIndex().row()
         super().keyPressEvent(event)
         if (row := self.currentIndex().row()) not in (before, -1):

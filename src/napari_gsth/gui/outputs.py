@@ -4,10 +4,11 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import pandas as pd
 
 from ..dynamics.covariates.alignment import Aligned, align
 from ..dynamics.covariates.saved import saved_covariates
-from ..imaging.labels import centroids
+from ..imaging.labels import areas, centroids
 from ..io.movies.movie import Movie
 from ..pipeline import STAGES, Pipeline
 from ..pipeline.covariates import Logs
@@ -18,6 +19,8 @@ from ..toolbox import Part, analyses_in, noting_failure
 
 if TYPE_CHECKING:
     from ..imaging.motion import Motion
+
+_WITH_TRACES = ("raw", "neuropil", "spikes", "snr")
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +35,25 @@ class Outputs:
     """Has an (source, target) pair of labels for each edge."""
     logs: Logs | None = None
     """The covariates as they were logged."""
+    raw: np.ndarray | None = None
+    """With `neuropil` and `spikes`, where there are any: they have the columns of `traces`."""
+    neuropil: np.ndarray | None = None
+    spikes: np.ndarray | None = None
+    snr: np.ndarray | None = None
+    motion_left: "Motion | None" = None
+    """Of the steady movie, once the user has asked for it."""
+
+    @property
+    def measures(self) -> pd.DataFrame:
+        """Whichever of `confidence`, `area_px` and `snr` are known, by the cell's label."""
+        if (cells := self.cells) is None:
+            return pd.DataFrame()
+        columns = {
+            "confidence": cells.confidence,
+            "area_px": None if cells.labels is None else areas(cells.labels, cells.numbers),
+            "snr": None if self.snr is None else pd.Series(self.snr, self.trace_numbers),
+        }
+        return pd.DataFrame(columns, cells.numbers).dropna(axis=1, how="all")
 
     @property
     def places(self) -> np.ndarray:
@@ -77,10 +99,13 @@ class Outputs:
         # The label image also holds the cells that were left out.
         every, positions = (numbers, result.positions) if result.labels is None else centroids(result.labels)
         names = tuple(result.cells.get("name", ())) if result.labels is None else ()
+        known = result.cells.set_index("label").reindex(columns=["confidence", "snr"]).astype(float)
         cells = Cells(every, positions, result.summary.nodes, result.labels, result.mean_image, names)
+        cells = replace(cells, confidence=known["confidence"].reindex(every).to_numpy())
         edges = result.edges[["source", "target"]].to_numpy(int)
         logs = Logs(saved_covariates(result.toolbox), (), result.covariates.frames, ())
-        return cls(recording, _saved_motion(result), cells, result.traces, numbers, edges, logs)
+        measured = result.raw, result.neuropil, result.spikes, known["snr"].to_numpy()
+        return cls(recording, result.motion, cells, result.traces, numbers, edges, logs, *measured)
 
     def updated(self, pipeline: Pipeline) -> "Outputs":
         """With the stages that are current in the pipeline, and without what no longer fits them."""
@@ -92,22 +117,23 @@ class Outputs:
             outputs = replace(self, recording=recording) if fits else Outputs(recording)
         if "input" in done and pipeline.is_current("covariates"):
             outputs = replace(outputs, logs=pipeline.run("covariates"))
-        if "motion" in done:
-            outputs = replace(outputs, motion=pipeline.run("motion"))
+        if "motion" in done and (motion := pipeline.run("motion")) is not outputs.motion:
+            outputs = replace(outputs, motion=motion, motion_left=None)
         if "cells" in done:
             outputs = replace(outputs, cells=pipeline.run("cells"))
             if pipeline.outlines is None and not outputs.has_cells_of(self):
                 outputs = outputs.without_measures()
         if "traces" in done and outputs.cells is not None:
-            traces = pipeline.run("traces").delta_f
-            outputs = replace(outputs, traces=traces, trace_numbers=outputs.cells.numbers)
+            found = pipeline.run("traces")
+            measured = {name: getattr(found, name) for name in _WITH_TRACES}
+            outputs = replace(outputs, traces=found.delta_f, trace_numbers=outputs.cells.numbers, **measured)
         if "graph" in done:
             outputs = replace(outputs, graph=pipeline.run("graph").graph.edges)
         return outputs
 
     def without_measures(self) -> "Outputs":
         """Without what is listed by the cells' numbers."""
-        return replace(self, traces=None, trace_numbers=None, graph=None)
+        return replace(self, **dict.fromkeys(("traces", "trace_numbers", "graph", *_WITH_TRACES)))
 
     def has_cells_of(self, other: "Outputs") -> bool:
         """Whether a number means the same cell in both."""
@@ -115,6 +141,10 @@ class Outputs:
             return False
         ours, theirs = self.cells.labels, other.cells.labels
         return ours is theirs or (ours is not None and theirs is not None and np.array_equal(ours, theirs))
+
+
+def motion_text(motion: "Motion") -> str:
+    return f"up to {max(abs(motion.shifts).max(), motion.bend_px.max(), abs(motion.scan_offset_px)):.1f} px"
 
 
 def parts_of(result: Result | None) -> dict[str, Part]:
@@ -132,12 +162,3 @@ def parts_of(result: Result | None) -> dict[str, Part]:
 
 def _shape(recording: Recording) -> tuple[int, ...]:
     return tuple((recording.data if hasattr(recording, "data") else recording.traces).shape)
-
-
-def _saved_motion(result: Result) -> "Motion | None":
-    if result.shifts.empty:
-        return None
-    from ..imaging.motion import Motion
-
-    shifts, bad = result.shifts.to_numpy(np.float32), result.frames["bad"].to_numpy(bool)
-    return Motion(shifts, bad, result.has_landmarks)

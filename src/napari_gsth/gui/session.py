@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
+import pandas as pd
 from qtpy.QtCore import QObject, Signal
 
 from ..annotations import Annotations
@@ -317,7 +318,10 @@ class Session(QObject):
                 self._rebuild()
                 return
             if cells.labels is not None:
-                self._found = Outlines(cells.labels, cells.kind, cells.segmenter, cells.diameter_px, False)
+                sure = None if cells.confidence is None else pd.Series(cells.confidence, cells.numbers)
+                self._found = Outlines(
+                    cells.labels, cells.kind, cells.segmenter, cells.diameter_px, False, sure
+                )
             self._cell_settings, self._holding = pipeline.settings.cells, False
         if self.outputs.traces is None:
             self.result = None
@@ -327,6 +331,10 @@ class Session(QObject):
             self.result = self._noted = result
             self._made_by = pipeline
         self._rebuild()
+
+    def note_motion_left(self, left: Any) -> None:
+        self.outputs = replace(self.outputs, motion_left=left)
+        self.changed.emit()
 
     def _rebuild(self) -> None:
         if self.source is not None:

@@ -20,7 +20,7 @@ from ..report.saving import save_result
 from ..result import Result
 from ..settings import Settings
 from . import dialogs
-from .outputs import Outputs, parts_of
+from .outputs import Outputs, motion_text, parts_of
 from .player import Player
 from .selection import Selection
 from .session import Session
@@ -39,8 +39,8 @@ class Workbench(QObject):
     result_arrived = Signal()
     logs_changed = Signal()
     """The user has added or removed a file of stimuli or behaviour."""
-    figure_wanted = Signal(str)
-    """Asks for the figure with this key to be shown."""
+    plot_wanted = Signal(str)
+    """Asks for a plot to be shown: "raw", "motion", or the key of a figure."""
     closing = Signal()
     _stage_finished = Signal(object)
 
@@ -189,6 +189,30 @@ class Workbench(QObject):
         if self.worker.start(lambda: pipeline.run("covariates"), done):
             self._running = pipeline
 
+    def check_motion(self) -> None:
+        """Measure the motion again, in the movie as it was steadied."""
+        outputs = self.session.outputs
+
+        def measure() -> Any:
+            from ..imaging.motion import estimate_motion
+
+            return estimate_motion(outputs.steady_movie)
+
+        def show(left: Any) -> None:
+            self.session.note_motion_left(left)
+            self.plot_wanted.emit("motion")
+            self.message.say(
+                f"The steady movie moves by {motion_text(left)}."
+                if not left.is_still
+                else "No motion is left that can be measured."
+            )
+
+        if outputs.steady_movie is None:
+            self.plot_wanted.emit("motion")
+            self.message.say("Nothing was corrected, so the movie is analysed as it was filmed.")
+        else:
+            self.worker.start(measure, show)
+
     # Running
 
     def run(self, stage: str = STAGES[-1], then: Callable[[], object] = lambda: None) -> None:
@@ -233,6 +257,8 @@ class Workbench(QObject):
                 pipeline.run(stage)
                 if stage == "input" and last in _LAST_STAGES:
                     pipeline.run("covariates")  # a file that does not fit is refused before the long work
+                if stage == "traces":
+                    pipeline.run(stage).snr  # noqa: B018  (kept from now on, so the window need not wait)
                 self._stage_finished.emit(pipeline)
             return pipeline.result() if last in _LAST_STAGES else None
 

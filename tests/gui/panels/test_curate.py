@@ -122,3 +122,44 @@ def test_shapes_give_the_cells_that_they_enclose_on_screen(user, waves):
     labels = user.session.outputs.cells.labels
     assert (labels == 1).sum() == (labels[10:20, 10:30] == 1).sum() == 200
     assert (labels == 2).sum() == pytest.approx(np.pi * 5 * 10, rel=0.05)
+
+
+def test_cells_are_sorted_and_judged_by_key_and_by_threshold(opened, qtbot):
+    listed, cells = opened.panel.curate.list, opened.session.result.cells.set_index("label")
+    opened.show(listed.table)
+    head = listed.table.horizontalHeader()
+    opened.click(head.viewport(), (head.sectionViewportPosition(3) + 20, 8))
+    worst = cells["snr"].sort_values(kind="stable").index.tolist()
+    assert listed.table.keys.tolist() == worst
+    opened.click_row(listed.table, 0)
+    for key in "rra":
+        qtbot.keyClick(listed.table, key)
+    assert opened.session.annotations.rejected == tuple(sorted(worst[:2]))
+    assert opened.selection.cell == worst[3]
+    opened.pick(listed.measure, "area_px")
+    opened.type(listed.threshold, str(middle := cells["area_px"].median()))
+    opened.press(listed.below_button)
+    opened.press(listed.above_button)
+    assert opened.session.annotations.rejected == tuple(cells.index[cells["area_px"] < middle])
+
+
+def test_the_picked_cell_is_plotted_raw_beside_its_neuropil(opened):
+    series, result = opened.panel.plots.timeline.series, opened.session.result
+    opened.press(opened.panel.curate.raw_button)
+    opened.selection.choose_cell(4)
+    assert np.array_equal(series.curve.yData, result.raw[:, 3])
+    assert np.array_equal(series.neuropil.yData, result.neuropil[:, 3])
+    opened.pick(series.choice, "")
+    assert series.neuropil.yData is None
+
+
+def test_the_motion_that_is_left_is_measured_in_the_steady_movie(user, waves):
+    jumps = np.arange(60) % 2 * 3
+    user.add_movie(
+        np.array([np.roll(frame, jump, axis=1) for frame, jump in zip(waves.data, jumps, strict=False)])
+    )
+    user.press(user.panel.steps.buttons["motion"])
+    user.press(user.panel.curate.motion_button)
+    curves = user.panel.plots.shifts.curves
+    assert np.ptp(curves["x"].yData) == pytest.approx(3, abs=0.5)
+    assert curves["left"].yData.max() < 0.5

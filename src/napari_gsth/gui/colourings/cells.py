@@ -18,6 +18,8 @@ MEASURES = {
     "transients_per_frame": "Transients a frame",
     "transient_size": "Transient size (dF/F)",
     "events": "Events joined",
+    "confidence": "Confidence",
+    "snr": "Signal to noise",
     "quality": "Quality of the trace",
 }
 
@@ -47,7 +49,7 @@ def _of_loop(session: Session, selection: Selection) -> Iterator[tuple[str, Way]
         return
     title = session.loop_title(loop)
     yield "phase", Way("Phase", partial(loops.by_phase, session, loop), title)
-    if f"loop{loop.id}_influence" in session.result.cells:
+    if loop.influence_column in session.result.cells:
         yield "influence", Way("Influence", partial(loops.by_influence, session, loop), title)
 
 

@@ -27,7 +27,7 @@ def by_phase(session: Session, loop: LoopSummary) -> Colouring:
 
 
 def by_influence(session: Session, loop: LoopSummary) -> Colouring:
-    colouring = scaled("Influence (%)", 100 * session.of_cells(f"loop{loop.id}_influence"), "viridis")
+    colouring = scaled("Influence (%)", 100 * session.of_cells(loop.influence_column), "viridis")
     return replace(colouring, hint="Each cell's share in holding the loop open.")
 
 

@@ -9,6 +9,7 @@ from ..controls import Choice, Message, button, page, row
 from ..layers.drawn import cells_in
 from ..layers.scene import Scene
 from ..workbench import Workbench
+from .cell_list import ACCEPT_KEY, REJECT_KEY, CellList
 
 
 class Curate(QScrollArea):
@@ -35,11 +36,22 @@ class Curate(QScrollArea):
         self.use_button = button(
             "Use", "Copy that layer's cells, in place of the present ones.", self.use_layer
         )
+        self.list = CellList(bench)
+        self.raw_button = button(
+            "Raw and neuropil",
+            "Plot the picked cell as the camera saw it, with its surroundings in blue.",
+            lambda: bench.plot_wanted.emit("raw"),
+        )
+        self.motion_button = button(
+            "Motion that is left", "Measure the motion again, in the steady movie.", bench.check_motion
+        )
         page(
             self.picked,
+            self.list,
             row(self.reject_button, self.merge_button),
             row(self.paint_button, self.erase_button, self.done_button),
             self.hint,
+            row(self.raw_button, self.motion_button),
             self.rejected,
             row(QLabel("Cells from a layer"), self.layer, self.use_button),
             parent=self,
@@ -65,7 +77,9 @@ class Curate(QScrollArea):
         self.merge_button.setEnabled(editable and cell is not None)
         for tool in (self.paint_button, self.erase_button, self.done_button):
             tool.setEnabled(editable)
-        self.rejected.say(f"Rejected cells: {', '.join(map(str, rejected))}" if rejected else "")
+        self.rejected.say(f"Rejected: {len(rejected):,}. Run all leaves them out." if rejected else "")
+        self.raw_button.setEnabled(session.outputs.raw is not None)
+        self.motion_button.setEnabled(session.has_movie and session.outputs.motion is not None)
         self._list_layers()
 
     def reject(self) -> None:
@@ -139,9 +153,7 @@ class Curate(QScrollArea):
             return "Click a cell to pick it, and to see its trace."
         known = [] if result is None else result.cells.loc[result.cells["label"] == cell].to_dict("records")
         name = f" ({known[0]['name']})" if known and "name" in known[0] else ""
-        return f"Cell {cell}{name} is picked." + (
-            f" Its trace has quality {known[0]['quality']:.2f}." if known else ""
-        )
+        return f"Cell {cell}{name} is picked. {REJECT_KEY} rejects it, and {ACCEPT_KEY} accepts it."
 
     def _list_layers(self) -> None:
         theirs = [

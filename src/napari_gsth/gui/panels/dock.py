@@ -58,7 +58,8 @@ class Panel(QWidget):
         column(self.recording, row(self.run_button, self.save_button), self.tabs, bench.worker, parent=self)
         self.setContentsMargins(SPACING, 0, SPACING, 0)
         self.setMinimumWidth(DOCK_WIDTH_PX - 20)
-        self.annotate.bind_undo(self.plots)
+        for widget in (self.plots, self.curate):
+            self.annotate.bind_undo(widget)
         bench.result_arrived.connect(self._show_findings)
         bench.logs_changed.connect(self._show_logs)
         bench.session.changed.connect(self._enable)

@@ -10,6 +10,7 @@ from ...pipeline import STAGES
 from ...settings import Settings
 from ..controls import Fold, Message, button, page
 from ..forms import SettingsForm
+from ..outputs import motion_text
 from ..seen import Seen
 from ..session import Session
 from ..setting_names import in_window_words
@@ -128,7 +129,7 @@ def _outcome(session: Session, stage: str) -> str:
             return "off"
         if not outputs.motion.landmarks:
             return "no landmarks"
-        return "still" if outputs.motion.is_still else f"up to {abs(outputs.motion.shifts).max():.1f} px"
+        return "still" if outputs.motion.is_still else motion_text(outputs.motion)
     if stage == "cells" and outputs.cells is not None:
         return f"{len(outputs.cells.numbers):,} {outputs.cells.kind}"
     if stage == "graph" and outputs.graph is not None:

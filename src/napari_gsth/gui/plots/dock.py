@@ -43,7 +43,7 @@ class PlotDock(QSplitter):
         self._refit = delayed(self, 100, lambda: bench.viewer.fit_to_view())
         for tabs in (self.tabs, self.beside):
             tabs.currentChanged.connect(self._show_controls)
-        bench.figure_wanted.connect(self._show_figure)
+        bench.plot_wanted.connect(self._show_wanted)
         self._show_controls()
         bench.changed.connect(self._refresh)
 
@@ -76,9 +76,13 @@ class PlotDock(QSplitter):
         if self.beside.indexOf(plot) >= 0 and self.tabs.currentWidget() is self.figures:
             self.tabs.setCurrentWidget(self.timeline)
 
-    def _show_figure(self, key: str) -> None:
-        self.show_plot(self.figures)
-        self.figures.choose(key)
+    def _show_wanted(self, key: str) -> None:
+        plot = {"raw": self.timeline, "motion": self.shifts}.get(key, self.figures)
+        self.show_plot(plot)
+        if plot is self.figures:
+            self.figures.choose(key)
+        elif plot is self.timeline:
+            self.timeline.series.choose(key)
 
     def _refresh(self) -> None:
         session = self._bench.session

@@ -16,13 +16,16 @@ class Shifts(TimePlot):
     def __init__(self, bench: Workbench) -> None:
         super().__init__(bench)
         pane = self.add_time_pane(ClickableView())
-        self.key = pane.addLegend(offset=(4, 1), colCount=4)
-        self.curves = {axis: thinned_curve(pane) for axis in "xyz"}
+        self.key = pane.addLegend(offset=(4, 1), colCount=6)
+        self.curves = {axis: thinned_curve(pane) for axis in ("x", "y", "z", "bend", "left")}
         self.bad = Dots(symbol="x", size=8, pen=None, brush=self.ink.marker)
         pane.addItem(self.bad)
         pane.setLimits(minYRange=1)
         self.setToolTip(
-            tip("The shift that was undone in each frame. Flat lines mean that the movie is still.")
+            tip(
+                "The shift that was undone in each frame, and how far the tissue bent. "
+                "Curate > Motion that is left adds a line for that."
+            )
         )
         bench.changed.connect(self.refresh)
 
@@ -35,23 +38,28 @@ class Shifts(TimePlot):
     def refresh(self) -> None:
         outputs = self.bench.session.outputs
         self.refresh_axis()
-        if self.seen.changed("shifts", outputs.motion, outputs.recording):
+        if self.seen.changed("shifts", outputs.motion, outputs.motion_left, outputs.recording):
             self._show_shifts()
 
     def _show_shifts(self) -> None:
-        motion, recording = self.bench.session.outputs.motion, self.bench.session.outputs.recording
+        outputs = self.bench.session.outputs
+        motion, left, recording = outputs.motion, outputs.motion_left, outputs.recording
         self.key.clear()
         for item in (*self.curves.values(), self.bad):
             item.setData([], [])
         if motion is None or recording is None:
             return
-        shifts, unit = motion.shifts, "px"
-        if isinstance(recording, Movie) and recording.pixel_size_um:
-            shifts, unit = shifts * spacing(recording, shifts.shape[1]), "µm"
-        self.panes[0].setLabel("left", f"Shift ({unit})")
-        for axis, along in zip("xyz", shifts.T[::-1], strict=False):
-            self.curves[axis].setData(along)
-            self.key.addItem(self.curves[axis], axis)
+        sized = isinstance(recording, Movie) and recording.pixel_size_um
+        step = spacing(recording, motion.shifts.shape[1]) if sized else np.ones(1)
+        self.panes[0].setLabel("left", f"Shift ({'µm' if sized else 'px'})")
+        lines = dict(zip("xyz", (motion.shifts * step).T[::-1], strict=False))
+        if motion.warps is not None:
+            lines["bend"] = motion.bend_px * step[-1]
+        if left is not None:
+            lines["left"] = np.hypot(np.linalg.norm(left.shifts * step, axis=1), left.bend_px * step[-1])
+        for name, values in lines.items():
+            self.curves[name].setData(values)
+            self.key.addItem(self.curves[name], name)
         if len(bad := np.flatnonzero(motion.bad_frames)):
             self.bad.setData(bad, np.zeros(len(bad)))
             self.key.addItem(self.bad, "bad frame")

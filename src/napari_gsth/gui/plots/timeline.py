@@ -55,7 +55,8 @@ class Timeline(TimePlot):
         legends = [wheel()] if self.lanes.phase.isVisible() else []
         if self.raster.image.isVisible():
             legends.append(LEGEND)
-        return legends + [track.legend for track in self.tracks.tracks if track.legend]
+        legends += [track.legend for track in self.tracks.tracks if track.legend]
+        return legends + self.series.legends(self.ink)
 
     def refresh(self) -> None:
         session, selection = self.bench.session, self.bench.selection

@@ -32,13 +32,16 @@ class Covariates(Topic):
         super().__init__(
             bench, "covariates", "Stimuli and behaviour", tooltip, bench.selection.choose_covariate
         )
-        self._averages = self.figure_button(
+        self.averages_button = self.figure_button(
             "Trial averages",
             "For the picked cell, group or ensemble, or else for all cells.",
             "trial_averages",
         )
         self.add(
-            row(self._averages, self.figure_button("Figure", "All that was found, on one page.", self.topic))
+            row(
+                self.averages_button,
+                self.figure_button("Figure", "All that was found, on one page.", self.topic),
+            )
         )
 
     def fill(self, result: Result) -> int | None:
@@ -60,7 +63,7 @@ class Covariates(Topic):
     def refresh(self) -> None:
         super().refresh()
         covariate = self.bench.session.covariates.get(str(self.bench.selection.covariate))
-        self._averages.setEnabled(covariate is not None and covariate.trials is not None)
+        self.averages_button.setEnabled(covariate is not None and covariate.trials is not None)
 
 
 class Events(Topic):

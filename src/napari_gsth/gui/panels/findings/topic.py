@@ -57,7 +57,7 @@ class Topic(Fold):
             self.table.mark(self.chosen())
 
     def figure_button(self, text: str, tooltip: str, key: str) -> QPushButton:
-        return button(text, tooltip, lambda: self.bench.figure_wanted.emit(key))
+        return button(text, tooltip, lambda: self.bench.plot_wanted.emit(key))
 
     def mark_intervals(self, intervals: tuple[Interval, ...], what: str) -> None:
         session = self.bench.session
