@@ -70,9 +70,11 @@ def slow(rng: np.random.Generator, width: float) -> np.ndarray:
     return noise / noise.std()
 
 
-def trials_of(conditions: np.ndarray) -> pd.DataFrame:
-    start = 20 * np.arange(len(conditions))
-    return pd.DataFrame({"start_frame": start, "stop_frame": start + 8, "direction_deg": 45.0 * conditions})
+def trials_of(conditions: np.ndarray, apart: int = 20) -> pd.DataFrame:
+    start = apart * np.arange(len(conditions))
+    return pd.DataFrame(
+        {"start_frame": start, "stop_frame": start + apart * 2 // 5, "direction_deg": 45.0 * conditions}
+    )
 
 
 DECOYS: dict[str, Callable[[np.random.Generator], pd.DataFrame]] = {
@@ -87,7 +89,9 @@ DECOYS: dict[str, Callable[[np.random.Generator], pd.DataFrame]] = {
         {"light": 1.0 * (np.arange(FRAMES) % rng.integers(40, 200) < 20)}
     ),
     "one step": lambda rng: pd.DataFrame({"drug": 1.0 * (np.arange(FRAMES) > rng.integers(400, 1600))}),
-    "eight trials in turn": lambda rng: trials_of(np.arange(8) % 2) * (12, 12, 1),
+    "eight trials in turn": lambda rng: trials_of(np.arange(8) % 2, 240),
+    "three rounds of eight": lambda rng: trials_of(np.arange(24) % 8, 80),
+    "four long blocks": lambda rng: pd.DataFrame({"light": 1.0 * (np.arange(FRAMES) % 500 >= 250)}),
     "trials at random": lambda rng: trials_of(rng.permutation(96) % 8),
     "trials in fixed order": lambda rng: trials_of(np.arange(96) % 8),
     "trials in blocks": lambda rng: trials_of(np.arange(96) // 12),

@@ -110,3 +110,25 @@ def test_two_logs_may_share_a_name_and_a_wrong_argument_is_refused():
     assert list(quickly([SAMPLE.running, SAMPLE.running]).covariates) == ["speed", "speed (table)"]
     with pytest.raises(InputError, match="a path or a DataFrame"):
         quickly(np.zeros(10))
+
+
+def test_an_nwb_recording_brings_its_own_trials_on_its_own_clock(tmp_path):
+    pynwb = pytest.importorskip("pynwb")
+    from pynwb.testing.mock import file, ophys
+
+    session = file.mock_NWBFile()
+    cells = ophys.mock_PlaneSegmentation(n_rois=60, nwbfile=session)
+    rois = cells.create_roi_table_region("all", list(range(60)))
+    clock = {"starting_time": 100.0, "rate": 4.0}
+    series = pynwb.ophys.RoiResponseSeries(name="dff", data=SAMPLE.traces, rois=rois, unit="n.a.", **clock)
+    session.processing["ophys"].add(series)
+    session.add_trial_column("direction", "in degrees")
+    for start, stop, direction in SAMPLE.trials.to_numpy():
+        session.add_trial(start + 100, stop + 100, direction=direction)
+    with pynwb.NWBHDF5IO(tmp_path / "session.nwb", "w") as io:
+        io.write(session)
+    result = analyze(tmp_path / "session.nwb", QUICK | {"covariates": {"offset_s": 7}})
+    assert share_right(result, "direction") > 0.85
+    assert list(Pipeline.from_traces(result).run("covariates").covariates[0].values) == list(
+        SAMPLE.trials["direction_deg"]
+    )

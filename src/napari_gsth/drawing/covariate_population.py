@@ -31,7 +31,7 @@ def draw_mean_responses(axes: Axes, result: Result, name: str | None) -> None:
     if covariate.edges is None and len(order) <= MOST_LABELS:
         labels = np.array(shortened(covariate.labels, 12))
         for _, places in pd.Series(order).groupby(values[order].round(6)):
-            spot = complex(x[places].mean(), y[places].mean())
+            spot = max(x[places] + 1j * y[places], key=abs)
             outwards = 7 * np.exp(1j * np.angle(spot))
             offset, side = (outwards.real, 1.4 * outwards.imag), int(np.clip(outwards.real / 3, -1, 1))
             where: dict[str, Any] = {

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from ..errors import InputError
 from ..progress import parallel_map
-from .covariates.chance import count_pieces, shifted_and_stretched
+from .covariates.chance import memory_of, shifted_and_stretched
 from .covariates.tuning import tuning_curves
 
 CHANCE_DRAWS = 99
@@ -93,10 +93,10 @@ def decode(features: ArrayLike, target: ArrayLike, blocks: int = 5, seed: int = 
     codes = target if measured else np.unique(target, return_inverse=True)[1]
     columns = codes[:, None] if measured else codes[:, None] == np.arange(distinct)
     columns = np.hstack([columns.real, columns.imag]) if codes.dtype.kind == "c" else columns
-    pieces = count_pieces(columns, np.ones(columns.shape[1]))
+    memory = memory_of(columns, np.ones(columns.shape[1]))
 
     def by_chance(draw: int) -> float:
-        return cross_validate(features, codes[shifted_and_stretched(len(codes), pieces, seed, draw)], blocks)[
+        return cross_validate(features, codes[shifted_and_stretched(len(codes), memory, seed, draw)], blocks)[
             1
         ]
 

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -79,6 +80,11 @@ def read_logs(request: Request, recording: Recording) -> Logs | None:
     covariates, aligned, notes = [], [], []
     for logs, remarks, asked in _sources(request, frames, saved, is_nwb):
         notes += remarks
+        if len(logs) > (room := MOST_COVARIATES - len(covariates)):
+            limit = f"{logs[0].source} makes more than {MOST_COVARIATES} covariates, which is the limit."
+            if asked:
+                raise InputError(f"{limit} Keep only the columns of interest.")
+            logs, notes = logs[:room], [*notes, f"{limit} Those from {logs[room].name} on were left out."]
         placed = [align(one, frames, settings.covariates.offset_s) for one in logs]
         if asked:
             notes += _check_overlap(logs, placed, frames, settings.covariates.offset_s)
@@ -88,11 +94,6 @@ def read_logs(request: Request, recording: Recording) -> Logs | None:
                 aligned.append(on_frames)
             else:
                 notes.append(f"{one.name} has no value during the recording, and was left out.")
-    if len(covariates) > MOST_COVARIATES:
-        raise InputError(
-            f"There are {len(covariates):,} covariates, and the limit is {MOST_COVARIATES}. Keep the columns "
-            "of interest, or set toolbox.covariates.enabled to false."
-        )
     names = list(_distinct_names(covariates))
     return Logs(
         tuple(replace(one, name=name) for one, name in zip(covariates, names, strict=True)),
@@ -162,15 +163,23 @@ def _sources(
     if is_nwb and request.path and frames.clock and request.path not in _files(request):
         from ..io.tables.covariates_nwb import nwb_covariates
 
-        logs, notes = nwb_covariates(request.path, frames)
+        logs, notes = _unasked(partial(nwb_covariates, request.path, frames))
         yield marked(logs, request.path), notes, False
     elif from_traces:
         yield [one for one in saved if one.base == "recording"], [], False
     if trials := _trials(request):
         rows = [(one.start + first, one.stop + first, one.name) for one in trials]
         table = pd.DataFrame(rows, columns=["start_frame", "stop_frame", "interval"])
-        logs, notes = read_covariates(table, frames, INTERVALS)
+        logs, notes = _unasked(partial(read_covariates, table, frames, INTERVALS))
         yield marked(logs, INTERVALS), notes, False
+
+
+def _unasked(read: Callable[[], tuple[list[Covariate], list[str]]]) -> tuple[list[Covariate], list[str]]:
+    """What the user did not name as covariates never ends a run."""
+    try:
+        return read()
+    except InputError as error:
+        return [], [f"Some covariates were left out. {error}"]
 
 
 def _check_overlap(

@@ -127,7 +127,9 @@ def align(covariate: Covariate, frames: Frames, offset_s: float = 0.0) -> Aligne
     seen = trials.value if trials else values[np.isfinite(values)]
     period, low = _period(covariate, seen)
     if covariate.kind == "angle" and len(seen):
-        values, seen = (_within(angles, low, period or covariate.turn) for angles in (values, seen))
+        values, seen = (
+            _within(angles, low, period or covariate.turn, bool(trials)) for angles in (values, seen)
+        )
         trials = trials and trials._replace(value=seen)
     if words or not len(seen) or (trials and are_conditions(seen)):
         centres, edges = np.unique(seen), None
@@ -236,8 +238,13 @@ def _fills(levels: np.ndarray, period: float) -> bool:
     return len(levels) >= 4 and np.allclose(np.diff(levels), period / len(levels), rtol=0.05)
 
 
-def _within(angles: np.ndarray, low: float, period: float) -> np.ndarray:
-    return (angles - period * np.floor((angles - low) / period + 1e-4)).round(9).clip(low)
+def _within(angles: np.ndarray, low: float, period: float, rounded: bool = True) -> np.ndarray:
+    """In levels that were `rounded`, 6.2831 is a whole turn."""
+    return (
+        (angles - period * np.floor((angles - low) / period + (1e-4 if rounded else 1e-12)))
+        .round(9)
+        .clip(low)
+    )
 
 
 def _edges(values: np.ndarray, low: float, period: float | None, by_trial: bool) -> np.ndarray:

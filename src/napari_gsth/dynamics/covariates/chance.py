@@ -3,28 +3,28 @@
 import numpy as np
 
 # A plain shift of a regular stimulus is as predictable as the stimulus, so copies also run
-# faster or slower, by a factor whose logarithm lies in this range.
-STRETCH = (0.1, 0.3)
+# faster or slower, by a factor whose logarithm is at most this.
+STRETCH = 0.3
 
 # Whole copies of a regular stimulus differ in little but their pace, so they are few, and noise would often
-# beat them all. Pieces give many. Each is at least this many times the autocorrelation's first zero.
+# beat them all. Pieces give many. Each is at least this many times as long as the covariate's memory.
 MEMORIES, MOST_PIECES = 6, 12
 
 # A function with less than this share of the functions' mean variance to itself adds nothing.
 RIDGE = 1e-6
 
 
-def count_pieces(basis: np.ndarray, weights: np.ndarray) -> int:
-    """How many pieces rows x functions can be cut into, each far longer than their memory."""
+def memory_of(basis: np.ndarray, weights: np.ndarray) -> int:
+    """The lag, in rows, at which the autocorrelation of rows x functions first falls to zero."""
     power = np.abs(np.fft.rfft(basis - basis.mean(0), axis=0)) ** 2 @ weights
-    memory = int(np.argmax(np.fft.irfft(power, len(basis)) <= 0))
-    return int(np.clip(len(basis) // (MEMORIES * max(memory, 1)), 1, MOST_PIECES))
+    return max(int(np.argmax(np.fft.irfft(power, len(basis)) <= 0)), 1)
 
 
-def shifted_and_stretched(rows: int, pieces: int, seed: int, draw: int) -> np.ndarray:
+def shifted_and_stretched(rows: int, memory: int, seed: int, draw: int) -> np.ndarray:
     """The rows of one copy. Each piece starts anywhere, has a pace of its own, and wraps round at the end."""
+    pieces = int(np.clip(rows // (MEMORIES * memory), 1, MOST_PIECES))
     rng = np.random.default_rng([seed, draw])
-    speeds = np.exp(rng.choice((-1, 1), pieces) * rng.uniform(*STRETCH, pieces))
+    speeds = np.exp(rng.uniform(-STRETCH, STRETCH, pieces))
     steps = np.arange(rows)
     piece = (steps + rng.integers(rows)) % rows * pieces // rows
     return (rng.uniform(0, rows, pieces)[piece] + speeds[piece] * steps).astype(int) % rows

@@ -9,7 +9,7 @@ from scipy import sparse
 
 from ..grid import Grid
 from .alignment import Aligned
-from .chance import count_pieces, shifted_and_stretched
+from .chance import memory_of, shifted_and_stretched
 
 # How finely a test resolves a measured value: so many cosines of its rank, or half as many harmonics.
 FUNCTIONS = 8
@@ -42,12 +42,16 @@ class Design:
     window_frames: int = 0
 
     @cached_property
-    def _pieces(self) -> int:
-        return count_pieces(self.basis, self.weights)
+    def _memory(self) -> int:
+        return memory_of(self.basis, self.weights)
 
     def copies(self, seed: int, draws: range) -> np.ndarray:
-        """Draws x rows x functions: the basis as chance would have it."""
-        rows = [shifted_and_stretched(len(self.basis), self._pieces, seed, draw) for draw in draws]
+        """Draws x rows x functions, as chance would have them. Trials with no memory can be shuffled."""
+        count = len(self.basis)
+        if self.covariate.by_trial and self._memory == 1:
+            rows = [np.random.default_rng([seed, draw]).permutation(count) for draw in draws]
+        else:
+            rows = [shifted_and_stretched(count, self._memory, seed, draw) for draw in draws]
         return self.basis[np.array(rows)]
 
     @property

@@ -43,14 +43,8 @@ class Covariates(Mapping[str, Aligned]):
 
     Examples
     --------
-    >>> from napari_gsth.simulation.gratings import simulate_gratings
-    >>> sample = simulate_gratings(cells=30, repeats=4)
-    >>> shown = gsth.analyze(sample.traces, frame_rate=sample.frame_rate, covariates=sample.trials)
-    >>> shown.covariates
-    <Covariates: direction_deg (angle)>
-    >>> mean, error = shown.covariates.tuning_curves("direction_deg")
-    >>> mean.shape
-    (12, 30)
+    >>> gratings.covariates
+    <Covariates: direction_deg (angle), speed (number)>
     """
 
     tables: Mapping[str, pd.DataFrame]
@@ -92,11 +86,37 @@ class Covariates(Mapping[str, Aligned]):
         return sorted(self, key=lambda name: (not counts[name], len(self[name].centres) <= 2, -counts[name]))
 
     def table(self) -> pd.DataFrame:
-        """Frames x covariates: numbers in their own units, categories as words, NaN where unknown."""
+        """Each covariate's value in each frame.
+
+        Returns
+        -------
+        pandas.DataFrame
+            Frames x covariates: numbers in their own units, categories as words, and NaN where unknown.
+
+        Examples
+        --------
+        >>> gratings.covariates.table()["direction_deg"].nunique()
+        12
+        """
         return pd.DataFrame({name: one.readable(one.values) for name, one in self.items()})
 
     def tuning(self, name: str | None = None) -> pd.DataFrame:
-        """The rows of tuning.csv for one covariate, in the order of the result's cells."""
+        """The rows of tuning.csv for one covariate.
+
+        Parameters
+        ----------
+        name
+            The covariate. By default, the one to which most cells are tuned.
+
+        Returns
+        -------
+        pandas.DataFrame
+            A row for each cell, in the order of `result.cells`.
+
+        Examples
+        --------
+        >>> tuned = gratings.covariates.tuning("speed").query("significant")["label"]
+        """
         covariate = self.named(name)
         first = list(self).index(covariate.name) * len(self.labels)
         rows = self.tables["tuning"].iloc[first : first + len(self.labels)].reset_index(drop=True)
@@ -122,7 +142,28 @@ class Covariates(Mapping[str, Aligned]):
     def tuning_curves(
         self, name: str | None = None, cells: ArrayLike | None = None, *, pooled: bool = False
     ) -> tuple[pd.DataFrame, pd.DataFrame]:
-        """Mean dF/F and its standard error, as conditions x cells. `pooled` averages the cells."""
+        """Mean dF/F in each condition or bin, with its standard error over trials or blocks of time.
+
+        Parameters
+        ----------
+        name
+            The covariate. By default, the one to which most cells are tuned.
+        cells
+            A label, or several. By default, all.
+        pooled
+            Give one curve, that of the cells' mean.
+
+        Returns
+        -------
+        mean, error : pandas.DataFrame
+            Conditions x cells.
+
+        Examples
+        --------
+        >>> mean, error = gratings.covariates.tuning_curves("direction_deg", [3, 4])
+        >>> mean.shape
+        (12, 2)
+        """
         design = self.design(name)
         labels, traces = self._traces_of(cells, pooled)
         conditions = pd.Index(design.covariate.readable(design.covariate.centres), name=design.covariate.name)
@@ -130,7 +171,26 @@ class Covariates(Mapping[str, Aligned]):
         return pd.DataFrame(mean, conditions, labels), pd.DataFrame(error, conditions, labels)
 
     def trial_averages(self, name: str | None = None, cells: ArrayLike | None = None) -> TrialAverages:
-        """The mean dF/F of these cells, or of all, round the start of each trial. It has one column."""
+        """The mean dF/F of some cells round the start of each trial, and its mean in each condition.
+
+        Parameters
+        ----------
+        name
+            The covariate. By default, the one to which most cells are tuned.
+        cells
+            A label, or several. By default, all.
+
+        Returns
+        -------
+        TrialAverages
+            `lags`; `trials` and their `condition`; and each condition's `mean`, `error` and `durations`.
+
+        Examples
+        --------
+        >>> averages = gratings.covariates.trial_averages("direction_deg", 3)
+        >>> averages.mean.shape == (12, len(averages.lags), 1)
+        True
+        """
         return self.around_trials(name, self._traces_of(cells, pooled=True)[1])
 
     def around_trials(self, name: str | None, values: np.ndarray) -> TrialAverages:
@@ -172,7 +232,23 @@ class Covariates(Mapping[str, Aligned]):
         return points
 
     def confusion(self, name: str | None = None) -> pd.DataFrame | None:
-        """How often each condition (rows) was decoded as each (columns). None for a measured value."""
+        """How often each condition was decoded as each.
+
+        Parameters
+        ----------
+        name
+            The covariate. By default, the one to which most cells are tuned.
+
+        Returns
+        -------
+        pandas.DataFrame or None
+            Counts of trials or frames, actual x decoded. None for a measured value.
+
+        Examples
+        --------
+        >>> gratings.covariates.confusion("direction_deg").shape
+        (12, 12)
+        """
         table = self.tables.get(table_name(list(self).index(self.named(name).name), "confusion"))
         if table is None:
             return None

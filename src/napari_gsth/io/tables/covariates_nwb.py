@@ -19,6 +19,8 @@ from .table import as_table
 _SERIES = ("TimeSeries", "SpatialSeries", "AbstractFeatureSeries", "IndexSeries", "OptogeneticSeries")
 # A series of more columns than this is a signal of the brain, or a picture.
 _WIDEST = 4
+# Five hours at 1 kHz. A longer series is a voltage or a sound.
+_LONGEST = 20_000_000
 
 
 def nwb_covariates(path: Path, frames: Frames) -> tuple[list[Covariate], list[str]]:
@@ -48,7 +50,7 @@ def _tables(file: Any) -> Iterator[tuple[str, pd.DataFrame]]:
             yield name, pd.DataFrame({"start_s": starts[: len(stops)], "stop_s": stops[: len(starts)]})
         elif kind in _SERIES and "ophys" not in place and not place.startswith("stimulus/templates"):
             data = node["data"]
-            if 1 <= data.ndim <= 2 and len(data) > 1 and data.size <= _WIDEST * len(data):
+            if 1 <= data.ndim <= 2 and 1 < len(data) <= _LONGEST and data.size <= _WIDEST * len(data):
                 yield name, _samples(node, name, kind)
 
 

@@ -79,6 +79,7 @@ def _categories(cells: pd.Series, column: str, path: Path) -> tuple[Kind | None,
     """'none' is a condition like any other. Words that differ only in case are one."""
     cells = cells.mask(cells.str.lower().isin(["nan", "na", "n/a", "#n/a", "<na>"]), "")
     first = {word.casefold(): word for word in cells.value_counts().index[::-1]}
+    first |= {word: word.title() for word in first.keys() & {"true", "false"}}  # as a saved result reads back
     values = cells.str.casefold().map(first).to_numpy(object)
     distinct, known = len(first.keys() - {""}), np.count_nonzero(values != "")
     if distinct > MOST_CATEGORIES or distinct == known > 2:
