@@ -20,11 +20,13 @@ plugins:
 nav:
   - index.md
   - tutorial.md
+  - tutorial-gratings.md
   - reading-a-result.md
   - window.md
   - inputs.md
   - time.md
   - cells-and-traces.md
+  - covariates.md
   - batch.md
   - compare.md
   - Toolbox:
@@ -49,6 +51,7 @@ nav:
   - Benchmarks:
       - benchmarks/README.md
       - benchmarks/loops.md
+      - benchmarks/covariates.md
       - benchmarks/speed.md
       - benchmarks/cycles.md
       - benchmarks/imaging.md

@@ -151,10 +151,10 @@ def relations(repeats: int) -> None:
         print(f"{name}\t{false}/{repeats}", flush=True)
 
 
-def large() -> tuple[np.ndarray, pd.DataFrame, pd.DataFrame]:
-    """10,000 cells and 20,000 frames at 10 Hz, with two properties of trials and three behaviours."""
+def large(cells: int = 10_000) -> tuple[np.ndarray, pd.DataFrame, pd.DataFrame]:
+    """20,000 frames at 10 Hz, with two properties of trials and three behaviours."""
     rng = np.random.default_rng(0)
-    traces = rng.standard_normal((20_000, 10_000), np.float32)
+    traces = rng.standard_normal((20_000, cells), np.float32)
     start = 5.0 * np.arange(1, 399)
     trials = pd.DataFrame(
         {"start_s": start, "stop_s": start + 2, "direction_deg": 22.5 * rng.integers(16, size=len(start))}
@@ -165,7 +165,7 @@ def large() -> tuple[np.ndarray, pd.DataFrame, pd.DataFrame]:
         {"time_s": np.arange(100_000) / 50, "speed": noise[0].clip(0), "heading_deg": 200 * noise[1] % 360}
     )
     behaviour["whisking"] = noise[2] + 3 * rng.normal(size=100_000)
-    preferred = rng.uniform(0, 2 * np.pi, 10_000)
+    preferred = rng.uniform(0, 2 * np.pi, cells)
     for first, direction in zip((10 * start).astype(int), trials["direction_deg"], strict=True):
         traces[first : first + 20] += np.exp(2 * np.cos(2 * np.radians(direction) - preferred) - 2)
     return traces, trials, behaviour
@@ -196,8 +196,8 @@ def pynapple(repeats: int) -> None:
     """Tuning curves of one angle and one number from the same samples, with the time to align them."""
     import pynapple as nap
 
-    traces, _, behaviour = large()
-    for cells in (200, 10_000):
+    traces, _, behaviour = large(2000)
+    for cells in (200, 2000):
         some, times = np.ascontiguousarray(traces[:, :cells]), np.arange(len(traces)) / 10
         frames = Frames(Clock(times, 10), np.arange(len(times)))
         for name in ("heading_deg", "speed"):
@@ -221,7 +221,7 @@ def pynapple(repeats: int) -> None:
                 return nap.compute_tuning_curves(data, feature, bins=[edges]).to_numpy().T
 
             apart = np.nanmax(abs(theirs() - curves))
-            seconds = [min(timed(one) for _ in range(3)) for one in (ours, theirs)]
+            seconds = [min(timed(one) for _ in range(2)) for one in (ours, theirs)]
             print(
                 f"{cells} cells, {name}: {seconds[0]:.3f} s against {seconds[1]:.3f} s; apart by {apart:.1g}",
                 flush=True,

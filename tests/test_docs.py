@@ -13,6 +13,7 @@ import pytest
 from matplotlib import pyplot
 
 import napari_gsth as gsth
+from napari_gsth.dynamics.covariates.view import Covariates
 from napari_gsth.report.plot import Plots
 from napari_gsth.simulation.gratings import simulate_gratings
 from napari_gsth.simulation.movies import simulate_movie
@@ -21,6 +22,10 @@ ROOT = Path(__file__).parents[1]
 PUBLIC = {name: getattr(gsth, name) for name in gsth.__all__}
 PUBLIC |= {"Plots": Plots} | {
     f"plot.{name}": one for name, one in inspect.getmembers(Plots) if name[0] != "_"
+}
+PUBLIC |= {"Covariates": Covariates} | {
+    f"covariates.{name}": getattr(Covariates, name)
+    for name in ("table", "tuning", "tuning_curves", "trial_averages", "confusion")
 }
 HAS_TORCH = find_spec("torch") is not None
 if HAS_TORCH:

@@ -29,6 +29,14 @@ def test_measured_values_are_matched_by_their_frame_among_those_that_were_read(t
     assert list(result.covariates) == ["speed"]
 
 
+def test_every_label_in_the_values_is_decoded_even_one_that_lies_between_all_others(tmp_path):
+    labels = np.where(ON, np.where(np.arange(200) % 40 < 20, "left", "right"), "grey")
+    pd.DataFrame({"stimulus": labels}).to_csv(tmp_path / "values.csv", index=False)
+    result = decoded(values=tmp_path / "values.csv")
+    assert result.toolbox["decoding"]["actual"].tolist() == labels.tolist()
+    assert result.covariates["stimulus"].labels == ("left", "right")
+
+
 def test_the_target_names_a_covariate_and_its_categories_get_a_confusion_matrix():
     table = pd.DataFrame({"Light": np.where(ON, "on", "off"), "speed": NOISE[::-1, 0]})
     result = decoded(covariates=table, target="light")

@@ -1,4 +1,4 @@
-"""The stages that bring in stimuli and behaviour. Without any, they do nothing and import nothing."""
+"""The stage that brings in stimuli and behaviour. Without any, it does nothing."""
 
 from __future__ import annotations
 
@@ -77,7 +77,8 @@ def read_logs(request: Request, recording: Recording) -> Logs | None:
     )
     stops_early = settings.input.stop_frame is not None
     frames = Frames(clock_of(recording, settings), settings.input.start_frame + numbers, stops_early)
-    covariates, aligned, notes = [], [], []
+    covariates: list[Covariate] = []
+    aligned, notes = [], []
     for logs, remarks, asked in _sources(request, frames, saved, is_nwb):
         notes += remarks
         if len(logs) > (room := MOST_COVARIATES - len(covariates)):
@@ -145,15 +146,8 @@ def _sources(
             yield marked(logs, file, _file_stamp(file)), notes, True
         else:  # the frames of decoding's values count from the first that was read
             logs, notes = read_covariates(file, replace(frames, numbers=frames.numbers - first))
-            yield (
-                marked(
-                    [one.later(first) if one.base == "frames" else one for one in logs],
-                    file,
-                    _file_stamp(file),
-                ),
-                notes,
-                True,
-            )
+            logs = [one.later(first) if one.base == "frames" else one for one in logs]
+            yield marked(logs, file, _file_stamp(file)), notes, True
     tables = [one for one in request.covariates if isinstance(one, pd.DataFrame)]
     for number, table in enumerate(tables, 1):
         logs, notes = read_covariates(table, frames, f"table {number}" if len(tables) > 1 else "the table")

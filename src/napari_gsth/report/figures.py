@@ -7,6 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from ..drawing.canvas import group_colours, new_figure, panel
+from ..drawing.covariate_colours import MOST_LANES
 from ..drawing.timeline import BAND_HEIGHT, BOTTOM, draw_bands, draw_series, interval_bands, time_panel
 from ..drawing.tissue import draw_graph
 from ..result import LoopSummary, Result
@@ -46,7 +47,10 @@ def cells_figure(result: Result) -> Figure:
 
 def raster_figure(result: Result, loop: LoopSummary | None, frames: tuple[int, int] | None = None) -> Figure:
     """The loop's cells in the order of their phase, or all by similarity. A ring's phase stands above."""
-    figure, axes = _beneath_bands(result, 2.3, more=0 if loop is None else 9 if loop.kind == "ring" else 2)
+    more = 0 if loop is None else 9 if loop.kind == "ring" else 2
+    figure, axes = _beneath_bands(
+        result, 2.3, more=more + min(len(result.toolbox.get("covariates", ())), MOST_LANES)
+    )
     Plots(result).raster(loop=loop, frames=frames, ax=axes)
     if loop and loop.kind == "ring":
         above = time_panel(figure, result, 1.15, raised=figure.get_figheight() - BOTTOM - 1.27)

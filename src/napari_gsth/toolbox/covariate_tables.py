@@ -57,6 +57,7 @@ def covariate_findings(material: Material, responses: Responses, rate: float) ->
                 "n_trials": len(design.basis) if covariate.by_trial else 0,
                 "delay_frames": design.delay_frames,
                 "window_frames": design.window_frames,
+                "tested": design.testable,
                 "n_tuned": tuned.sum(),
                 "median_strength": np.median(tested.strength[tuned]) if tuned.any() else np.nan,
                 "turns": turns_of(covariate, curves[:, tuned]),

@@ -25,12 +25,12 @@ def tuning_sentences(index: pd.DataFrame, n_cells: int, nodes: str, rate: float)
         count = tuned["n_tuned"].iloc[0]
         counts[0] = f"{count} of {n_cells} {nodes} {'is' if count == 1 else 'are'} tuned {to[0]}"
         sentence = f"{_listed(counts, 'and')}, at a false discovery rate of {100 * rate:g}%."
+    elif tested := list(map(str, index["covariate"][index["tested"]])):
+        sentence = f"No {nodes} were found to be tuned to {_listed(tested, 'or')}."
     else:
-        sentence = (
-            f"No {nodes} were found to be tuned to {_listed(list(map(str, index['covariate'])), 'or')}."
-        )
+        sentence = f"Tuning to {_listed(list(map(str, index['covariate'])), 'and')} could not be tested."
     if (responsive := index["n_responsive"].max()) > 0:
-        sentence += f" {responsive:.0f} respond{'s' if responsive == 1 else ''} to the trials as such."
+        sentence += f" The trials as such change the activity of {responsive:.0f} of the {nodes}."
     return sentence
 
 
@@ -122,7 +122,7 @@ def _table(result: Result) -> pd.DataFrame:
             {
                 "Covariate": covariate.name,
                 "Kind": covariate.kind + (f", {row.n_trials} trials" if row.n_trials else ""),
-                "Tuned": f"{row.n_tuned} of {result.summary.n_cells}",
+                "Tuned": f"{row.n_tuned} of {result.summary.n_cells}" if row.tested else "not tested",
                 "Their median strength": f"{row.median_strength:.2f}" if row.n_tuned else "",
                 "Decoding": decoded,
             }

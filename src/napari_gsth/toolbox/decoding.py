@@ -29,12 +29,16 @@ def run(material: Material, settings: DecodingSettings) -> Findings:
         name, known = settings.target or "", np.ones(len(features), bool)
         actual = target = _interval_labels(material, settings.target)
     else:
-        covariate, is_value = design.covariate, settings.values is not None
-        values = covariate.values[material.frames] if is_value else design.values
-        name, known = covariate.name, np.isfinite(values)
-        actual = target = covariate.target(values[known], measured=is_value)
-        if target.dtype.kind == "c":
-            actual, period = values[known], covariate.period
+        covariate, name = design.covariate, design.covariate.name
+        if settings.values is None:
+            known = np.isfinite(design.values)
+            actual, target = design.values[known], covariate.target(design.values[known])
+        else:
+            known = pd.notna(logged := covariate.logged[material.frames])
+            actual = logged[known]
+            target = actual.astype(str) if covariate.kind == "category" else covariate.measured(actual)
+        period = covariate.period if target.dtype.kind == "c" else None
+        actual = actual if period else target
     decoded = decode(features[known], target, settings.blocks, material.seed)
     predicted, measured = decoded.predicted, target.dtype.kind in "fc"
     if period:
@@ -46,9 +50,7 @@ def run(material: Material, settings: DecodingSettings) -> Findings:
         "decoding_score": pd.DataFrame([outcome | {"target": name}]),
     }
     if not measured:
-        counts = confusion_matrix(
-            actual, predicted, design.covariate.labels if design else natsorted(set(actual))
-        )
+        counts = confusion_matrix(actual, predicted, _in_order(actual))
         tables["decoding_confusion"] = counts.reset_index(names="actual", allow_duplicates=True)
     return Findings(tables=tables, scores={"decoding_r2" if measured else "decoding_accuracy": decoded.score})
 
@@ -77,6 +79,10 @@ def _chosen(material: Material, settings: DecodingSettings) -> Design | None:
         f"There is no interval or covariate{called} to decode. The annotations have: "
         f"{', '.join(intervals) or 'none'}. The covariates are: {', '.join(offered) or 'none'}."
     )
+
+
+def _in_order(labels: np.ndarray) -> list[str]:
+    return natsorted(np.unique(labels).tolist(), alg=ns.REAL)
 
 
 def _given_names(material: Material) -> list[str]:
@@ -152,4 +158,4 @@ def _draw_labels(figure: drawing.Figure, box: drawing.Box, result: Result, table
     drawing.draw_strip(figure, result, bands)
     actual, predicted = table.to_numpy(str).T
     axes = drawing.panel(figure, (box[0] + 0.5, box[1], box[2] - 0.5, box[3]), title="Confusion matrix")
-    drawing.draw_confusion(axes, confusion_matrix(actual, predicted, natsorted(set(actual), alg=ns.REAL)))
+    drawing.draw_confusion(axes, confusion_matrix(actual, predicted, _in_order(actual)))

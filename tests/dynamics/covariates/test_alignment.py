@@ -67,6 +67,7 @@ def test_trials_without_rest_are_told_apart_where_a_condition_repeats_but_bouts_
         ("angle_deg", np.arange(0, 180, 30), 180),
         ("orientation", np.arange(0, 360, 45), 360),
         ("azimuth_deg", np.arange(-60, 61, 20), None),
+        ("horizontal_deg", np.arange(0, 61, 20), None),
         ("contrast", np.arange(0, 100, 10), None),
     ],
 )

@@ -1,5 +1,6 @@
 """Puts a covariate on the recording's frames, and sorts its values into conditions."""
 
+import re
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -7,7 +8,7 @@ import numpy as np
 from natsort import natsorted
 
 from ...clock import ROUNDING_FRAMES
-from .covariate import GAP, Covariate, Frames, Kind, are_conditions, bin_means
+from .covariate import GAP, MOST_LEVELS, Covariate, Frames, Kind, are_conditions, bin_means
 
 REST = "(rest)"
 
@@ -15,7 +16,6 @@ REST = "(rest)"
 ANGLE_BINS, NUMBER_BINS = 24, 16
 # This share of a number's values at each end lies outside its bins, lest a glitch set their range.
 OUTLYING = 0.005
-
 
 # Calcium answers even a flash for about this long.
 SHORTEST_RESPONSE_S, SHORTEST_RESPONSE_FRAMES = 0.5, 2
@@ -54,6 +54,8 @@ class Aligned:
     by_trial: bool = False
     """Whether whole trials are compared, rather than frames."""
     frame_rate: float | None = None
+    rest: tuple[str | float, np.ndarray] | None = None
+    """A level that was taken for the rest between trials, as it was logged, and a mask of its frames."""
 
     def condition_of(self, values: np.ndarray) -> np.ndarray:
         """The place of each value among the conditions, or -1."""
@@ -73,6 +75,14 @@ class Aligned:
         return np.array([*self.labels, np.nan], object)[self.condition_of(values)]
 
     @property
+    def logged(self) -> np.ndarray:
+        """Each frame's value as a table shows it."""
+        values = self.readable(self.values).copy()
+        if self.rest:
+            values[self.rest[1]] = self.rest[0]
+        return values
+
+    @property
     def title(self) -> str:
         said = self.unit.lower() in self.name.lower() or "°" in self.name
         return self.name if said else f"{self.name} ({self.unit})"
@@ -85,14 +95,13 @@ class Aligned:
             else values
         )
 
-    def target(self, values: np.ndarray, measured: bool = False) -> np.ndarray:
-        """Known values as they are decoded: conditions as their names, and angles as complex numbers.
-
-        With `measured`, numbers are never conditions.
-        """
-        are_levels = self.edges is None and (self.by_trial or len(self.centres) == 2) and not measured
-        if self.kind == "category" or are_levels:
+    def target(self, values: np.ndarray) -> np.ndarray:
+        """Known values as they are decoded: conditions as their names, and angles as complex numbers."""
+        if self.kind == "category" or (self.edges is None and (self.by_trial or len(self.centres) == 2)):
             return np.array(self.labels)[self.condition_of(values)]
+        return self.measured(values)
+
+    def measured(self, values: np.ndarray) -> np.ndarray:
         return np.exp(2j * np.pi * values / self.period) if self.period else values
 
     @property
@@ -118,12 +127,16 @@ def align(covariate: Covariate, frames: Frames, offset_s: float = 0.0) -> Aligne
     """A condensed covariate on the frames. `offset_s` is added to the times of one with its own clock."""
     ticks, frame = frames.ticks(covariate.base, offset_s)
     numbers, words = _as_numbers(covariate)
+    trials, by_trial, rest = None, False, None
     if covariate.stop is None:
-        values, trials, by_trial = _resampled(covariate, ticks, frame), None, False
+        values = _resampled(covariate, ticks, frame)
     else:
         spans = _spans(covariate.start, covariate.stop, numbers, ticks, frame)
-        values = _painted(spans, np.full(len(ticks), np.nan))
         trials, by_trial = _as_trials(spans)
+        logged, values = (_painted(some, np.full(len(ticks), np.nan)) for some in (spans, trials))
+        if (resting := np.isfinite(logged) & np.isnan(values)).any():
+            level = float(logged[resting][0])
+            rest = words[int(level)] if words else level, resting
     seen = trials.value if trials else values[np.isfinite(values)]
     period, low = _period(covariate, seen)
     if covariate.kind == "angle" and len(seen):
@@ -138,7 +151,9 @@ def align(covariate: Covariate, frames: Frames, offset_s: float = 0.0) -> Aligne
         centres = (edges[1:] + edges[:-1]) / 2
     labels = tuple(words[int(one)] for one in centres) if words else _labels(centres)
     name, kind, unit = covariate.name, covariate.kind, covariate.unit
-    aligned = Aligned(name, kind, unit, values, centres, labels, edges, period, trials, by_trial, frames.rate)
+    aligned = Aligned(
+        name, kind, unit, values, centres, labels, edges, period, trials, by_trial, frames.rate, rest
+    )
     if words:
         codes = trials and trials._replace(value=aligned.condition_of(seen).astype(float))
         values = np.where(aligned.condition >= 0, aligned.condition, np.nan)
@@ -230,12 +245,14 @@ def _period(covariate: Covariate, values: np.ndarray) -> tuple[float | None, flo
         return turn, -turn / 2 * bool(levels[0] < -1e-4 * turn)
     low = np.roll(levels, -1)[gaps.argmax()]
     low -= turn * bool(low + turn - gaps.max() > turn * 1.001)
-    is_axis = "ori" in covariate.name.lower() or _fills(np.sort(_within(levels, low, turn)), turn / 2)
+    is_axis = re.search("(?<![a-z])ori(?!g)", covariate.name.lower()) or _fills(
+        np.sort(_within(levels, low, turn)), turn / 2
+    )
     return turn / 2 if is_axis else None, low
 
 
 def _fills(levels: np.ndarray, period: float) -> bool:
-    return len(levels) >= 4 and np.allclose(np.diff(levels), period / len(levels), rtol=0.05)
+    return 4 <= len(levels) <= MOST_LEVELS and np.allclose(np.diff(levels), period / len(levels), rtol=0.05)
 
 
 def _within(angles: np.ndarray, low: float, period: float, rounded: bool = True) -> np.ndarray:

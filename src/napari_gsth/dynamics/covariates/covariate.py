@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ...clock import Clock
+from ...errors import InputError
 
 Kind = Literal["number", "angle", "category"]
 TimeBase = Literal["own", "recording", "frames"]
@@ -41,7 +42,10 @@ class Frames:
         """Where the frames lie on a covariate's clock, and the length of one."""
         if base == "frames":
             return self.numbers, float(np.diff(self.numbers).mean())
-        assert self.clock is not None
+        if self.clock is None:
+            raise InputError(
+                "The covariates are in seconds, but the frame rate is unknown. Set the frame rate."
+            )
         return self.clock.times - (offset_s if base == "own" else 0), 1 / self.clock.frame_rate
 
 

@@ -47,4 +47,9 @@ def responses_to(
         for design in designs
         if not design.testable
     )
+    notes += tuple(
+        f"In {one.name}, {one.rest[0]} comes between all other values, so it was taken for the rest."
+        for one in aligned
+        if one.rest
+    )
     return Responses(logs, designs, tuple(map(timing, aligned)), signals, grid, notes)

@@ -98,7 +98,7 @@ class Covariates(Mapping[str, Aligned]):
         >>> gratings.covariates.table()["direction_deg"].nunique()
         12
         """
-        return pd.DataFrame({name: one.readable(one.values) for name, one in self.items()})
+        return pd.DataFrame({name: one.logged for name, one in self.items()})
 
     def tuning(self, name: str | None = None) -> pd.DataFrame:
         """The rows of tuning.csv for one covariate.
