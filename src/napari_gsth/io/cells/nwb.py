@@ -63,7 +63,7 @@ def read_traces(path: Path, dataset: str | None) -> TraceTable | None:
         notes += _verdict(np.concatenate(kept), path)
         parts = [_traces(series[name], path) for name in chosen]
         is_suite2p = _is_by(tables[0], "suite2p")
-        length = min(recorded_frames(part.T) if is_suite2p else len(part) for part in parts)
+        length = recorded_frames([part.T for part in parts]) if is_suite2p else min(map(len, parts))
 
         def joined(parts: list[np.ndarray]) -> np.ndarray:
             return np.hstack([part[:length, own] for part, own in zip(parts, kept, strict=True)])

@@ -34,7 +34,7 @@ def read_traces(path: Path, dataset: str | None) -> TraceTable:
     traces: list[Any] = [plane.load("F") for plane in planes]
     if any(values is None for values in traces):
         raise InputError(f"{path} lacks the traces, F.npy. Give it as --labels, with the movie.")
-    length = min(map(recorded_frames, traces))
+    length = recorded_frames(traces)
 
     def joined(parts: list[Any]) -> np.ndarray:
         kept = [values[plane.accepted, :length] for plane, values in zip(planes, parts, strict=True)]
@@ -52,10 +52,11 @@ def read_traces(path: Path, dataset: str | None) -> TraceTable:
     return with_regions(table, drawing, path)
 
 
-def recorded_frames(traces: np.ndarray) -> int:
-    """Of ROIs x frames. Where a recording stops within a volume, suite2p pads planes with zeros."""
-    lit = np.flatnonzero(traces.any(axis=0))
-    return int(lit[-1]) + 1 if len(lit) else traces.shape[1]
+def recorded_frames(planes: list[np.ndarray]) -> int:
+    """The frames that all planes have, each ROIs x frames. suite2p pads them with zeros to the longest."""
+    stored = [traces.shape[1] for traces in planes]
+    lit = [len(np.trim_zeros(traces.any(axis=0), "b")) or traces.shape[1] for traces in planes]
+    return min(lit if max(lit) == max(stored) else stored)
 
 
 def _corners(planes: list[Plane]) -> np.ndarray:
