@@ -132,3 +132,12 @@ def test_an_nwb_recording_brings_its_own_trials_on_its_own_clock(tmp_path):
     assert list(Pipeline.from_traces(result).run("covariates").covariates[0].values) == list(
         SAMPLE.trials["direction_deg"]
     )
+
+
+def test_saved_traces_keep_their_own_trials_when_the_file_is_written_over(tmp_path):
+    SAMPLE.trials.to_csv(tmp_path / "trials.csv", index=False)
+    result = quickly(tmp_path / "trials.csv")
+    simulate_gratings(seed=1, cells=3).trials.to_csv(tmp_path / "trials.csv", index=False)
+    again = Pipeline.from_traces(result).result()
+    assert share_right(again) > 0.85
+    assert "trials.csv has changed" in " ".join(again.summary.warnings)

@@ -65,7 +65,7 @@ def mark_labels(axis: Axis, labels: tuple[str, ...], places: np.ndarray, upright
     """As many of the labels as the axis has room for."""
     across, box = axis is axis.axes.xaxis, axis.axes.bbox
     inches = (box.width if across else box.height) / axis.figure.dpi
-    texts = shortened(labels, 11)
+    texts = shortened(labels)
     width = LETTER * (1.5 + max(map(len, texts), default=0))
     upright = across and upright and width * len(texts) > inches and width > 5 * LETTER
     pitch = width if across and not upright else LINE
@@ -74,7 +74,7 @@ def mark_labels(axis: Axis, labels: tuple[str, ...], places: np.ndarray, upright
     axis.set_ticks(places[::step], texts[::step], rotation=90 * upright)
 
 
-def shortened(labels: tuple[str, ...], letters: int) -> list[str]:
+def shortened(labels: tuple[str, ...], letters: int = 13) -> list[str]:
     """Long labels without the beginning and the end that all share, such as "scene_" and ".png"."""
     if len(labels) > 1 and max(map(len, labels)) > letters:
         head, tail = (_shared_words([label[::way] for label in labels]) for way in (1, -1))

@@ -29,7 +29,7 @@ def draw_mean_responses(axes: Axes, result: Result, name: str | None) -> None:
         axes.plot(*(np.vstack([path, path[:1]]) if covariate.period else path).T, color=FAINT, linewidth=1)
     axes.scatter(x, y, 30, covariate_colours(axis, values), linewidths=0, zorder=2)
     if covariate.edges is None and len(order) <= MOST_LABELS:
-        labels = np.array(shortened(covariate.labels, 12))
+        labels = np.array(shortened(covariate.labels))
         for _, places in pd.Series(order).groupby(values[order].round(6)):
             spot = max(x[places] + 1j * y[places], key=abs)
             outwards = 7 * np.exp(1j * np.angle(spot))

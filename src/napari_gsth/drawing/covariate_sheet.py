@@ -44,7 +44,7 @@ def covariate_sheet(result: Result) -> Figure:
     rows = [(name, place, row) for name in detailed for place, row in enumerate(_rows(result, name))]
     # Upright words need room beneath their axis.
     beneath = {
-        name: 0.42 + LETTER * max(3, *map(len, shortened(result.covariates[name].labels, 11)))
+        name: 0.42 + LETTER * max(3, *map(len, shortened(result.covariates[name].labels)))
         if result.covariates[name].kind == "category"
         else 0.6
         for name in detailed

@@ -138,9 +138,8 @@ def _sources(
     first = int(frames.numbers[0])
     for file in _files(request):
         copies = [one for one in saved if one.source == str(file)]
-        if copies and (not file.is_file() or (from_traces and copies[0].stamp == _file_stamp(file))):
-            gone = [] if file.is_file() else [f"{file.name} is gone, so the copy in the result was used."]
-            yield copies, gone, True
+        if copies and (from_traces or not file.is_file()):
+            yield copies, _copy_notes(file, copies[0].stamp), True
         elif file in request.settings.covariates.files:
             logs, notes = read_covariates(file, frames)
             yield marked(logs, file, _file_stamp(file)), notes, True
@@ -166,6 +165,15 @@ def _sources(
         table = pd.DataFrame(rows, columns=["start_frame", "stop_frame", "interval"])
         logs, notes = _unasked(partial(read_covariates, table, frames, INTERVALS))
         yield marked(logs, INTERVALS), notes, False
+
+
+def _copy_notes(file: Path, saved_stamp: str) -> list[str]:
+    """Saved traces go with their saved covariates: a rig may write each session's log over the last."""
+    if not file.is_file():
+        return [f"{file.name} is gone, so the copy in the result was used."]
+    if _file_stamp(file) != saved_stamp:
+        return [f"{file.name} has changed, and the copy in the result was used. To use the file, rename it."]
+    return []
 
 
 def _unasked(read: Callable[[], tuple[list[Covariate], list[str]]]) -> tuple[list[Covariate], list[str]]:
