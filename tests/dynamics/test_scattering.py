@@ -104,12 +104,13 @@ def test_features_too_many_to_hold_are_sketched_with_the_same_leading_component(
     )
 
 
-def test_the_dense_low_pass_of_small_graphs_is_the_stepwise_one(monkeypatch):
-    graph, signals = random_graph(0, cells=60)
-    dense = frame_components(graph, signals.astype(np.float32), "signed", seed=0)
-    monkeypatch.setattr(features, "DENSE_CELLS", 0)
+def test_the_low_pass_as_one_matrix_is_the_stepwise_one(monkeypatch):
+    graph = nx.grid_2d_graph(20, 20)
+    signals = np.random.default_rng(0).normal(size=(15, 400)).astype(np.float32) + np.arange(15)[:, None] % 3
+    at_once = frame_components(graph, signals, "signed", seed=0)
+    monkeypatch.setattr(features, "MOST_ENTRIES", 0)
     np.testing.assert_allclose(
-        pdist(frame_components(graph, signals.astype(np.float32), "signed", seed=0)), pdist(dense), 1e-3
+        pdist(frame_components(graph, signals, "signed", seed=0)), pdist(at_once), 0.01
     )
 
 

@@ -18,7 +18,9 @@ def clock(laps):
 def statistics(phase, minor_axis=1.0, trial=None):
     """Of two components that go round an ellipse, each window holding one lap of it."""
     angles = phase[:, None] + TURN * np.arange(LAGS) / LAGS
-    stack = np.hstack([np.cos(angles), minor_axis * np.sin(angles)]).astype(np.float32)
+    stack = (
+        np.dstack([np.cos(angles), minor_axis * np.sin(angles)]).reshape(len(phase), -1).astype(np.float32)
+    )
     rows = np.arange(len(phase))
     windows = Windows(
         stack[:, :4], rows + 1.0, rows + 0.0, rows // (trial or len(rows)), stack, PERIOD, False

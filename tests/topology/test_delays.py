@@ -10,6 +10,8 @@ from napari_gsth.topology.delays import delay_windows
 def test_the_windows_are_numpys_less_a_share_of_their_mean(lags, stride, centring):
     series = np.random.default_rng(0).normal(size=(40, 3)).astype(np.float32)
     expected = sliding_window_view(series, (lags - 1) * stride + 1, axis=0)[..., ::stride]
-    expected = (expected - centring * expected.mean(2, keepdims=True)).reshape(len(expected), -1)
+    expected = (
+        (expected - centring * expected.mean(2, keepdims=True)).swapaxes(1, 2).reshape(len(expected), -1)
+    )
     found = delay_windows(series, np.arange(len(expected)), stride * np.arange(lags), centring)
     np.testing.assert_allclose(found, expected, atol=1e-5)

@@ -44,8 +44,9 @@ LOW_PASS_WEIGHT = 1.5
 MAX_VALUES = 2**26
 NARROWEST_SKETCH = 2048
 
-# Up to this many cells, low-pass and pooling are quicker as one dense matrix than step by step.
-DENSE_CELLS = 3000
+# Pooling and low-pass are quickest as one matrix. It leaves out weights under this share of its largest,
+# and takes no more steps once it has so many entries a cell, as in a graph where all cells are near.
+FAINTEST_WEIGHT, MOST_ENTRIES = 1e-3, 40
 
 SPARE_COMPONENTS = 12
 POWER_ITERATIONS = 5
@@ -80,14 +81,13 @@ def _describer(graph: nx.Graph, features: Features) -> tuple[Callable[[np.ndarra
     walk = walk[order][:, order]
     pool_cells, steps = (1, SMALL_GRAPH_STEPS) if len(graph) <= SMALL_GRAPH else (POOL_CELLS, LOW_PASS_STEPS)
     low_pass = _pools(walk, pool_cells) * np.float32(LOW_PASS_WEIGHT)
-    if len(graph) <= DENSE_CELLS:
-        low_pass = low_pass.toarray()
-        for _ in range(steps):
-            low_pass = low_pass @ walk
-        steps = 0
+    while steps and low_pass.nnz <= MOST_ENTRIES * len(graph):
+        low_pass, steps = low_pass @ walk, steps - 1
+        low_pass.data[low_pass.data < FAINTEST_WEIGHT * low_pass.data.max(initial=0)] = 0
+        low_pass.eliminate_zeros()
 
     def signed(block: np.ndarray) -> np.ndarray:
-        pooled = (low_pass @ diffuse(walk, layer, steps) for layer in layers(walk, block[order]))
+        pooled = (diffuse(low_pass, diffuse(walk, layer, steps)) for layer in layers(walk, block[order]))
         return np.vstack([block, *pooled])
 
     return signed, len(graph) + COEFFICIENTS * low_pass.shape[0]

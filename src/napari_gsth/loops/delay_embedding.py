@@ -27,6 +27,9 @@ WANTED_WINDOWS = 160
 # This many windows, evenly spread, are enough to choose four directions from.
 FITTED_WINDOWS = 1000
 
+# Beyond this many, lagged covariances skip some windows. Those that are left still cover every frame.
+PREDICTING_WINDOWS = 2000
+
 # Windows above this quantile of size are scaled down to it, so that one jump cannot steer the embedding.
 LOUD = 0.7
 
@@ -58,7 +61,7 @@ class Windows(NamedTuple):
     stretch: np.ndarray
     """The stretch in which each starts, counted from 0."""
     stack: np.ndarray
-    """The windows before they are reduced: LAGS values of the first component, then of the second..."""
+    """The windows before they are reduced: the components at the first lag, then at the second..."""
     overlap: int
     """How many windows start within one window's length."""
     predictive: bool
@@ -184,8 +187,21 @@ def _clip_sizes(stack: np.ndarray, sizes: np.ndarray, clear: np.ndarray) -> None
 
 
 @fastmath_step
+def _thinned(stack: np.ndarray, step: int) -> np.ndarray:
+    """One row of every `step`, and not always the same one, which could keep step with a rhythm."""
+    if step == 1:
+        return stack
+    rows = np.empty((len(stack) // step, stack.shape[1]), np.float32)
+    for row in range(len(rows)):
+        kept = stack[row * step + row % step]
+        for i in range(len(kept)):
+            rows[row, i] = kept[i]
+    return rows
+
+
+@fastmath_step
 def _covariance(stack: np.ndarray) -> np.ndarray:
-    fitted = stack[:: 1 + len(stack) // FITTED_WINDOWS].copy()
+    fitted = _thinned(stack, 1 + len(stack) // FITTED_WINDOWS)
     return np.dot(fitted.T, fitted)
 
 
@@ -193,11 +209,12 @@ def _covariance(stack: np.ndarray) -> np.ndarray:
 def _lagged_covariances(stack: np.ndarray, overlap: int) -> np.ndarray:
     """The sum of C C' and C' C, over the covariances C of windows with later ones."""
     size = stack.shape[1]
+    step = min(1 + len(stack) // PREDICTING_WINDOWS, LAGS // 2)
     crosses = np.zeros((2 * len(PREDICTED_DELAYS) * size, size), np.float32)
     for place in range(len(PREDICTED_DELAYS)):
         delay = int(PREDICTED_DELAYS[place] * overlap)
         if delay < len(stack):
-            cross = np.dot(stack[: len(stack) - delay].T, stack[delay:])
+            cross = np.dot(_thinned(stack[: len(stack) - delay], step).T, _thinned(stack[delay:], step))
             for i in range(size):
                 for j in range(size):
                     crosses[2 * place * size + i, j] = crosses[(2 * place + 1) * size + j, i] = cross[i, j]

@@ -17,6 +17,9 @@ SAMPLED, RECURRING = 128, 0.8
 LANDMARKS = 40
 FEWEST_WINDOWS = 12
 
+# The distances from so many windows to the landmarks stay in the processor's cache.
+CACHED_WINDOWS = 256
+
 GOLDEN = (np.sqrt(5) - 1) / 2
 
 
@@ -47,9 +50,13 @@ def _circular_coordinate(
     isolation = _isolation(distances_between(sampled, sampled), sample, overlap // 4)
     sample = sample[np.nonzero(isolation <= quantile(isolation, RECURRING))[0]]
     landmarks = sample[greedy_landmarks(points[sample], as_int(LANDMARKS))[0]]
-    distances = distances_between(points, points[landmarks])
-    _, _, phase, found = longest_bar_phase(distances[landmarks])
-    return landmarks if found else landmarks[:0], blend_phase(distances, phase), active
+    marked, phase = points[landmarks], np.empty(len(points))
+    _, _, known, found = longest_bar_phase(distances_between(marked, marked))
+    for start in range(0, len(points), CACHED_WINDOWS):
+        blended = blend_phase(distances_between(marked, points[start : start + CACHED_WINDOWS]), known)
+        for i in range(len(blended)):
+            phase[start + i] = blended[i]
+    return landmarks if found else landmarks[:0], phase, active
 
 
 @fastmath_step

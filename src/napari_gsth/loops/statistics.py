@@ -47,8 +47,9 @@ def loop_statistics(windows: Windows, circle: CircularCoordinate | None) -> np.n
     if circle is None:
         return np.zeros(len(STATISTICS))
     # A predictive embedding distorts areas, so it cannot show order.
+    stack = windows.stack.reshape(len(windows.stack), LAGS, -1)
     return _statistics(
-        circle.phase, circle.active, windows.stretch, windows.stack, windows.overlap, not windows.predictive
+        circle.phase, circle.active, windows.stretch, stack, windows.overlap, not windows.predictive
     )
 
 
@@ -170,7 +171,7 @@ def _order(stack: np.ndarray, active: np.ndarray, travelled: np.ndarray) -> floa
     A window's slope and bend span an area if cells fire in turn, and lie on one line if they fire
     together. Each lap counts the same, so that one large event cannot decide.
     """
-    laps, components = int(travelled[-1] / TURN + 0.5), stack.shape[1] // LAGS
+    laps, components = int(travelled[-1] / TURN + 0.5), stack.shape[2]
     areas, sizes = np.zeros((laps, components, components), np.float32), np.zeros(laps)
     slope, bend, furthest = np.empty(components, np.float32), np.empty(components, np.float32), 0.0
     for i in range(len(stack)):
@@ -180,9 +181,11 @@ def _order(stack: np.ndarray, active: np.ndarray, travelled: np.ndarray) -> floa
         lap, slopes, bends = min(int(furthest / TURN), laps - 1), 0.0, 0.0
         for k in range(components):
             slope[k] = bend[k] = 0
-            for lag in range(LAGS):
-                slope[k] += _SLOPE[lag] * stack[i, k * LAGS + lag]
-                bend[k] += _BEND[lag] * stack[i, k * LAGS + lag]
+        for lag in range(LAGS):
+            for k in range(components):
+                slope[k] += _SLOPE[lag] * stack[i, lag, k]
+                bend[k] += _BEND[lag] * stack[i, lag, k]
+        for k in range(components):
             slopes += slope[k] ** 2
             bends += bend[k] ** 2
         sizes[lap] += np.sqrt(slopes * bends)

@@ -7,18 +7,22 @@ from ..compiled import fastmath_entry
 
 @fastmath_entry
 def delay_windows(series: np.ndarray, starts: np.ndarray, delays: np.ndarray, centring: float) -> np.ndarray:
-    """A row for each start t: x[t + d] for each delay d, of the first column x, then of the second...
+    """A row for each start t, which holds series[t + d] for one delay d after another.
 
     Each column loses the share `centring` of its mean in the window. `series` is C-ordered float32,
     and every t + d must be one of its rows.
     """
-    lags, share = len(delays), np.float32(centring / len(delays))
-    windows = np.empty((len(starts), series.shape[1] * lags), np.float32)
+    lags, columns, share = len(delays), series.shape[1], np.float32(centring / len(delays))
+    windows, removed = np.empty((len(starts), lags, columns), np.float32), np.empty(columns, np.float32)
     for row in range(len(starts)):
-        for column in range(series.shape[1]):
-            total = np.float32(0)
-            for lag in range(lags):
-                total += series[starts[row] + delays[lag], column]
-            for lag in range(lags):
-                windows[row, column * lags + lag] = series[starts[row] + delays[lag], column] - share * total
-    return windows
+        for column in range(columns):
+            removed[column] = 0
+        for lag in range(lags):
+            frame = np.uint64(starts[row] + delays[lag])  # unsigned, to spare the check for a negative index
+            for column in range(columns):
+                removed[column] += share * series[frame, column]
+        for lag in range(lags):
+            frame = np.uint64(starts[row] + delays[lag])
+            for column in range(columns):
+                windows[row, lag, column] = series[frame, column] - removed[column]
+    return windows.reshape(len(starts), lags * columns)

@@ -6,7 +6,7 @@ de Silva, Morozov and Vejdemo-Johansson. A lift that fails its check is tried ag
 
 import numpy as np
 
-from ...compiled import UNLIMITED, as_int, entry, step
+from ...compiled import UNLIMITED, as_int, entry, fastmath_entry, step
 from ...progress import checkpoint, track
 from .bitsets import NONE
 from .filtration import sorted_edges
@@ -19,6 +19,7 @@ EDGES_PER_SLICE = 30_000_000
 TRIANGLES_PER_SLICE = 1_000_000_000
 # A point takes its phase from the landmarks within this many times the distance of the nearest.
 BLEND_REACH = 2.0
+TINY = 1e-150
 
 
 @entry
@@ -71,27 +72,35 @@ def class_phase(record: Record, bar: int) -> tuple[np.ndarray, bool]:
     return _radians(smoothing.positions), bool(stop == record.classes[bar, DEATH])
 
 
-@entry
+@fastmath_entry
 def blend_phase(distances: np.ndarray, phase: np.ndarray) -> np.ndarray:
-    """The phase of points, from their distances to landmarks (points x landmarks) and the landmarks' phase.
+    """The phase of points, from their distances to landmarks (landmarks x points) and the landmarks' phase.
 
-    It varies continuously between landmarks, and a landmark keeps its own.
+    It varies continuously between landmarks, and a landmark keeps its own. The loops over points have no
+    branches, so that they are vectorised.
     """
-    blended = np.empty(len(distances))
-    for point in range(len(distances)):
-        nearest = 0
-        for landmark in range(len(phase)):
-            if distances[point, landmark] < distances[point, nearest]:
-                nearest = landmark
-        reach, shift, total = BLEND_REACH * distances[point, nearest], 0.0, 0.0
-        for landmark in range(len(phase)):
-            if distances[point, landmark] < reach:
-                weight = 1 - distances[point, landmark] / reach
-                ahead = phase[landmark] - phase[nearest]
-                shift += weight * (ahead - 2 * np.pi * np.rint(ahead / (2 * np.pi)))
-                total += weight
-        blended[point] = (phase[nearest] + shift / total) % (2 * np.pi) if total else phase[nearest]
-    return blended
+    count = distances.shape[1]
+    nearest, own, shift, total = (
+        distances[0].copy(),
+        np.full(count, phase[0]),
+        np.zeros(count),
+        np.zeros(count),
+    )
+    for landmark in range(len(phase)):
+        row, angle = distances[landmark], phase[landmark]
+        for point in range(count):
+            own[point] = angle if row[point] < nearest[point] else own[point]
+            nearest[point] = min(nearest[point], row[point])
+    closeness = 1 / (BLEND_REACH * nearest + TINY)
+    for landmark in range(len(phase)):
+        row, angle = distances[landmark], phase[landmark]
+        for point in range(count):
+            weight, ahead = max(1 - row[point] * closeness[point], 0.0), angle - own[point]
+            shift[point] += weight * (ahead - 2 * np.pi * np.rint(ahead / (2 * np.pi)))
+            total[point] += weight
+    for point in range(count):
+        own[point] = (own[point] + shift[point] / total[point]) % (2 * np.pi)
+    return own
 
 
 def _relax_in_slices(smoothing: Smoothing) -> None:

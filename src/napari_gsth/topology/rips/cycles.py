@@ -116,7 +116,9 @@ class Loops(Sequence[Cycle]):
             return phase
         points = np.arange(len(self._cloud))
         slices = track(self._slices(len(points)), "Giving each frame a phase")
-        return np.concatenate([blend_phase(self._to_landmarks(points[rows]), phase) for rows in slices])
+        return np.concatenate(
+            [blend_phase(self._to_landmarks(points[rows]).T.copy(), phase) for rows in slices]
+        )
 
     def lifts(self, index: int) -> bool:
         """Whether a bar's cocycle lifts to the integers up to its death.
