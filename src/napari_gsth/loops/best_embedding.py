@@ -58,7 +58,7 @@ def best_loop(
         phase, active, period = frame_phase(windows, circle, stretches)
         phase[~active] = np.nan
         if repeats(components, phase, period):
-            evidence[place] = unexplained(statistics, phase, earlier, signals)
+            evidence[place] = unexplained(statistics, phase, earlier, signals, stretches)
         if evidence[place].any():
             candidates[place] = phase
     if not candidates:
@@ -69,19 +69,26 @@ def best_loop(
         evidence, surrogates, stretches, searched, draws=trial.draws, level=level, seed=trial.seed
     )
     best, keeps_time = max(candidates, key=lambda place: scores[place].max()), False
-    p_value = min(max([trial.factor * p_values[best], *(loop.p_value or 0 for loop in earlier)]), 1)
-    if p_value <= trial.alpha:
-        # A harmonic makes more laps, so it can score highest. Of a rhythm's phases, the truest explains most.
+    p_value = p_values[best]
+    if p_value <= level:
+        # A harmonic, or a phase that wavers between two rhythms, makes more laps and so can score highest.
+        clarity = {place: _clarity(strongest, phase, stretches) for place, phase in candidates.items()}
+        timed = scores[:, :TIMING_STATISTICS].max(1) >= KEEPS_TIME
+        rhythms = [place for place in candidates if timed[place] and p_values[place] <= level]
+        best = max([best, *rhythms], key=clarity.__getitem__)
         kin = [place for place, phase in candidates.items() if foretold(candidates[best], phase) > SAME_LOOP]
-        keeps_time = scores[[best, *kin], :TIMING_STATISTICS].max() >= KEEPS_TIME
+        p_value, keeps_time = p_values[best], bool(timed[[best, *kin]].any())
         if keeps_time:
-            best = max([best, *kin], key=lambda place: _explained(strongest, candidates[place]))
+            best = max([best, *kin], key=clarity.__getitem__)
+    p_value = min(max([trial.factor * p_value, *(loop.p_value or 0 for loop in earlier)]), 1)
     return _loop_of(strongest, signals, stretches, searched[best], float(p_value), keeps_time)
 
 
-def _explained(components: np.ndarray, phase: np.ndarray) -> float:
+def _clarity(components: np.ndarray, phase: np.ndarray, stretches: Stretches) -> float:
+    """The variance of a phase's mean lap, times its regularity: other activity can bend a phase to itself."""
     active = np.isfinite(phase)
-    return float(np.square(mean_lap(components, np.nan_to_num(phase), active, HARMONICS)[active]).sum())
+    lap = mean_lap(components, np.nan_to_num(phase), active, HARMONICS)
+    return float(np.square(lap[active]).sum()) * count_laps(phase, stretches).regularity
 
 
 def _loop_of(

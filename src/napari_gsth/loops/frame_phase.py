@@ -4,7 +4,7 @@ import numpy as np
 
 from ..annotations import runs
 from .delay_embedding import Windows
-from .laps import TURN, Stretches, count_laps
+from .laps import FAIRLY_REGULAR, REGULAR, TURN, Stretches, count_laps
 from .longest_bar import CircularCoordinate
 from .loop import Kind
 from .statistics import travel, typical_lap
@@ -13,9 +13,6 @@ from .tuning import HARMONICS, local_mean, mean_lap
 # The loop runs where the components match the mean lap at least this well, as a share of the match
 # where it is good. The match is taken over a lap and a half.
 MATCH, GOOD, MATCH_LAPS = 0.55, 0.75, 1.5
-
-# Regular laps are a rhythm. So are fairly regular ones, if their timing is beyond chance.
-REGULAR, FAIRLY_REGULAR = 0.85, 0.72
 
 # Between irregular laps the tissue is within this share of a lap's usual distance from rest.
 STIRRING = 0.4

@@ -8,6 +8,9 @@ import numpy as np
 TURN = 2 * np.pi
 NEAR_MEDIAN = 0.2
 
+# Regular laps are a rhythm. So are fairly regular ones, if their timing is beyond chance.
+REGULAR, FAIRLY_REGULAR = 0.85, 0.72
+
 Stretches = list[tuple[int, int]]
 """The (start, stop) rows of each unbroken run of frames."""
 

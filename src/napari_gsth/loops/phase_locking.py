@@ -4,7 +4,7 @@ from itertools import combinations, product
 
 import numpy as np
 
-from .laps import TURN
+from .laps import FAIRLY_REGULAR, TURN, Stretches, count_laps
 from .loop import Loop
 from .statistics import TIMING_STATISTICS
 from .tuning import HIGHEST_HARMONIC, fourier_basis, mean_lap, tuning, variance_explained
@@ -24,7 +24,7 @@ DWARFED = 20
 
 
 def unexplained(
-    statistics: np.ndarray, phase: np.ndarray, earlier: list[Loop], signals: np.ndarray
+    statistics: np.ndarray, phase: np.ndarray, earlier: list[Loop], signals: np.ndarray, stretches: Stretches
 ) -> np.ndarray:
     """An embedding's statistics, with 0 for those that the remains of earlier loops could give."""
     beats = (
@@ -39,9 +39,9 @@ def unexplained(
         if ratio > DWARFED or foretold(phase, loop.phase) > LOCKED**2:
             return np.zeros_like(statistics)
         if ratio > SAME_CELLS:
-            if _returns_with(phase, loop):
-                return np.zeros_like(statistics)
             # What a wave leaves behind still travels, so only a timing of its own makes a new loop.
+            if _returns_with(phase, loop) or count_laps(phase, stretches).regularity < FAIRLY_REGULAR:
+                return np.zeros_like(statistics)
             statistics = statistics * (np.arange(len(statistics)) < TIMING_STATISTICS)
     return statistics
 
