@@ -3,6 +3,7 @@
 python benchmarks/loops.py [--repeats 10] [--seed 0]        every kind of recording, all four methods
 python benchmarks/loops.py --sizes                          30 to 1,000 cells, 200 to 10,000 frames
 python benchmarks/loops.py --shifted TRACES.csv             real traces, each cell shifted in time at random
+python benchmarks/loops.py --influence                      the bar without its most influential cells
 """
 
 import argparse
@@ -23,8 +24,11 @@ from napari_gsth.progress import watching
 from napari_gsth.simulation.judging import faults
 from napari_gsth.simulation.traces import LOOP_KINDS, NULL_KINDS, SimulatedTraces, simulate_traces
 
-# The trajectory plays no part in the test, so the quickest is used.
-DEFAULT = Settings().updated({"trajectory": {"method": "pca"}, "loops": {"surrogates": 99}})
+# The trajectory and the toolbox play no part in the test, so the one is the quickest and the other is off.
+NO_TOOLBOX = {name: {"enabled": False} for name, _ in Settings().toolbox}
+DEFAULT = Settings().updated(
+    {"trajectory": {"method": "pca"}, "loops": {"surrogates": 99}, "toolbox": NO_TOOLBOX}
+)
 PLAIN_TRACES = DEFAULT.updated({"scattering": {"features": "traces"}})
 
 # The recipe has no test. It is credited with a loop where a bar is half as long as the trajectory's radius.
@@ -128,11 +132,34 @@ def by_size(pool: ProcessPoolExecutor, seeds: range) -> None:
     )
 
 
+def bars_without_cells(job: tuple[str, int]) -> list[float]:
+    """The loop's persistence: whole, without its most influential fifth of cells, and without any fifth."""
+    recording = simulate_traces(job[0], frames=600, seed=job[1])
+    whole = run(recording, DEFAULT)
+    loop, cells = whole.loops[0], whole.summary.n_cells
+    same_window = DEFAULT.updated({"loops": {"window_frames": loop.window_frames, "max_loops": 1}})
+    orders = np.argsort(-whole.cells[loop.influence_column]), np.random.default_rng(job[1]).permutation(cells)
+    lengths = []
+    for kept in (np.arange(cells), *(np.sort(order[cells // 5 :]) for order in orders)):
+        loops = run(SimulatedTraces(recording.traces[:, kept], recording.positions[kept]), same_window).loops
+        lengths.append(loops[0].death - loops[0].birth if loops else 0)
+    return lengths
+
+
+def by_influence(pool: ProcessPoolExecutor, seeds: range) -> None:
+    rows = []
+    for kind in ("minority", "synchronous", "on a background", "wave"):
+        means = np.mean(list(pool.map(bars_without_cells, product([kind], seeds))), axis=0)
+        rows.append([kind, *(f"{mean:.2f}" for mean in means)])
+    print_table(["Loop", "All cells", "Without the most influential", "Without any fifth"], rows)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--repeats", type=int, default=2)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--sizes", action="store_true")
+    parser.add_argument("--influence", action="store_true")
     parser.add_argument("--shifted", metavar="TRACES")
     options = parser.parse_args()
     seeds = range(options.seed, options.seed + options.repeats)
@@ -143,6 +170,8 @@ def main() -> None:
             recording = SimulatedTraces(table.traces, table.positions[:, ::-1])
             found = sum(pool.map(shifted_has_loop, [(recording, seed) for seed in seeds]))
             print(f"False loops: {found}/{len(seeds)}")
+        elif options.influence:
+            by_influence(pool, seeds)
         else:
             (by_size if options.sizes else by_kind)(pool, seeds)
 

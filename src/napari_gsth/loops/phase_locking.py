@@ -4,7 +4,7 @@ from itertools import combinations, product
 
 import numpy as np
 
-from .laps import FAIRLY_REGULAR, TURN, Stretches, count_laps
+from .laps import FAIRLY_REGULAR, Laps, Stretches, count_laps
 from .loop import Loop
 from .statistics import TIMING_STATISTICS
 from .tuning import HIGHEST_HARMONIC, fourier_basis, mean_lap, tuning, variance_explained
@@ -40,7 +40,7 @@ def unexplained(
             return np.zeros_like(statistics)
         if ratio > SAME_CELLS:
             # What a wave leaves behind still travels, so only a timing of its own makes a new loop.
-            if _returns_with(phase, loop) or count_laps(phase, stretches).regularity < FAIRLY_REGULAR:
+            if not _has_own_timing(count_laps(phase, stretches), loop):
                 return np.zeros_like(statistics)
             statistics = statistics * (np.arange(len(statistics)) < TIMING_STATISTICS)
     return statistics
@@ -68,15 +68,12 @@ def _power_ratio(loop: Loop, phase: np.ndarray, signals: np.ndarray) -> float:
     return float(new @ np.abs(tuning(signals, loop.phase)) ** 2 / (new @ new))
 
 
-def _returns_with(phase: np.ndarray, loop: Loop) -> bool:
-    """Whether a phase is much where it was one lap of the loop earlier, even if it slips over many laps."""
-    frames = np.flatnonzero(np.isfinite(loop.phase))
-    turns = np.maximum.accumulate(np.unwrap(loop.phase[frames]))
-    later = np.rint(np.interp(turns + TURN, turns, frames)).astype(int)
-    slips = np.exp(1j * (phase[later] - phase[frames]))[turns + TURN < turns[-1]]
-    # A much slower phase also changes little in a lap, but it has not gone round.
-    goes_round = np.nanmedian(np.diff(phase)) * loop.laps.period_frames > TURN / 2
-    return bool(goes_round and abs(np.angle(np.nansum(slips))) < SLIP * TURN)
+def _has_own_timing(laps: Laps, loop: Loop) -> bool:
+    """Whether laps are regular, at a pace that is neither a loop's nor twice that."""
+    if laps.regularity < FAIRLY_REGULAR:
+        return False
+    pace = (loop.interval_frames or 0) / laps.period_frames
+    return min(abs(pace - 1), abs(pace - 2)) > SLIP
 
 
 def foretold(phase: np.ndarray, other: np.ndarray) -> float:

@@ -165,7 +165,7 @@ def find_loops(points: ArrayLike, *, distances: bool = False, max_points: int = 
     References
     ----------
     de Silva, Morozov and Vejdemo-Johansson (2011). Persistent cohomology and circular coordinates.
-    Discrete & Computational Geometry 45(4), 737-759.
+    Discrete & Computational Geometry 45, 737-759.
 
     Examples
     --------
