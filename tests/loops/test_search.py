@@ -120,6 +120,13 @@ def test_a_rhythm_is_timed_within_trials_of_two_laps(spread):
     assert loop.laps.count == pytest.approx(20, abs=1)
 
 
+def test_bursts_that_all_cells_share_are_timed_within_trials_of_three_laps():
+    time = np.arange(1500) + np.arange(1500) // 150 * 15
+    bursts = np.exp(3 * (np.cos(2 * np.pi * time[:, None] / 50) - 1))
+    (loop,) = in_trials(bursts + np.random.default_rng(0).normal(0, 0.2, (1500, 40)), 150)
+    assert loop.laps.period_frames == pytest.approx(50, rel=0.02)
+
+
 def test_trials_that_each_start_brighter_are_no_loop():
     recordings = [simulate_traces("rare transients", seed=seed, frames=600).traces for seed in range(5)]
     assert not any(

@@ -147,7 +147,7 @@ def _walk(
     rows: np.ndarray, columns: np.ndarray, weights: np.ndarray, block: np.ndarray, steps: int
 ) -> np.ndarray:
     """Indices are unsigned, as the check for a negative one would keep the loops from being vectorised."""
-    total = _row_on_the_stack()  # type: ignore[call-arg]
+    total: Any = _row_on_the_stack()  # type: ignore[call-arg]
     now, buffers = block, np.empty((2, len(rows) - 1, BLOCK), np.float32)
     for step in range(steps):
         after = buffers[step % 2]

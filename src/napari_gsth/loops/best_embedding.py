@@ -25,6 +25,10 @@ KEEPS_TIME = 4.0
 # An embedding shows the same loop as another, or its fundamental, if it foretells this much of its phase.
 SAME_LOOP = 0.6
 
+# In trials that hardly hold a lap, surrogates have no pace at all, and a few lucky windows would beat them.
+# One lap that keeps the last one's pace gives more than this.
+LEAST_PACE = 1.0
+
 # Among many cells, one or two fire in step with something by chance.
 FEWEST_CELLS = 3
 
@@ -57,6 +61,8 @@ def best_loop(
             continue
         phase, active, period = frame_phase(windows, circle, stretches)
         phase[~active] = np.nan
+        if statistics[0] < LEAST_PACE:
+            statistics[0] = 0
         if repeats(components, phase, period):
             evidence[place] = unexplained(statistics, phase, earlier, signals, stretches)
         if evidence[place].any():

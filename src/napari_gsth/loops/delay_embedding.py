@@ -59,7 +59,7 @@ class Windows(NamedTuple):
     centres: np.ndarray
     """The frame at the middle of each, with fractions."""
     stretch: np.ndarray
-    """The stretch in which each starts, counted from 0."""
+    """The stretch that holds each, counted from 0. One that spans a gap has a negative number of its own."""
     stack: np.ndarray
     """The windows before they are reduced: the components at the first lag, then at the second..."""
     overlap: int
@@ -117,8 +117,8 @@ def _delay_embed(
     for row in range(len(stack)):
         sizes[row] = np.sqrt(_dot(stack[row], stack[row]))
         centres[row] = row * lag / stride + (length - 1) / 2
-    stretch, clear = _among_joins(joins, centres, length)
-    _clip_sizes(stack, sizes, clear)
+    stretch = _stretch_of(joins, centres, length)
+    _clip_sizes(stack, sizes, stretch >= 0)
     axes, strengths = _leading_axes(
         _lagged_covariances(stack, LAGS * stride) if predictive else _covariance(stack)
     )
@@ -165,15 +165,15 @@ def _half_whiten(series: np.ndarray, stride: int) -> None:
 
 
 @fastmath_step
-def _among_joins(joins: np.ndarray, centres: np.ndarray, length: float) -> tuple[np.ndarray, np.ndarray]:
-    """The stretch in which each window starts, and whether it ends there, with a frame of smoothing."""
-    stretch, clear, join = np.empty(len(centres), np.int64), np.empty(len(centres), np.bool_), 0
+def _stretch_of(joins: np.ndarray, centres: np.ndarray, length: float) -> np.ndarray:
+    """The stretch that holds each window with a frame of smoothing at each end; see `Windows.stretch`."""
+    stretch, join = np.empty(len(centres), np.int64), 0
     for row in range(len(centres)):
         while join < len(joins) and joins[join] - 0.5 <= centres[row] - length / 2 - 1:
             join += 1
-        stretch[row] = join
-        clear[row] = join == len(joins) or joins[join] - 0.5 >= centres[row] + length / 2 + 1
-    return stretch, clear
+        inside = join == len(joins) or joins[join] - 0.5 >= centres[row] + length / 2 + 1
+        stretch[row] = join if inside else -1 - row
+    return stretch
 
 
 @fastmath_step
