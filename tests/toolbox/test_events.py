@@ -88,7 +88,7 @@ def test_a_flickering_lamp_is_named_and_is_neither_events_nor_an_ensemble():
     made = simulate_traces("rare transients", cells=60)
     lamp = 4 * (np.random.default_rng(0).random((800, 1)) < 0.03) * np.linspace(0.7, 1.3, 60)
     result = gsth.analyze(made.traces + lamp, QUICK, positions=made.positions)
-    assert result.summary.finding.startswith("All cells brighten and dim in fixed proportion")
+    assert result.summary.finding.startswith("All cells brighten and dim together, in fixed proportion")
 
 
 def test_a_spiral_has_its_centre_in_the_summary_and_its_cycle_on_the_tissue(tmp_path):

@@ -77,7 +77,7 @@ def describe(result: Result) -> Part:
         near = summary.scores.get("correlation_of_nearest_cells")
         words += f" Their traces correlate at {summary.scores['mean_correlation']:z.2f} on average"
         words += "." if near is None else f", and those of the nearest pairs at {near:z.2f}."
-    light = ", after subtracting the light that all shared in fixed proportion" if test.shared_light else ""
+    light = ", after subtracting the signal that all shared in fixed proportion" if test.shared_light else ""
     return Part(
         "Transients and correlation",
         words,
@@ -117,8 +117,8 @@ def _when_nothing_is_shared(material: Material, any_active: bool) -> tuple[State
         return ()
     if material.transients.lit:
         words = (
-            f"All {nodes} brighten and dim in fixed proportion, as shared light makes them do. "
-            "Beyond that, no more of them fire together than chance gives."
+            f"All {nodes} brighten and dim together, in fixed proportion, which may be synchrony or "
+            "shared light. Beyond that, no more of them fire together than chance gives."
         )
     elif material.earlier.tables["event_test"]["faint_clusters"].any():
         words = (

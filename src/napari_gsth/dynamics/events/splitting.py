@@ -17,6 +17,8 @@ Array = np.ndarray
 
 # A front is first fitted to so many transients, and again whenever it has grown by this factor.
 SEED, REFIT = 12, 2.0
+# A front of so many is known well enough to be followed to its end.
+SETTLED = 150
 # A front holds the onsets within so many of their standard deviations.
 TOLERANCE = 3.5
 # Pieces that share more than this of the smaller's cells are two passes over them.
@@ -86,10 +88,10 @@ class _Cluster:
         self.free = np.append(np.ones(len(cell), bool), False)
 
     def peel(self, rate: float) -> list[Array]:
-        pieces = []
+        pieces, enough = [], np.maximum((self.links >= 0).sum(1) / 2, SEED // 3)
         for first in np.argsort(self.time, kind="stable"):
             # A transient that few of its neighbours follow starts no front.
-            if self.free[first] and self.free[self.links[first]].sum() >= SEED // 3:
+            if self.free[first] and self.free[self.links[first]].sum() >= enough[first]:
                 checkpoint()
                 piece, front = self._grow(first)
                 if len(piece) >= SEED // 2 and _is_sharp(front, rate):
@@ -118,7 +120,7 @@ class _Cluster:
         while True:
             front, size = fit_front(self.places[piece], self.time[piece]), len(piece)
             tolerance, layers = self._tolerance(front, piece), [piece]
-            while len(layers[-1]) and sum(map(len, layers)) < REFIT * size:
+            while len(layers[-1]) and (size >= SETTLED or sum(map(len, layers)) < REFIT * size):
                 near = self._around(layers[-1])
                 layers.append(near[abs(self._errors(front, near)) <= tolerance])
                 self.free[layers[-1]] = False
@@ -128,7 +130,7 @@ class _Cluster:
             piece = reached[best[abs(errors[best]) <= tolerance]]
             self.free[reached] = True
             self.free[piece] = self.free[first] = False
-            if len(piece) <= 1.02 * size:
+            if len(piece) <= (1.2 if size >= SETTLED else 1) * size:
                 return piece, front
 
     def _put_together(self, pieces: list[Array]) -> list[Array]:
