@@ -140,3 +140,17 @@ def test_onsets_in_no_order_seldom_travel_however_they_scatter():
     rng = np.random.default_rng(0)
     trials = [(rng.uniform(0, 100, (20, 2)), 4 * rng.standard_t(3, 20)) for _ in range(300)]
     assert sum(travels(fit_front(*trial), *trial) for trial in trials) <= 3
+
+
+def test_a_wave_that_turns_a_corner_is_one_event_at_its_own_speed():
+    rng = np.random.default_rng(0)
+    angle, radius = rng.uniform(0, 5, 300), rng.uniform(90, 130, 300)
+    positions, frames = (
+        np.column_stack([np.cos(angle), np.sin(angle)]) * radius[:, None],
+        np.arange(900)[:, None],
+    )
+    since = frames % 300 - 40 - np.rint(angle * 110 / 6)
+    traces = 3 * (since >= 0) * np.exp(-abs(since) / 5) + rng.normal(0, 0.3, since.shape)
+    found = events_of(traces, positions)
+    assert [event.kind for event in found] == ["wave"] * 3 and min(len(event.cells) for event in found) > 280
+    assert found[0].speed == pytest.approx(6, rel=0.1) and np.linalg.norm(found[0].origin - (110, 0)) < 25

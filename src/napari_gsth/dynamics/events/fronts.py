@@ -5,6 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import fdtrc
 
+from ...compiled import entry
+
 Array = np.ndarray
 
 # A front travels if onsets in a random order would fit as well less often than this...
@@ -56,10 +58,8 @@ def spread(residuals: Array) -> float:
 def fit_front(places: Array, onsets: Array) -> Front:
     """The plane or, if it fits clearly better, the circle. Stray onsets carry little weight."""
     step = len(onsets) // FITTED_CELLS + 1
-    places, onsets = places[::step], onsets[::step].astype(float)
-    weights = np.ones(len(onsets))
-    for _ in range(3):
-        plane, weights = _linear(places, None, onsets, weights)
+    places, onsets = np.array(places[::step], float, order="C"), np.array(onsets[::step], float)
+    plane = _linear(places, None, onsets, np.ones(len(onsets)), 3)
     if len(onsets) < 3 * (places.shape[1] + 1):
         return plane
     circle = _circle(places, onsets, plane.scatter)
@@ -88,42 +88,93 @@ def _predictors(places: Array, centre: Array | None) -> Array:
     return np.sqrt(np.square(places - centre).sum(1, keepdims=True) + 1e-12)
 
 
-def _solve(columns: Array, values: Array, weights: Array) -> tuple[float, Array]:
-    """Weighted least squares: the intercept and the slopes, of which a constant column gets none."""
-    share = weights / weights.sum()
-    middle = share @ columns
-    weighted = (columns - middle).T * share
-    normal = weighted @ (columns - middle)
-    normal.flat[:: len(normal) + 1] += 1e-9 * normal.trace() + 1e-30
-    slopes = np.linalg.solve(normal, weighted @ values)
-    return float(share @ values - middle @ slopes), slopes
-
-
-def _linear(places: Array, centre: Array | None, onsets: Array, weights: Array) -> tuple[Front, Array]:
-    """One step of least squares, and Cauchy's weights for the next."""
+def _linear(places: Array, centre: Array | None, onsets: Array, weights: Array, steps: int = 1) -> Front:
     columns = _predictors(places, centre)
-    start, slowness = _solve(columns, onsets, weights)
-    residuals = onsets - start - columns @ slowness
-    scatter = spread(residuals)
-    return Front(start, slowness, centre, scatter), 1 / (1 + np.square(residuals / (2.4 * scatter)))
+    solution, scatter = _reweighted(columns, onsets, weights, steps)
+    return Front(solution[0], solution[1:], centre, scatter)
 
 
 def _circle(places: Array, onsets: Array, to_beat: float) -> Front:
     """Gauss-Newton steps of the centre, from the middle of the earliest cells, while it shows promise."""
-    centre = np.median(places[np.argsort(onsets)[: max(len(onsets) // 8, 3)]], axis=0)
+    earliest = np.sort(places[np.argsort(onsets)[: max(len(onsets) // 8, 3)]], axis=0)
+    centre = (earliest[len(earliest) // 2] + earliest[(len(earliest) - 1) // 2]) / 2
     weights, longest = np.ones(len(onsets)), np.ptp(places, axis=0).max() / 2
     for step in range(STEPS):
-        front, weights = _linear(places, centre, onsets, weights)
+        front = _linear(places, centre, onsets, weights)
         if step >= 2 and front.scatter > to_beat:
             break
         distance = _predictors(places, centre)
-        slopes = _solve(np.hstack([distance, (centre - places) / distance]), onsets, weights)[1]
+        columns = np.concatenate([distance, (centre - places) / distance], axis=1)
+        slopes = _reweighted(columns, onsets, weights.copy(), 1)[0][1:]
         move = slopes[1:] / max(slopes[0], 1e-9)
         length = np.sqrt(move @ move)
         if length <= 0.005 * longest:
             break
         centre = centre + move * min(1, longest / length)
     return front
+
+
+@entry
+def _reweighted(columns: Array, values: Array, weights: Array, steps: int) -> tuple[Array, float]:
+    """Iteratively reweighted least squares: the intercept and slopes, and the scatter about them.
+
+    Cauchy's weights are left in `weights`. A constant column gets no slope. Numpy spends far longer calling
+    than computing on such small arrays, and numba's own solver and median are slow to compile.
+    """
+    count, size = columns.shape[0], columns.shape[1] + 1
+    row, errors, solution, scatter = np.zeros(size + 1), np.zeros(count), np.zeros(size), 0.0
+    for _ in range(steps):
+        normal = np.zeros((size, size + 1))
+        for point in range(count):
+            row[0], row[size] = 1.0, values[point]
+            for one in range(1, size):
+                row[one] = columns[point, one - 1] - columns[0, one - 1]
+            for one in range(size):
+                for other in range(size + 1):
+                    normal[one, other] += weights[point] * row[one] * row[other]
+        ridge = 1e-30
+        for one in range(1, size):
+            ridge += 1e-9 * normal[one, one]
+        for pivot in range(size):  # Gauss-Jordan
+            normal[pivot, pivot] += ridge * (pivot > 0)
+            for one in range(size):
+                factor = (one != pivot) * normal[one, pivot] / normal[pivot, pivot]
+                for other in range(size + 1):
+                    normal[one, other] -= factor * normal[pivot, other]
+        solution[0] = normal[0, size] / normal[0, 0]
+        for one in range(1, size):
+            solution[one] = normal[one, size] / normal[one, one]
+            solution[0] -= solution[one] * columns[0, one - 1]
+        low, high = 0.0, 0.0
+        for point in range(count):
+            error = values[point] - solution[0]
+            for one in range(1, size):
+                error -= solution[one] * columns[point, one - 1]
+            errors[point] = abs(error)
+            high = max(high, errors[point])
+        for _ in range(16):  # the median, by bisection
+            middle, below = (low + high) / 2, 0
+            for point in range(count):
+                below += errors[point] <= middle
+            low, high = (low, middle) if below > count // 2 else (middle, high)
+        scatter = max(high / 0.6745, ROUNDING)
+        for point in range(count):
+            weights[point] = 1 / (1 + (errors[point] / (2.4 * scatter)) ** 2)
+    return solution, scatter
+
+
+def local_slowness(places: Array, onsets: Array, neighbours: Array) -> tuple[Array, float]:
+    """For a front of any shape: the gradient of the onsets about some cells, and the scatter that is left.
+
+    `neighbours` has a row of indices for each of those cells, padded with -1.
+    """
+    gradients, scatters, places, onsets = [], [], np.array(places, float, order="C"), np.array(onsets, float)
+    for around in neighbours:
+        around = around[around >= 0]
+        front = _linear(places[around], None, onsets[around], np.ones(len(around)), 2)
+        gradients.append(front.slowness)
+        scatters.append(front.scatter)
+    return np.array(gradients), float(np.median(scatters))
 
 
 def _loss(front: Front, places: Array, onsets: Array, scale: float) -> float:
