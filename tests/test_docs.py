@@ -63,6 +63,8 @@ def beside_the_samples(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("name", PUBLIC)
 def test_a_public_name_can_be_used_from_its_docstring(name, result, gratings, beside_the_samples):
+    if name == "learn_cells" and not HAS_TORCH:
+        pytest.skip("needs the extra learn")
     thing = PUBLIC[name]
     text = inspect.cleandoc(thing.__doc__ or "")
     sections = dict(re.findall(r"^(\w+)\n-+\n(.*?)(?=^\w+\n-+\n|\Z)", text, re.DOTALL | re.MULTILINE))

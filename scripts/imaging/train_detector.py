@@ -1,19 +1,21 @@
-"""Train the cell detector on simulated fields, and write its weights into the package. Needs PyTorch.
+"""Train the cell detector on simulated fields, and write its weights into the package. Needs `learn`.
 
-python scripts/imaging/train_detector.py [--fields 4000] [--steps 6000] [--examples FILE.npz]
+python scripts/imaging/train_detector.py [--fields 6000] [--steps 10000] [--examples FILE.npz]
 """
 
 import argparse
 from pathlib import Path
 
 import numpy as np
+import torch
 from fields import Field
 
 from napari_gsth.imaging.segmentation.network import CONTEXT_LAYERS, DILATIONS, RAYS, WEIGHTS
+from napari_gsth.imaging.segmentation.teaching import SIDE, targets, turned
 from napari_gsth.imaging.segmentation.views import RADIUS, plane_images, view
 from napari_gsth.imaging.summary import summarize
+from napari_gsth.learn.segmenter import Detector
 
-SIDE = 80
 CHANNELS = 32
 BATCH = 8
 # Cells within the first factor of the standard radius are to be found, and those past the second are not.
@@ -30,84 +32,46 @@ def example(seed: int) -> tuple[np.ndarray, np.ndarray]:
         size = rng.uniform(1.8, 3.5) ** (rng.choice([-1, 1]) if spacing > 0.9 else 1)
     field = Field(rng, int(SIDE * spacing) + 2, RADIUS * spacing * size)
     seen = view(plane_images(summarize(field.movie))[0], spacing)[:SIDE, :SIDE]
-    wanted = np.zeros((SIDE // 2, SIDE // 2, 4 + RAYS))
-    wanted[..., 1] = 1
-    if len(field.cells.radii):
-        radii = field.cells.radii / spacing
-        places = 2 * np.moveaxis(np.indices(wanted.shape[:2]), 0, -1) + 0.5
-        ways = field.cells.centres / spacing - places[:, :, None]
-        distances = np.hypot(ways[..., 0], ways[..., 1])
-        nearest, distance = distances.argmin(axis=2), distances.min(axis=2)
-        odd = np.abs(np.log(radii / RADIUS))[nearest]
-        wanted[..., 0] = (3 - distance).clip(0, 1) * (odd < np.log(FOUND))
-        wanted[..., 1] = (odd < np.log(FOUND)) | (odd > np.log(REFUSED)) | (distance > 4)
-        wanted[..., 2:4] = np.take_along_axis(ways, nearest[..., None, None], 2)[:, :, 0] / RADIUS
-        rays = field.cells.outline(2 * np.pi * np.arange(RAYS) / RAYS)
-        wanted[..., 4:] = np.log(rays / spacing / RADIUS)[nearest]
+    rays = field.cells.outline(2 * np.pi * np.arange(RAYS) / RAYS)
+    wanted = targets((SIDE, SIDE), field.cells.centres / spacing, rays / spacing)
+    odd, distance = np.exp(np.abs(wanted[..., 4:].mean(axis=2))), RADIUS * np.hypot(*wanted[..., 2:4].T).T
+    wanted[..., 0] *= odd < FOUND
+    wanted[..., 1] = (odd < FOUND) | (odd > REFUSED) | (distance > 4)
     return seen.astype(np.float16), wanted.astype(np.float16)
 
 
-def turned(seen: np.ndarray, wanted: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
-    """A batch under one of the square's eight symmetries, the ways and rays with it."""
-    ray = np.arange(RAYS)
-    for _ in range(rng.integers(4)):
-        seen, wanted = (np.flip(each, 1).swapaxes(1, 2) for each in (seen, wanted))
-        wanted = wanted[..., np.r_[0, 1, 3, 2, 4 + (ray - RAYS // 4) % RAYS]] * np.r_[
-            1, 1, 1, -1, [1] * RAYS
-        ].astype("f4")
-    if rng.integers(2):
-        seen, wanted = (each.swapaxes(1, 2) for each in (seen, wanted))
-        wanted = wanted[..., np.r_[0, 1, 3, 2, 4 + (RAYS // 4 - ray) % RAYS]]
-    return seen, wanted
+def untrained(rng: np.random.Generator) -> dict[str, np.ndarray]:
+    """Kernels are rows x columns x inputs x outputs."""
+    shapes = [(4, 4, 5, CHANNELS), *[(3, 3, CHANNELS, CHANNELS)] * len(DILATIONS), (1, 1, CHANNELS, 3 + RAYS)]
+    weights = {f"context{layer}": np.zeros((CHANNELS, CHANNELS)) for layer in CONTEXT_LAYERS}
+    for layer, shape in enumerate(shapes):
+        kernel, bias = (rng.uniform(-1, 1, size) / np.sqrt(np.prod(shape[:3])) for size in (shape, shape[3]))
+        weights |= {f"kernel{layer}": kernel, f"bias{layer}": bias}
+    kernel *= 0.1
+    bias[0] = -3  # few places are centres
+    return weights
 
 
 def train(seen: np.ndarray, wanted: np.ndarray, steps: int) -> dict[str, np.ndarray]:
-    """The weights as `network.predict` reads them: rows x columns x inputs x outputs."""
-    import torch
-    from torch import nn
-    from torch.nn import functional
-
-    torch.manual_seed(0)
-    rng = np.random.default_rng(0)
-    hidden = [nn.Conv2d(CHANNELS, CHANNELS, 3, padding=gap, dilation=gap) for gap in DILATIONS]
-    layers = nn.ModuleList([nn.Conv2d(5, CHANNELS, 4, 2, 1), *hidden, nn.Conv2d(CHANNELS, 3 + RAYS, 1)])
-    contexts = {n: nn.Parameter(torch.zeros(CHANNELS, CHANNELS)) for n in CONTEXT_LAYERS}
-    parameters = [*layers.parameters(), *contexts.values()]
-    layers.to(memory_format=torch.channels_last)
-    layers[-1].weight.data *= 0.1
-    layers[-1].bias.data[0] = -3
-    optimiser = torch.optim.AdamW(parameters, betas=(0.9, 0.98), weight_decay=0.05)
+    rng, losses = np.random.default_rng(0), []
+    detector = Detector(untrained(rng), DILATIONS)
+    optimiser = torch.optim.AdamW(detector.parameters(), betas=(0.9, 0.98), weight_decay=0.05)
     schedule = torch.optim.lr_scheduler.OneCycleLR(
         optimiser, 6e-3, steps, pct_start=0.08, cycle_momentum=False
     )
-    losses = []
     for step in range(1, steps + 1):
         chosen = rng.integers(len(seen), size=BATCH)
-        batch = turned(seen[chosen].astype("f4"), wanted[chosen].astype("f4"), rng)
-        values, truth = (torch.from_numpy(np.ascontiguousarray(each)).permute(0, 3, 1, 2) for each in batch)
         with torch.autocast("cpu", torch.bfloat16):
-            values = layers[0](values).relu()
-            for n, layer in enumerate(hidden, 1):
-                values = values + layer(values).relu()
-                if n in contexts:
-                    values = values + (values.mean((2, 3)) @ contexts[n].T)[..., None, None]
-            values = layers[-1](values)
-        values = values.float()
-        doubt = functional.binary_cross_entropy_with_logits(values[:, 0], truth[:, 0], truth[:, 1])
-        errors = (values[:, 1:] - truth[:, 2:]).abs()
-        misfit = (truth[:, 0] * (errors[:, :2].mean(1) + 2 * errors[:, 2:].mean(1))).mean()
+            loss = detector.loss(turned(seen[chosen], wanted[chosen], rng))
         optimiser.zero_grad()
-        (doubt + 2 * misfit).backward()
-        nn.utils.clip_grad_norm_(parameters, 0.5)
+        loss.backward()
+        torch.nn.utils.clip_grad_norm_(detector.parameters(), 0.5)
         optimiser.step()
         schedule.step()
-        losses.append((doubt.item(), misfit.item()))
+        losses.append(loss.item())
         if step % 500 == 0:
-            print(step, np.mean(losses[-500:], axis=0).round(4), flush=True)
-    weights = {f"kernel{n}": layer.weight.permute(2, 3, 1, 0) for n, layer in enumerate(layers)}
-    weights |= {f"bias{n}": layer.bias for n, layer in enumerate(layers)}
-    weights |= {f"context{n}": matrix for n, matrix in contexts.items()}
-    return {name: values.detach().numpy().astype(np.float16, order="C") for name, values in weights.items()}
+            print(f"step {step}: loss {np.mean(losses[-500:]):.4f}", flush=True)
+    return {name: values.astype(np.float16) for name, values in detector.to_arrays().items()}
 
 
 if __name__ == "__main__":

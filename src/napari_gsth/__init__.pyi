@@ -14,6 +14,7 @@ from .dynamics.states import find_states as find_states
 from .errors import InputError as InputError
 from .imaging.motion import estimate_motion as estimate_motion
 from .imaging.segmentation import segment_cells as segment_cells
+from .imaging.segmentation.teaching import learn_cells as learn_cells
 from .imaging.traces import extract_traces as extract_traces
 from .io.movies.movie import open_movie as open_movie
 from .io.results.folder import load_result as load_result

@@ -193,6 +193,25 @@ def compare(
 
 
 @app.command()
+def learn(
+    result: Annotated[Path, typer.Argument(metavar="RESULT", help="A result whose cells you corrected.")],
+    out: Annotated[Path, typer.Option("--out", "-o", help="The model to write, an .npz file.")],
+    box: Annotated[
+        tuple[int, int, int, int] | None,
+        typer.Option(metavar="TOP LEFT BOTTOM RIGHT", help="The part that you corrected, in pixels."),
+    ] = None,
+) -> None:
+    """Learn from your cells, so that other movies are segmented the same way."""
+    from .io.results.folder import load_result
+    from .pipeline import Pipeline
+    from .pipeline.teaching import learn_from_cells
+
+    with _progress_bar():
+        learn_from_cells(Pipeline.resume(load_result(result)), out, box)
+    print(f"Find cells with it by adding: --set cells.model={out}")
+
+
+@app.command()
 def demo(
     out: Annotated[Path, typer.Option("--out", "-o", help="The folder to write.")] = Path("gsth-demo"),
 ) -> None:

@@ -162,7 +162,7 @@ class Pipeline(sources.Request):
             "shifts": settings.motion.model_dump(exclude={"correct"}),
             "motion": settings.motion,
             "images": None,
-            "cells": (settings.cells, stamp(settings.cells.labels))
+            "cells": (settings.cells, stamp(settings.cells.labels), stamp(settings.cells.model))
             if self.outlines is None
             else (stamp(self.outlines.labels), self.outlines.kind, settings.cells.method == "regions"),
             "traces": settings.traces,

@@ -61,7 +61,12 @@ def _extraction(result: Result) -> list[str]:
         how, least = f"Cellpose (model {settings.cells.cellpose_model})", settings.cells.min_confidence
         if segmenter != "cellpose":
             learned = "segmenter" in summary.chosen  # format 1 had a detector of shapes, and did not name it
-            how = f"{NETWORK}, at a confidence of {least:g} or more" if learned else "the built-in detector"
+            taught = " and on cells outlined by the user" if settings.cells.model else ""
+            how = (
+                f"{NETWORK}{taught}, at a confidence of {least:g} or more"
+                if learned
+                else "the built-in detector"
+            )
         found = f"Cells about {width:.3g} pixels wide were segmented by {how}"
     found += ", and kept with any corrections made by hand." if summary.own_outlines else "."
     return [*_motion(result), found, *_traces(result, count)]

@@ -35,6 +35,9 @@ class CellSettings(Section):
     min_confidence: float = setting(
         0.7, "Least confidence", "Lower it to find more cells, and more that are none.", ge=0.1, lt=1
     )
+    model: Path | None = setting(
+        None, "Model of my cells", "A file from Learn from my cells, to find cells with.", advanced=True
+    )
     labels: Path | None = setting(
         None,
         "Cells from a file",

@@ -23,7 +23,7 @@ def cells_or_regions(summary: Summary, settings: CellSettings) -> Segmentation:
     whole = len(cells.confidence) <= FEW_CELLS and (cells.diameter_px or 0) > WIDE_PX
     likely = cells.confidence[cells.confidence > LIKELY]
     resolved = np.sum(likely > SURE) > SURE_SHARE * len(likely) and not whole
-    if resolved or not summary.changes:
+    if resolved or settings.model or not summary.changes:
         return cells
     regions = tile_tissue(summary, settings)
     note = (

@@ -1,6 +1,7 @@
 """The built-in segmenter: cells from the anatomy and activity in a movie's summary images."""
 
 from collections.abc import Callable
+from functools import partial
 from itertools import pairwise, product
 
 import numpy as np
@@ -12,7 +13,7 @@ from ...progress import parallel_map
 from ...settings.imaging import CellSettings
 from ..labels import Segmentation, typical_diameter
 from ..summary import Summary
-from .network import predict, predict_twice
+from .network import Weights, predict, predict_twice, read_model
 from .outlines import OUTLINE, paint
 from .stitching import stitch_planes
 from .views import RADIUS, plane_images, view
@@ -30,12 +31,15 @@ FEW_CELLS = 10
 
 def built_in_cells(summary: Summary, settings: CellSettings) -> Segmentation:
     """Find and outline cells, plane by plane, and join the planes of a volume."""
-    planes = plane_images(summary)
-    radius = max(settings.diameter_px / 2 if settings.diameter_px else _typical_radius(planes), RADII[0])
+    planes, weights = plane_images(summary), read_model(settings.model)
+    given = settings.diameter_px / 2 if settings.diameter_px else float(weights.get("radius", 0))
+    radius = max(given or _typical_radius(planes, weights), RADII[0])
 
     def search(task: tuple[int, slice, slice]) -> np.ndarray:
         plane, rows, columns = task
-        cells = _outlines(planes[plane, :, rows, columns], radius, settings.min_confidence, predict_twice)
+        cells = _outlines(
+            planes[plane, :, rows, columns], radius, settings.min_confidence, partial(predict_twice, weights)
+        )
         cells["plane"] = plane
         cells["centre"] += rows.start, columns.start
         # Near the line where a tile was cut, its neighbour sees better.
@@ -77,7 +81,7 @@ def _distinct(cells: np.ndarray, radius: float) -> np.ndarray:
     return np.delete(cells, KDTree(places).query_pairs(SAME_CELL, output_type="ndarray")[:, 1])
 
 
-def _typical_radius(planes: np.ndarray) -> float:
+def _typical_radius(planes: np.ndarray, weights: Weights) -> float:
     """The radius at which likely cells cover most of the picture, where it has most detail."""
     detail = np.abs(np.diff(planes[:, [0, 2]], axis=-1, prepend=planes[:, [0, 2], :, :1]))
     detail = (detail / (detail.sum(axis=(0, 2, 3), keepdims=True) + 1e-30)).sum(axis=1)
@@ -87,13 +91,16 @@ def _typical_radius(planes: np.ndarray) -> float:
     def cover(radius: float) -> tuple[float, float]:
         window = _busiest_window(detail, round(WINDOW_RADII * radius))
         cells = np.concatenate(
-            [_outlines(planes[plane][:, *window], radius, 0.5, predict) for plane in busiest]
+            [
+                _outlines(planes[plane][:, *window], radius, 0.5, partial(predict, weights))
+                for plane in busiest
+            ]
         )
-        radii, weights = cells["rays"].mean(axis=1), (cells["confidence"] - 0.5) ** 2
-        if not weights.any():
+        radii, votes = cells["rays"].mean(axis=1), (cells["confidence"] - 0.5) ** 2
+        if not votes.any():
             return 0.0, radius
-        share = weights @ radii**2 / detail[window].size / (1 + FEW_CELLS / len(cells))
-        return share, np.average(radii, weights=weights)
+        share = votes @ radii**2 / detail[window].size / (1 + FEW_CELLS / len(cells))
+        return share, np.average(radii, weights=votes)
 
     radii = RADII[: 1 + np.sum(min(planes.shape[2:]) / 3 > RADII[1:])]
     return max(parallel_map(cover, radii.tolist(), "Measuring cell size"))[1]

@@ -1,6 +1,7 @@
 """The segmenters, and the way in to them."""
 
 from collections.abc import Callable
+from os import PathLike
 from typing import Any
 
 import numpy as np
@@ -26,7 +27,9 @@ SEGMENTERS: dict[str, Callable[[Summary, CellSettings], Segmentation]] = {
 """One for each choice of `CellSettings.method`."""
 
 
-def segment_cells(movie: Frames, *, diameter_px: float | None = None) -> np.ndarray:
+def segment_cells(
+    movie: Frames, *, diameter_px: float | None = None, model: str | PathLike[str] | None = None
+) -> np.ndarray:
     """Find the cell bodies in a movie, by their shape and their activity.
 
     Parameters
@@ -35,6 +38,8 @@ def segment_cells(movie: Frames, *, diameter_px: float | None = None) -> np.ndar
         A T[Z]YX array of any length, in memory or not. Give a single image as `image[None]`.
     diameter_px
         The cells' typical width. It is estimated where not given.
+    model
+        A file that `learn_cells` wrote, in place of the built-in weights.
 
     Returns
     -------
@@ -49,7 +54,7 @@ def segment_cells(movie: Frames, *, diameter_px: float | None = None) -> np.ndar
     (10, 10)
     """
     summary = summarize(movie, estimate_motion(movie))
-    return find_nodes(summary, method="cells", diameter_px=diameter_px).labels
+    return find_nodes(summary, method="cells", diameter_px=diameter_px, model=model).labels
 
 
 def find_nodes(summary: Summary, **options: Any) -> Segmentation:
