@@ -73,6 +73,14 @@ def test_a_phase_that_turns_both_ways_is_judged_too():
     assert cause(TISSUE.data * (1 + bump), phase=phase) is None
 
 
+def test_a_large_volume_is_judged_in_its_busiest_planes(monkeypatch):
+    monkeypatch.setattr("napari_gsth.loops.artefacts.in_pixels.MODELLED_PIXELS", 2 * 40 * 48)
+    volume = simulate_movie("spikes", frames=240, shape=(6, 40, 48), period_frames=80)
+    assert cause(volume.data * (1 + 0.2 * SWING[:, None]), volume.labels) == "brightness"
+    firing = np.stack([own_rhythm(plane, PHASE) for plane in volume.labels], axis=1)
+    assert cause(volume.data * (1 + firing), volume.labels) is None
+
+
 def test_pixels_that_are_often_out_of_view_do_not_hide_a_lamp():
     movie = TISSUE.data * (1 + 0.2 * SWING)
     movie[::3, :14] = np.nan

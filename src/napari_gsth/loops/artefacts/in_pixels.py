@@ -5,6 +5,7 @@ from typing import Literal
 import numpy as np
 
 from ...imaging.frames import chunks
+from ...imaging.labels import cell_pixels
 from ...imaging.motion.registration import DETAIL_REACH
 from ...imaging.pixels import box_mean
 from ...progress import track
@@ -15,6 +16,8 @@ from .swing import DOING, Footage, measure_swing
 # So many pixels of the movie are read (1,000 frames of 512 x 512), or until the phase has turned so often.
 MOST_PIXELS = 2**28
 FEWEST_TURNS = 4
+# The model takes some 300 bytes a pixel, so in a large volume it is fitted to a few planes.
+MODELLED_PIXELS = 2**21
 
 # An interleaved frame clearly shares its detail, and how it differs from the mean, with the frame one lap
 # later. It shares less than this part of either with the next frame.
@@ -44,7 +47,11 @@ def cause_in_pixels(
         return "planes"
     enough = np.searchsorted(np.maximum.accumulate(np.abs(turns - turns[0])), FEWEST_TURNS)
     read = slice(max(MOST_PIXELS // footage.mean.size, enough))
-    return Optics(footage, measure_swing(footage, frames[read], multiple * phase[read]), spreads).cause(cells)
+    part = footage.around(cells, MODELLED_PIXELS)
+    if part is not footage:
+        numbers, kept = cell_pixels(footage.labels)[0], cell_pixels(part.labels)[0]
+        cells, spreads = np.intersect1d(cells, kept), spreads[np.isin(numbers, kept)]
+    return Optics(part, measure_swing(part, frames[read], multiple * phase[read]), spreads).cause(cells)
 
 
 def _is_interleaved(footage: Footage, first: int, lap: int) -> bool:

@@ -1,6 +1,7 @@
 """What a loop is made of in a movie: how each pixel swings with its phase."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from types import EllipsisType
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from ...progress import checkpoint, parallel_map
 
 # The swing is measured in this many parts of the recording. How they differ shows what is chance.
 PARTS = 8
-# A pixel that was out of view in more than this share of the frames is left out.
+# A pixel that was out of view in more than this share of the frames is left out, unless most were.
 MOST_MISSING = 0.05
 
 DOING = "Looking for artefacts"
@@ -25,6 +26,8 @@ class Footage:
     labels: np.ndarray
     mean: np.ndarray
     regions: bool
+    planes: np.ndarray | EllipsisType = ...
+    """Those of the movie that `labels` and `mean` hold."""
 
     @classmethod
     def of(
@@ -33,9 +36,18 @@ class Footage:
         shape = volume_shape(movie)
         return cls(movie, motion, labels.reshape(shape), mean.reshape(shape), regions)
 
+    def around(self, cells: np.ndarray, most_pixels: int) -> "Footage":
+        """Only as many planes as have so many pixels, and at least one: those with most of these cells."""
+        count = max(most_pixels // self.mean[0].size, 1)
+        if count >= len(self.mean):
+            return self
+        planes = np.sort(np.argsort(-np.isin(self.labels, cells).sum(axis=(1, 2)))[:count])
+        return replace(self, labels=self.labels[planes], mean=self.mean[planes], planes=planes)
+
     def changes(self, frames: slice) -> tuple[np.ndarray, np.ndarray]:
         """The steady frames less the mean image, and a mask of the missing pixels, whose change is zero."""
-        change = np.subtract(read_steady(self.movie, self.motion, frames), self.mean, dtype=np.float32)
+        volumes = read_steady(self.movie, self.motion, frames)[:, self.planes]
+        change = np.subtract(volumes, self.mean, dtype=np.float32)
         missing = ~np.isfinite(change)
         change[missing] = 0
         return change, missing
@@ -79,4 +91,4 @@ def measure_swing(footage: Footage, frames: np.ndarray, phase: np.ndarray) -> Sw
     for part, rows in zip(parts, split, strict=True):
         part -= complex(*weights[rows, :2].sum(axis=0)) * drift
     mean = (footage.mean - footage.mean.mean() + drift).astype(np.float32)
-    return Swing(parts, mean, missing <= MOST_MISSING * len(frames))
+    return Swing(parts, mean, missing <= max(MOST_MISSING * len(frames), np.median(missing)))
