@@ -18,8 +18,9 @@ FAINT, CLEAR = 3.0, 4.0
 # Deconvolved traces have no noise to measure. No cell is taken to be cleaner than this.
 BEST_HEIGHT = 40.0
 SCALES = (1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 96, 128)
-# A shorter scale times a rise better, and is taken if it shows transients nearly as well as the best.
-NEARLY = 0.7
+# A shorter scale times a rise better, and is taken if it shows transients nearly as well as the best, or
+# amply: so far above FAINT.
+NEARLY, AMPLE = 0.7, 15.0
 SAMPLED_CELLS, SAMPLED_FRAMES = 64, 1000
 BLOCK_VALUES = 2_000_000
 # Traces that stand up from a floor have skewed levels, and those that rise faster than they fall, rises.
@@ -204,7 +205,9 @@ def _time_scale(sample: Array, stretches: Stretches, recurs: bool) -> tuple[int,
             continue  # what stands out here was light at a shorter scale
         rises = without(light, rises)
         contrast[index] = np.maximum(_top(rises) / noise_of(sample, level, rises, scale) - FAINT, 0).mean(1)
-    plain, on_floor = (scales[first] for first in (contrast >= NEARLY * contrast.max(0)).argmax(0))
+    plain, on_floor = (
+        scales[first] for first in (contrast >= np.minimum(NEARLY * contrast.max(0), AMPLE)).argmax(0)
+    )
     skewness = [
         skewness_of(without(shared_light(lines), lines)) for lines in haar(sample, stretches, on_floor)
     ]

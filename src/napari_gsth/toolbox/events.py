@@ -19,6 +19,8 @@ from .transients import counted, rates
 
 PLURALS = {"wave": "waves", "patch": "patches", "burst": "bursts"}
 LISTED = 10
+# Rayleigh's statistic for p = 0.01, at either of two harmonics.
+RAYLEIGH = 5.3
 
 
 def run(material: Material, settings: EventSettings) -> Findings:
@@ -56,12 +58,16 @@ def run(material: Material, settings: EventSettings) -> Findings:
         "wave_speed_px_per_frame": table["speed"].median(),
     }
     turns = any(one.centres for one in material.loops)
+    # A loop says more than its laps do, unless they travel in a way that it does not tell.
+    are_laps = _are_laps(events, material)
+    is_news = events and not turns and (not are_laps or scores["wave_count"] > len(events) / 2)
+    strength = 1e-3 if are_laps else _variance_share(material, inside)
     words = sentence(table, cells, material.nodes, test["share_of_transients"], turns)
     return Findings(
         cell_columns={"events": joined},
         tables={"events": table, "event_cells": members, "event_test": pd.DataFrame([test])},
         scores={name: float(score) for name, score in scores.items() if np.isfinite(score)},
-        statements=(Statement(words, _variance_share(material, inside)),) if events and not turns else (),
+        statements=(Statement(words, strength),) if is_news else (),
     )
 
 
@@ -128,23 +134,28 @@ def sentence(events: pd.DataFrame, cells: int, nodes: str, share_of_transients: 
     travels = events["kind"] == "wave"
     waves, still = events[travels], events[~travels]
     if waves["n_cells"].sum() <= still["n_cells"].sum():
-        size = f"{'about ' if len(events) > 1 else ''}{events['n_cells'].median():.0f} of the {cells}"
-        text = f"{nodes} fired together in {_counts(events)}, of {size}"
+        typical = "typically " if len(events) > 1 else ""
+        size = f"{typical}{events['n_cells'].median():.0f} of the {cells} at once"
+        text = f"{nodes} fired together in {_counts(events)}, {size}"
     else:
         text = (
             f"a turning wave was followed in {len(waves)} parts" if turns else _of_waves(waves, cells, nodes)
         )
-        text += f", beside {_counts(still)}" if len(still) else ""
+        text += f", beside {counted(len(still), 'other event', 'other events')}" if len(still) else ""
     if share_of_transients < 0.5:
         text += f"; {min(1 - share_of_transients, 0.99):.0%} of the transients are part of no event"
     return f"{text[0].upper()}{text[1:]}."
 
 
 def _counts(events: pd.DataFrame) -> str:
-    *others, last = (
-        counted(count, kind, PLURALS[kind]) for kind, count in events["kind"].value_counts().items()
-    )
-    return f"{', '.join(others)} and {last}" if others else last
+    """A kind is named if most events are of it. The line between patch and burst is not sharp."""
+    kinds = events["kind"].value_counts()
+    kind, count = kinds.index[0], kinds.iloc[0]
+    if count < 0.75 * len(events):
+        waves = kinds.get("wave", 0)
+        return f"{len(events):,} events" + (f" ({waves:,} travelled)" if waves >= len(events) / 4 else "")
+    others = f" and {counted(len(events) - count, 'other event', 'other events')}" if len(kinds) > 1 else ""
+    return counted(count, kind, PLURALS[kind]) + others
 
 
 def _of_waves(waves: pd.DataFrame, cells: int, nodes: str) -> str:
@@ -231,7 +242,7 @@ def _member_table(events: list[Event], material: Material) -> pd.DataFrame:
 
 
 def _variance_share(material: Material, inside: np.ndarray) -> float:
-    """The share of the cells' variance that events account for, beyond what significant loops do.
+    """The share of the cells' variance that events account for.
 
     A cell's signal is what carries over from frame to frame. Events have of it their share of the
     transients' energy.
@@ -243,8 +254,17 @@ def _variance_share(material: Material, inside: np.ndarray) -> float:
     )
     lines = lines_of(material.signals, cells)
     signal = (lines[:, 1:] * lines[:, :-1]).mean(1) / np.square(lines).mean(1).clip(1e-12)
-    looped = [(one.cells.strength**2 * one.cells.member)[cells] for one in material.loops if one.significant]
-    return max(float(np.mean((signal * own / total.clip(1e-12) - sum(looped)).clip(0))), 1e-3)
+    return max(float(np.mean(signal * own / total.clip(1e-12))), 1e-3)
+
+
+def _are_laps(events: list[Event], material: Material) -> bool:
+    """Whether the events come at one or two phases of a significant loop, which then says more."""
+    rows = [int(np.median(event.rows)) for event in events]
+    for one in material.loops:
+        sums = np.nansum(np.exp(1j * np.outer([1, 2], one.loop.phase[rows])), axis=1)
+        if one.significant and abs(sums).max() ** 2 > max(RAYLEIGH * len(rows), len(rows) ** 2 / 9):
+            return True
+    return False
 
 
 def worded(events: pd.DataFrame, result: Result) -> pd.DataFrame:

@@ -122,8 +122,8 @@ def _when_nothing_is_shared(material: Material, any_active: bool) -> tuple[State
         )
     elif material.earlier.tables["event_test"]["faint_clusters"].any():
         words = (
-            f"{nodes.capitalize()} fire on their own. They brighten together only faintly, "
-            "as the neuropil round them would make them."
+            f"{nodes.capitalize()} fire on their own: what they share cannot be told from a background, "
+            "such as neuropil."
         )
     elif not any_active:
         words = f"None of the {nodes} has a transient that stands out from its noise."

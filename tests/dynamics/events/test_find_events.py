@@ -154,3 +154,12 @@ def test_a_wave_that_turns_a_corner_is_one_event_at_its_own_speed():
     found = events_of(traces, positions)
     assert [event.kind for event in found] == ["wave"] * 3 and min(len(event.cells) for event in found) > 280
     assert found[0].speed == pytest.approx(6, rel=0.1) and np.linalg.norm(found[0].origin - (110, 0)) < 25
+
+
+def test_patches_that_touch_and_start_in_turn_are_not_one_wave():
+    rng = np.random.default_rng(0)
+    positions, frames = rng.uniform(0, 1, (90, 2)) * (300, 100), np.arange(600)[:, None]
+    since = frames % 150 - 40 - 2 * (positions[:, 0] // 100)
+    traces = (since >= 0) * np.exp(-abs(since) / 5) * rng.gamma(6, 0.5, (4, 90)).repeat(150, axis=0)
+    found = events_of(traces + rng.normal(0, 0.2, traces.shape), positions)
+    assert [event.kind for event in found] == ["patch"] * 12

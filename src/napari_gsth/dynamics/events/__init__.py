@@ -10,7 +10,7 @@ from ...loops.laps import Stretches
 from ...progress import track
 from ..transients import CLEAR, Transients, evenly
 from . import chance
-from .measuring import Event, measure
+from .measuring import Event, measure, without_chains
 from .neighbourhood import MOST_NEIGHBOURS, Onsets, coincidence_window, neighbour_table
 from .pool import Pool
 from .splitting import split
@@ -71,6 +71,7 @@ def find_events(
     heights = np.array([np.median(pool.height[members]) for members, _ in found])
     least = _least_height(heights, transients)
     events = [event for (_, event), height in zip(found, heights, strict=True) if height >= least]
+    events = without_chains(events, pool)
     return Events(sorted(events, key=lambda event: event.rows[0]), window, len(found) - len(events))
 
 
@@ -136,10 +137,14 @@ def _with_bursts(pool: Pool, seed: int, found: list[Found], rate: float) -> list
         members = np.concatenate([members, *(kept[number][0] for number in held)])
         members = members[np.argsort(-pool.height[members], kind="stable")]
         members = pool.in_order(members[np.unique(pool.cell[members], return_index=True)[1]])
-        if len(members) >= FEWEST_CELLS and (not held or np.median(pool.height[members]) >= CLEAR):
+        if len(members) < FEWEST_CELLS:
+            continue
+        # Patches give way neither to a faint burst, nor to a wave that is only their order.
+        event = measure(pool, members, "burst")
+        if not held or (event.kind == "burst" and np.median(pool.height[members]) >= CLEAR):
             for number in held:
                 del kept[number]
-            kept[-1 - first] = members, measure(pool, members, "burst")
+            kept[-1 - first] = members, event
     return list(kept.values())
 
 
@@ -148,7 +153,9 @@ def _huddle(pool: Pool, members: Array) -> float:
     cells = np.unique(pool.cell[members])
     around = pool.onsets.neighbours[cells]
     share = len(cells) / len(pool.onsets.neighbours)
-    return (np.isin(around, cells).sum() / max((around >= 0).sum(), 1) - share) / max(1 - share, 0.1)
+    if share > 0.5:  # most of the tissue is no patch of it
+        return 0.0
+    return (np.isin(around, cells).sum() / max((around >= 0).sum(), 1) - share) / (1 - share)
 
 
 def _odds(pool: Pool, which: Array) -> Array:

@@ -19,6 +19,8 @@ DIRECTED = 0.6
 NARROW = 2.0
 # A bent wave is measured about so many of its cells.
 GRADIENTS = 40
+# In cells, and in windows.
+SMALL, BRIEF = 2 * MOST_NEIGHBOURS, 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,6 +61,18 @@ def measure(pool: Pool, members: Array, still: Kind) -> Event:
     )
 
 
+def without_chains(events: list[Event], pool: Pool) -> list[Event]:
+    """Where waves are rare, a small, brief wave is likelier to be a few of them side by side."""
+    if pool.places is None or sum(event.kind == "wave" for event in events) >= len(events) / 4:
+        return events
+    return [
+        Event("patch", one.transients, one.cells, one.rows, pool.places[one.cells].mean(0))
+        if one.kind == "wave" and len(one.cells) < SMALL and np.ptp(one.rows) <= BRIEF * pool.window
+        else one
+        for one in events
+    ]
+
+
 def _holds_nearby(pool: Pool, front: Front, members: Array, places: Array) -> bool:
     """Whether a broad front also holds for all transients in and beside its cells while it passes.
 
@@ -76,7 +90,7 @@ def _holds_nearby(pool: Pool, front: Front, members: Array, places: Array) -> bo
 def _bent(pool: Pool, members: Array, where: Array, front: Front) -> Event | None:
     """A wave that no plane or circle fits, as a spiral's turn, measured by its onsets' gradients."""
     cells, onsets = pool.cell[members], pool.instant[members]
-    if len(members) < 2 * MOST_NEIGHBOURS or front.scatter < NARROW:
+    if len(members) < SMALL or front.scatter < NARROW:
         return None
     around = pool.onsets.neighbours[cells[evenly(len(cells), GRADIENTS)]]
     order = np.argsort(cells)

@@ -67,7 +67,7 @@ def coincidence_window(onsets: Onsets, scale: int, frames: int) -> int:
     )
     expected = len(asked) * rate * np.where(np.arange(longest + 1) > 0, 2, 1)
     excess = np.cumsum(np.bincount(lags, minlength=longest + 1) - expected)
-    shortest = max(3 * scale // 4, 2)
+    shortest = max(3 * scale // 4, min(scale, 2))
     if excess.max() <= 5 * np.sqrt(expected[: excess.argmax() + 1].sum() + 1):
-        return max(scale, shortest)
+        return max(scale, 2)
     return max(int(np.argmax(excess >= HELD * excess.max())), shortest)

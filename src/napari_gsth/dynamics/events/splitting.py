@@ -8,6 +8,7 @@ again by the elder rule: a piece with no birth of its own carries on the one tha
 from collections.abc import Callable
 
 import numpy as np
+from scipy.spatial import KDTree
 
 from ...progress import checkpoint
 from .fronts import Front, fit_front, spread
@@ -27,6 +28,8 @@ SHARED = 0.3
 MISFIT = 0.15
 # By chance, at most this share of the cells would fire within a front's width.
 SHARP = 0.35
+# Patches that touch are told apart if they are few, and nearest cells are in the same one (Cohen's kappa).
+MOST_STEPS, TOGETHER = 8, 0.4
 
 
 def split(
@@ -42,6 +45,8 @@ def split(
     where = np.zeros((len(cell), 1)) if places is None else places[cell]
     front = fit_front(where, time)
     errors = (time - front.onsets(where)) / front.scatter
+    if places is not None and (steps := _steps(where, time, errors * front.scatter)):
+        return [members[step[np.unique(cell[step], return_index=True)[1]]] for step in steps]
     cells, earliest = np.unique(cell, return_index=True)
     rate = len(cell) / len(cells) / (np.ptp(time) + 1)
     whole = _one_a_cell(cell, errors) if _is_sharp(front, rate) else earliest
@@ -55,6 +60,27 @@ def split(
     if sum(map(len, events)) < len(members) / 2:
         return [members[whole]]
     return [members[event] for event in cluster.with_strays(cluster.rejoined(events))]
+
+
+def _steps(places: Array, time: Array, errors: Array) -> list[Array]:
+    """Patches that touch and start one after another, if the onsets are a few such steps and no slope."""
+    # Whole frames alone leave a mean error of a quarter.
+    if len(time) > SETTLED or np.mean(abs(errors).clip(max=2)) < 1 / 3:
+        return []
+    order, time = np.argsort(time), np.rint(time)
+    for gap in (0.5, 1.5):
+        step = np.empty(len(time), int)
+        step[order] = np.cumsum(np.diff(time[order], prepend=time[order[0]]) > gap)
+        sizes = np.bincount(step)
+        steps = [
+            np.flatnonzero(step == number) for number in np.flatnonzero(sizes >= SEED // 3)[: MOST_STEPS + 1]
+        ]
+        if 2 <= len(steps) <= MOST_STEPS and all(time[one].std() < gap / 2 for one in steps):
+            nearest = KDTree(places).query(places, 5)[1][:, 1:]
+            chance = np.square(sizes / len(time)).sum()
+            if (np.mean(step[nearest] == step[:, None]) - chance) / (1 - chance) > TOGETHER:
+                return steps
+    return []
 
 
 def _is_sharp(front: Front, rate: float) -> bool:
