@@ -183,7 +183,9 @@ def speed(_: int) -> None:
         for table, file in zip((trials, behaviour), files, strict=True):
             table.to_csv(file, index=False)
         given = replace(plain, settings=plain.settings.updated({"covariates": {"files": files}}))
-        for name, pipeline in (("without", plain), ("with", given)):
+        # Another offset makes the same stages run again, now that all is imported and compiled.
+        again = replace(plain, settings=plain.settings.updated({"covariates": {"offset_s": 1}}))
+        for name, pipeline in (("first", plain), ("without", again), ("with", given)):
             start = time.process_time()
             result = pipeline.result()
             analysed = time.process_time()

@@ -115,9 +115,9 @@ def _relations(material: Material, responses: Responses) -> pd.DataFrame:
     rows = []
     for number in range(1, len(material.loops) + 1):
         for design, timing in pairs:
-            locking, _, locked, _ = relation(number, timing) if timing else (np.nan, 1, False, 0)
             # A ring of responses has a phase only in its trials, and so keeps their time by construction.
-            locked &= material.loops[number - 1].loop.covariate is None
+            is_free = material.loops[number - 1].loop.covariate is None
+            locking, _, locked, _ = relation(number, timing) if timing and is_free else (np.nan, 1, False, 0)
             rows.append(
                 (number, design.covariate.name, *relation(number, design), locking if locked else np.nan)
             )

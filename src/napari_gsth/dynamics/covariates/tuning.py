@@ -11,8 +11,9 @@ from .chance import beyond_chance, explained
 from .design import Design
 
 # Cells share their copies, so many cells need few. The effort is in multiplications.
-MOST_COPIES, FEWEST_COPIES, EFFORT = 199, 39, 2e10
+MOST_COPIES, FEWEST_COPIES, EFFORT = 199, 39, 1e10
 VALUES_AT_ONCE = 4_000_000
+NEARLY_ALL = 0.98
 
 # The error of a curve over frames is that between so many blocks of time, as frames are not independent.
 ERROR_BLOCKS = 10
@@ -27,13 +28,14 @@ class Tuning(NamedTuple):
 
 
 def tuning_test(design: Design, signals: np.ndarray, seed: int = 0) -> Tuning:
-    """Test each column of analysed frames x cells against shifted and stretched copies of the covariate."""
+    """Test each column of analysed frames x cells, at unit variance, against copies of the covariate."""
     from scipy.stats import false_discovery_control
 
     cells = signals.shape[1]
     if not design.testable:
         return Tuning(np.zeros(cells), np.ones(cells), np.ones(cells))
-    responses = design.average @ signals
+    each_frame = len(design.basis) == len(signals) and not design.covariate.by_trial
+    responses = signals if each_frame else design.average @ signals
     copies = int(np.clip(EFFORT / (design.basis.size * cells), FEWEST_COPIES, MOST_COPIES))
     together = int(np.clip(VALUES_AT_ONCE / (len(design.weights) * max(responses.shape)), 1, copies))
     mix = np.array([design.weights, np.ones(len(design.weights))], responses.dtype)
@@ -143,5 +145,7 @@ def _pooled_p_values(evidence: np.ndarray, chance: np.ndarray) -> np.ndarray:
 
 
 def _variance(signals: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    if rows.mean() > NEARLY_ALL:
+        return np.ones(signals.shape[1])
     shares = (rows / rows.sum()).astype(signals.dtype)
     return np.einsum("i,ij,ij->j", shares, signals, signals) - (shares @ signals) ** 2
