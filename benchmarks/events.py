@@ -2,7 +2,7 @@
 
 python benchmarks/events.py planted          each kind of event, in tissue of each sort
 python benchmarks/events.py false [FILE...]  recordings with none, and these tables with their cells shifted
-python benchmarks/events.py cost [--brain]   their share of a run; --brain adds 100,000 cells x 5,000 frames
+python benchmarks/events.py cost [--brain]   their share of a run; --brain goes on to 100,000 cells
 """
 
 import argparse
@@ -158,11 +158,12 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("which", choices=("planted", "false", "cost"))
     parser.add_argument("files", nargs="*", type=Path)
+    parser.add_argument("--repeats", type=int)
     parser.add_argument("--brain", action="store_true")
     args = parser.parse_args()
     if args.which == "planted":
-        planted(repeats=2)
+        planted(args.repeats or 1)
     elif args.which == "false":
-        false(args.files, repeats=20)
+        false(args.files, args.repeats or 10)
     else:
-        cost([*SIZES, BRAIN] if args.brain else SIZES)
+        cost([*SIZES, BRAIN] if args.brain else SIZES[:3])
