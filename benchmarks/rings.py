@@ -3,7 +3,7 @@
 python benchmarks/rings.py [--repeats 10] [--seed 1000]     simulated populations, both methods
 python benchmarks/rings.py --real FOLDER                    NAME.npy (frames x cells) and NAME.truth.csv
 python benchmarks/rings.py --nulls [--repeats 30]           many recordings with no ring, at several sizes
-python benchmarks/rings.py --sizes                          the share of a whole run that rings take
+python benchmarks/rings.py --sizes                          the time that rings add to a run
 
 Times are processor time on one thread.
 """
@@ -39,7 +39,7 @@ WEAK: dict[str, dict[str, Any]] = {
     "a tenth of the firing": {"strength": 0.1},
 }
 NULL_SIZES = [(20, 1000), (20, 8000), (60, 4000), (150, 2000), (30, 3000)]
-SIZES = [(20, 1000), (2000, 1000), (200, 10_000), (20, 100_000), (2000, 20_000)]
+SIZES = [(20, 1000), (2000, 1000), (200, 10_000), (20, 100_000), (2000, 100_000)]
 
 # DREiMac is handed a cloud, and gets the one that did best of eleven on a mouse and two flies: smoothed
 # traces above their floors, in their leading components, at unit length.
