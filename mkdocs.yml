@@ -22,6 +22,7 @@ nav:
   - tutorial.md
   - tutorial-gratings.md
   - reading-a-result.md
+  - rings.md
   - window.md
   - inputs.md
   - time.md
@@ -52,6 +53,7 @@ nav:
       - benchmarks/README.md
       - benchmarks/loops.md
       - benchmarks/covariates.md
+      - benchmarks/rings.md
       - benchmarks/speed.md
       - benchmarks/cycles.md
       - benchmarks/imaging.md

@@ -1,7 +1,6 @@
-"""From a movie file to traces: speed, memory and cells found, alone or beside suite2p.
-Then the whole run on a small and a large movie, through the command and through Python.
+"""From a movie file to traces: speed and memory, the whole run, and accuracy and time beside suite2p.
 
-    python benchmarks/imaging.py [--suite2p PYTHON] [--long] [--shapes]
+    python benchmarks/imaging.py [--long | --shapes | --suite2p PYTHON [--real MOVIE]]
 
 suite2p is a peer, not a dependency. Give it an environment of its own:
 
@@ -10,7 +9,6 @@ suite2p is a peer, not a dependency. Give it an environment of its own:
 """
 
 import argparse
-import json
 import subprocess
 import tempfile
 import time
@@ -22,7 +20,16 @@ from measuring import in_new_process, print_table
 from routes import COLUMNS, both_routes, through_command
 
 SIDE = 512
-FRAMES = 1000
+FRAMES, PEER_FRAMES = 1000, 600
+TWO_PHOTON: dict[str, Any] = {
+    "shape": (SIDE, SIDE),
+    "diameter_px": 12,
+    "cell_shape": "rings",
+    "coverage": 0.2,
+    "photons": 5,
+    "background": 0.6,
+    "motion_px": 2,
+}
 # The shapes table: what differs from the simulator's defaults.
 TISSUES: dict[str, dict[str, Any]] = {
     "Discs, 5 px": {"diameter_px": 5},
@@ -57,24 +64,70 @@ def run_ours(path: Path) -> tuple[float, np.ndarray]:
     return time.perf_counter() - start, pipeline.run("cells").positions
 
 
-def run_suite2p(python: Path, path: Path, frame_rate: float) -> tuple[str, float, np.ndarray, float]:
-    """suite2p's version, seconds, centres and peak memory in MB."""
+def run_suite2p(python: Path, path: Path, frame_rate: float) -> dict[str, np.ndarray]:
     with tempfile.TemporaryDirectory() as folder:
         script = Path(__file__).with_name("suite2p_peer.py")
         subprocess.run([python, script, path, folder, str(frame_rate)], check=True, stdout=subprocess.DEVNULL)
-        peer = json.loads(Path(folder, "measured.json").read_text())
-    return peer["version"], peer["seconds"], np.array(peer["centres"]), peer["megabytes"]
+        return dict(np.load(Path(folder, "measured.npz")))
 
 
-def speed_table(folder: Path, suite2p: Path | None, long: bool) -> None:
+def right_traces(truth: Any, found: np.ndarray, traces: np.ndarray, within: float) -> tuple[float, float]:
+    """The F1 of cells whose trace correlates with the truth at 0.9 or more, and the median correlation."""
+    from scipy.optimize import linear_sum_assignment
+    from scipy.spatial.distance import cdist
+
+    planted = len(truth.positions)
+    with np.errstate(invalid="ignore"):  # a cell may never fire
+        alike = np.corrcoef(truth.traces.T, traces.T)[:planted, planted:]
+    alike = np.nan_to_num(alike) * (cdist(truth.positions, found) < within)
+    best = alike[linear_sum_assignment(alike, maximize=True)]
+    return 2 * np.sum(best >= 0.9) / (planted + len(found)), float(np.median(best))
+
+
+def peer_table(folder: Path, python: Path, real: Path | None) -> None:
+    """Both with their defaults, on 600 frames. Ours is the whole command; suite2p's imports are not timed."""
+    import tifffile
+
+    from napari_gsth import load_result
+    from napari_gsth.simulation.movies import bent, simulate_movie
+
+    truth = simulate_movie("spikes", frames=PEER_FRAMES, period_frames=60, **TWO_PHOTON)
+    movies: dict[str, tuple[np.ndarray, Any]] = {
+        "Simulated, bending by 1 px": (bent(truth.data, 1)[0], truth)
+    }
+    if real is not None:
+        frames = tifffile.imread(real)[:PEER_FRAMES]
+        tiles = (1, *(-(-SIDE // side) for side in frames.shape[1:]))
+        movies[f"{real.stem}, tiled"] = np.tile(frames, tiles)[:, :SIDE, :SIDE], None
+    rows = []
+    for name, (movie, known) in movies.items():
+        tifffile.imwrite(path := folder / "movie.tif", movie.astype(np.uint16), metadata={"axes": "TYX"})
+        for _ in range(2):  # numba compiles once for each installation
+            seconds, megabytes = through_command(
+                "run", path, "-o", folder / name, "--frame-rate", truth.frame_rate
+            )
+        ours, peer = load_result(folder / name), run_suite2p(python, path, truth.frame_rate)
+        for tool, *cost, centres, traces in (
+            ("napari-gsth", seconds, megabytes, ours.positions, ours.traces),
+            (
+                f"suite2p {peer['version']}",
+                *(peer[key] for key in ("seconds", "megabytes", "centres", "traces")),
+            ),
+        ):
+            scores = (
+                (f1(centres, known.positions, 5), right_traces(known, centres, traces, 5)[0]) if known else ()
+            )
+            shown = [f"{score:.2f}" for score in scores] or ["", ""]
+            rows.append([name, tool, f"{cost[0]:.1f}", f"{cost[1]:.0f}", len(centres), *shown])
+    print_table(["Movie", "Tool", "Seconds", "Peak MB", "Cells", "F1 of cells", "F1 of right traces"], rows)
+
+
+def speed_table(folder: Path, long: bool) -> None:
     import tifffile
 
     from napari_gsth.simulation.movies import simulate_movie
 
-    truth = simulate_movie(
-        "spikes", frames=FRAMES, shape=(SIDE, SIDE), diameter_px=12, cell_shape="rings",
-        coverage=0.2, period_frames=100, photons=5, background=0.6, motion_px=2,
-    )  # fmt: skip
+    truth = simulate_movie("spikes", frames=FRAMES, period_frames=100, **TWO_PHOTON)
 
     def write(repeats: int) -> Path:
         path = folder / f"movie{repeats}.tif"
@@ -92,9 +145,6 @@ def speed_table(folder: Path, suite2p: Path | None, long: bool) -> None:
     for repeats in (1, 10) if long else (1,):
         (seconds, centres), megabytes = in_new_process(run_ours, write(repeats) if repeats > 1 else movie)
         rows.append(row("napari-gsth", repeats * FRAMES, seconds, centres, megabytes))
-    if suite2p is not None:
-        version, seconds, centres, megabytes = run_suite2p(suite2p, movie, truth.frame_rate)
-        rows.append(row(f"suite2p {version}, rigid", FRAMES, seconds, centres, megabytes))
     print_table(
         [f"{SIDE} x {SIDE}, {len(truth.positions)} cells", "Frames", "Seconds", "Peak MB", "F1"], rows
     )
@@ -114,10 +164,6 @@ def routes_table(folder: Path, large: Path) -> None:
 
 
 def shapes_table() -> None:
-    """With the defaults. A trace is right where it correlates with the planted one at 0.9 or more."""
-    from scipy.optimize import linear_sum_assignment
-    from scipy.spatial.distance import cdist
-
     from napari_gsth.io.movies.movie import Movie
     from napari_gsth.pipeline import Pipeline
     from napari_gsth.simulation.movies import bent, simulate_movie
@@ -132,13 +178,8 @@ def shapes_table() -> None:
             movie[:, 1::2] = np.roll(movie[:, 1::2], 2, axis=2)
         pipeline = Pipeline(Movie(movie))
         found, traces = pipeline.run("cells").positions, pipeline.run("traces").delta_f
-        planted = len(truth.positions)
-        with np.errstate(invalid="ignore"):  # a cell may never fire
-            alike = np.corrcoef(truth.traces.T, traces.T)[:planted, planted:]
-        alike = np.nan_to_num(alike) * (cdist(truth.positions, found) < within)
-        best = alike[linear_sum_assignment(alike, maximize=True)]
-        scores = f1(found, truth.positions, within), 2 * np.sum(best >= 0.9) / (planted + len(found))
-        rows.append([name, planted, *(f"{score:.2f}" for score in (*scores, np.median(best)))])
+        scores = f1(found, truth.positions, within), *right_traces(truth, found, traces, within)
+        rows.append([name, len(truth.positions), *(f"{score:.2f}" for score in scores)])
     print_table(
         ["Simulated tissue", "Cells", "F1 of cells", "F1 of right traces", "Median correlation"], rows
     )
@@ -147,6 +188,7 @@ def shapes_table() -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--suite2p", type=Path, metavar="PYTHON", help="a Python that has suite2p")
+    parser.add_argument("--real", type=Path, metavar="MOVIE", help="a TIFF to tile and time beside suite2p")
     parser.add_argument("--long", action="store_true", help="also a movie ten times as long (5 GB on disk)")
     parser.add_argument(
         "--shapes", action="store_true", help="cells and traces in varied tissue, in place of speed"
@@ -156,7 +198,10 @@ def main() -> None:
         shapes_table()
         return
     with tempfile.TemporaryDirectory() as folder:
-        speed_table(Path(folder), options.suite2p, options.long)
+        if options.suite2p:
+            peer_table(Path(folder), options.suite2p, options.real)
+        else:
+            speed_table(Path(folder), options.long)
 
 
 if __name__ == "__main__":

@@ -70,7 +70,7 @@ class LoopSummary(_Record):
     p_value: float | None
     """None where loops are not tested."""
     least_p_value: float = 0.0
-    """The least that its test can give. A p-value that equals it is only a bound."""
+    """The least that its test can give. A p-value at or under it is written as a bound."""
     significant: bool
     """The loop passed the test, and is no artefact."""
     artefact: Artefact | None
