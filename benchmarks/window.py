@@ -56,6 +56,7 @@ def main() -> None:
     print()
     print_table(header, list(rows.values()))
     print("\n\\* Without OpenGL's drawing of the canvas, which is a graphics card's work.")
+    print("\n† On the bundled sample of gratings, at every size.")
 
 
 if __name__ == "__main__":

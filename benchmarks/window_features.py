@@ -8,7 +8,7 @@ from typing import Any
 import napari
 import numpy as np
 from qtpy.QtCore import QTimer
-from qtpy.QtWidgets import QOpenGLWidget
+from qtpy.QtWidgets import QOpenGLWidget, QTabWidget
 from window_stopwatch import Stopwatch
 
 # Cancel is pressed ever later into one run after another, each of which goes on where the last stopped.
@@ -21,6 +21,7 @@ class Sitting:
         self.folder, self.watch, self.viewer = folder, watch, napari.Viewer()
         self.viewer.window.resize(1366, 768)
         watch.measure(lambda: None)
+        watch.busy = self._loading
         self.panel = self._dock("Analysis").panel
         self.bench = self.panel.bench
         self.session, self.selection = self.bench.session, self.bench.selection
@@ -28,7 +29,11 @@ class Sitting:
         self._answer_dialogs()
 
     def _busy(self) -> bool:
-        return self.bench.worker.busy or self.panel.scene.drawing
+        views = self.panel.scene, self.panel.plots.figures, self.panel.plots.tuning
+        return self.bench.worker.busy or any(view.drawing for view in views)
+
+    def _loading(self) -> bool:
+        return not self.viewer.window.dock_widgets["Analysis (napari-gsth)"].findChildren(QTabWidget)
 
     def _dock(self, name: str) -> Any:
         window = self.viewer.window
@@ -82,9 +87,11 @@ class Sitting:
 
     def toolbox(self) -> None:
         for name, field in type(self.session.settings.toolbox).model_fields.items():
+            if field.default.enabled:
+                continue
             self._run(f"Toolbox: {field.title}", {f"toolbox.{name}.enabled": True})
             plots = self.panel.plots
-            self.watch.time("Show a toolbox figure", partial(plots.tabs.setCurrentWidget, plots.figures))
+            self.watch.time("Show a toolbox figure", partial(self.bench.plot_wanted.emit, name))
             plots.tabs.setCurrentWidget(plots.timeline)
             self._set({f"toolbox.{name}.enabled": False})
         self.watch.measure(self.panel.run_button.click)
@@ -153,8 +160,10 @@ class Sitting:
         canvas = self.bench.window.findChild(QOpenGLWidget)
         canvas.setUpdatesEnabled(False)
         watch.time_repeatedly("Move the slider *", self._slide, 20)
-        self._time("Choose the first loop *", lambda: findings.loops.selectRow(0))
-        watch.time_repeatedly("Choose another loop *", lambda step: findings.loops.selectRow(1 - step % 2), 6)
+        self._time("Choose the first loop *", lambda: findings.loops.table.chosen.emit(1))
+        watch.time_repeatedly(
+            "Choose another loop *", lambda step: findings.loops.table.chosen.emit(2 - step % 2), 6
+        )
         watch.measure(lambda: canvas.setUpdatesEnabled(True))
         watch.time_repeatedly("Pick a cell", lambda step: self.selection.choose_cell(step + 1), 6)
         watch.time_repeatedly(
@@ -162,14 +171,34 @@ class Sitting:
             lambda step: self.selection.colour_cells(("quality", "phase")[step % 2]),
             6,
         )
-        self._time("Play the average lap, and stop", lambda: [findings.play_button.click() for _ in range(2)])
-        self._time("Show the barcode and diagram", lambda: findings.bars.set_open(True))
+        self._time(
+            "Play the average lap, and stop", lambda: [findings.loops.play_button.click() for _ in range(2)]
+        )
+        self._time("Show the barcode and diagram", lambda: findings.loops.bars.set_open(True))
         watch.time_repeatedly("Turn the trajectory", lambda step: plots.trajectory.turn(0.1, 0.1), 6)
         self._time("Lasso frames", lambda: plots.trajectory.lassoed.emit(plots.trajectory.points[:, 0] > 0))
-        self._time("Turn laps into intervals", findings.laps_button.click, "Marked")
-        for title in ("Trajectory", "Traces"):
+        self._time("Turn laps into intervals", findings.loops.laps_button.click, "Marked")
+        for title in ("Tissue", "Trajectory", "Traces"):
             self.panel.export.plot.key = title
             self._time(f"Export the {title.lower()} as SVG", self.panel.export.buttons["plot"].click, "Wrote")
+
+    def gratings(self) -> None:
+        from napari_gsth.simulation.gratings import write_gratings
+
+        movie, *logs = write_gratings(self.folder)
+        self.watch.measure(lambda: self.bench.open(movie))
+        self._time("Add trials and running speed †", lambda: self.bench.use_covariates(logs))
+        self._run("Run all with them †")
+        self.watch.time_repeatedly(
+            "Show a cell's tuning †", lambda step: self.selection.choose_cell(step + 1), 4
+        )
+        self._time("Show its trial averages †", self.panel.findings.covariates.averages_button.click)
+        self.panel.plots.show_plot(self.panel.plots.tuning)
+        self.watch.time_repeatedly(
+            "Turn the clock offset †", lambda step: self.panel.steps.logs.offset.stepUp(), 4
+        )
+        self._time("Choose an event †", lambda: self.selection.choose_event(1))
+        self.bench.player.stop()
 
     def cohort(self) -> None:
         batch = self._dock("Batch")
@@ -193,5 +222,5 @@ class Sitting:
 
 PARTS = (
     *(Sitting.movie, Sitting.annotate, Sitting.curate, Sitting.toolbox, Sitting.export, Sitting.cancel),
-    *(Sitting.table, Sitting.look, Sitting.cohort),
+    *(Sitting.table, Sitting.look, Sitting.gratings, Sitting.cohort),
 )

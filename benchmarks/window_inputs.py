@@ -114,7 +114,9 @@ def planted_result(n_cells: int, n_frames: int) -> Result:
     frames[TRAJECTORY_COLUMNS] = torus.T + rng.normal(0, 0.1, (n_frames, 3))
     return replace(
         small,
-        summary=small.summary.model_copy(update={"n_cells": n_cells, "n_frames": n_frames, "loops": loops}),
+        summary=small.summary.model_copy(
+            update={"n_cells": n_cells, "n_frames": n_frames, "loops": loops, "statements": []}
+        ),
         cells=cells,
         frames=frames,
         cycles=pd.concat(cycles),
@@ -123,4 +125,7 @@ def planted_result(n_cells: int, n_frames: int) -> Result:
         traces=traces,
         labels=labels,
         mean_image=(labels > 0).astype(np.float32),
+        raw=None,
+        neuropil=None,
+        toolbox={},
     )

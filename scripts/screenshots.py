@@ -1,9 +1,6 @@
 """Work through the tutorial in a real napari window, and photograph it for docs/images.
 
-    xvfb-run -s "-screen 0 1366x768x24" python scripts/screenshots.py [MOVIES]
-
-MOVIES is a folder with the two movies that docs/tutorial.md names. Without it, only the picture of the
-simulated sample is made.
+xvfb-run -s "-screen 0 1366x768x24" python scripts/screenshots.py
 """
 
 import argparse
@@ -12,26 +9,25 @@ from pathlib import Path
 from typing import Any
 
 import napari
-import numpy as np
 from PIL import Image
 from qtpy.QtWidgets import QApplication
 
-from napari_gsth.annotations import Interval
 from napari_gsth.gui.launch import analysis_dock
+from napari_gsth.result import Result
 
 IMAGES = Path(__file__).resolve().parents[1] / "docs" / "images"
-FISH, MOUSE = "zebrafish_brain_thunder.tif", "mouse_cortex_neurofinder.tif"
 
 
 class Sitting:
-    """A fresh window with the Analysis dock."""
+    """A fresh window with the Analysis dock, and a sample open."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, sample: str) -> None:
         self.folder, self.viewer = folder, napari.Viewer()
         self.viewer.theme = "dark"
         self.viewer.window.set_geometry(0, 0, 1366, 768)
         self.panel = analysis_dock(self.viewer).panel
         self.bench = self.panel.bench
+        self.viewer.open_sample("napari-gsth", sample)
 
     def settle(self) -> None:
         """Wait for the work, and for the window to lay itself out."""
@@ -39,13 +35,22 @@ class Sitting:
         while time.monotonic() < quiet_since + 0.7:
             QApplication.processEvents()
             time.sleep(0.05)
-            if self.bench.worker.busy or self.panel.scene.drawing:
+            drawing = self.panel.scene.drawing or self.panel.plots.tuning.drawing
+            if self.bench.worker.busy or self.bench.player.playing or drawing:
                 quiet_since = time.monotonic()
 
     def press(self, button: Any) -> None:
         self.settle()
         button.click()
         self.settle()
+
+    def run_all(self, *kinds: str) -> Result:
+        """The result, which must have significant loops of just these kinds."""
+        self.press(self.panel.run_button)
+        result = self.bench.session.current_result()
+        if tuple(loop.kind for loop in result.loops if loop.significant) != kinds:
+            raise SystemExit(f"The tutorial no longer holds for this:\n{result}")
+        return result
 
     def photograph(self, name: str, tab: Any) -> None:
         self.panel.tabs.setCurrentWidget(tab)
@@ -56,68 +61,50 @@ class Sitting:
         small.save(self.folder / f"{name}.png", optimize=True)
 
 
-def sample(sitting: Sitting) -> None:
-    sitting.viewer.open_sample("napari-gsth", "waves")
-    sitting.press(sitting.panel.run_button)
-    sitting.panel.findings.bars.set_open(True)
+def waves(sitting: Sitting) -> None:
+    sitting.run_all("rhythm")
     sitting.photograph("napari", sitting.panel.findings)
 
 
-def zebrafish(sitting: Sitting, movies: Path) -> None:
-    panel = sitting.panel
-    sitting.bench.open(movies / FISH)
-    sitting.press(panel.run_button)
-    loop = sitting.bench.selection.loop
-    if loop is None:
-        raise SystemExit(f"No loop was found in {FISH}, so the tutorial no longer holds.")
-    sitting.bench.selection.go_to(115)
-    sitting.photograph("zebrafish-loop", panel.findings)
-    sitting.press(panel.findings.laps_button)
-    sitting.bench.session.annotate(
-        intervals=(*sitting.bench.session.annotations.intervals, Interval(name="early", start=0, stop=120))
-    )
-    sitting.photograph("zebrafish-laps", panel.annotate)
+def compass(sitting: Sitting) -> None:
+    sitting.run_all("ring")
+    sitting.photograph("compass", sitting.panel.findings)
 
 
-def mouse(sitting: Sitting, movies: Path) -> None:
-    panel, session, selection = sitting.panel, sitting.bench.session, sitting.bench.selection
-    sitting.bench.open(movies / MOUSE)
-    sitting.settle()
-    panel.steps.forms["input"].editors["input.frame_rate"].value = "7"
+def gratings(sitting: Sitting) -> None:
+    tuning = sitting.run_all("rhythm", "ring").covariates.tuning("direction_deg")
+    sitting.bench.selection.choose_covariate("direction_deg")
+    sitting.bench.selection.choose_cell(int(tuning["label"][tuning["strength"].idxmax()]))
+    sitting.photograph("tuning", sitting.panel.findings)
+
+
+def patches(sitting: Sitting) -> None:
+    events = sitting.run_all().toolbox["events"]
+    sitting.bench.selection.choose_event(int(events["event"][events["n_cells"].idxmax()]))
+    sitting.photograph("events", sitting.panel.findings)
+
+
+def spikes(sitting: Sitting) -> None:
+    panel, session = sitting.panel, sitting.bench.session
     sitting.press(panel.steps.buttons["traces"])
     panel.scene.shelf.show(True, "mean")
-    cells, traces = session.outputs.cells, session.outputs.traces
-    assert cells is not None
-    assert traces is not None
-    peaks = traces.max(axis=0) / traces.std(axis=0)
-    selection.choose_cell(int(cells.numbers[peaks.argmin()]))
-    panel.curate.reject_button.click()
-    selection.choose_cell(int(cells.numbers[peaks.argmax()]))
-    sitting.photograph("mouse-cells", panel.curate)
-    selection.choose_cell(None)
-    sitting.press(panel.run_button)
-    if selection.loop is not None:
-        raise SystemExit(f"A loop was found in {MOUSE}, so the tutorial no longer holds.")
-    # A lasso round the trajectory's furthest arm.
-    points = session.current_result().trajectory
-    tip = points[np.nanargmax(np.linalg.norm(points - np.nanmedian(points, axis=0), axis=1))]
-    distances = np.linalg.norm(points - tip, axis=1)
-    selection.choose_frames(distances < np.nanquantile(distances, 0.1))
-    sitting.photograph("mouse-lasso", panel.findings)
+    panel.scene.shelf.show(False, "graph")
+    table = panel.curate.list.table
+    table.horizontalHeader().sectionClicked.emit(3)
+    session.annotate(rejected=(int(table.keys[0]),))
+    sitting.bench.selection.choose_cell(int(table.keys[1]))
+    sitting.press(panel.curate.raw_button)
+    sitting.photograph("curation", panel.curate)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("movies", type=Path, nargs="?", help=f"the folder with {FISH} and {MOUSE}")
     parser.add_argument("--out", type=Path, default=IMAGES)
-    options = parser.parse_args()
-    options.out.mkdir(parents=True, exist_ok=True)
-    sitting = Sitting(options.out)
-    sample(sitting)
-    sitting.viewer.close()
-    for job in (zebrafish, mouse) if options.movies else ():
-        sitting = Sitting(options.out)
-        job(sitting, options.movies)
+    folder = parser.parse_args().out
+    folder.mkdir(parents=True, exist_ok=True)
+    for part in (waves, compass, gratings, patches, spikes):
+        sitting = Sitting(folder, part.__name__)
+        part(sitting)
         sitting.viewer.close()
 
 

@@ -196,11 +196,11 @@ def test_it_fits_a_small_screen_with_every_fold_open(opened):
 
 
 def test_every_control_has_a_tooltip_and_advanced_ones_are_folded(opened):
-    from qtpy.QtWidgets import QAbstractButton, QComboBox, QLineEdit, QTabBar, QTableView
+    from qtpy.QtWidgets import QAbstractButton, QComboBox, QDoubleSpinBox, QLineEdit, QTabBar, QTableView
 
-    kinds = (QAbstractButton, QComboBox, QLineEdit, QTableView)
+    kinds = (QAbstractButton, QComboBox, QDoubleSpinBox, QLineEdit, QTableView)
     controls = [one for dock in (opened.panel, opened.panel.plots) for one in dock.findChildren(kinds)]
-    ours = [one for one in controls if not isinstance(one.parent(), QTabBar | QTableView)]
+    ours = [one for one in controls if not isinstance(one.parent(), QTabBar | QTableView | QDoubleSpinBox)]
     assert len(ours) > 100
     assert [one for one in ours if not one.toolTip()] == []
     opened.show(opened.setting("traces.neuropil"))

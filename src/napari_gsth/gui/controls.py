@@ -178,7 +178,7 @@ class Choice(QComboBox):
         self.setMinimumContentsLength(7)
         self.setStyleSheet("QComboBox { padding: 3px 0 3px 6px; min-width: 60px; }")
         if narrow:
-            self.setFixedWidth(self.fontMetrics().horizontalAdvance("by similarity") + 28)
+            self.setFixedWidth(self.fontMetrics().horizontalAdvance("by similarity") + 34)
         self.activated.connect(lambda _: action())
 
     @property

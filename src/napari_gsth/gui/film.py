@@ -137,7 +137,7 @@ class Film:
             painter.drawImage(QRectF(0, 0, columns * zoom, rows * zoom), source)
             painter.drawImage(0, 0, fixed)
             margin = _write_in_margin(painter, canvas)
-            area = QRectF(margin.left(), 76, margin.width(), 140)
+            area = QRectF(margin.left(), 76, margin.width(), 126)
             paint_legend(painter, area, self._colouring.legend, QColor("white"), phase)
             if self._lap is None:
                 time = f"Frame {frame}" if times is None else f"{times[frame]:.1f} s"

@@ -101,7 +101,8 @@ class Outputs:
         names = tuple(result.cells.get("name", ())) if result.labels is None else ()
         known = result.cells.set_index("label").reindex(columns=["confidence", "snr"]).astype(float)
         cells = Cells(every, positions, result.summary.nodes, result.labels, result.mean_image, names)
-        cells = replace(cells, confidence=known["confidence"].reindex(every).to_numpy())
+        placed = result.labels is not None or not result.edges.empty
+        cells = replace(cells, placed=placed, confidence=known["confidence"].reindex(every).to_numpy())
         edges = result.edges[["source", "target"]].to_numpy(int)
         logs = Logs(saved_covariates(result.toolbox), (), result.covariates.frames, ())
         measured = result.raw, result.neuropil, result.spikes, known["snr"].to_numpy()

@@ -131,8 +131,11 @@ class Selection(QObject):
         result = self._session.result
         if result is not self._result:
             self._result = result
-            # Only a finding is drawn unasked.
-            self.loop = next((loop for loop in result.loops if loop.significant), None) if result else None
+            # Only a finding is drawn unasked: the one that accounts for most of the activity.
+            found = [loop for loop in result.loops if loop.significant] if result else []
+            self.loop = max(
+                found, key=lambda loop: (loop.variance_explained or 0) * loop.n_cells, default=None
+            )
             if result and result.covariates and self.covariate not in result.covariates:
                 self.covariate = result.covariates.named(None).name
             self._begin(self._first_colours())

@@ -11,7 +11,7 @@ def colours(user):
 
 def test_the_strongest_statement_stands_first_and_once(opened):
     findings, statements = opened.panel.findings, opened.session.result.summary.statements
-    assert findings.finding.text() == statements[0][1]
+    assert f"{findings.finding.text()} {findings.sentences.text()}".startswith(statements[0][1])
     folded = findings.events.sentence.text() + findings.loops.sentence.text()
     assert statements[0][1] not in folded
     assert statements[1][1] in folded

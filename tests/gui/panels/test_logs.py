@@ -78,7 +78,7 @@ def test_cells_and_frames_take_a_covariates_colours_and_a_cell_shows_its_tuning(
     assert plots.tuning.isVisible()
     assert not plots.tuning.picture.pixmap().isNull()
     plots.tuning.save(tmp_path / "tuning.svg")
-    assert f"Cell {label}: tuned" in (tmp_path / "tuning.svg").read_text(encoding="utf-8")
+    assert f"Cell {label}: tuned to " in (tmp_path / "tuning.svg").read_text(encoding="utf-8")
     user.press(user.panel.findings.covariates.averages_button)
     assert plots.figures.controls.currentText() == f"Cell {label}: trial averages by direction_deg"
     assert not plots.figures.picture.pixmap().isNull()

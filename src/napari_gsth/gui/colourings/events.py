@@ -9,8 +9,11 @@ from ... import drawing
 from ...imaging.labels import rows_of
 from ...result import Result
 from ..session import Session
+from ..spacing import disc_width
 from .colours import GREY, WHITE, Colouring, Legend, Signs, Strokes, faded, rgba_of, scaled
 
+# Signs stay as large as among this many cells, however small the cells are.
+_MOST_CELLS_ACROSS = 18
 # napari's name and a letter for each of the report's markers of ensembles.
 _SYMBOLS = {
     "o": ("disc", ""),
@@ -96,7 +99,11 @@ def _starts(
 ) -> tuple[Signs, dict[str, Strokes]]:
     """Marks at the origins, and arrows whose `length` is a share of the tissue's width."""
     origins, direction = events[["origin_y", "origin_x"]].to_numpy(float), events["direction"].to_numpy(float)
-    reach = length * np.ptp(session.outputs.places[:, -2:], axis=0).max()
+    across = np.ptp(session.outputs.places[:, -2:], axis=0).max()
+    reach, size = (
+        length * across,
+        size * max(across / _MOST_CELLS_ACROSS / disc_width(session.outputs.places), 1),
+    )
     vectors = np.stack([origins, reach * np.column_stack([np.sin(direction), np.cos(direction)])], axis=1)
     placed, directed = np.isfinite(origins).all(axis=1), np.isfinite(vectors).all(axis=(1, 2))
     signs = Signs(origins[placed], colours[placed], [symbol] * placed.sum(), np.full(placed.sum(), size))

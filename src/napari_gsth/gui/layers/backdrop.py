@@ -56,6 +56,18 @@ class Backdrop(QObject):
             self._show_mean()
             yield
 
+    def box_in_view(self) -> tuple[int, int, int, int]:
+        """The top, left, bottom and right of what the canvas shows of the movie, in its pixels."""
+        assert self.anchor is not None
+        viewer, camera = self._bench.viewer, self._bench.viewer.scene.camera
+        half = np.array(viewer.canvas.size) / (2 * camera.zoom)
+        corners = [(*viewer.dims.point[:-2], *(camera.center[-2:] + side * half)) for side in (-1, 1)]
+        pixels = np.sort([self.anchor.world_to_data(corner)[-2:] for corner in corners], axis=0)
+        top, left, bottom, right = (
+            np.ceil(pixels).clip(0, self.anchor.data.shape[-2:]).astype(int).ravel().tolist()
+        )
+        return top, left, bottom, right
+
     def _show_recording(self) -> None:
         session = self._bench.session
         recording, source = session.outputs.recording, session.source

@@ -12,10 +12,10 @@ from qtpy.QtCore import QObject
 from ...imaging.labels import rows_of
 from ..controls import delayed
 from ..seen import Seen
+from ..spacing import disc_width
 from ..travel import segments
 from ..workbench import Workbench
 from .backdrop import Backdrop
-from .painted import disc_width
 from .shelf import ON_TOP, Shelf, set_points, set_vectors
 
 # napari sends no event for an undone stroke, only a redraw. The pixels are compared once redraws pause.

@@ -51,6 +51,8 @@ class Overlay:
         if self._seen.changed("colouring", *shown, selection.loop, selection.colour_by, selection.frames):
             self.colouring = way.colouring() if way else None
         self.title = way.title if way else ""
+        if way and session.outputs.cells and not session.outputs.cells.placed:
+            self.title += ", on a grid: the cells have no positions"
 
     def redraw(self) -> Iterator[None]:
         session, loop, geometry = self._bench.session, self._bench.selection.loop, self._backdrop.geometry
@@ -171,7 +173,8 @@ class Overlay:
         if text != self._caption:
             caption = self._bench.viewer.canvas.overlays.text
             self._caption = caption.text = text
-            caption.visible = bool(text)
+            # At the right, napari would cut off a text that has grown.
+            caption.visible, caption.position = bool(text), "top_left"
 
     def show_average_lap(self) -> range:
         """Add the layer that plays the chosen loop's average lap, and return the frames that it covers."""

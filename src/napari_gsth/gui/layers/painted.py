@@ -6,11 +6,10 @@ from typing import Any
 import numpy as np
 
 from ...imaging.labels import rows_of
+from ..spacing import disc_width
 
 # Cells without outlines are drawn as discs on an image whose longer side is this many pixels.
 DISC_IMAGE_SIDE = 480
-# A disc is this share of the distance between neighbours wide.
-DISC_SHARE = 0.8
 
 
 class PaintedMovie:
@@ -39,21 +38,6 @@ class PaintedMovie:
 def column_image(labels: np.ndarray, numbers: np.ndarray) -> np.ndarray:
     """For each pixel, where its cell stands among `numbers`, or -1."""
     return rows_of(numbers, labels).astype(np.int32)
-
-
-def neighbour_distance(positions: np.ndarray) -> float:
-    """The usual distance from a cell to the nearest other, as seen from above."""
-    from scipy.spatial import KDTree
-
-    places = np.unique(positions[:, -2:], axis=0)
-    return float(np.median(KDTree(places).query(places, 2)[0][:, 1])) if len(places) > 1 else 10.0
-
-
-def disc_width(positions: np.ndarray) -> float:
-    """Wide enough to see even where cells lie in tight clumps."""
-    return max(
-        DISC_SHARE * neighbour_distance(positions), float(np.ptp(positions[:, -2:], axis=0).max()) / 70
-    )
 
 
 def disc_image(positions: np.ndarray) -> tuple[np.ndarray, np.ndarray, float]:

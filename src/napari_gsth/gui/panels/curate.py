@@ -45,6 +45,11 @@ class Curate(QScrollArea):
         self.motion_button = button(
             "Motion that is left", "Measure the motion again, in the steady movie.", bench.check_motion
         )
+        self.learn_button = button(
+            "Learn from my cells…",
+            "Correct part of the field, then have all of it segmented that way. Needs the extra 'learn'.",
+            self.learn,
+        )
         page(
             self.picked,
             self.list,
@@ -53,6 +58,7 @@ class Curate(QScrollArea):
             self.hint,
             row(self.raw_button, self.motion_button),
             self.rejected,
+            self.learn_button,
             row(QLabel("Cells from a layer"), self.layer, self.use_button),
             parent=self,
         )
@@ -75,7 +81,7 @@ class Curate(QScrollArea):
         self.reject_button.setText("Restore" if cell in rejected else "Reject")
         self.reject_button.setEnabled(cell is not None)
         self.merge_button.setEnabled(editable and cell is not None)
-        for tool in (self.paint_button, self.erase_button, self.done_button):
+        for tool in (self.paint_button, self.erase_button, self.done_button, self.learn_button):
             tool.setEnabled(editable)
         self.rejected.say(f"Rejected: {len(rejected):,}. Run all leaves them out." if rejected else "")
         self.raw_button.setEnabled(session.outputs.raw is not None)
@@ -129,6 +135,33 @@ class Curate(QScrollArea):
                 session.replace_cells(labels)
                 layer.visible = False
                 self._bench.run("traces", then=lambda: self._bench.message.warn("\n".join(notes)))
+
+    def learn(self) -> None:
+        """Save a model of the cells as they are now, and find the cells with it."""
+        from ...pipeline.teaching import learn_from_cells
+
+        bench = self._bench
+        if bench.worker.busy:
+            return
+        bench.about_to_read.emit()
+        question = "Where is every cell outlined rightly, and nothing else? Zoom in on that part first."
+        if (part := dialogs.ask(self, question, "In view", "In the whole field")) is None:
+            return
+        path = dialogs.save_path(self, "Name the model", bench.suggested_path("-cells.npz"), ".npz")
+        if path is None:
+            return
+        box, pipeline = (
+            self._scene.backdrop.box_in_view() if part == "In view" else None,
+            bench.session.pipeline,
+        )
+
+        def use(_: object) -> None:
+            bench.session.set_settings(
+                bench.session.settings.updated({"cells": {"model": path, "method": "auto", "labels": None}})
+            )
+            bench.run("traces")
+
+        bench.worker.start(lambda: learn_from_cells(pipeline, path, box), use)
 
     def _editable_layer(self) -> Labels:
         self._bench.about_to_read.emit()

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from qtpy.QtCore import QSignalBlocker
-from qtpy.QtWidgets import QDoubleSpinBox, QLineEdit
+from qtpy.QtWidgets import QDoubleSpinBox
 
 from .. import dialogs
 from ..controls import Fold, Message, Table, button, form_rows, row, tip
@@ -49,7 +49,6 @@ class Logs(Fold):
         self.offset.setToolTip(
             tip("Added to the files' times. Lanes and curves follow at once, and the tests after Run all.")
         )
-        self.offset.findChild(QLineEdit).setToolTip(self.offset.toolTip())
         self.offset.valueChanged.connect(self._move)
         bench.form_readers.append(self.offset.interpretText)
         self.form = SettingsForm("covariates", without=("covariates.files", "covariates.offset_s"))

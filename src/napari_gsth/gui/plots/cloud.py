@@ -157,7 +157,7 @@ class Cloud(QWidget, Plot):
         painter.drawText(QRectF(self.width() - 76, 64, 80, 16), Qt.AlignmentFlag.AlignCenter, self.axis_name)
 
     def _draw_legend(self, painter: QPainter, legend: Legend) -> None:
-        metrics, room = painter.fontMetrics(), QSize(WHEEL_SIDE + 14, self.height() - 100)
+        metrics, room = painter.fontMetrics(), QSize(WHEEL_SIDE + 24, self.height() - 100)
         size = legend_size(legend, metrics, room.width(), room.height()).boundedTo(room)
         size.setHeight(min(size.height(), WHEEL_SIDE - 4) if legend.kind == "wheel" else size.height())
         area = QRectF(

@@ -38,7 +38,7 @@ class PlotDock(QSplitter):
         self.addWidget(self.beside)
         self.setStretchFactor(0, 2)
         self.setStretchFactor(1, 1)
-        self.setSizes([372, 284])
+        self.setSizes([378, 284])
         # The movie is fitted to the canvas once that has made room for the plots.
         self._refit = delayed(self, 100, lambda: bench.viewer.fit_to_view())
         for tabs in (self.tabs, self.beside):

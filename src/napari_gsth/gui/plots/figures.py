@@ -111,6 +111,7 @@ def _of_plot(
     """One of `result.plot`. Trials take the whole width, and the others stay about square."""
     figure, room = drawing.new_figure(height, width), width - 1.2
     across = room if plot in ("trial_averages", "trials") else min(room, 1.5 * height)
-    box = (0.95 + (room - across) / 2, 0.8, across, height - 1.1)
+    foot = 0.8 if result.covariates[arguments[0]].kind == "category" else 0.5
+    box = (0.95 + (room - across) / 2, foot, across, height - foot - 0.3)
     getattr(result.plot, plot)(*arguments, ax=drawing.panel(figure, box, title=title))
     return figure

@@ -22,8 +22,11 @@ def qcolour(rgba: np.ndarray) -> QColor:
 def legend_size(legend: Legend, metrics: QFontMetrics, width: int, height: int) -> QSize:
     """The room that shows all of it. Swatches that would be higher than `height` take more `width`."""
     line = metrics.height()
-    if legend.kind != "swatches":
-        return QSize(WHEEL_SIDE + 24, WHEEL_SIDE + 12 if legend.kind == "wheel" else line + 10)
+    if legend.kind == "wheel":
+        beside = max(map(metrics.horizontalAdvance, legend.labels[1::2])) + 4
+        return QSize(WHEEL_SIDE + 12 - 2 * line + 2 * beside, WHEEL_SIDE + 12)
+    if legend.kind == "bar":
+        return QSize(WHEEL_SIDE + 24, line + 10)
     pitch, count = _swatch_width(legend, metrics), len(legend.labels)
     rows = max(min(math.ceil(count / max(width // pitch, 1)), height // line), 1)
     return QSize(math.ceil(count / rows) * pitch, rows * line)
@@ -62,7 +65,7 @@ def paint_legend(
 def _paint_wheel(painter: QPainter, area: QRectF, legend: Legend, text: QColor, phase: float) -> None:
     """A lap runs clockwise from the top, like a clock."""
     line = painter.fontMetrics().height()
-    centre, radius = area.center(), min(area.width(), area.height()) / 2 - line
+    centre, radius = area.center(), area.height() / 2 - line
     thickness = 0.45 * radius
     ring = QRectF(0, 0, 2 * radius - thickness, 2 * radius - thickness)
     ring.moveCenter(centre)

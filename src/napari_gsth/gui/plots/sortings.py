@@ -43,4 +43,8 @@ def _by_phase(cells: pd.DataFrame, loop: LoopSummary) -> np.ndarray:
 
 def _by_preference(result: Result, name: str) -> pd.Series:
     tuning = result.covariates.tuning(name)
-    return tuning["preferred"].rank(method="dense").where(tuning["significant"].astype(bool))
+    places = {label: place for place, label in enumerate(result.covariates[name].labels)}
+    preferred = (
+        tuning["preferred"].map(places) if result.covariates[name].kind == "category" else tuning["preferred"]
+    )
+    return preferred.where(tuning["significant"].astype(bool))

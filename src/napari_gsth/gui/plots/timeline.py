@@ -100,6 +100,10 @@ class Timeline(TimePlot):
         self.sorting.offer({key: f"by {name}" for key, (name, _) in ways.items()})
         if self.seen.changed("best order", session.opened, next(iter(ways))):
             self.sorting.key = next(iter(ways))
+        if self.seen.changed("colours", selection.colour_by) and selection.colour_by in ways.keys() - {
+            "quality"
+        }:
+            self.sorting.key = selection.colour_by
         inputs = session.outputs.traces, result, selection.loop, selection.event_id, self.sorting.key
         if self.seen.changed("order", *inputs) and numbers is not None:
             ranks, order = ways[self.sorting.key][1], np.arange(len(numbers))

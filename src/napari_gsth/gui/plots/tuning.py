@@ -8,6 +8,7 @@ from qtpy.QtCore import Qt
 from ... import drawing
 from ...annotations import CellGroup
 from ...result import Result
+from ..colourings.colours import number_text
 from ..controls import Choice, tip
 from ..workbench import Workbench
 from .figures import analysed
@@ -55,7 +56,7 @@ def _figure(
         each = (height - foot - head - 0.45) / 2
         box = (left, height - head - each, box[2], each)
         trials = result.plot.trials(name, labels, ax=drawing.panel(figure, (left, 0.42, box[2] - 0.2, each)))
-        trials.set(ylabel="Trials", title="")
+        trials.set(ylabel=drawing.literal(name, 14), title="")
     title = cells.name + (_verdict(result, name, labels) if current else " (out of date)")
     result.plot.tuning(name, labels, ax=drawing.panel(figure, box, title=title)).set_ylabel("ΔF/F ± SEM")
     return figure
@@ -63,7 +64,10 @@ def _figure(
 
 def _verdict(result: Result, name: str, labels: list[int]) -> str:
     tuning = result.covariates.tuning(name)
-    tuned = tuning.loc[tuning["label"].isin(labels), "significant"].astype(bool)
-    if len(labels) == 1:
-        return ": tuned" if tuned.any() else ": not tuned"
-    return f": {tuned.sum()} of {len(tuned)} tuned"
+    rows = tuning[tuning["label"].isin(labels)]
+    tuned = rows.loc[rows["significant"].astype(bool), "preferred"].tolist()
+    if len(labels) > 1:
+        return f": {len(tuned)} of {len(rows)} tuned"
+    if not tuned:
+        return ": not tuned"
+    return f": tuned to {tuned[0] if isinstance(tuned[0], str) else number_text(tuned[0])}"

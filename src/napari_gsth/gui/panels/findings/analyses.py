@@ -15,7 +15,7 @@ from ...plots.legend import qcolour
 from ...seen import Seen
 from ...selection import preference_key
 from ...workbench import Workbench
-from .topic import Topic
+from .topic import Topic, statements
 
 EVENT_SECONDS = 2.5
 _SPEEDS = {
@@ -88,7 +88,7 @@ class Events(Topic):
             "n_cells": result.summary.nodes.capitalize(),
         }
         table = events.set_index("event", drop=False)[[*columns, speed]].dropna(axis=1, how="all")
-        self.table.fill(table.rename(columns=columns | _SPEEDS))
+        self.table.fill(table.rename(columns=columns | {speed: f"Speed ({_SPEEDS[speed]})"}))
         self.map_button.setVisible(bool(events["origin_x"].notna().any()))
         self.intervals_button.setVisible(len(events) > 0)
         return len(events)
@@ -187,6 +187,9 @@ class Others(Fold):
         session = self._bench.session
         if self._seen.changed("result", session.result):
             parts = [part for name, part in session.parts.items() if name not in self._folded]
-            self.sentences.say("\n\n".join(f"{part.title}. {part.sentence}" for part in parts))
+            said = statements(session.result) if session.result else [("", "")]
+            lines = [words for topic, words in said[1:] if topic not in self._folded]
+            self.sentences.say("\n\n".join(lines + [f"{part.title}. {part.sentence}" for part in parts]))
+            self.set_open(said[0][0] not in self._folded)
             self.status.setText(str(len(parts)))
             self.setVisible(bool(parts))

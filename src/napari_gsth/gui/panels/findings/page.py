@@ -1,5 +1,7 @@
 """The answer: in plain words first, then the colours' key, then a fold for each topic."""
 
+import re
+
 from qtpy.QtWidgets import QScrollArea
 
 from ....result import Result
@@ -53,13 +55,14 @@ class Findings(QScrollArea):
             self._show_result(session.result)
 
     def _show_result(self, result: Result | None) -> None:
-        self.finding.say(
-            statements(result)[0][1] if result else "Press Run all to see what the activity does."
-        )
-        loops = (
-            [loop.sentence for loop in result.loops if loop.significant or loop.artefact] if result else []
-        )
-        self.sentences.say("\n".join(loops + (_scope(result) if result else [])))
+        strongest = statements(result)[0][1] if result else "Press Run all to see what the activity does."
+        headline, *rest = re.split(r"(?<=\.) (?=[A-Z\d])", strongest, maxsplit=1)
+        self.finding.say(headline)
+        if result is not None:
+            rest += [loop.sentence for loop in result.loops if loop.significant or loop.artefact] + _scope(
+                result
+            )
+        self.sentences.say("\n".join(rest))
         warnings = result.summary.warnings if result else []
         self.warnings.say(in_window_words("\n\n".join(warnings)))
         self.warning_fold.status.setText(str(len(warnings)))

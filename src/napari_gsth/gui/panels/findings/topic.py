@@ -14,7 +14,7 @@ from ...workbench import Workbench
 
 
 def statements(result: Result) -> list[tuple[str, str]]:
-    """The topic and the words of each, the strongest first. A result of format 1 has only its finding."""
+    """The topic and the words of each, the strongest first. A result of format 1 speaks only of loops."""
     return result.summary.statements or [("loops", result.summary.finding)]
 
 
