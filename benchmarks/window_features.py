@@ -186,6 +186,7 @@ class Sitting:
         from napari_gsth.simulation.gratings import write_gratings
 
         movie, *logs = write_gratings(self.folder)
+        self.watch.busy = self._busy
         self.watch.measure(lambda: self.bench.open(movie))
         self._time("Add trials and running speed †", lambda: self.bench.use_covariates(logs))
         self._run("Run all with them †")
@@ -222,5 +223,5 @@ class Sitting:
 
 PARTS = (
     *(Sitting.movie, Sitting.annotate, Sitting.curate, Sitting.toolbox, Sitting.export, Sitting.cancel),
-    *(Sitting.table, Sitting.look, Sitting.gratings, Sitting.cohort),
+    *(Sitting.table, Sitting.look, Sitting.cohort, Sitting.gratings),
 )

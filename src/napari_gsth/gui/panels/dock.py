@@ -5,6 +5,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+from napari.layers import Image
 from qtpy.QtWidgets import QApplication, QTabWidget, QWidget
 
 from ..controls import DOCK_WIDTH_PX, SPACING, TIGHT_TABS, button, column, row
@@ -30,6 +32,9 @@ class Panel(QWidget):
         """Yields after each part that takes long to make. The panel is whole once this is used up."""
 
     def _build(self, bench: Workbench) -> Iterator[None]:
+        # napari loads its units with the first layer, which would double the wait for that.
+        Image(np.zeros((2, 2)))
+        yield
         self.scene, self.plots = Scene(bench), PlotDock(bench)
         yield
         self.steps = Steps(bench)

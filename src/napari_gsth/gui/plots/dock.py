@@ -40,6 +40,8 @@ class PlotDock(QSplitter):
         self.setStretchFactor(1, 1)
         self.setSizes([378, 284])
         # The movie is fitted to the canvas once that has made room for the plots.
+        # Docking takes as long as adding the movie's layer, and so has a turn of its own.
+        self._bring_up_soon = delayed(self, 0, self.bring_up)
         self._refit = delayed(self, 100, lambda: bench.viewer.fit_to_view())
         for tabs in (self.tabs, self.beside):
             tabs.currentChanged.connect(self._show_controls)
@@ -96,7 +98,7 @@ class PlotDock(QSplitter):
             self._seen.changed("recording", session.opened, session.outputs.recording is None)
             and session.outputs.recording
         ):
-            self.bring_up()
+            self._bring_up_soon()
 
     def _show_controls(self) -> None:
         for plot in (self.timeline, self.figures, self.trajectory, self.tuning):
