@@ -22,7 +22,11 @@ nav:
   - tutorial.md
   - tutorial-gratings.md
   - reading-a-result.md
+<<<<<<< Updated upstream
   - rings.md
+=======
+  - events.md
+>>>>>>> Stashed changes
   - window.md
   - inputs.md
   - time.md
@@ -52,6 +56,7 @@ nav:
   - Benchmarks:
       - benchmarks/README.md
       - benchmarks/loops.md
+      - benchmarks/events.md
       - benchmarks/covariates.md
       - benchmarks/rings.md
       - benchmarks/speed.md

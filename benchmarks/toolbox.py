@@ -42,16 +42,6 @@ def states(method: Any, frames: int) -> Outcome:
     return seconds, f"adjusted Rand {adjusted_rand_score(truth, found.labels):.2f}"
 
 
-def ensembles(cells: int) -> Outcome:
-    rng = np.random.default_rng(0)
-    truth = rng.integers(5, size=cells)
-    events = np.float32(3) * (rng.random((1000, 5)) < 0.1)
-    seconds, found = timed(
-        gsth.find_ensembles, events[:, truth] + rng.standard_normal((1000, cells), np.float32)
-    )
-    return seconds, f"adjusted Rand {adjusted_rand_score(truth, found.labels):.2f}"
-
-
 def sphere(filtration: str, frames: int) -> Outcome:
     points = np.random.default_rng(0).normal(size=(frames, 3))
     seconds, found = timed(gsth.betti_numbers, points / np.linalg.norm(points, axis=1)[:, None], filtration)
@@ -95,7 +85,6 @@ def wave(frames: int, cells: int) -> tuple[np.ndarray, np.ndarray]:
 def sizes() -> None:
     cases: list[tuple[str, str, Callable[[Any], Outcome], Any, Any]] = [
         *((f"States, {method}", "frames", partial(states, method), 500, 100_000) for method in METHODS),
-        ("Ensembles, louvain", "cells", ensembles, 100, 20_000),
         *((f"Sphere, {name}", "frames", partial(sphere, name), 500, 100_000) for name in ("alpha", "rips")),
         ("Two rhythms", "frames", two_rhythms, 500, 100_000),
         ("Cubical, images", "pixels", shapes, (100, 64, 64), (100, 512, 512)),

@@ -9,19 +9,21 @@ import numpy as np
 from matplotlib.figure import Figure
 from PIL import Image
 
-from napari_gsth import Result, Settings
+from napari_gsth import Result, Settings, analyze, toolbox_figures
 from napari_gsth.annotations import Annotations, Interval, runs
 from napari_gsth.drawing.canvas import new_figure, panel
 from napari_gsth.drawing.phase import phase_colours
 from napari_gsth.drawing.shapes import draw_trajectory, embedding_name
 from napari_gsth.dynamics.embeddings import EMBEDDINGS
 from napari_gsth.pipeline import Pipeline
+from napari_gsth.simulation.events import simulate_events
 from napari_gsth.simulation.movies import simulate_movie
+from napari_gsth.simulation.traces import simulate_traces
 
 FOLDER = Path(__file__).resolve().parents[1] / "docs" / "toolbox"
 DPI = 85
 COLOURS = 96
-NAMES = ("states", "ensembles", "voids", "periodicity", "cubical", "sweep", "decoding")
+NAMES = ("states", "voids", "periodicity", "cubical", "sweep", "decoding")
 
 
 def save(figure: Figure, name: str) -> None:
@@ -52,7 +54,16 @@ def plots(result: Result) -> Figure:
     return figure
 
 
+def events_and_ensembles() -> None:
+    quick = {"trajectory": {"method": "pca"}, "input": {"pixel_size_um": 1.5}}
+    waves, groups = simulate_events("circles", count=6), simulate_traces("assemblies", seed=3, frames=2000)
+    for made, title, name in ((waves, "Events", "../events"), (groups, "Ensembles", "ensembles")):
+        result = analyze(made.traces, quick, positions=made.positions, frame_rate=10)
+        save(toolbox_figures(result)[title], name)
+
+
 def main() -> None:
+    events_and_ensembles()
     movie = simulate_movie("waves", frames=480, period_frames=37.3)
     assert movie.phase is not None
     early = tuple(Interval(name="stimulus", start=a, stop=b) for a, b in runs(np.sin(movie.phase) > 0.3))
@@ -63,10 +74,7 @@ def main() -> None:
     save(plots(pipeline.result()), "../api-plots")
     save(trajectories(pipeline, movie.phase), "trajectories")
     toolbox = {name: {"enabled": True} for name in NAMES}
-    changes = {
-        "states": {"method": "hierarchical", "count": 4},
-        "ensembles": {"method": "kmeans", "count": 3},
-    }
+    changes = {"states": {"method": "hierarchical", "count": 4}}
     settings = settings.updated({"toolbox": toolbox}).updated({"toolbox": changes})
     result = replace(pipeline, settings=settings).result()
     for name in NAMES:

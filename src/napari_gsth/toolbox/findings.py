@@ -22,6 +22,9 @@ if TYPE_CHECKING:
 
     from ..dynamics.covariates.responses import Responses
 
+# Where loops hold this share of the variance, the traces' slow swings are activity, and no background.
+RECURRING = 0.1
+
 
 @dataclass(frozen=True, eq=False)
 class MappedLoop:
@@ -111,7 +114,10 @@ class Material:
     def transients(self) -> Transients:
         """Found once, for all the analyses that ask."""
         if not self._kept:
-            recurs = any(one.significant for one in self.loops)
+            shares = [
+                np.mean(one.cells.strength**2 * one.cells.member) for one in self.loops if one.significant
+            ]
+            recurs = sum(shares) > RECURRING
             self._kept["transients"] = find_transients(
                 self.delta_f, self.stretches, self.artefacts, recurs=recurs
             )
