@@ -80,7 +80,8 @@ def gratings(sitting: Sitting) -> None:
 
 def patches(sitting: Sitting) -> None:
     events = sitting.run_all().toolbox["events"]
-    sitting.bench.selection.choose_event(int(events["event"][events["n_cells"].idxmax()]))
+    typical = events.sort_values("n_cells", kind="stable").iloc[len(events) // 2]
+    sitting.bench.selection.choose_event(int(typical["event"]))
     sitting.photograph("events", sitting.panel.findings)
 
 

@@ -3,10 +3,12 @@
 from functools import partial
 from typing import TYPE_CHECKING
 
+import numpy as np
 from qtpy.QtCore import Qt
 
 from ... import drawing
 from ...annotations import CellGroup
+from ...errors import InputError
 from ...result import Result
 from ..colourings.colours import number_text
 from ..controls import Choice, tip
@@ -46,6 +48,8 @@ def _figure(
     result: Result, name: str, cells: CellGroup | None, current: bool, width: float, height: float
 ) -> "Figure":
     figure, covariate = drawing.new_figure(height, width), result.covariates[name]
+    if not np.isfinite(covariate.values).any():
+        raise InputError(f"With this clock offset, {name} has no value during the recording.")
     left, foot, head = 0.62, 0.8 if covariate.kind == "category" else 0.42, 0.24
     box = (left, foot, width - left - 0.1, height - foot - head)
     if cells is None:

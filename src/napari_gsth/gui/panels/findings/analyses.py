@@ -46,10 +46,12 @@ class Covariates(Topic):
 
     def fill(self, result: Result) -> int | None:
         part = self.bench.session.parts.get(self.topic)
-        if part is None or part.table is None:
+        if part is None:
             return None
-        self.table.fill(part.table[["Covariate", "Kind", "Tuned"]].set_axis(list(result.covariates)))
-        return len(part.table)
+        names = list(result.covariates)
+        table = pd.DataFrame({"Covariate": names}) if part.table is None else part.table
+        self.table.fill(table.filter(["Covariate", "Kind", "Tuned"]).set_axis(names))
+        return len(names)
 
     def chosen(self) -> object:
         selection = self.bench.selection

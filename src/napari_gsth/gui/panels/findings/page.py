@@ -53,6 +53,7 @@ class Findings(QScrollArea):
             self.stale.say("")
         if self._seen.changed("result", session.result):
             self._show_result(session.result)
+            self.ensureVisible(0, 0)
 
     def _show_result(self, result: Result | None) -> None:
         strongest = statements(result)[0][1] if result else "Press Run all to see what the activity does."
