@@ -87,7 +87,11 @@ def best_loop(
         if keeps_time:
             best = max([best, *kin], key=clarity.__getitem__)
     p_value = min(max([trial.factor * p_value, *(loop.p_value or 0 for loop in earlier)]), 1)
-    return _loop_of(strongest, signals, stretches, searched[best], float(p_value), keeps_time)
+    found = _loop_of(strongest, signals, stretches, searched[best], float(p_value), keeps_time)
+    # In the frames in which it runs, a loop may yet prove to be what an earlier one left.
+    if found and unexplained(evidence[best], found[0].phase, earlier, signals, stretches).any():
+        return found
+    return None
 
 
 def _clarity(components: np.ndarray, phase: np.ndarray, stretches: Stretches) -> float:
