@@ -22,11 +22,8 @@ nav:
   - tutorial.md
   - tutorial-gratings.md
   - reading-a-result.md
-<<<<<<< Updated upstream
-  - rings.md
-=======
   - events.md
->>>>>>> Stashed changes
+  - rings.md
   - window.md
   - inputs.md
   - time.md

@@ -1,10 +1,12 @@
 from pathlib import Path
 
+import matplotlib
 import pytest
 from hypothesis import settings
 
 from napari_gsth.simulation.movies import simulate_movie
 
+matplotlib.use("agg")  # examples that call pyplot need no window
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("quick")
 

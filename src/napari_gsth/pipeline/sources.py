@@ -176,13 +176,13 @@ def _numbers(values: Any, what: str) -> np.ndarray:
 
 def _check_orientation(table: TraceTable) -> None:
     """Traces are smooth in time, while cells that stand next to each other in a table are seldom alike."""
-    if table.positions is not None or table.times is not None:
+    if table.positions is not None or table.times is not None or table.traces.shape[1] < SIDEWAYS_COLUMNS:
         return
     corner = np.nan_to_num(table.traces[:1000, :1000].astype(float), posinf=0, neginf=0)
     corner -= corner.mean(0)
     corner -= corner.mean(1, keepdims=True)
     down, across = (np.vdot(rows[1:], rows[:-1]) for rows in (corner, corner.T))
-    if corner.shape[1] >= SIDEWAYS_COLUMNS and across > SMOOTH * np.vdot(corner, corner) > 3 * down:
+    if across > SMOOTH * np.vdot(corner, corner) > 3 * down:
         raise InputError(
             "The traces change smoothly along each row but not down each column, so they seem to be "
             "cells x frames. Transpose them, or state the axes: NT for cells x frames, TN for frames x cells."
