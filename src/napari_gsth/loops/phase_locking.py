@@ -35,12 +35,12 @@ def unexplained(
     if any(phase_locking_value(phase - beat) > LOCKED for beat in beats):
         return np.zeros_like(statistics)
     for loop in earlier:
-        ratio = _power_ratio(loop, phase, signals)
-        if ratio > DWARFED or foretold(phase, loop.phase) > LOCKED**2:
+        ratio, laps = _power_ratio(loop, phase, signals), count_laps(phase, stretches)
+        if ratio > DWARFED or foretold(phase, loop.phase) > LOCKED**2 or _is_harmonic(phase, laps, loop):
             return np.zeros_like(statistics)
         if ratio > SAME_CELLS:
             # What a wave leaves behind still travels, so only a timing of its own makes a new loop.
-            if not _has_own_timing(count_laps(phase, stretches), loop):
+            if not _has_own_timing(laps, loop):
                 return np.zeros_like(statistics)
             statistics = statistics * (np.arange(len(statistics)) < TIMING_STATISTICS)
     return statistics
@@ -53,6 +53,13 @@ def in_step(first: np.ndarray, second: np.ndarray) -> bool:
         for fast, slow in ((first, second), (second, first))
         for multiple in range(1, HIGHEST_HARMONIC + 1)
     )
+
+
+def _is_harmonic(phase: np.ndarray, laps: Laps, loop: Loop) -> bool:
+    """A sharp wave has more harmonics than its mean lap takes out. Those near the phase's pace are tried."""
+    nearest = round(loop.laps.period_frames / laps.period_frames)
+    multiples = range(max(nearest - 2, 1), nearest + 3)
+    return any(phase_locking_value(phase - multiple * loop.phase) > LOCKED for multiple in multiples)
 
 
 def _power_ratio(loop: Loop, phase: np.ndarray, signals: np.ndarray) -> float:
