@@ -101,7 +101,8 @@ class Wording:
             )
             how = f"{loop.title} recurs at irregular times{apart}, {laps}, taking about {period},"
         share = loop.variance_explained
-        explains = "" if share is None else f", and explains {_percent(share)} of their variance"
+        subject = "which" if loop.covariate else "and"
+        explains = "" if share is None else f", {subject} explains {_percent(share)} of their variance"
         count = len(loop.centres)
         turns = f" It turns round {'one centre' if count == 1 else f'{count} centres'}." if count else ""
         return (
