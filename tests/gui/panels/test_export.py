@@ -25,6 +25,7 @@ def test_every_view_saves_as_svg_pdf_and_png_with_its_words_and_keys(opened, tmp
         "Motion": ("Shift (µm)",),
         "Figure": ("Where, and in what order",),
     }
+    opened.pick(opened.panel.findings.loops.bars.space, "diagram")
     for title, wanted in words.items():
         opened.pick(opened.panel.export.plot, title)
         text = " ".join(

@@ -74,6 +74,8 @@ def fourteen_ensembles(user, resave):
 
 def test_each_ensemble_has_a_colour_or_a_mark_of_its_own(fourteen_ensembles):
     user = fourteen_ensembles
+    timeline, result = user.panel.plots.timeline, user.session.result
+    assert np.array_equal(timeline.raster.order, np.argsort(result.cells["similarity"])), "there is no loop"
     user.press(user.panel.findings.ensembles.all_button)
     signs = user.layer("signs")
     marks = {
@@ -86,6 +88,4 @@ def test_each_ensemble_has_a_colour_or_a_mark_of_its_own(fourteen_ensembles):
     user.click_row(user.panel.findings.ensembles.table, 13)
     assert np.flatnonzero(np.ptp(colours(user)[:, :3], axis=1) > 0).tolist() == [0, 13]
     assert np.flatnonzero(user.selection.frames).tolist() == [130]
-    timeline, result = user.panel.plots.timeline, user.session.result
     assert np.allclose(timeline.series.curve.yData, result.traces[:, [0, 13]].mean(axis=1))
-    assert np.array_equal(timeline.raster.order, np.argsort(result.cells["similarity"])), "there is no loop"
