@@ -15,9 +15,11 @@ def spans(user):
 def test_a_key_marks_an_interval_before_any_analysis(user, waves, qtbot):
     user.add_movie(waves.data)
     user.type(user.panel.annotate.intervals.name, "swim")
+    timeline = user.panel.plots.timeline
+    user.drag_in_plot(timeline, timeline.panes[0], [(100, 0.5)])
     for frame in (30, 12):
         user.viewer.dims.set_current_step(0, frame)
-        qtbot.keyClick(user.panel.plots.timeline, "n")
+        qtbot.keyClick(timeline, "n")
     assert spans(user) == [("swim", 12, 31)]
 
 

@@ -75,6 +75,10 @@ class Graph(pg.GraphicsLayoutWidget, Plot):
         self.markers: list[pg.InfiniteLine] = []
         self.on_screen_only: list[pg.GraphicsObject] = []
 
+    def keyPressEvent(self, event: Any) -> None:
+        """Keys are the viewer's. A pane that was clicked would otherwise keep them."""
+        event.ignore()
+
     def add_pane(self, view: pg.ViewBox | None = None, **axes: pg.AxisItem) -> pg.PlotItem:
         pane = self.addPlot(row=len(self.panes), col=0, viewBox=view, axisItems=axes, enableMenu=False)
         pane.hideButtons()
