@@ -55,7 +55,7 @@ def read_traces(path: Path, dataset: str | None) -> TraceTable:
 def recorded_frames(planes: list[np.ndarray]) -> int:
     """The frames that all planes have, each ROIs x frames. suite2p pads them with zeros to the longest."""
     stored = [traces.shape[1] for traces in planes]
-    lit = [len(np.trim_zeros(traces.any(axis=0), "b")) or traces.shape[1] for traces in planes]
+    lit = [len(np.trim_zeros(np.count_nonzero(traces, axis=0), "b")) or traces.shape[1] for traces in planes]
     return min(lit if max(lit) == max(stored) else stored)
 
 
