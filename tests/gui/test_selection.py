@@ -1,5 +1,7 @@
 """The linked views, and what a loop looks like on the cells."""
 
+import json
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -151,6 +153,19 @@ def test_a_loop_that_is_no_finding_is_drawn_only_when_chosen_and_then_labelled(
         assert caution in label
     assert caution in user.panel.plots.timeline.caution.toPlainText()
     assert unasked + findings.loops.caution.text() == "No finding."
+
+
+@pytest.mark.parametrize(
+    ("topic", "colours"), [("events", "origins"), ("loops", "phase"), ("covariates", "phase")]
+)
+def test_the_strongest_finding_is_drawn_first_and_a_loop_is_one_click_away(user, resave, topic, colours):
+    summary = json.loads((path := resave() / "summary.json").read_text())
+    path.write_text(json.dumps(summary | {"statements": [[topic, "Strong."], ["loops", "Faint."]]}))
+    user.open(path)
+    assert user.selection.colour_by == colours
+    assert (user.selection.loop is None) == (topic == "events")
+    user.click_row(user.panel.findings.loops.table, 0)
+    assert (user.selection.loop.id, user.selection.colour_by) == (1, "phase")
 
 
 @pytest.mark.parametrize("where", ["table", "barcode", "diagram"])

@@ -13,6 +13,14 @@ def preference_key(covariate: str) -> str:
     return f"covariate {covariate}"
 
 
+def _first_loop(result: Result) -> LoopSummary | None:
+    """The significant loop that accounts for most of the activity, unless the events account for more."""
+    if any(topic == "events" for topic, _ in result.summary.statements[:1]):
+        return None
+    found = [loop for loop in result.loops if loop.significant]
+    return max(found, key=lambda loop: (loop.variance_explained or 0) * loop.n_cells, default=None)
+
+
 class Selection(QObject):
     frame_changed = Signal(int)
     changed = Signal()
@@ -118,8 +126,9 @@ class Selection(QObject):
         """Those of the loop, or else of the strongest finding that has any."""
         if self.loop is not None or self._result is None:
             return "phase"
+        events = self._result.toolbox.get("events")
         keys = {
-            "events": "origins",
+            "events": "events" if events is not None and events["origin_x"].isna().all() else "origins",
             "ensembles": "ensemble",
             "covariates": preference_key(str(self.covariate)),
         }
@@ -131,11 +140,7 @@ class Selection(QObject):
         result = self._session.result
         if result is not self._result:
             self._result = result
-            # Only a finding is drawn unasked: the one that accounts for most of the activity.
-            found = [loop for loop in result.loops if loop.significant] if result else []
-            self.loop = max(
-                found, key=lambda loop: (loop.variance_explained or 0) * loop.n_cells, default=None
-            )
+            self.loop = _first_loop(result) if result else None
             if result and result.covariates and self.covariate not in result.covariates:
                 self.covariate = result.covariates.named(None).name
             self._begin(self._first_colours())
