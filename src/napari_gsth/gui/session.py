@@ -17,8 +17,10 @@ from ..imaging.labels import rows_of
 from ..io.movies.movie import Movie
 from ..pipeline import STAGES, Pipeline
 from ..pipeline.edits import carried_over, has_work_on_cells, must_keep
+from ..pipeline.extraction import Cells
 from ..pipeline.notes import same_loops, with_notes_carried
 from ..pipeline.sources import Outlines, clock_of
+from ..pipeline.teaching import USE_MODEL, Box, with_rest_from
 from ..result import LoopSummary, Result
 from ..settings import Settings
 from ..toolbox import Part
@@ -270,6 +272,20 @@ class Session(QObject):
         self._cell_settings = self.settings.cells
         if self.outlines is None and not self.pipeline.is_current("cells"):
             self.outlines, self._holding = self._found, True
+        self._rebuild()
+
+    def use_model(self, model: Path, found: Cells | None, corrected: Box | None) -> None:
+        """Put a learnt model in the settings, and take the cells that it found outside the corrected part."""
+        mine = self.outlines or self._found
+        assert mine is not None
+        self.settings = self.settings.updated({"cells": USE_MODEL | {"model": model}})
+        self._cell_settings = self.settings.cells
+        if found is None or corrected is None:
+            self.outlines = replace(mine, edited=True)  # the user vouches for them all
+        else:
+            self.outlines = with_rest_from(found, mine, self.annotations, corrected)
+            self.outputs, self.result = replace(self.outputs.without_measures(), cells=None), None
+        self._found = None
         self._rebuild()
 
     def release_cells(self) -> None:

@@ -165,7 +165,7 @@ def test_the_motion_that_is_left_is_measured_in_the_steady_movie(user, waves):
     assert curves["left"].yData.max() < 0.5
 
 
-def test_a_model_learns_from_the_cells_in_view_and_finds_the_cells_again(ran, tmp_path, monkeypatch):
+def test_a_model_learns_from_the_cells_in_view_and_segments_the_rest(ran, tmp_path, monkeypatch):
     pytest.importorskip("torch")
     from napari_gsth.pipeline import teaching
 
@@ -173,12 +173,18 @@ def test_a_model_learns_from_the_cells_in_view_and_finds_the_cells_again(ran, tm
     monkeypatch.setattr(teaching, "learn_from_cells", lambda *given: (boxes.append(given[-1]), learn(*given)))
     before, camera = len(ran.session.outputs.cells.numbers), ran.viewer.scene.camera
     ran.session.annotate(rejected=(1,))
+    mine = ran.session.outputs.cells.labels.copy()
     camera.zoom = ran.viewer.canvas.size[0] / (40 * 2)  # 40 rows of 2 µm
     camera.center = (0, 29.5 * 2, 40 * 2)
-    ran.answers += ["In view", "Find them again"]
+    ran.answers += ["In view"]
     ran.paths.append(tmp_path / "mine.npz")
     ran.press(ran.panel.curate.learn_button)
     assert boxes[0][::2] == (10, 50)
     assert ran.session.settings.cells.model == tmp_path / "mine.npz"
     assert ran.session.pipeline.is_current("traces")
     assert len(ran.session.outputs.cells.numbers) == pytest.approx(before, abs=4)
+    labels, kept = ran.session.outputs.cells.labels, np.isin(mine, [1, *mine[10:50][mine[10:50] > 0]])
+    assert np.array_equal(labels[kept], mine[kept])
+    assert labels.max() > mine.max()
+    assert ran.session.annotations.rejected == (1,)
+    assert np.array_equal(ran.layer("cells").data, labels)

@@ -4,6 +4,8 @@ from napari.layers import Labels, Shapes
 from qtpy.QtWidgets import QLabel, QScrollArea
 
 from ...errors import InputError
+from ...pipeline import teaching
+from ...pipeline.extraction import Cells
 from .. import dialogs
 from ..controls import Choice, Message, button, page, row
 from ..layers.drawn import cells_in
@@ -47,7 +49,7 @@ class Curate(QScrollArea):
         )
         self.learn_button = button(
             "Learn from my cells…",
-            "Correct part of the field, then have all of it segmented that way. Needs the extra 'learn'.",
+            "Correct part of the field, then have the rest segmented that way. Needs the extra 'learn'.",
             self.learn,
         )
         page(
@@ -137,31 +139,33 @@ class Curate(QScrollArea):
                 self._bench.run("traces", then=lambda: self._bench.message.warn("\n".join(notes)))
 
     def learn(self) -> None:
-        """Save a model of the cells as they are now, and find the cells with it."""
-        from ...pipeline.teaching import learn_from_cells
-
-        bench = self._bench
+        """Save a model of the cells as they are now, and segment the rest of the field with it."""
+        bench, session = self._bench, self._bench.session
         if bench.worker.busy:
             return
         bench.about_to_read.emit()
-        question = "Where is every cell outlined rightly, and nothing else? Zoom in on that part first."
+        question = (
+            "Where is every cell outlined rightly, and nothing else? Zoom in on that part first. "
+            "Its cells are kept, and the rest of the field is segmented again."
+        )
         if (part := dialogs.ask(self, question, "In view", "In the whole field")) is None:
             return
         path = dialogs.save_path(self, "Name the model", bench.suggested_path("-cells.npz"), ".npz")
         if path is None:
             return
-        box, pipeline = (
-            self._scene.backdrop.box_in_view() if part == "In view" else None,
-            bench.session.pipeline,
-        )
+        session.keep_cells()
+        box, pipeline = self._scene.backdrop.box_in_view() if part == "In view" else None, session.pipeline
 
-        def use(_: object) -> None:
-            bench.session.set_settings(
-                bench.session.settings.updated({"cells": {"model": path, "method": "auto", "labels": None}})
-            )
-            bench.run("traces")
+        def work() -> Cells | None:
+            teaching.learn_from_cells(pipeline, path, box)
+            return teaching.found_with(pipeline, path) if box else None
 
-        bench.worker.start(lambda: learn_from_cells(pipeline, path, box), use)
+        def use(found: Cells | None) -> None:
+            bench.about_to_read.emit()  # the user may have gone on correcting
+            session.use_model(path, found, box)
+            bench.run("traces", then=lambda: bench.message.say(f"Saved the model as {path}"))
+
+        bench.worker.start(work, use)
 
     def _editable_layer(self) -> Labels:
         self._bench.about_to_read.emit()
