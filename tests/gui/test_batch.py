@@ -1,7 +1,10 @@
 import numpy as np
 import pandas as pd
 import pytest
+from qtpy.QtCore import QPoint, Qt
 
+from napari_gsth.gui.controls import Fold
+from napari_gsth.settings import Settings
 from napari_gsth.simulation.traces import simulate_traces
 
 
@@ -61,3 +64,23 @@ def test_a_batch_is_run_opened_and_compared(user, dock, tmp_path):
     batch.table.cellDoubleClicked.emit(0, 0)
     user.wait()
     assert user.session.folder == tmp_path / "gsth-results" / "r0"
+
+
+def test_the_graph_network_is_ticked_and_its_predictions_are_listed(user, dock, analyze_into, tmp_path):
+    pytest.importorskip("torch")
+    quick = Settings(trajectory={"method": "pca"}, loops={"test": False})
+    for number in range(7):
+        made = simulate_traces("wave", frames=100, cells=12, period_frames=16, seed=number)
+        np.save(path := tmp_path / f"r{number}.npy", made.traces)
+        analyze_into(tmp_path / "all" / f"r{number}", path, quick)
+    rows = "".join(f"r{number},{group}\n" for number, group in enumerate([*"ababab", ""]))
+    (tmp_path / "sheet.csv").write_text(f"recording,group\n{rows}")
+    compare = dock("Compare")
+    compare.results.add([tmp_path / "all"])
+    compare.sheet.path = tmp_path / "sheet.csv"
+    compare.findChild(Fold).set_open(True)
+    user.qtbot.mouseClick(compare.graphs, Qt.MouseButton.LeftButton, pos=QPoint(8, 8))
+    assert run(user, compare) == ""
+    assert "A graph network" in compare.answer.text(), compare.notes.text()
+    assert compare.table.horizontalHeaderItem(3).text() == "By graph"
+    assert {compare.table.item(row, 3).text() for row in range(7)} <= {"a", "b"}
