@@ -49,7 +49,7 @@ def with_rest_from(found: Cells, mine: Outlines, annotations: Annotations, box: 
     area, numbers = _area(mine.labels.shape, box), np.unique(mine.labels)
     named = [*annotations.rejected, *(label for group in annotations.groups for label in group.labels)]
     sure = pd.Series(dtype=float) if mine.confidence is None else mine.confidence.dropna()
-    painted = [] if mine.confidence is None else np.setdiff1d(numbers, sure.index)
+    painted = [] if mine.confidence is None else np.setdiff1d(numbers, sure.index).tolist()
     keep = np.union1d(mine.labels[area], [*named, *painted])
     kept = np.where(np.isin(mine.labels, keep), mine.labels, 0)
 
