@@ -20,7 +20,7 @@ from .pictures import Pictures, movie_of, preparation, prepare, shapes_figure
 
 # A frame's diagram is described by the lengths of its longest bars in each dimension.
 DESCRIBED_BARS = 32
-# gudhi takes about a second for a volume of this size, and cannot be stopped meanwhile.
+# The work on one volume cannot be stopped, so its size bounds the wait for Cancel.
 MOST_VOXELS = 150_000
 MOST_MARKS = 3000
 
