@@ -47,7 +47,7 @@ def participation(
     angles = np.linspace(0, TURN, PHASE_STEPS, endpoint=False)
     waves = np.exp(-1j * np.arange(1, len(cells.sines) + 1)[:, None] * angles)
     peak = angles[(cells.sines.T.real @ waves.real - cells.sines.T.imag @ waves.imag).argmax(1)]
-    explained = variance_explained(signals[:, cells.member], phase, rests=rests)
+    explained = variance_explained(signals, phase, rests=rests, columns=cells.member)
     return Participation(peak, cells.strength, cells.member, _flow(graph, peak, cells), explained)
 
 

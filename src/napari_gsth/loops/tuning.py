@@ -32,6 +32,8 @@ STRICTEST = 0.015
 # With hundreds of laps, stray light alone would pass that. A member also has at least this participation.
 LEAST_PARTICIPATION = 0.1
 
+VALUES_AT_ONCE = 4_000_000
+
 
 class CellTuning(NamedTuple):
     sines: np.ndarray
@@ -108,11 +110,14 @@ def mean_lap(signals: np.ndarray, phase: np.ndarray, fitted: np.ndarray, harmoni
     return waves @ np.linalg.lstsq(waves[fitted], signals[fitted], rcond=1e-3)[0]
 
 
-def variance_explained(signals: np.ndarray, phase: np.ndarray, *, rests: bool = False) -> float:
+def variance_explained(
+    signals: np.ndarray, phase: np.ndarray, *, rests: bool = False, columns: np.ndarray | None = None
+) -> float:
     """The share of the columns' variance, over all frames, that their mean lap foretells.
 
     Each of FOLDS blocks of time is foretold from the others, so the phase need make no laps. Frames without
     a phase are foretold by the mean of all frames, or by their own mean if the loop `rests` there.
+    `columns` is a mask of those that count.
     """
     running = np.isfinite(phase)
     waves = fourier_basis(phase[running], HIGHEST_HARMONIC)
@@ -120,17 +125,21 @@ def variance_explained(signals: np.ndarray, phase: np.ndarray, *, rests: bool = 
     design[running, 1:] = waves - waves.mean(0)
     if rests:
         design[:, 0] = running - running.mean()
-    centred = signals - signals.mean(0)
     cuts = np.searchsorted(np.cumsum(running), running.sum() * np.arange(1, FOLDS) / FOLDS)
-    folds = list(zip(np.split(design, cuts), np.split(centred, cuts), strict=True))
-    grams, crosses = (
-        np.array([x.T @ x for x, _ in folds], float),
-        np.array([x.T @ y for x, y in folds], float),
-    )
+    folds = np.split(design, cuts)
+    grams = np.array([x.T @ x for x in folds], float)
     # The ridge keeps the curve near the mean at phases that the other blocks never visit.
-    fits = np.linalg.solve(grams.sum(0) - grams + RIDGE * np.eye(design.shape[1]), crosses.sum(0) - crosses)
-    gain = (fits * (2 * crosses - grams @ fits)).sum()  # |y|^2 - |y - Xb|^2
-    return float(np.clip(gain / (np.einsum("ij,ij->", centred, centred, dtype=float) or 1), 0, 1))
+    others = grams.sum(0) - grams + RIDGE * np.eye(design.shape[1])
+    chosen = np.arange(signals.shape[1]) if columns is None else np.flatnonzero(columns)
+    gain = total = 0.0
+    for part in np.array_split(chosen, 1 + len(chosen) * len(signals) // VALUES_AT_ONCE):
+        centred = signals.take(part, axis=1)
+        centred -= centred.mean(0)
+        crosses = np.array([x.T @ y for x, y in zip(folds, np.split(centred, cuts), strict=True)], float)
+        fits = np.linalg.solve(others, crosses.sum(0) - crosses)
+        gain += (fits * (2 * crosses - grams @ fits)).sum()  # |y|^2 - |y - Xb|^2
+        total += np.einsum("ij,ij->", centred, centred, dtype=float)
+    return float(np.clip(gain / (total or 1), 0, 1))
 
 
 def local_mean(values: np.ndarray, frames: float) -> np.ndarray:

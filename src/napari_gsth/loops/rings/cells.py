@@ -32,7 +32,7 @@ def ring_participation(signals: np.ndarray, phase: np.ndarray) -> Participation:
     clear = stats.false_discovery_control(_hotelling(by_block[:, :2])) <= FALSE_MEMBERS
     member = clear & (strength >= LEAST_PARTICIPATION)
     preferred = angles[(fourier_basis(angles, HARMONICS) @ series).argmax(0)]
-    explained = variance_explained(signals[:, member], phase, rests=True)
+    explained = variance_explained(signals, phase, rests=True, columns=member)
     return Participation(preferred, strength, member, np.empty((0, 3)), explained)
 
 
