@@ -12,7 +12,7 @@ from .movies.stack import check_frame_size
 
 MAX_CELLS = 1_000_000
 MAX_VALUES = 2_000_000_000
-"""Frames x cells. Three float32 copies of this many values take 24 GB."""
+"""Frames x cells. A run holds up to five float32 copies, which of this many values take 40 GB."""
 
 
 @dataclass(frozen=True, eq=False)
