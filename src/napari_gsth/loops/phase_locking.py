@@ -27,6 +27,8 @@ def unexplained(
     statistics: np.ndarray, phase: np.ndarray, earlier: list[Loop], signals: np.ndarray, stretches: Stretches
 ) -> np.ndarray:
     """An embedding's statistics, with 0 for those that the remains of earlier loops could give."""
+    if not earlier:
+        return statistics
     beats = (
         a * first.phase + b * second.phase
         for first, second in combinations(earlier, 2)
@@ -34,8 +36,9 @@ def unexplained(
     )
     if any(phase_locking_value(phase - beat) > LOCKED for beat in beats):
         return np.zeros_like(statistics)
+    laps = count_laps(phase, stretches)
     for loop in earlier:
-        ratio, laps = _power_ratio(loop, phase, signals), count_laps(phase, stretches)
+        ratio = _power_ratio(loop, phase, signals)
         if ratio > DWARFED or foretold(phase, loop.phase) > LOCKED**2 or _is_harmonic(phase, laps, loop):
             return np.zeros_like(statistics)
         if ratio > SAME_CELLS:
@@ -48,18 +51,18 @@ def unexplained(
 
 def in_step(first: np.ndarray, second: np.ndarray) -> bool:
     """Whether one phase is the other, or a harmonic of it."""
-    return any(
-        phase_locking_value(fast - multiple * slow) > LOCKED
-        for fast, slow in ((first, second), (second, first))
-        for multiple in range(1, HIGHEST_HARMONIC + 1)
-    )
+    multiples = range(1, HIGHEST_HARMONIC + 1)
+    return _is_locked(first, second, multiples) or _is_locked(second, first, multiples)
+
+
+def _is_locked(fast: np.ndarray, slow: np.ndarray, multiples: range) -> bool:
+    return any(phase_locking_value(fast - multiple * slow) > LOCKED for multiple in multiples)
 
 
 def _is_harmonic(phase: np.ndarray, laps: Laps, loop: Loop) -> bool:
     """A sharp wave has more harmonics than its mean lap takes out. Those near the phase's pace are tried."""
     nearest = round(loop.laps.period_frames / laps.period_frames)
-    multiples = range(max(nearest - 2, 1), nearest + 3)
-    return any(phase_locking_value(phase - multiple * loop.phase) > LOCKED for multiple in multiples)
+    return _is_locked(phase, loop.phase, range(max(nearest - 2, 1), nearest + 3))
 
 
 def _power_ratio(loop: Loop, phase: np.ndarray, signals: np.ndarray) -> float:
