@@ -1,6 +1,8 @@
 """From fluorescence to dF/F. Traces are frames x cells: raw, already dF/F, or z-scores."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy import ndimage
@@ -11,6 +13,8 @@ from ..settings import Settings
 
 # Columns are taken this many values at a time, so that a large table is never copied whole.
 BLOCK_VALUES = 2**21
+# Arithmetic goes in tiles that the processor's cache holds.
+TILE_VALUES = 2**16
 # Without a window from the user: long enough to span a slow event, short enough to follow bleaching.
 WINDOW_SHARE = 1 / 4
 MIN_WINDOW_FRAMES = 50
@@ -24,7 +28,9 @@ MIN_BRIGHT_SHARE = 0.9
 LEVEL_FRAMES = 8
 
 
-def for_column_blocks(work: Callable[[slice], None], traces: np.ndarray, doing: str | None) -> None:
+def for_column_blocks(
+    work: Callable[[slice], None], traces: "np.ndarray | DeltaF", doing: str | None
+) -> None:
     """Call `work` with slices that cover the cells, on several threads."""
     step = max(BLOCK_VALUES // max(len(traces), 1), 16)
     blocks = [slice(first, first + step) for first in range(0, traces.shape[1], step)]
@@ -61,11 +67,11 @@ def fill_gaps(traces: np.ndarray, bad_frames: np.ndarray | None = None) -> np.nd
 def _interpolate(block: np.ndarray, lost: np.ndarray) -> None:
     kept = np.flatnonzero(~lost)
     block[lost] = (
-        _between(block, np.interp(np.flatnonzero(lost), kept, np.arange(kept.size)), kept) if kept.size else 0
+        _lines(block, np.interp(np.flatnonzero(lost), kept, np.arange(kept.size)), kept) if kept.size else 0
     )
 
 
-def _between(values: np.ndarray, places: np.ndarray, rows: np.ndarray) -> np.ndarray:
+def _lines(values: np.ndarray, places: np.ndarray, rows: np.ndarray) -> np.ndarray:
     """Straight lines through `values[rows]`, read at fractional `places` along `rows`."""
     before = np.clip(places.astype(int), 0, max(len(rows) - 2, 0))
     low, line = values[rows[before]], values[rows[np.minimum(before + 1, len(rows) - 1)]]
@@ -80,17 +86,32 @@ def running_baseline(traces: np.ndarray, window_frames: int | None = None) -> np
 
     This is a morphological opening, which follows bleaching and steps in gain without lag.
     """
-    frames = len(traces)
+    step, reach = _steps(len(traces), window_frames)
+    return _at_frames(_opening(_means(traces, step), reach), step, np.arange(len(traces)))
+
+
+def _steps(frames: int, window_frames: int | None) -> tuple[int, int]:
+    """The frames from one knot of the baseline to the next, and the knots in half a window."""
     window = window_frames or int(np.clip(frames * WINDOW_SHARE, MIN_WINDOW_FRAMES, MAX_WINDOW_FRAMES))
     step = max(min(window, frames) // STEPS_IN_WINDOW, 1)
-    steps, reach = frames // step, max(window // step // 2, 1)
-    coarse = traces[: steps * step].reshape(steps, step, -1).mean(axis=1, dtype=np.float32)
-    lowest = ndimage.minimum_filter1d(coarse, 2 * reach + 1, axis=0, mode="nearest")
-    resting = ndimage.maximum_filter1d(lowest, 2 * reach + 1, axis=0, mode="nearest")
-    if steps > 3 * reach:
+    return step, max(window // step // 2, 1)
+
+
+def _means(traces: np.ndarray, step: int) -> np.ndarray:
+    count = len(traces) // step
+    return traces[: count * step].reshape(count, step, traces.shape[1]).mean(axis=1, dtype=np.float32)
+
+
+def _at_frames(knots: np.ndarray, step: int, frames: np.ndarray) -> np.ndarray:
+    return _lines(knots, np.clip((frames + 0.5) / step - 0.5, 0, len(knots) - 1), np.arange(len(knots)))
+
+
+def _opening(coarse: np.ndarray, reach: int) -> np.ndarray:
+    resting = ndimage.grey_opening(coarse, (2 * reach + 1, 1), mode="nearest")
+    if len(coarse) > 3 * reach:
         _follow_to_edge(resting, coarse, reach)
         _follow_to_edge(resting[::-1], coarse[::-1], reach)
-    return _between(resting, np.clip((np.arange(frames) + 0.5) / step - 0.5, 0, steps - 1), np.arange(steps))
+    return resting
 
 
 def _follow_to_edge(resting: np.ndarray, coarse: np.ndarray, reach: int) -> None:
@@ -101,21 +122,71 @@ def _follow_to_edge(resting: np.ndarray, coarse: np.ndarray, reach: int) -> None
     resting[:reach] = np.maximum(resting[:reach], np.minimum(line, ceiling))
 
 
-def is_fluorescence(traces: np.ndarray) -> bool:
-    """Whether gap-free traces stay so far above zero that `delta_f` divides by their baseline."""
-    return _levels(traces) is not None
+@dataclass(frozen=True, eq=False)
+class DeltaF:
+    """dF/F as frames x cells that are worked out when they are asked for, so that no second table is held.
 
+    `change[frames, cells]` takes a slice, a mask or an array of numbers for each axis. A cell's values
+    do not depend on which other frames or cells are asked for.
+    """
 
-def _levels(traces: np.ndarray) -> np.ndarray | None:
-    """Each cell's lowest level, NaN where that is near zero; None if the table is not fluorescence."""
-    # A single frame of a few photons may be black, so the level is taken over a few.
-    step = int(np.clip(len(traces) // MIN_WINDOW_FRAMES, 1, LEVEL_FRAMES))
-    low = traces[: len(traces) // step * step].reshape(len(traces) // step, step, -1).mean(axis=1).min(axis=0)
-    high = traces.max(axis=0)
-    bright, varies = low * MAX_DELTA_F > high - low, high > traces.min(axis=0)
-    if not varies.any() or bright[varies].mean() < MIN_BRIGHT_SHARE:
-        return None
-    return np.where(bright, low, np.nan)
+    fluorescence: np.ndarray
+    knots: np.ndarray
+    """The baseline at every `step` frames."""
+    step: int
+    levels: np.ndarray | None
+    """Each cell's lowest level, 0 where that is near zero. None where the table is not fluorescence."""
+
+    @classmethod
+    def of(cls, traces: np.ndarray, window_frames: int | None = None) -> "DeltaF":
+        """From gap-free float32 traces, which are not copied."""
+        step, reach = _steps(len(traces), window_frames)
+        knots = np.empty((len(traces) // step, traces.shape[1]), np.float32)
+        levels, varies = np.empty(traces.shape[1], np.float32), np.empty(traces.shape[1], bool)
+        # A single frame of a few photons may be black, so the level is taken over a few.
+        few = int(np.clip(len(traces) // MIN_WINDOW_FRAMES, 1, LEVEL_FRAMES))
+
+        def measure(cells: slice) -> None:
+            block = traces[:, cells]
+            knots[:, cells] = _opening(_means(block, step), reach)
+            low, high = _means(block, few).min(axis=0), block.max(axis=0)
+            levels[cells] = np.where(low * MAX_DELTA_F > high - low, low, 0)
+            varies[cells] = high > block.min(axis=0)
+
+        for_column_blocks(measure, traces, "Finding baselines")
+        is_fluorescence = varies.any() and (levels[varies] > 0).mean() >= MIN_BRIGHT_SHARE
+        return cls(traces, knots, step, levels if is_fluorescence else None)
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.fluorescence.shape
+
+    def __len__(self) -> int:
+        return len(self.fluorescence)
+
+    @cached_property
+    def _least_divisors(self) -> np.ndarray:
+        assert self.levels is not None
+        return np.where(self.levels > 0, self.levels, np.median(self.levels[self.levels > 0]))
+
+    def __getitem__(self, where: tuple[slice | np.ndarray, slice | np.ndarray]) -> np.ndarray:
+        frames, cells = np.arange(len(self))[where[0]], where[1]
+        knots = np.ascontiguousarray(self.knots[:, cells])
+        change = np.empty((len(frames), knots.shape[1]), np.float32)
+        rows = TILE_VALUES // (knots.shape[1] + 1) + 1
+        for start in range(0, len(frames), rows):
+            some, tile = frames[start : start + rows], change[start : start + rows]
+            resting = _at_frames(knots, self.step, some)
+            light = (
+                self.fluorescence[some, cells]
+                if isinstance(cells, slice)
+                else self.fluorescence[np.ix_(some, cells)]
+            )
+            np.subtract(light, resting, out=tile)
+            if self.levels is not None:
+                resting *= self.levels[cells] > 0
+                tile /= np.maximum(resting, self._least_divisors[cells], out=resting)
+        return change
 
 
 def delta_f(traces: np.ndarray, *, window_frames: int | None = None) -> np.ndarray:
@@ -145,41 +216,27 @@ def delta_f(traces: np.ndarray, *, window_frames: int | None = None) -> np.ndarr
     if np.ndim(traces) != 2 or not len(traces):
         raise InputError(f"The traces have the shape {np.shape(traces)}, but must be frames x cells.")
     window_frames = Settings().updated({"traces": {"baseline_frames": window_frames}}).traces.baseline_frames
-    traces = fill_gaps(traces)
-    levels = _levels(traces)
-    typical = None if levels is None else np.nanmedian(levels)
-    change = np.empty(traces.shape, np.float32)
-
-    def convert(cells: slice) -> None:
-        block = np.ascontiguousarray(traces[:, cells])
-        resting = running_baseline(block, window_frames)
-        np.subtract(block, resting, out=change[:, cells])
-        if levels is not None:
-            change[:, cells] /= np.where(np.isnan(levels[cells]), typical, np.fmax(resting, levels[cells]))
-
-    for_column_blocks(convert, traces, "Finding baselines")
-    return change
+    return DeltaF.of(fill_gaps(traces), window_frames)[:, :]
 
 
-def quality(traces: np.ndarray) -> np.ndarray:
-    """For each cell, the share of its variance that is signal: 0 for noise or a flat trace, 1 for no noise.
+def quality(change: np.ndarray | DeltaF) -> np.ndarray:
+    """The share of each dF/F's variance that is signal: 0 for noise or a flat trace, 1 without noise.
 
-    Signal is what carries over from one frame to the next, once the baseline is removed.
+    Signal is what carries over from one frame to the next.
     """
-    traces = fill_gaps(traces)
-    score = np.zeros(traces.shape[1], np.float32)
+    score = np.zeros(change.shape[1], np.float32)
 
     def measure(cells: slice) -> None:
-        block = traces[:, cells] - running_baseline(traces[:, cells])
-        block -= block.mean(axis=0)
+        block = change[:, cells]
+        block = block - block.mean(axis=0)
         carried, total = np.einsum("ij,ij->j", block[1:], block[:-1]), np.einsum("ij,ij->j", block, block)
         np.divide(carried, total, out=score[cells], where=total > 0)
 
-    for_column_blocks(measure, traces, "Scoring traces")
+    for_column_blocks(measure, change, "Scoring traces")
     return np.clip(score, 0, 1)
 
 
-def signal_to_noise(change: np.ndarray) -> np.ndarray:
+def signal_to_noise(change: np.ndarray | DeltaF) -> np.ndarray:
     """Each gap-free trace's 99th percentile over its median, in standard deviations of the noise.
 
     Noise alone gives about 2.3. The noise is taken from the typical step between frames.
@@ -187,10 +244,18 @@ def signal_to_noise(change: np.ndarray) -> np.ndarray:
     ratio = np.zeros(change.shape[1], np.float32)
 
     def measure(cells: slice) -> None:
-        middle, high = np.percentile(change[:, cells], [50, 99], axis=0)
+        rows = change[:, cells].T.copy()
         # For Gaussian noise, the median size of a step is 0.954 standard deviations.
-        noise = np.median(np.abs(np.diff(change[:, cells], axis=0)), axis=0) / 0.954
-        np.divide(high - middle, noise, out=ratio[cells], where=noise > 0, casting="unsafe")
+        noise = _quantile(np.abs(np.diff(rows)), 0.5) / 0.954
+        np.divide(_quantile(rows, 0.99) - _quantile(rows, 0.5), noise, out=ratio[cells], where=noise > 0)
 
     for_column_blocks(measure, change, "Scoring traces")
     return ratio
+
+
+def _quantile(rows: np.ndarray, share: float) -> np.ndarray:
+    """Of each row, which it reorders. numpy's own selects several ranks at once, which is not vectorised."""
+    rank, between = divmod(share * (rows.shape[1] - 1), 1)
+    rows.partition(int(rank))
+    low = rows[:, int(rank)].copy()
+    return low + np.float32(between) * (rows[:, int(rank) + 1 :].min(axis=1) - low) if between else low

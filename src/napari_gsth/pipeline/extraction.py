@@ -58,7 +58,8 @@ class Cells:
 class Traces:
     fluorescence: np.ndarray
     """Frames x cells, with gaps filled."""
-    delta_f: np.ndarray
+    change: np.ndarray | baseline.DeltaF
+    """dF/F, of which `change[:, cells]` works out no more than those cells."""
     quality: np.ndarray
     bad_frames: np.ndarray
     notes: tuple[str, ...] = ()
@@ -77,8 +78,13 @@ class Traces:
         return self.fluorescence if self.spikes is None else self.spikes
 
     @cached_property
+    def delta_f(self) -> np.ndarray:
+        """The whole of `change`, which is held from then on."""
+        return self.change[:, :]
+
+    @cached_property
     def snr(self) -> np.ndarray:
-        return baseline.signal_to_noise(self.delta_f)
+        return baseline.signal_to_noise(self.change)
 
 
 def measure_motion(request: Request, recording: Recording) -> "Motion | None":
@@ -135,10 +141,10 @@ def find_traces(request: Request, recording: Recording, motion: "Motion | None",
         lit = corrected = _without_neuropil(recording, share)
         bad = _blank_rows(corrected)
     filled = baseline.fill_gaps(corrected, bad)
-    delta_f = baseline.delta_f(filled, window_frames=settings.baseline_frames)
+    change = baseline.DeltaF.of(filled, settings.baseline_frames)
     if motion is not None and not motion.landmarks:
         notes.append("The movie has no steady landmarks, so motion was neither measured nor corrected.")
-    if isinstance(recording, Movie) and not baseline.is_fluorescence(filled):
+    if isinstance(recording, Movie) and change.levels is None:
         notes.append(
             "The traces rest near or below zero, so their baseline was subtracted but not divided by."
         )
@@ -147,16 +153,16 @@ def find_traces(request: Request, recording: Recording, motion: "Motion | None",
     elif filled is not corrected:
         notes.append("Missing values were filled in from the frames round them.")
     notes += lighting_notes(filled if lit is corrected else baseline.fill_gaps(lit, bad))
-    spikes = wanted_spikes(request, delta_f)
-    return Traces(filled, delta_f, baseline.quality(filled), bad, tuple(notes), chosen, None, *kept, spikes)
+    spikes = wanted_spikes(request, change)
+    return Traces(filled, change, baseline.quality(change), bad, tuple(notes), chosen, None, *kept, spikes)
 
 
-def wanted_spikes(request: Request, delta_f: np.ndarray) -> np.ndarray | None:
+def wanted_spikes(request: Request, change: np.ndarray | baseline.DeltaF) -> np.ndarray | None:
     if request.settings.traces.signal != "spikes":
         return None
     from ..imaging.spikes import infer_spikes
 
-    return infer_spikes(delta_f)
+    return infer_spikes(change[:, :])
 
 
 def _movie_traces(
