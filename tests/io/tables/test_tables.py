@@ -51,6 +51,27 @@ def test_a_habit_of_saving_gives_the_clean_table(tmp_path, habit, rows):
     pd.testing.assert_frame_equal(read(tmp_path, HABITS[habit](text)), clean(rows))
 
 
+def wide(rows=12):
+    """So many columns that those in the middle are read as one."""
+    table = pd.DataFrame(np.random.default_rng(0).normal(0, 50, (rows, 200)).round(4)).add_prefix("cell")
+    table.iloc[0, 24] = table.iloc[5, 100] = table.iloc[-1, 175] = np.nan
+    return table.assign(cell0=np.arange(rows))
+
+
+@pytest.mark.parametrize("habit", [name for name in HABITS if name not in ("units", "total", "padded title")])
+def test_a_habit_of_saving_gives_the_clean_wide_table(tmp_path, habit):
+    text = wide().to_csv(
+        index=False, lineterminator="\n", na_rep="NaN" * (habit in ("spaces", "numpy's defaults"))
+    )
+    pd.testing.assert_frame_equal(read(tmp_path, HABITS[habit](text)), wide())
+
+
+@pytest.mark.parametrize("place", [1, 23, 24, 100, 175, 176, 199])
+def test_text_keeps_its_place_in_a_wide_table(tmp_path, place):
+    table = wide().assign(**{f"cell{place}": pd.Series(['rest, "dark"', "drug"] * 6, dtype=object)})
+    pd.testing.assert_frame_equal(read(tmp_path, table.to_csv(index=False)), table)
+
+
 def test_a_workbook_gives_the_clean_table_of_its_first_filled_sheet(tmp_path):
     with pd.ExcelWriter(tmp_path / "a.xlsx") as workbook:
         pd.DataFrame({"About this file": ["nothing"]}).to_excel(workbook, sheet_name="notes", index=False)

@@ -19,7 +19,7 @@ _MAPPED_BYTES = 2**25
 class RawArray:
     """An uncompressed array in a file, which is refused if the file is shorter.
 
-    Each read maps the file anew, so that its pages do not stay resident.
+    Whole rows are read at once. Any other read maps the file anew, so that its pages do not stay resident.
     """
 
     path: Path
@@ -40,8 +40,11 @@ class RawArray:
         first, *inner = key
         if not isinstance(first, slice):
             return self[slice(first, first + 1), *inner][0]
-        rows = range(self.shape[0])[first]
-        out = np.empty(np.broadcast_to(0, self.shape)[key].shape, self.dtype)
+        rows, shape = range(self.shape[0])[first], np.broadcast_to(0, self.shape)[key].shape
+        if rows.step == 1 and shape[1:] == self.shape[1:]:
+            start = self.offset + rows.start * (self.nbytes // self.shape[0])
+            return np.fromfile(self.path, self.dtype, math.prod(shape), offset=start).reshape(shape)
+        out = np.empty(shape, self.dtype)
         step = max(_MAPPED_BYTES * self.shape[0] // self.nbytes, 1)
         for start in range(0, len(rows), step):
             part = rows[start : start + step]

@@ -1,58 +1,39 @@
-"""Turn a sheet's lines into columns of numbers and of text.
+"""Turn a sheet into a table: its names, and the rows of values among its marks, comments and totals.
 
-pandas reads the values. The rows are counted first, since pandas fills one that was cut short with NaN.
+Each row's cells are counted before pandas reads them, since it fills a row that was cut short with NaN.
 """
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterator
-from io import BytesIO
+from collections.abc import Collection
 from pathlib import Path
-from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from ...errors import InputError
-from ...progress import parallel_map, track
 from ..refusals import some
 from .headings import counts_rows, names_time
 from .layout import SAMPLE_COLUMNS, SAMPLE_ROWS, Layout, Row, find_layout, has_text, split_rows
-from .sheets import Sheet
+from .sheets import MANY_CELLS, Line, Sheet, filled_lines
 from .spelling import (
-    MISSING,
     SUMMARIES,
     decimal_marks,
-    is_missing,
     is_moment,
     is_number,
     is_word,
     plain_name,
-    to_number,
     unguard,
 )
+from .values import read_body
 
-# pandas reads so many values between two chances to cancel. It pays for each column of each block.
-_BLOCK_VALUES, _BLOCK_ROWS = 2**22, 100
+# The layout is judged by so many cells, and the spelling of numbers by so many rows of them.
 _SAMPLE_VALUES, _SPELLING_ROWS = 2**18, 200
-# A few clocks, an event and its kind.
-_MOST_MARK_CELLS = 6
 _LEADING_ZERO = re.compile(r"0\d+")
-_MISSING_SPELT = ["NaN", *(spell(word) for word in MISSING for spell in (str.lower, str.upper, str.title))]
-
-
-class _Line(NamedTuple):
-    """A row that is not empty. `width` counts its cells, and `reach` those up to the last with text."""
-
-    number: int
-    text: str
-    width: int
-    reach: int
-    filled: int
 
 
 def parse_sheet(path: Path, sheet: Sheet, text: bool | Collection[str], with_marks: bool) -> pd.DataFrame:
-    lines = list(_filled_lines(path, sheet))
+    lines = list(filled_lines(path, sheet))
     if not lines:
         raise InputError(f"{path} holds no table. Export it again.")
     within = int(np.searchsorted(np.cumsum([line.width for line in lines[:SAMPLE_ROWS]]), _SAMPLE_VALUES))
@@ -65,7 +46,7 @@ def parse_sheet(path: Path, sheet: Sheet, text: bool | Collection[str], with_mar
         body.pop()
     marks: list[tuple[int, str]] = []
     if with_marks and body and len(layout.number_columns) > 1:
-        body, marks = _without_marks(body, sheet, layout)
+        body, marks = _without_marks(body, sample, sheet, layout)
     if body and (empty := lines[-1].number - lines[layout.start].number + 1 - (len(lines) - layout.start)):
         notes.append(f"{empty} empty rows inside the table were skipped.")
     notes += [
@@ -79,11 +60,13 @@ def parse_sheet(path: Path, sheet: Sheet, text: bool | Collection[str], with_mar
     as_text |= {
         n for row in sample for n, cell in enumerate(row[:SAMPLE_COLUMNS]) if _LEADING_ZERO.fullmatch(cell)
     }
-    table = _read_values(path, body, len(names), sheet.separator, decimal, as_text)
-    used = [n for n, name in enumerate(names) if name or not (table[n].isna() | (table[n] == "")).all()]
+    table = read_body(path, body, len(names), sheet.separator, decimal, as_text)
+    unnamed = table.iloc[:, [n for n, name in enumerate(names) if not name]]
+    is_blank = (unnamed.isna() | (unnamed == "")).all().to_dict()
+    used = [n for n in range(len(names)) if not is_blank.get(n)]
     if used and layout.numeric and not layout.header:  # a cell is known by its place, so gaps stay too
         used = list(range(used[0], used[-1] + 1))
-    table = table[used]
+    table = table.iloc[:, used]
     table.columns = distinct([names[n] for n in used]) if layout.header else pd.RangeIndex(len(used))
     subheaders = [[row[n] if n < len(row) else "" for n in used] for row in layout.subheaders]
     table.attrs = {"notes": notes, "subheaders": subheaders, "decimal": decimal, "marks": marks}
@@ -93,34 +76,35 @@ def parse_sheet(path: Path, sheet: Sheet, text: bool | Collection[str], with_mar
     return table
 
 
-def _cells_of(lines: list[_Line], sheet: Sheet) -> list[Row]:
+def _cells_of(lines: list[Line], sheet: Sheet) -> list[Row]:
     return list(split_rows((line.text for line in lines), sheet.separator))
 
 
-def _is_comment(line: _Line, layout: Layout) -> bool:
+def _is_comment(line: Line, layout: Layout) -> bool:
     """In a first column of names, '# 1' is a name."""
     is_name = 0 not in layout.number_columns and line.width == len(layout.header or ())
     return layout.numeric and line.text.startswith("# ") and not is_name
 
 
 def _without_marks(
-    body: list[_Line], sheet: Sheet, layout: Layout
-) -> tuple[list[_Line], list[tuple[int, str]]]:
+    body: list[Line], sample: list[Row], sheet: Sheet, layout: Layout
+) -> tuple[list[Line], list[tuple[int, str]]]:
     """The rows of values, and the events that others note. A header that is written again is dropped."""
-    usual = Counter(line.filled for line in body).most_common(1)[0][0]
-    model = _cells_of([next(line for line in body if line.filled == usual)], sheet)[0]
+    filled = [len(row) - row.count("") for row in sample]
+    usual = Counter(filled).most_common(1)[0][0]
+    model = sample[filled.index(usual)]
     worded = {place for place, cell in enumerate(model) if is_word(cell.strip())}
     header = layout.header or []
     clocks = {0} | {
         place for place, name in enumerate(header[:SAMPLE_COLUMNS]) if names_time(name) or counts_rows(name)
     }
     heading = next(filter(is_word, header), None)
-    rows: list[_Line] = []
+    rows: list[Line] = []
     marks = []
     for line in body:
         if heading and heading in line.text[:200] and _cells_of([line], sheet) == [header]:
             continue
-        if line.filled < usual and line.filled <= _MOST_MARK_CELLS:
+        if line.filled < min(usual, MANY_CELLS):
             cells = [cell.strip() for cell in _cells_of([line], sheet)[0]]
             words = [c for n, c in enumerate(cells) if n not in worded and _is_remark(c)]
             values = [n for n, cell in enumerate(cells) if is_number(cell) and n not in clocks]
@@ -135,69 +119,6 @@ def _is_remark(cell: str) -> bool:
     return is_word(cell) and not is_moment(cell) and any(map(str.isalpha, cell))
 
 
-def _filled_lines(path: Path, sheet: Sheet) -> Iterator[_Line]:
-    """A quotation mark that is never closed swallows the rows after it, and so a row added at the end."""
-    reader = split_rows(track([*sheet.lines, "end"], f"Reading {path.name}"), sheet.separator)
-    start = 0
-    for number, cells in enumerate(reader, 1):
-        if reader.line_num > len(sheet.lines):
-            break
-        if has_text(cells):
-            reach = next(n for n in range(len(cells), 0, -1) if cells[n - 1].strip())
-            yield _Line(
-                number,
-                "".join(sheet.lines[start : reader.line_num]),
-                len(cells),
-                reach,
-                len(cells) - cells.count(""),
-            )
-        start = reader.line_num
-    if start < len(sheet.lines):
-        raise InputError(
-            f"{path} has a quotation mark in row {number} that is never closed. "
-            "Correct that row, or export the table again."
-        )
-
-
-def _read_values(
-    path: Path, body: list[_Line], width: int, separator: str, decimal: str, as_text: set[int]
-) -> pd.DataFrame:
-    """Columns that pandas finds no plain numbers in are read again as text, and then cell by cell."""
-
-    def read(lines: list[_Line], **options: Any) -> pd.DataFrame:
-        text = "".join(line.text.rstrip("\r\n") + "\n" for line in lines)
-        return pd.read_csv(
-            BytesIO(text.encode()),
-            sep=r"\s+" if separator == " " else separator,
-            names=range(max(width, *(line.width for line in lines))),
-            skipinitialspace=True,
-            low_memory=False,
-            **options,
-        )
-
-    if not body:
-        return pd.DataFrame(columns=range(width), dtype=object)
-    step = max(_BLOCK_VALUES // width, _BLOCK_ROWS)
-    blocks = [body[start : start + step] for start in range(0, len(body), step)]
-    numbers = {"decimal": decimal, "na_values": _MISSING_SPELT, "keep_default_na": False}
-    # A copy gathers the columns into one array, which makes a wide table quick to index.
-    parts = parallel_map(lambda block: read(block, **numbers).copy(), blocks, f"Reading {path.name}")
-    table = pd.concat(parts, ignore_index=True).iloc[:, :width]
-    if worded := [n for n, dtype in table.dtypes.items() if dtype.kind not in "if" or n in as_text]:
-        parts = (read(block, dtype=object, na_filter=False)[worded] for block in track(blocks, None))
-        texts = pd.concat(parts, ignore_index=True)
-        columns = {n: _column(texts[n], decimal, n in as_text) for n in track(worded, None)}
-        table = pd.concat([table.drop(columns=worded), pd.DataFrame(columns)], axis=1)
-    return table
-
-
-def _column(cells: pd.Series, decimal: str, as_text: bool) -> pd.Series:
-    numbers = [None] if as_text else [to_number(cell.strip(), decimal) for cell in cells]
-    if None in numbers or all(is_missing(cell.strip()) for cell in cells):
-        return pd.Series([unguard(cell) for cell in cells], dtype=object)
-    return pd.Series(numbers, dtype=float)
-
-
 def _is_footer(row: Row, first: Row) -> bool:
     """Whether a last row is a total, or a remark under a column of numbers."""
     if plain_name(row[0]) in SUMMARIES and plain_name(first[0]) not in SUMMARIES:
@@ -205,7 +126,7 @@ def _is_footer(row: Row, first: Row) -> bool:
     return is_number(first[0]) and row[0][:1].isalpha() and is_word(row[0].strip()) and not has_text(row[1:])
 
 
-def _checked_width(path: Path, body: list[_Line], layout: Layout, separator: str) -> int:
+def _checked_width(path: Path, body: list[Line], layout: Layout, separator: str) -> int:
     """The number of columns. A row of text may end early, but a row of numbers that does has lost values."""
     header = layout.header or []
     if not body:

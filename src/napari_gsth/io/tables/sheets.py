@@ -1,6 +1,9 @@
 """A text file, or one sheet of a workbook, as lines of text."""
 
 import zipfile
+from collections.abc import Iterator
+from io import BytesIO, TextIOWrapper
+from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -8,8 +11,9 @@ import charset_normalizer
 import pandas as pd
 
 from ...errors import InputError
+from ...progress import track
 from ..refusals import pick_dataset
-from .layout import SAMPLE_ROWS, find_separator
+from .layout import SAMPLE_ROWS, find_separator, split_rows
 
 # About 25 million numbers. A workbook is a zip, so its size on disk says little.
 MAX_UNPACKED_BYTES = 10**9
@@ -18,6 +22,9 @@ _ENCODINGS = ["utf_8", "utf_16", "cp1252", "latin_1"]
 # A workbook is known by its first bytes, since ImageJ and others call their text .xls.
 _ZIP, _BINARY_WORKBOOK = b"PK\3\4", b"\xd0\xcf\x11\xe0"
 _TOP_BYTES = 2**22
+_BLANKS = " \t\r\n\f\xa0\u202f\u3000"
+# A row that only notes an event has fewer: a few clocks, the event and its kind.
+MANY_CELLS = 7
 
 
 class Sheet(NamedTuple):
@@ -26,19 +33,37 @@ class Sheet(NamedTuple):
     notes: tuple[str, ...] = ()
 
 
+class Line(NamedTuple):
+    """A row that is not empty.
+
+    `width` counts its cells, `reach` those up to the last with text, and `filled` those with text, though
+    no further than `MANY_CELLS`.
+    """
+
+    number: int
+    text: str
+    width: int
+    reach: int
+    filled: int
+
+
 def read_sheet(path: Path, name: str | None = None, *, top_only: bool = False) -> Sheet:
     with path.open("rb") as file:
         stored = file.read(_TOP_BYTES if top_only else None)
     if stored.startswith((_ZIP, _BINARY_WORKBOOK)):
         return _read_workbook(path, name, SAMPLE_ROWS if top_only else None)
-    fitting = charset_normalizer.from_bytes(stored, cp_isolation=_ENCODINGS, threshold=float("inf"))
-    text = min(fitting, key=lambda match: _ENCODINGS.index(match.encoding), default=None)
-    if text is None or "\0" in str(text):
-        raise InputError(f"{path} is damaged, or is not text. Save it as 'CSV UTF-8' or as .xlsx.")
-    lines = _lines(str(text))
+    lines = _lines(stored, _encoding_of(stored, path))
     if lines and lines[0].lower().startswith("sep="):  # Excel's hint, which is no part of the table
         lines[0] = "\n"
     return Sheet(lines, find_separator(lines))
+
+
+def _encoding_of(stored: bytes, path: Path) -> str:
+    fitting = charset_normalizer.from_bytes(stored, cp_isolation=_ENCODINGS, threshold=float("inf"))
+    found = min(fitting, key=lambda match: _ENCODINGS.index(match.encoding), default=None)
+    if found is None or "\0" in str(found):
+        raise InputError(f"{path} is damaged, or is not text. Save it as 'CSV UTF-8' or as .xlsx.")
+    return "utf_8_sig" if found.encoding == "utf_8" else found.encoding
 
 
 def _read_workbook(path: Path, name: str | None, rows: int | None) -> Sheet:
@@ -54,9 +79,38 @@ def _read_workbook(path: Path, name: str | None, rows: int | None) -> Sheet:
         sheets = pd.read_excel(workbook, names, header=None, dtype=object, nrows=rows, na_filter=False)
     tables = [one for one in names if ((sheets[one] != "").sum(axis=1) > 1).any()]
     name, notes = pick_dataset(path, tables or names, name, "sheet")
-    return Sheet(_lines(sheets[name].to_csv(sep="\t", header=False, index=False)), "\t", notes)
+    text = sheets[name].to_csv(sep="\t", header=False, index=False)
+    return Sheet(_lines(text.encode(), "utf_8"), "\t", notes)
 
 
-def _lines(text: str) -> list[str]:
-    """Split as bytes, which unlike text end a line at nothing but a carriage return or a line feed."""
-    return [line.decode() for line in text.encode().splitlines(keepends=True)]
+def _lines(stored: bytes, encoding: str) -> list[str]:
+    """Unlike `str.splitlines`, this ends a line at nothing but a carriage return or a line feed."""
+    return TextIOWrapper(BytesIO(stored), encoding, newline="").readlines()
+
+
+def filled_lines(path: Path, sheet: Sheet) -> Iterator[Line]:
+    """Only a row with quotation marks is split into all its cells: to count separators is far quicker."""
+    separator = sheet.separator
+    # A quotation mark that is never closed swallows the rows after it, and so this one.
+    lines = enumerate(track([*sheet.lines, "end"], f"Reading {path.name}"))
+    for number, (start, text) in enumerate(lines, 1):
+        if start == len(sheet.lines):
+            return
+        if '"' in text or separator == " ":
+            reader = split_rows(chain([text], (line for _, line in lines)), separator)
+            cells = next(reader)
+            text, width = "".join(sheet.lines[start : start + reader.line_num]), len(cells)
+            reach = next((n for n in range(width, 0, -1) if cells[n - 1].strip()), 0)
+            if start + reader.line_num > len(sheet.lines):
+                raise InputError(
+                    f"{path} has a quotation mark in row {number} that is never closed. "
+                    "Correct that row, or export the table again."
+                )
+        else:
+            kept = text.rstrip(separator + _BLANKS)
+            reach = kept.count(separator) + 1 if kept else 0
+            width = max(reach, 1) + text.count(separator, len(kept))
+            cells = kept.split(separator, MANY_CELLS)
+            cells = cells if all(map(str.strip, cells)) else kept.split(separator)
+        if reach:
+            yield Line(number, text, width, reach, len(list(islice(filter(str.strip, cells), MANY_CELLS))))

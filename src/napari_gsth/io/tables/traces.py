@@ -19,8 +19,8 @@ from .positions import Positions
 from .rows import marks_in, one_channel, one_row_a_frame
 from .table import numbers_in, words_under
 
-# Values copied at a time from a .npy file: small beside the table, and large enough to read at disk speed.
-_BLOCK_VALUES = 2**22
+# Values copied at a time from a .npy file: few enough to stay in the cache.
+_BLOCK_VALUES = 2**20
 
 
 def traces_in(
@@ -62,7 +62,11 @@ def traces_in(
                 f"These marks became annotations: {some(dict.fromkeys(mark.name for mark in marks))}."
             )
         recording = TraceTable(
-            values, names=names, notes=tuple(notes), marks=marks, **columns.timing._asdict()
+            np.ascontiguousarray(values),
+            names=names,
+            notes=tuple(notes),
+            marks=marks,
+            **columns.timing._asdict(),
         )
     recording = recording if positions is None else with_positions(recording, positions, path)
     # Inscopix writes each cell's status under its name.
@@ -117,7 +121,7 @@ def _values(table: pd.DataFrame, columns: list[Any], path: Path) -> np.ndarray:
     for column, dtype in cells.dtypes.items():
         if dtype.kind not in "if":
             cells[column] = numbers_in(table, column, path, complete=False)
-    return np.ascontiguousarray(cells.to_numpy(np.float32))
+    return cells.to_numpy(np.float32)
 
 
 def cells_in_rows(
