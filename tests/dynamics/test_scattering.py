@@ -70,7 +70,7 @@ def test_signals_that_do_not_fit_are_refused(signals):
 
 def test_published_components_keep_the_distances_between_frames():
     graph, signals = random_graph(0)
-    components = frame_components(graph, signals.astype(np.float32), "published", seed=0)
+    components = frame_components(nx.adjacency_matrix(graph), signals.astype(np.float32), "published", seed=0)
     np.testing.assert_allclose(
         pdist(components), pdist(dense_scattering(graph, signals).reshape(70, -1)), 1e-3
     )
@@ -82,7 +82,11 @@ def test_signed_features_keep_neighbours_that_fire_in_turn():
     signals = (np.outer(turn, (-1) ** np.arange(60)) + noise).astype(np.float32)
 
     def kept(kind):
-        return abs(np.corrcoef(frame_components(nx.cycle_graph(60), signals, kind, seed=0)[:, 0], turn)[0, 1])
+        return abs(
+            np.corrcoef(
+                frame_components(nx.adjacency_matrix(nx.cycle_graph(60)), signals, kind, seed=0)[:, 0], turn
+            )[0, 1]
+        )
 
     assert kept("signed") > 0.95
     assert kept("published") < 0.3
@@ -94,12 +98,16 @@ def test_features_too_many_to_hold_are_sketched_with_the_same_leading_component(
     signals = (
         np.outer(np.sin(np.arange(100) / 3), rng.normal(size=900)) + rng.normal(size=(100, 900))
     ).astype("f")
-    whole = frame_components(graph, signals, "signed", seed=0)[:, 0]
+    whole = frame_components(nx.adjacency_matrix(graph), signals, "signed", seed=0)[:, 0]
     monkeypatch.setattr(features, "MAX_VALUES", 1)
     monkeypatch.setattr(features, "NARROWEST_SKETCH", 256)
     assert (
         0.99
-        < abs(np.corrcoef(whole, frame_components(graph, signals, "signed", seed=0)[:, 0])[0, 1])
+        < abs(
+            np.corrcoef(whole, frame_components(nx.adjacency_matrix(graph), signals, "signed", seed=0)[:, 0])[
+                0, 1
+            ]
+        )
         < 0.99999
     )
 
@@ -107,17 +115,19 @@ def test_features_too_many_to_hold_are_sketched_with_the_same_leading_component(
 def test_the_low_pass_as_one_matrix_is_the_stepwise_one(monkeypatch):
     graph = nx.grid_2d_graph(20, 20)
     signals = np.random.default_rng(0).normal(size=(15, 400)).astype(np.float32) + np.arange(15)[:, None] % 3
-    at_once = frame_components(graph, signals, "signed", seed=0)
+    at_once = frame_components(nx.adjacency_matrix(graph), signals, "signed", seed=0)
     monkeypatch.setattr(features, "MOST_ENTRIES", 0)
     np.testing.assert_allclose(
-        pdist(frame_components(graph, signals, "signed", seed=0)), pdist(at_once), 0.01
+        pdist(frame_components(nx.adjacency_matrix(graph), signals, "signed", seed=0)), pdist(at_once), 0.01
     )
 
 
 @given(seeds)
 def test_the_signs_of_the_components_do_not_depend_on_how_they_were_reached(seed):
     graph, signals = random_graph(seed)
-    one, other = (frame_components(graph, signals, "traces", seed=start) for start in (0, 1))
+    one, other = (
+        frame_components(nx.adjacency_matrix(graph), signals, "traces", seed=start) for start in (0, 1)
+    )
     assert one[:, :3] == pytest.approx(other[:, :3], abs=0.01)
 
 

@@ -3,7 +3,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from napari_gsth.dynamics.graph import cell_graph, delaunay_pairs
+from napari_gsth.cell_graph import CellGraph
+from napari_gsth.dynamics.graph import delaunay_pairs
 from napari_gsth.loops.centres import find_centres
 
 
@@ -13,7 +14,7 @@ def centres_of(phase_at, seed=0, cells=300, keep=lambda z: z == z, depth=False):
     positions = rng.uniform(-100, 100, (cells, 2 + depth)) * ([0.2, 1, 1] if depth else 1)
     positions = positions[keep(positions[:, -1] + 1j * positions[:, -2])]
     places = positions[:, -1] + 1j * positions[:, -2]
-    graph = cell_graph(np.arange(len(places)) + 1, delaunay_pairs(positions) + 1)
+    graph = CellGraph.of(np.arange(len(places)) + 1, delaunay_pairs(positions) + 1)
     phase = phase_at(places) + rng.normal(0, 0.2, len(places))
     return find_centres(phase, np.ones(len(places), bool), positions, graph), graph, places
 
@@ -22,7 +23,7 @@ def centres_of(phase_at, seed=0, cells=300, keep=lambda z: z == z, depth=False):
 def test_a_spiral_has_one_centre_with_a_cycle_of_the_graph_round_it(seed, winding, curl):
     (centre,), graph, places = centres_of(lambda z: winding * np.angle(z - 20j) + curl * abs(z - 20j), seed)
     assert centre.winding == winding and np.hypot(centre.x, centre.y - 20) < 12
-    assert all(graph.has_edge(*link) for link in zip(centre.cycle, np.roll(centre.cycle, -1), strict=True))
+    assert graph.adjacency[centre.cycle - 1, np.roll(centre.cycle, -1) - 1].all()
     around = places[centre.cycle - 1] - complex(centre.x, centre.y)
     assert np.angle(np.roll(around, -1) / around).sum() == pytest.approx(2 * np.pi * winding)
 

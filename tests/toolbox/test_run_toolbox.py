@@ -4,13 +4,13 @@ from dataclasses import replace
 from threading import Event
 from unittest.mock import Mock
 
-import networkx as nx
 import numpy as np
 import pytest
 import tifffile
 
 from napari_gsth import InputError, Settings, analyze, cubical_series
 from napari_gsth.annotations import Annotations, Interval
+from napari_gsth.cell_graph import CellGraph
 from napari_gsth.clock import Clock
 from napari_gsth.progress import Cancelled, watching
 from napari_gsth.settings.toolbox import CubicalSettings, ToolboxSettings
@@ -26,7 +26,7 @@ def material(**changes):
     plain = Material(
         movie=None,
         labels=None,
-        graph=nx.path_graph(range(11, 17)),
+        graph=CellGraph.of(range(11, 17), [(n, n + 1) for n in range(11, 16)]),
         n_frames=200,
         frames=np.arange(200),
         places=np.arange(200.0),
@@ -164,14 +164,14 @@ def test_a_hollow_cell_is_crossed_in_more_pieces_than_a_solid_one():
     labels = np.zeros((12, 14), int)
     labels[1:4, 1:4], labels[6:9, 6:9], labels[7, 7] = 5, 2_000_000, 0
     given = material(
-        movie=walking_spot(), labels=labels, graph=nx.empty_graph([5, 2_000_000]), frames=np.arange(10)
+        movie=walking_spot(), labels=labels, graph=CellGraph.of([5, 2_000_000]), frames=np.arange(10)
     )
     assert run("sweep", given).cell_columns["outline_pieces"] == pytest.approx([1, 4 / 3])
 
 
 def test_a_frame_that_stands_in_for_a_dropped_one_is_described_twice():
     frames, labels = np.array([0, 1, 1, 2, 4]), np.ones((12, 14), int)
-    given = material(movie=walking_spot(), labels=labels, graph=nx.empty_graph([1]), frames=frames)
+    given = material(movie=walking_spot(), labels=labels, graph=CellGraph.of([1]), frames=frames)
     assert run("cubical", given, **RAW).frame_columns["cubical_largest"].tolist() == list(100 + frames)
     pieces = run("sweep", given).frame_columns["sweep_pieces"]
     assert len(pieces) == 5 and pieces[1] == pieces[2]

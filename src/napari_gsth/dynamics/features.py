@@ -6,7 +6,6 @@ The signed features put the frame itself beside them, which is the sum of all it
 
 from collections.abc import Callable
 
-import networkx as nx
 import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import dijkstra, reverse_cuthill_mckee
@@ -52,10 +51,12 @@ SPARE_COMPONENTS = 12
 POWER_ITERATIONS = 5
 
 
-def frame_components(graph: nx.Graph, signals: np.ndarray, features: Features, *, seed: int) -> np.ndarray:
+def frame_components(
+    adjacency: sparse.csr_array, signals: np.ndarray, features: Features, *, seed: int
+) -> np.ndarray:
     """Frames x components, strongest first. The coefficients of all frames are never held at once."""
     rng = np.random.default_rng(seed)
-    describe, width = _describer(graph, features)
+    describe, width = _describer(adjacency, features)
     sketch = _count_sketch(width, max(MAX_VALUES // len(signals), NARROWEST_SKETCH), rng)
     table = np.empty((len(signals), width if sketch is None else sketch.shape[0]), np.float32)
 
@@ -69,19 +70,22 @@ def frame_components(graph: nx.Graph, signals: np.ndarray, features: Features, *
     return _principal_components(table, COMPONENTS[features], rng)
 
 
-def _describer(graph: nx.Graph, features: Features) -> tuple[Callable[[np.ndarray], np.ndarray], int]:
+def _describer(
+    adjacency: sparse.csr_array, features: Features
+) -> tuple[Callable[[np.ndarray], np.ndarray], int]:
     """A function from a block of frames to its features, and how many those are."""
+    cells = adjacency.shape[0]
     if features == "traces":
-        return (lambda block: block), len(graph)
-    walk = lazy_walk(graph)
+        return (lambda block: block), cells
+    walk = lazy_walk(adjacency)
     if features == "published":
-        return (lambda block: np.vstack(list(coefficients(walk, block)))), COEFFICIENTS * len(graph)
+        return (lambda block: np.vstack(list(coefficients(walk, block)))), COEFFICIENTS * cells
     # With neighbours near each other in memory, a large graph is walked more than twice as fast.
     order = reverse_cuthill_mckee(walk, symmetric_mode=True)
     walk = walk[order][:, order]
-    pool_cells, steps = (1, SMALL_GRAPH_STEPS) if len(graph) <= SMALL_GRAPH else (POOL_CELLS, LOW_PASS_STEPS)
+    pool_cells, steps = (1, SMALL_GRAPH_STEPS) if cells <= SMALL_GRAPH else (POOL_CELLS, LOW_PASS_STEPS)
     low_pass = _pools(walk, pool_cells) * np.float32(LOW_PASS_WEIGHT)
-    while steps and low_pass.nnz <= MOST_ENTRIES * len(graph):
+    while steps and low_pass.nnz <= MOST_ENTRIES * cells:
         low_pass, steps = low_pass @ walk, steps - 1
         low_pass.data[low_pass.data < FAINTEST_WEIGHT * low_pass.data.max(initial=0)] = 0
         low_pass.eliminate_zeros()
@@ -90,7 +94,7 @@ def _describer(graph: nx.Graph, features: Features) -> tuple[Callable[[np.ndarra
         pooled = (diffuse(low_pass, diffuse(walk, layer, steps)) for layer in layers(walk, block[order]))
         return np.vstack([block, *pooled])
 
-    return signed, len(graph) + COEFFICIENTS * low_pass.shape[0]
+    return signed, cells + COEFFICIENTS * low_pass.shape[0]
 
 
 def _pools(walk: sparse.csr_array, size: int) -> sparse.csr_array:

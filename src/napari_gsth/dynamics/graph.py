@@ -1,9 +1,7 @@
-"""The cell graph: cells are nodes, named by their labels, and neighbours share an edge."""
+"""The ways to choose which cells are neighbours in the cell graph."""
 
-from collections.abc import Sequence
 from itertools import combinations
 
-import networkx as nx
 import numpy as np
 from scipy.spatial import Delaunay, KDTree
 
@@ -17,18 +15,6 @@ OVERLONG = 3.0
 FLAT = 1e-6
 
 MAX_EDGES = 20_000_000
-
-
-def cell_graph(labels: Sequence[int] | np.ndarray, edges: np.ndarray) -> nx.Graph:
-    """A graph with a node for each label, in their order, from rows of source, target and perhaps weight."""
-    graph = nx.Graph()
-    graph.add_nodes_from(map(int, labels))
-    weights = edges[:, 2] if edges.shape[1] > 2 else np.ones(len(edges))
-    rows = zip(*edges[:, :2].astype(int).T.tolist(), weights.tolist(), strict=True)
-    graph.add_weighted_edges_from(
-        (u, v, weight) for u, v, weight in rows if u != v and u in graph and v in graph
-    )
-    return graph
 
 
 def delaunay_pairs(positions: np.ndarray) -> np.ndarray:
@@ -88,4 +74,6 @@ def _triangulate(places: np.ndarray) -> np.ndarray:
 
 
 def _distinct(pairs: np.ndarray) -> np.ndarray:
-    return np.unique(np.sort(pairs[pairs[:, 0] != pairs[:, 1]], axis=1), axis=0).astype(np.int64)
+    base = int(pairs.max(initial=0)) + 1
+    ordered = np.sort(pairs[pairs[:, 0] != pairs[:, 1]].astype(np.int64), axis=1)
+    return ordered[np.unique(ordered @ (base, 1), return_index=True)[1]]

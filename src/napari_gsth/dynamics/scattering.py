@@ -6,9 +6,8 @@ formed. The walk is applied step by step to a block of frames, so the cost is li
 """
 
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import networkx as nx
 import numpy as np
 from numba import types
 from numba.core import cgutils
@@ -21,6 +20,9 @@ from ..errors import InputError
 from ..progress import checkpoint, parallel_map
 from ..topology.arguments import real_array
 
+if TYPE_CHECKING:
+    import networkx as nx
+
 SCALES = 5
 LOW_PASS_STEPS = 16
 COEFFICIENTS = 1 + SCALES + SCALES * (SCALES - 1) // 2
@@ -29,7 +31,7 @@ BLOCK = 64
 """Frames walked together. Known at compile time, so that a row of the block stays in vector registers."""
 
 
-def scatter(graph: nx.Graph | ArrayLike | sparse.sparray, signals: ArrayLike) -> np.ndarray:
+def scatter(graph: "nx.Graph | ArrayLike | sparse.sparray", signals: ArrayLike) -> np.ndarray:
     """The 16 geometric scattering coefficients of each frame and cell.
 
     Parameters
@@ -57,7 +59,7 @@ def scatter(graph: nx.Graph | ArrayLike | sparse.sparray, signals: ArrayLike) ->
     >>> coefficients.shape, coefficients[0, :, 0].round(3).tolist()
     ((1, 3, 16), [1.0, 1.0, 1.0])
     """
-    walk, signals = lazy_walk(graph), real_array(signals, "signals")
+    walk, signals = lazy_walk(_adjacency(graph)), real_array(signals, "signals")
     if signals.ndim != 2 or signals.shape[1] != walk.shape[0] or not signals.size:
         raise InputError(
             f"The signals have shape {signals.shape}, but the graph has {walk.shape[0]} cells. "
@@ -76,8 +78,9 @@ def scatter(graph: nx.Graph | ArrayLike | sparse.sparray, signals: ArrayLike) ->
     return out
 
 
-def lazy_walk(graph: nx.Graph | ArrayLike | sparse.sparray) -> sparse.csr_array:
-    """P = (I + A D^-1) / 2. A cell with no neighbours keeps its own signal."""
+def _adjacency(graph: "nx.Graph | ArrayLike | sparse.sparray") -> sparse.csr_array:
+    import networkx as nx
+
     matrix: Any = graph
     if isinstance(graph, nx.Graph):
         matrix = nx.to_scipy_sparse_array(graph, dtype=float) if len(graph) else np.empty((0, 0))
@@ -88,6 +91,11 @@ def lazy_walk(graph: nx.Graph | ArrayLike | sparse.sparray) -> sparse.csr_array:
     adjacency = sparse.csr_array(matrix, dtype=float)
     if not np.isfinite(adjacency.data).all() or (adjacency.data < 0).any():
         raise InputError("An edge's weight is negative, NaN or infinite. Give weights of 0 or more.")
+    return adjacency
+
+
+def lazy_walk(adjacency: sparse.csr_array) -> sparse.csr_array:
+    """P = (I + A D^-1) / 2. A cell with no neighbours keeps its own signal."""
     degree = adjacency.sum(0)
     alone = degree == 0
     walk = (sparse.diags_array(1.0 + alone) + adjacency @ sparse.diags_array(1 / (degree + alone))) / 2

@@ -6,12 +6,12 @@ in the tissue itself. A volume is seen along z.
 
 from dataclasses import dataclass
 
-import networkx as nx
 import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import dijkstra
 from scipy.spatial import Delaunay, KDTree, QhullError
 
+from ..cell_graph import CellGraph
 from .laps import TURN
 
 Array = np.ndarray
@@ -38,12 +38,12 @@ class PhaseCentre:
     """The labels of the cells round it, in the order in which they fire."""
 
 
-def find_centres(phase: Array, member: Array, positions: Array, graph: nx.Graph) -> list[PhaseCentre]:
+def find_centres(phase: Array, member: Array, positions: Array, graph: CellGraph) -> list[PhaseCentre]:
     """The centres of a loop, from its cells' phases. The rows of `positions` end in y, x."""
     cells = np.flatnonzero(member & np.isfinite(phase))
     if len(cells) < FEWEST_CELLS:
         return []
-    labels, xy, turns = np.array(graph.nodes)[cells], positions[cells][:, :-3:-1], np.exp(1j * phase[cells])
+    labels, xy, turns = graph.labels[cells], positions[cells][:, :-3:-1], np.exp(1j * phase[cells])
     tree = KDTree(xy)
     suspects = _singularities(xy, turns, tree)
     centres: list[PhaseCentre] = []
@@ -58,7 +58,7 @@ def find_centres(phase: Array, member: Array, positions: Array, graph: nx.Graph)
         if any(np.hypot(one.x - place[0], one.y - place[1]) < reach / 2 for one in centres):
             continue
         near = tree.query(place, min(CYCLE_CELLS, len(cells)))[1]
-        links = nx.to_scipy_sparse_array(graph, labels[near].tolist())
+        links = graph.adjacency[cells[near]][:, cells[near]]
         cycle = near[_cycle_round((xy[near] - place) @ [1, 1j], turns[near], links)]
         winding = round(np.angle(np.roll(turns[cycle], -1) / turns[cycle]).sum() / TURN)
         if winding * sign > 0:

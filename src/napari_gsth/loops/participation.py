@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
-import networkx as nx
 import numpy as np
 from scipy.special import stdtr
 
+from ..cell_graph import CellGraph
 from .laps import TURN
 from .tuning import CellTuning, cell_tuning, discovery_level, standard_error, variance_explained
 
@@ -33,7 +33,7 @@ class Participation:
 def participation(
     signals: np.ndarray,
     phase: np.ndarray,
-    graph: nx.Graph,
+    graph: CellGraph,
     cells: CellTuning | None = None,
     *,
     rests: bool = False,
@@ -56,10 +56,10 @@ def state_contrast(signals: np.ndarray, inside: np.ndarray) -> np.ndarray:
     return (inside / inside.sum() - ~inside / (~inside).sum()).astype(np.float32) @ signals
 
 
-def _flow(graph: nx.Graph, peak: np.ndarray, cells: CellTuning) -> np.ndarray:
+def _flow(graph: CellGraph, peak: np.ndarray, cells: CellTuning) -> np.ndarray:
     sine, strength = cells.sines[0], cells.strength * (cells.member & cells.once_a_lap)
-    labels = np.array(graph.nodes)
-    source, target = nx.to_scipy_sparse_array(graph).nonzero()
+    labels = graph.labels
+    source, target = graph.adjacency.nonzero()
     lag = np.angle(sine[target] * sine[source].conj())
     both = np.minimum(strength[source], strength[target])
     tested = np.flatnonzero((both > 0) & (lag > 0))  # each edge once, from its earlier end

@@ -4,10 +4,10 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-import networkx as nx
 import numpy as np
 
 from ..annotations import runs
+from ..cell_graph import CellGraph
 from ..clock import Clock
 from ..dynamics import graph as graphs
 from ..dynamics.baseline_blocks import baseline_block_frames
@@ -48,7 +48,7 @@ ArtefactTest = Callable[[Loop, Participation], Artefact | None]
 
 @dataclass(frozen=True, eq=False)
 class Network:
-    graph: nx.Graph
+    graph: CellGraph
     """Its nodes are the labels of the cells that are analysed."""
     columns: np.ndarray | slice
     """Where those cells stand among all cells."""
@@ -111,7 +111,7 @@ def link_cells(request: Request, recording: Recording, cells: Cells) -> Network:
         edges = numbers[graphs.radius_pairs(places, settings.radius)]
     else:
         edges = numbers[graphs.delaunay_pairs(places)]
-    return Network(graphs.cell_graph(numbers, edges), slice(None) if kept.all() else np.flatnonzero(kept))
+    return Network(CellGraph.of(numbers, edges), slice(None) if kept.all() else np.flatnonzero(kept))
 
 
 def scatter_frames(request: Request, recording: Recording, traces: Traces, network: Network) -> Features:
@@ -123,7 +123,9 @@ def scatter_frames(request: Request, recording: Recording, traces: Traces, netwo
     signals, normalisation, notes = normalise(values, grid.places, settings.normalisation)
     if block_frames:
         notes += (f"The traces get a new baseline every {block_frames} frames. No lap spans such a step.",)
-    components = frame_components(network.graph, signals, settings.features, seed=request.settings.seed)
+    components = frame_components(
+        network.graph.adjacency, signals, settings.features, seed=request.settings.seed
+    )
     return Features(grid, signals, components, normalisation, notes)
 
 
@@ -146,7 +148,7 @@ def embed_frames(
         options = settings.model_dump(exclude={"map"})
         points, kept = embed(features.components, features.stretches, window, seed=seed, **options)
         return Trajectory(points, trajectory_shape(points), window, kept)
-    activity = Activity(features.signals, features.stretches, np.array(network.graph), recording.frame_rate)
+    activity = Activity(features.signals, features.stretches, network.graph.labels, recording.frame_rate)
     found = load_map(settings.map) if settings.map else fit_map(activity, features.components, window, seed)
     points, kept = apply_map(found, activity)
     shape = trajectory_shape(points / (np.sqrt(points.var(0).sum()) or 1))

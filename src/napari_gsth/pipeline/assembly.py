@@ -103,7 +103,12 @@ def assemble(
         cycles=_by_loop([features.frames[mapped.loop.cycle, None] for mapped in loops.mapped], frame=int),
         diagram=_table(diagram, dimension=int, birth=float, death=float, loop=int),
         trajectory_diagram=_table(shape, dimension=int, birth=float, death=float, state=int),
-        edges=_table(list(network.graph.edges(data="weight")), source=int, target=int, weight=float),
+        edges=_table(
+            np.column_stack([network.graph.edges, network.graph.weights]),
+            source=int,
+            target=int,
+            weight=float,
+        ),
         flow=_by_loop([mapped.cells.flow for mapped in loops.mapped], source=int, target=int, strength=float),
         traces=traces.delta_f[:, network.columns],
         raw=of_network(traces.raw),

@@ -28,7 +28,7 @@ def covariate_findings(material: Material, responses: Responses, rate: float) ->
     def test(design: Design) -> Tuning:
         return tuning_test(design, responses.signals, material.seed)
 
-    labels = np.array(material.graph.nodes)
+    labels = material.graph.labels
     tables: dict[str, pd.DataFrame] = {}
     scores: dict[str, float] = {}
     tunings, rows = [], []

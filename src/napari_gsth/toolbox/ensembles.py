@@ -44,7 +44,7 @@ def run(material: Material, settings: EnsembleSettings) -> Findings:
     )
     cell, number = np.nonzero(members)
     weights = pd.DataFrame(
-        {"ensemble": number, "label": np.array(material.graph)[cell], "weight": found.weights[members]}
+        {"ensemble": number, "label": material.graph.labels[cell], "weight": found.weights[members]}
     ).sort_values(["ensemble", "weight"], ascending=[True, False], ignore_index=True)
     rows = np.concatenate([np.empty(0, int), *found.times])
     times = pd.DataFrame({"ensemble": numbers.repeat(fired), "frame": material.frames[rows]})

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import networkx as nx
 import numpy as np
 import pandas as pd
 
@@ -28,7 +27,7 @@ def run(material: Material, settings: EventSettings) -> Findings:
     events, window, faint = find_events(
         transients,
         material.stretches,
-        nx.to_scipy_sparse_array(material.graph, weight=None),
+        material.graph.adjacency.sign(),
         places,
         window=settings.window_frames,
         rate=settings.false_discovery_rate,
@@ -234,7 +233,7 @@ def _member_table(events: list[Event], material: Material) -> pd.DataFrame:
     table = pd.DataFrame(
         {
             "event": np.repeat(np.arange(len(events)) + 1, [len(event.cells) for event in events]),
-            "label": np.array(material.graph)[material.transients.cell[which]],
+            "label": material.graph.labels[material.transients.cell[which]],
             "onset_frame": material.frames[rows],
         }
     )

@@ -4,11 +4,11 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-import networkx as nx
 import numpy as np
 import pandas as pd
 
 from ..annotations import Annotations
+from ..cell_graph import CellGraph
 from ..clock import Clock
 from ..dynamics.transients import Transients, find_transients
 from ..loops.centres import PhaseCentre
@@ -78,7 +78,7 @@ class Material:
     movie: Any
     """Lazy, steady, T[Z]YX with all `n_frames`; None for a table."""
     labels: np.ndarray | None
-    graph: nx.Graph
+    graph: CellGraph
     n_frames: int
     frames: np.ndarray
     """The nearest frame to each row. One repeats where the camera dropped a frame."""

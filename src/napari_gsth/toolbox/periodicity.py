@@ -47,11 +47,11 @@ def run(material: Material, settings: PeriodicitySettings) -> Findings:
 def _signal(material: Material, settings: PeriodicitySettings, rows: slice) -> np.ndarray:
     signals = material.signals[rows]
     if settings.cell is not None:
-        if settings.cell not in material.graph:
+        if settings.cell not in material.graph.labels:
             raise InputError(
                 f"No analysed cell has the label {settings.cell}. Choose another to score for periodicity."
             )
-        return signals[:, list(material.graph).index(settings.cell)]
+        return signals[:, material.graph.labels.tolist().index(settings.cell)]
     if settings.source == "movie":
         frames, places = np.unique(material.frames[rows], return_inverse=True)
         return _binned_movie(material, frames)[places]

@@ -64,7 +64,7 @@ def _levels(pictures: Pictures, count: int) -> np.ndarray:
 def _outline_columns(material: Material) -> dict[str, np.ndarray]:
     """`outline_pieces` is 1 for a convex cell, and more for a branched or hollow one."""
     assert material.labels is not None
-    labels, numbers = material.labels, np.array(material.graph.nodes)
+    labels, numbers = material.labels, material.graph.labels
     # Labels may be far larger than their count, so they are renumbered before their boxes are listed.
     rows = rows_of(numbers, labels) + 1
     masks = [_flat(rows[box] == row)[0] for row, box in enumerate(find_objects(rows), 1)]

@@ -29,7 +29,7 @@ def run(material: Material, settings: TransientSettings) -> Findings:
     active = (counts > 0) & (pdtrc((counts - 1).clip(0), len(material.frames) * ndtr(-COUNTED)) < ALPHA)
     sizes = pd.Series(size).groupby(cell).median().reindex(range(cells)).to_numpy(float)
     table = pd.DataFrame(
-        {"label": np.array(material.graph)[cell], "onset_frame": material.frames[row], "size": size}
+        {"label": material.graph.labels[cell], "onset_frame": material.frames[row], "size": size}
     )
     if (times := material.times) is not None:
         table.insert(2, "onset_s", times[row])

@@ -1,6 +1,5 @@
 """The promises about rings."""
 
-import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
@@ -8,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from napari_gsth import Settings, analyze, load_result, save_result
+from napari_gsth.cell_graph import CellGraph
 from napari_gsth.dynamics.features import frame_components
 from napari_gsth.dynamics.normalisation import normalise
 from napari_gsth.loops.laps import count_laps
@@ -25,7 +25,7 @@ WITH_VOIDS = QUICK.updated({"toolbox": {"voids": {"enabled": True}}})
 def loops_in(traces, *earlier, stretches=None):
     """The search for rings alone, after one that found the `earlier` loops."""
     signals = normalise(traces, np.arange(len(traces)))[0]
-    components = frame_components(nx.empty_graph(traces.shape[1]), signals, "traces", seed=0)
+    components = frame_components(CellGraph.of(range(traces.shape[1])).adjacency, signals, "traces", seed=0)
     search = LoopSearch(list(earlier), np.empty((0, 4)), 8, (4, 100))
     return search_rings(search, components, signals, stretches or [(0, len(traces))]).loops
 
