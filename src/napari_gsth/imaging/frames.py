@@ -86,7 +86,7 @@ def blank_frames(spread: np.ndarray) -> np.ndarray:
 
 
 def read_volumes(movie: Frames, frames: slice) -> np.ndarray:
-    """These frames as TZYX, in one of the two types that the compiled loops are built for.
+    """These frames as TZYX, of uint16 or float32.
 
     The black borders that another program's registration leaves are NaN, as they hold no measurement.
     A border always takes a corner.

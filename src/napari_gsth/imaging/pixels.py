@@ -1,156 +1,199 @@
-"""Compiled loops over the pixels of one ZYX volume. They release the GIL, so threads share the work."""
+"""Work on the pixels of one ZYX volume, in float32.
 
-from typing import Any
+The loops that numpy cannot match are compiled. Each takes one type and allocates nothing, which keeps
+the first run's wait short.
+"""
+
+import math
+from functools import lru_cache, reduce
 
 import numpy as np
 from numba import njit
 
-# Sums may be reordered so that they vectorise; NaN keeps its meaning.
-FAST = {"reassoc", "contract", "nsz", "arcp"}
+# Sums may be reordered so that they vectorise, but NaN keeps its meaning. numba's own isfinite subtracts
+# a value from itself, which would then cancel, so the loops ask whether abs(value) < inf.
+pixel_loop = njit(
+    cache=True,
+    nogil=True,
+    error_model="numpy",
+    fastmath={"reassoc", "contract", "nsz", "arcp"},
+    no_cfunc_wrapper=True,
+    _nrt=False,
+)
 
 
-@njit(cache=True, inline="always")
-def is_finite(value: Any) -> bool:
-    """numba's own test subtracts a value from itself, which reordered sums would cancel."""
-    return bool(abs(value) < np.inf)
+def as_floats(values: np.ndarray) -> np.ndarray:
+    """In the one type of array that the loops are compiled for."""
+    return np.array(values, np.float32, order="C", copy=None if values.flags.writeable else True)
 
 
-@njit(cache=True, nogil=True, fastmath=FAST)
 def level_and_spread(volume: np.ndarray) -> tuple[float, float]:
     """Mean and standard deviation of the finite pixels, or NaN where there are none."""
-    values = volume.ravel()
+    count, total, squares = _power_sums(as_floats(volume).ravel())
+    if count == 0:
+        return math.nan, math.nan
+    return total / count, math.sqrt(max(squares / count - (total / count) ** 2, 0.0))
+
+
+@pixel_loop
+def _power_sums(values: np.ndarray) -> tuple[int, float, float]:
     count, total, squares = 0, 0.0, 0.0
-    for index in range(values.size):
-        finite = is_finite(values[index])
+    for index in range(len(values)):
+        finite = abs(values[index]) < np.inf
         value = np.float64(values[index]) if finite else 0.0
         count += finite
         total += value
         squares += value * value
-    if count == 0:
-        return np.nan, np.nan
-    return total / count, np.sqrt(max(squares / count - (total / count) ** 2, 0.0))
+    return count, total, squares
 
 
-@njit(cache=True, nogil=True, fastmath=FAST)
 def shrink(volume: np.ndarray, factor: int, fill: float) -> np.ndarray:
     """Means of `factor` x `factor` pixels, with `fill` for those that are not finite."""
-    planes, rows, columns = volume.shape
-    small = np.empty((planes, rows // factor, columns // factor), np.float32)
-    line = np.empty(columns, np.float32)
-    for z in range(planes):
-        for y in range(rows // factor):
-            line[:] = 0
-            for row in range(y * factor, (y + 1) * factor):
-                for x in range(columns):
-                    line[x] += volume[z, row, x]
-            for x in range(columns // factor):
-                total = np.float32(0)
-                for step in range(factor):
-                    total += line[x * factor + step]
-                small[z, y, x] = total / (factor * factor) if is_finite(total) else fill
+    rows, columns = (side // factor * factor for side in volume.shape[1:])
+    with np.errstate(invalid="ignore", over="ignore"):
+        lines = volume[:, :rows:factor, :columns].astype(np.float32)
+        for first in range(1, factor):
+            lines += volume[:, first:rows:factor, :columns]
+        small = reduce(np.add, (lines[..., first::factor] for first in range(factor)))
+    small *= np.float32(factor**-2)
+    small[~np.isfinite(small)] = fill
     return small
 
 
-@njit(cache=True, nogil=True, fastmath=FAST)
 def box_mean(volume: np.ndarray, reach: int) -> np.ndarray:
     """The mean of the pixels of the same plane within `reach` rows and columns."""
-    planes, rows, columns = volume.shape
+    _, rows, columns = volume.shape
     mean = np.empty(volume.shape, np.float32)
-    running = np.zeros(columns + 2 * reach + 1)
-    at = np.arange(columns)
-    share = 1 / (np.minimum(at + reach + 1, columns) - np.maximum(at - reach, 0))
-    for z in range(planes):
-        line = np.zeros(columns)
-        for y in range(-reach, rows):
-            if y + reach < rows:
-                entering = volume[z, y + reach]
-                for x in range(columns):
-                    line[x] += entering[x]
-            if y > reach:
-                leaving = volume[z, y - reach - 1]
-                for x in range(columns):
-                    line[x] -= leaving[x]
-            if y < 0:
-                continue
-            total, sums, ahead = 0.0, running[reach + 1 :], running[2 * reach + 1 :]
-            for x in range(columns):
-                total += line[x]
-                sums[x] = total
-            sums[columns:] = total
-            row_share = 1 / (min(y + reach + 1, rows) - max(y - reach, 0))
-            for x in range(columns):
-                mean[z, y, x] = (ahead[x] - running[x]) * share[x] * row_share
+    scratch = np.zeros(columns), np.zeros(columns + 2 * reach + 1)
+    _box_mean(as_floats(volume), int(reach), _shares(rows, reach), _shares(columns, reach), *scratch, mean)
     return mean
 
 
-@njit(cache=True, nogil=True, fastmath=FAST)
+@lru_cache
+def _shares(side: int, reach: int) -> np.ndarray:
+    at = np.arange(side)
+    return 1 / (np.minimum(at + reach + 1, side) - np.maximum(at - reach, 0))
+
+
+@pixel_loop
+def _box_mean(
+    volume: np.ndarray,
+    reach: int,
+    row_shares: np.ndarray,
+    shares: np.ndarray,
+    line: np.ndarray,
+    running: np.ndarray,
+    mean: np.ndarray,
+) -> None:
+    """`line` is the sum of the rows within reach, and `running` its cumulative sum, padded at both ends."""
+    planes, rows, columns = volume.shape
+    sums, ahead = running[reach + 1 :], running[2 * reach + 1 :]
+    for z in range(planes):
+        for x in range(columns):
+            line[x] = 0
+        for y in range(-reach, rows):
+            if y + reach < rows:
+                for x in range(columns):
+                    line[x] += volume[z, y + reach, x]
+            if y > reach:
+                for x in range(columns):
+                    line[x] -= volume[z, y - reach - 1, x]
+            if y >= 0:
+                total = 0.0
+                for x in range(columns + reach):
+                    total += line[x] if x < columns else 0.0
+                    sums[x] = total
+                for x in range(columns):
+                    mean[z, y, x] = (ahead[x] - running[x]) * shares[x] * row_shares[y]
+
+
 def move_back(volume: np.ndarray, shift: np.ndarray, out: np.ndarray) -> None:
     """Set `out[p]` to `volume[p + shift]`, interpolated linearly; NaN a pixel or more outside the field."""
-    planes, rows, columns = volume.shape
-    whole = np.floor(shift).astype(np.int64)
-    part = (shift - whole).astype(np.float32)
-    # `line` repeats its end pixels, so that a shift of less than a pixel loses no border.
-    line = np.empty(columns + 2, np.float32)
-    inner = line[1:]
-    first = max(-whole[2] - (part[2] > 0), 0)
-    last = min(columns - whole[2], columns)
-    for z in range(planes):
-        for y in range(rows):
-            if not (-1 < z + shift[0] < planes and -1 < y + shift[1] < rows and first < last):
-                out[z, y] = np.nan
-                continue
-            line[:] = 0
-            for dz in range(1 + (part[0] > 0)):
-                for dy in range(1 + (part[1] > 0)):
-                    weight = np.float32(abs(1 - dz - part[0]) * abs(1 - dy - part[1]))
-                    source = volume[
-                        min(max(z + whole[0] + dz, 0), planes - 1), min(max(y + whole[1] + dy, 0), rows - 1)
-                    ]
-                    for x in range(columns):
-                        inner[x] += weight * source[x]
-            line[0], line[-1] = line[1], line[-2]
-            left = line[first + whole[2] + 1 :]
-            right = left[int(part[2] > 0) :]
-            target = out[z, y, first:last]
-            for x in range(last - first):
-                target[x] = left[x] + part[2] * (right[x] - left[x])
-            out[z, y, :first] = np.nan
-            out[z, y, last:] = np.nan
+    volume, whole = as_floats(volume), [math.floor(step) for step in shift]
+    part_z, part_y, part_x = (shift - whole).astype(np.float32)
+    inside = [
+        range(max(math.floor(-step), 0), min(math.ceil(side - step), side))
+        for step, side in zip(shift, volume.shape, strict=True)
+    ]
+    planes, rows, columns = inside
+    for axis, kept in enumerate(inside):
+        along = out.swapaxes(0, axis)
+        along[: kept.start] = along[max(kept.stop, 0) :] = np.nan
+    line = np.empty(volume.shape[2] + 2, np.float32)
+    for z in planes:
+        plane = volume[max(z + whole[0], 0)]
+        if part_z:
+            plane = plane + part_z * (volume[min(z + whole[0] + 1, len(volume) - 1)] - plane)
+        span = rows.start, rows.stop, columns.start, columns.stop
+        _move_plane(plane, *whole[1:], part_y, part_x, *span, line, out[z])
 
 
-@njit(cache=True, nogil=True, fastmath=FAST, error_model="numpy")
+@pixel_loop
+def _move_plane(
+    plane: np.ndarray,
+    whole_y: int,
+    whole_x: int,
+    part_y: float,
+    part_x: float,
+    top: int,
+    bottom: int,
+    first: int,
+    last: int,
+    line: np.ndarray,
+    out: np.ndarray,
+) -> None:
+    """`line` repeats its end pixels, so that a shift of less than a pixel loses no border."""
+    rows, columns = plane.shape
+    left, right = line[first + whole_x + 1 :], line[first + whole_x + 1 + (part_x > 0) :]
+    for y in range(top, bottom):
+        upper, lower = y + whole_y, y + whole_y + (part_y > 0)
+        upper, lower = upper + (upper < 0), lower - (lower == rows)
+        for x in range(columns):
+            line[x + 1] = plane[upper, x] + part_y * (plane[lower, x] - plane[upper, x])
+        line[0], line[columns + 1] = line[1], line[columns]
+        for x in range(last - first):
+            out[y, np.uint64(first + x)] = left[x] + part_x * (right[x] - left[x])
+
+
 def warp_back(volume: np.ndarray, fields: np.ndarray, out: np.ndarray) -> None:
     """`move_back` within each plane, by a field that is bilinear between nodes from corner to corner.
 
     `fields` is planes x (y, x) x rows of nodes x columns of nodes.
     """
-    planes, rows, columns = volume.shape
-    down, across = fields.shape[2] - 1, fields.shape[3] - 1
-    spacing, places = (columns - 1) / across, np.empty((2, columns), np.float32)
-    for z in range(planes):
-        image = volume[z].ravel()
-        for y in range(rows):
-            above = min(y * down // (rows - 1), down - 1)
-            below = y * down / (rows - 1) - above
-            for axis in range(2):
-                upper, lower = fields[z, axis, above], fields[z, axis, above + 1]
-                for node in range(across):
-                    left = upper[node] + below * (lower[node] - upper[node])
-                    right = upper[node + 1] + below * (lower[node + 1] - upper[node + 1])
-                    slope = np.float32((right - left) / spacing + axis)
-                    start = np.float32(left - node * (right - left) + (1 - axis) * y)
-                    for x in range(int(np.ceil(node * spacing)), min(int((node + 1) * spacing) + 2, columns)):
-                        places[axis, np.uint64(x)] = start + slope * np.float32(x)
-            for x in range(columns):
-                at_y, at_x = places[0, x], places[1, x]
-                inside = (at_y > -1) & (at_y < rows) & (at_x > -1) & (at_x < columns)
-                at_y = min(max(at_y, np.float32(0)), np.float32(rows - 1))
-                at_x = min(max(at_x, np.float32(0)), np.float32(columns - 1))
-                row, column = min(np.int32(at_y), rows - 2), min(np.int32(at_x), columns - 2)
-                part_y, part_x = at_y - np.float32(row), at_x - np.float32(column)
-                first, one = np.uint64(row * columns + column), np.uint64(1)
-                second = first + np.uint64(columns)
-                a, b = np.float32(image[first]), np.float32(image[first + one])
-                c, d = np.float32(image[second]), np.float32(image[second + one])
-                top, bottom = a + part_x * (b - a), c + part_x * (d - c)
-                out[z, y, x] = top + part_y * (bottom - top) if inside else np.float32(np.nan)
+    _, rows, columns = volume.shape
+    down, across = tents(rows, fields.shape[2]), tents(columns, fields.shape[3])
+    for plane, field, moved in zip(as_floats(volume), as_floats(fields), out, strict=True):
+        _warp_plane(plane.ravel(), *(down @ field @ across.T), np.empty(columns, np.uint32), moved)
+
+
+@lru_cache
+def tents(side: int, nodes: int) -> np.ndarray:
+    """Pixels x nodes: the weights of linear interpolation."""
+    return np.maximum(1 - np.abs(np.linspace(0, nodes - 1, side)[:, None] - np.arange(nodes)), 0, dtype="f4")
+
+
+@pixel_loop
+def _warp_plane(
+    pixels: np.ndarray, down: np.ndarray, across: np.ndarray, corners: np.ndarray, out: np.ndarray
+) -> None:
+    """Each row takes two loops, so that the first vectorises. It overwrites the shifts with fractions."""
+    rows, columns = out.shape
+    zero, height, width = np.float32(0), np.float32(rows - 1), np.float32(columns - 1)
+    right, below, diagonal = pixels[1:], pixels[columns:], pixels[columns + 1 :]
+    for y in range(rows):
+        for x in range(columns):
+            at_y, at_x = np.float32(y) + down[y, x], np.float32(np.int32(x)) + across[y, x]
+            near_y, near_x = min(max(at_y, zero), height), min(max(at_x, zero), width)
+            row, column = (
+                min(np.int32(near_y), np.int32(rows - 2)),
+                min(np.int32(near_x), np.int32(columns - 2)),
+            )
+            inside = (abs(at_y - near_y) < 1) & (abs(at_x - near_x) < 1)
+            down[y, x] = near_y - np.float32(row) if inside else np.float32(np.nan)
+            across[y, x] = near_x - np.float32(column)
+            corners[x] = row * columns + column
+        for x in range(columns):
+            at = corners[x]
+            top = pixels[at] + across[y, x] * (right[at] - pixels[at])
+            bottom = below[at] + across[y, x] * (diagonal[at] - below[at])
+            out[y, x] = top + down[y, x] * (bottom - top)

@@ -5,12 +5,11 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
-from numba import njit
 
 from ..progress import parallel_map, track
 from .frames import CHUNK_PIXELS, Frames, chunks, volume_shape
 from .motion import Motion, check_motion, read_steady
-from .pixels import FAST, box_mean, is_finite, level_and_spread
+from .pixels import box_mean, level_and_spread
 
 # Frames are averaged in bins, which lifts transients out of shot noise. Longer bins would average
 # a fast rhythm away, and a short movie needs all its frames as samples.
@@ -149,7 +148,7 @@ def _block_totals(bins: Iterator[np.ndarray], shape: tuple[int, int, int]) -> _T
     sums = np.zeros((_HIGHEST + 1, *shape), np.float32)
     first = np.full(shape, np.nan, np.float32)
     for image in bins:
-        _change_from_first(image, first, totals.light, totals.seen)
+        _change_from_first(image, first, totals)
         background = box_mean(image, reach)
         backgrounds.append(background[:, ::reach, ::reach].copy())
         image -= background
@@ -169,42 +168,30 @@ def _block_totals(bins: Iterator[np.ndarray], shape: tuple[int, int, int]) -> _T
     return totals
 
 
-@njit(cache=True, nogil=True, fastmath=FAST)
-def _change_from_first(image: np.ndarray, first: np.ndarray, light: np.ndarray, seen: np.ndarray) -> None:
+def _change_from_first(image: np.ndarray, first: np.ndarray, totals: _Totals) -> None:
     """Add the image to the sums for the mean, then make it the change since each pixel was first seen.
 
     Changes are small numbers, so their squares keep their precision in float32.
     """
-    image, first, light, seen = image.ravel(), first.ravel(), light.ravel(), seen.ravel()
-    for at in range(image.size):
-        value = image[at]
-        finite = is_finite(value)
-        first[at] = first[at] if is_finite(first[at]) else value
-        light[at] += value if finite else np.float32(0)
-        seen[at] += np.float32(finite)
-        image[at] = value - first[at] if finite else np.float32(0)
+    missing = ~np.isfinite(image)
+    np.copyto(first, image, where=~np.isfinite(first))
+    image[missing] = 0
+    totals.light += image
+    totals.seen += ~missing
+    image -= first
+    image[missing] = 0
 
 
-@njit(cache=True, nogil=True, fastmath=FAST)
 def _add_moments(image: np.ndarray, smooth: np.ndarray, background: np.ndarray, sums: np.ndarray) -> None:
-    planes, rows, columns = image.shape
-    for z in range(planes):
-        for y in range(rows):
-            for x in range(columns):
-                sums[_SUM, z, y, x] += image[z, y, x]
-                sums[_SQUARE, z, y, x] += image[z, y, x] * image[z, y, x]
-            for x in range(columns):
-                sums[_SMOOTH, z, y, x] += smooth[z, y, x]
-                sums[_HIGHEST, z, y, x] = max(sums[_HIGHEST, z, y, x], smooth[z, y, x])
-            for x in range(columns):
-                sums[_BACK_SUM, z, y, x] += background[z, y, x]
-                sums[_BACK_SQUARE, z, y, x] += background[z, y, x] * background[z, y, x]
-            for x in range(columns):
-                sums[_BACK_PRODUCT, z, y, x] += background[z, y, x] * image[z, y, x]
-            for x in range(columns - 1):
-                sums[_RIGHT, z, y, x] += image[z, y, x] * image[z, y, x + 1]
-            for x in range(columns if y + 1 < rows else 0):
-                sums[_BELOW, z, y, x] += image[z, y, x] * image[z, y + 1, x]
+    sums[_SUM] += image
+    sums[_SQUARE] += image * image
+    sums[_RIGHT, ..., :-1] += image[..., :-1] * image[..., 1:]
+    sums[_BELOW, :, :-1] += image[:, :-1] * image[:, 1:]
+    sums[_BACK_SUM] += background
+    sums[_BACK_SQUARE] += background * background
+    sums[_BACK_PRODUCT] += background * image
+    sums[_SMOOTH] += smooth
+    np.maximum(sums[_HIGHEST], smooth, out=sums[_HIGHEST])
 
 
 def _images(totals: _Totals, shape: tuple[int, ...]) -> Summary:

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 from scipy import ndimage, sparse
 
 from ..errors import InputError
@@ -13,7 +12,7 @@ from .baseline import MIN_WINDOW_FRAMES, fill_gaps, for_column_blocks, running_b
 from .frames import Frames, blank_frames, chunks, volume_shape
 from .labels import cell_pixels, centroids, typical_diameter
 from .motion import Motion, check_motion, read_steady
-from .pixels import level_and_spread
+from .pixels import as_floats, level_and_spread, pixel_loop
 from .unmixing import LEARNING_FRAMES, Footprints, Parts
 
 # A cell's light spills this far past its outline, so these pixels are not its neighbours' neuropil.
@@ -100,11 +99,13 @@ def extract_traces(
     def measure(chunk: slice) -> np.ndarray:
         """Fills in the cells' means, and returns those of their parts."""
         volumes = read_steady(movie, motion, chunk)
-        sums, counts = _sums_of_runs(volumes.reshape(len(volumes), -1), runs, pooling.shape[1])
+        sums, counts = np.zeros((2, len(volumes), pooling.shape[1]))
+        for index, image in enumerate(map(as_floats, volumes)):
+            _add_runs(image.ravel(), *runs, sums[index], counts[index])
+            spread[chunk.start + index] = level_and_spread(image)[1]
         with np.errstate(invalid="ignore"):
             raw[chunk], around[chunk] = np.hsplit((pooling @ sums.T / (pooling @ counts.T)).T, 2)
             light = np.divide(sums, counts, dtype=np.float32)[:, : len(parts.hosts)].copy()
-        spread[chunk] = [level_and_spread(volume)[1] for volume in volumes]
         return light
 
     def bad_until(stop: int) -> np.ndarray:
@@ -179,22 +180,23 @@ def _neuropil_tiles(labels: np.ndarray) -> tuple[np.ndarray, sparse.csr_array]:
     return tiles.repeat(side, 1).repeat(side, 2)[:, : labels.shape[1], : labels.shape[2]], surround
 
 
-@njit(cache=True, nogil=True)
-def _sums_of_runs(
-    frames: np.ndarray, runs: tuple[np.ndarray, ...], size: int
-) -> tuple[np.ndarray, np.ndarray]:
-    starts, stops, owners = runs
-    sums, counts = np.zeros((len(frames), size)), np.zeros((len(frames), size))
-    for index, frame in enumerate(frames):
-        for run in range(len(owners)):
-            total, count = 0.0, 0
-            for pixel in range(starts[run], stops[run]):
-                if np.isfinite(frame[pixel]):
-                    total += frame[pixel]
-                    count += 1
-            sums[index, owners[run]] += total
-            counts[index, owners[run]] += count
-    return sums, counts
+@pixel_loop
+def _add_runs(
+    pixels: np.ndarray,
+    starts: np.ndarray,
+    stops: np.ndarray,
+    owners: np.ndarray,
+    sums: np.ndarray,
+    counts: np.ndarray,
+) -> None:
+    for run in range(len(owners)):
+        total, count = 0.0, 0
+        for at in range(starts[run], stops[run]):
+            if abs(pixels[at]) < np.inf:
+                total += pixels[at]
+                count += 1
+        sums[owners[run]] += total
+        counts[owners[run]] += count
 
 
 def _without_neuropil(

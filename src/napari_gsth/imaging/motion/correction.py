@@ -67,7 +67,7 @@ def read_steady(movie: Frames, motion: Motion | None, frames: slice) -> np.ndarr
         if motion.warps is None:
             move_back(volume, shift, out)
         else:
-            warp_back(volume, (motion.warps[frames][index] + shift[1:, None, None]).astype(np.float32), out)
+            warp_back(volume, motion.warps[frames][index] + shift[1:, None, None], out)
     return moved
 
 
@@ -76,7 +76,7 @@ def _lines_aligned(volumes: np.ndarray, offset_px: float) -> np.ndarray:
     aligned = volumes.astype(np.float32)
     for volume, out in zip(volumes, aligned, strict=True):
         odd = np.empty(volume[:, 1::2].shape, np.float32)
-        move_back(np.ascontiguousarray(volume[:, 1::2]), np.array([0, 0, offset_px]), odd)
+        move_back(volume[:, 1::2], np.array([0, 0, offset_px]), odd)
         out[:, 1::2] = np.where(np.isnan(odd), volume[:, :-1:2], odd)
     return aligned
 

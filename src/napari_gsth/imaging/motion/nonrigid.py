@@ -14,7 +14,7 @@ from scipy.spatial.distance import cdist
 from ...progress import parallel_map, track
 from ...settings.imaging import MotionSettings
 from ..frames import Frames, chunks, read_volumes, sample_runs, volume_shape
-from ..pixels import box_mean, level_and_spread, shrink, warp_back
+from ..pixels import box_mean, level_and_spread, move_back, shrink, tents, warp_back
 from .correction import Motion
 from .registration import DETAIL_REACH, MIN_PLANES_FOR_DEPTH, WORKING_SIDE
 from .rigid import rigid_motion
@@ -72,7 +72,10 @@ def _detail(volume: np.ndarray, factor: int) -> np.ndarray:
 
 def _moved_back(detail: np.ndarray, shift: np.ndarray, warp: np.ndarray) -> np.ndarray:
     moved = np.empty_like(detail)
-    warp_back(detail, (warp + shift[:, None, None]).astype(np.float32), moved)
+    if warp.any():
+        warp_back(detail, warp + shift[:, None, None], moved)
+    else:
+        move_back(detail, np.r_[0, shift], moved)
     return moved
 
 
@@ -96,8 +99,8 @@ class _Reference:
         self._anatomy = (self._pulls * slopes).sum(axis=1)
         y, x = np.indices(self._mean.shape[1:]) // SQUARE_PX
         self._squares = np.array([(y + x) % 2, (y + x + 1) % 2], np.float32)
-        self._rows, self._columns = map(_tents, self._mean.shape[1:], nodes)
-        rows, columns = (np.einsum("ia,ib->iab", tents, tents) for tents in (self._rows, self._columns))
+        self._rows, self._columns = map(tents, self._mean.shape[1:], nodes)
+        rows, columns = (np.einsum("ia,ib->iab", each, each) for each in (self._rows, self._columns))
         products = self._pulls[:, :, None] * slopes[:, None] * self._squares[:, None, None, None]
         curvature = np.einsum("hzuvyx,yab,xcd->hzuacvbd", products, rows, columns, optimize=True)
         self.curvatures = curvature.reshape(2, len(slopes), *[np.prod(self._shape[1:])] * 2).astype(float)
@@ -142,11 +145,6 @@ class _Reference:
             evidence = pull + np.matvec(self._curvature, warp.reshape(len(warp), -1))
             warp = np.matvec(self._solver, evidence).reshape(self._shape)
         return warp
-
-
-def _tents(side: int, nodes: int) -> np.ndarray:
-    """Pixels x nodes: the weights of linear interpolation."""
-    return np.maximum(1 - np.abs(np.linspace(0, nodes - 1, side)[:, None] - np.arange(nodes)), 0, dtype="f4")
 
 
 def _learnt_reference(

@@ -8,11 +8,10 @@ variance, so a wave of brightness counts for little and steady anatomy for much.
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 from scipy import fft, ndimage
 
 from ...progress import parallel_map
-from ..pixels import FAST, box_mean, shrink
+from ..pixels import box_mean, shrink
 
 # Larger frames are shrunk to about this side: the shift stays precise, and the transforms get cheap.
 WORKING_SIDE = 256
@@ -85,6 +84,7 @@ class Registration:
             2 * np.pi * fft.fftfreq(self._size[1]),
             2 * np.pi * fft.rfftfreq(self._size[2]),
         )
+        self._bands = _bands(self._waves)
         self._filter = np.zeros([len(wave) for wave in self._waves], np.complex64)
 
     def spectrum(self, volume: np.ndarray, level: float) -> np.ndarray:
@@ -213,7 +213,7 @@ class Registration:
         """Move `shift` to the top of the peak by Newton's method. Returns its error; None if no peak."""
         free, error = self._free, np.zeros(3)
         for _ in range(4):
-            slopes, curvature = _slopes_and_curvature(cross, self._waves, shift)
+            slopes, curvature = _slopes_and_curvature(cross, self._waves, self._bands, shift)
             curvature = curvature[free][:, free]
             if np.linalg.eigvalsh(curvature)[0] <= 0:
                 return None
@@ -233,49 +233,33 @@ def _taper(side: int, width: float) -> np.ndarray:
 
 
 def _slopes_and_curvature(
-    cross: np.ndarray, waves: tuple[np.ndarray, ...], shift: np.ndarray
+    cross: np.ndarray, waves: tuple[np.ndarray, ...], bands: tuple[np.ndarray, ...], shift: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The correlation's gradient at `shift` from each band of frequencies, and minus its Hessian."""
-    slopes, curvature = np.zeros((BANDS * BANDS, 3)), np.zeros((3, 3))
-    turns = tuple(np.exp(1j * wave * step) for wave, step in zip(waves, shift, strict=True))
+    """The correlation's gradient at `shift` from each band of frequencies, and minus its Hessian.
+
+    The correlation is the sum of cross * exp(i k . shift), so each derivative multiplies its terms by i k.
+    """
+    turn_z, turn_y, turn_x = (np.exp(1j * wave * step) for wave, step in zip(waves, shift, strict=True))
     # The half spectrum stands for both halves, except in its first column.
-    turns[2][0] /= 2
-    _add_derivatives(cross, waves, turns, slopes, curvature)
-    return slopes, curvature + np.triu(curvature, 1).T
+    turn_x[0] /= 2
+    rows, columns = bands
+    sums = cross.reshape(-1, len(turn_x)) @ (turn_x[:, None].astype(np.complex64) * columns)
+    sums *= np.outer(turn_z, turn_y).reshape(-1, 1).astype(np.complex64)
+    sums = (rows @ sums.view(np.float32)).view(np.complex64)
+    # Powers of (1, z, y, zz, zy, yy) x bands of rows x powers of x x bands of columns.
+    sums = sums.reshape(6, BANDS, 3, BANDS).swapaxes(1, 2).reshape(6, 3, -1)
+    second = sums.real.sum(axis=2)[[[3, 4, 1], [4, 5, 2], [1, 2, 0]], [[0, 0, 1], [0, 0, 1], [1, 1, 2]]]
+    return -sums.imag[[1, 2, 0], [0, 0, 1]].T, second
 
 
-@njit(cache=True, nogil=True, fastmath=FAST)
-def _add_derivatives(
-    cross: np.ndarray,
-    waves: tuple[np.ndarray, ...],
-    turns: tuple[np.ndarray, ...],
-    slopes: np.ndarray,
-    curvature: np.ndarray,
-) -> None:
-    kz, ky, kx = waves
-    along = turns[2]
-    for z in range(len(kz)):
-        for y in range(len(ky)):
-            turn = turns[0][z] * turns[1][y]
-            zeroth, first, second = 0.0, 0.0, 0.0
-            for band in range(BANDS):
-                plain, once, twice = 0j, 0j, 0j
-                # Bands are narrow at low frequencies, where most of the weight lies.
-                for x in range(len(kx) * band**2 // BANDS**2, len(kx) * (band + 1) ** 2 // BANDS**2):
-                    value = cross[z, y, np.uint64(x)] * along[np.uint64(x)]
-                    wave = kx[np.uint64(x)]
-                    plain += value
-                    once += complex(wave * value.real, wave * value.imag)
-                    twice += complex(wave * wave * value.real, wave * wave * value.imag)
-                plain, once, twice = plain * turn, once * turn, twice * turn
-                row = int((1 + np.sign(ky[y]) * np.sqrt(abs(ky[y]) / np.pi)) / 2 * BANDS) % BANDS
-                slopes[row * BANDS + band, 0] -= kz[z] * plain.imag
-                slopes[row * BANDS + band, 1] -= ky[y] * plain.imag
-                slopes[row * BANDS + band, 2] -= once.imag
-                zeroth, first, second = zeroth + plain.real, first + once.real, second + twice.real
-            curvature[0, 0] += kz[z] * kz[z] * zeroth
-            curvature[0, 1] += kz[z] * ky[y] * zeroth
-            curvature[1, 1] += ky[y] * ky[y] * zeroth
-            curvature[0, 2] += kz[z] * first
-            curvature[1, 2] += ky[y] * first
-            curvature[2, 2] += second
+def _bands(waves: tuple[np.ndarray, ...]) -> tuple[np.ndarray, np.ndarray]:
+    """Matrices that sum a spectrum's rows, and its columns, in bands and weighted by powers of the frequency.
+
+    Bands are narrow at low frequencies, where most of the weight lies.
+    """
+    (z, y), x = np.meshgrid(*waves[:2], indexing="ij"), waves[2]
+    of_row = ((1 + np.sign(y) * np.sqrt(np.abs(y) / np.pi)) / 2 * BANDS).astype(int) % BANDS
+    of_column = np.digitize(np.arange(len(x)), len(x) * np.arange(1, BANDS) ** 2 // BANDS**2)
+    rows = [power * (of_row == band) for power in (1, z, y, z * z, z * y, y * y) for band in range(BANDS)]
+    columns = [x**power * (of_column == band) for power in range(3) for band in range(BANDS)]
+    return np.array(rows, np.float32).reshape(len(rows), -1), np.stack(columns, 1, dtype=np.float32)
