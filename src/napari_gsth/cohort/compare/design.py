@@ -33,7 +33,7 @@ class Design:
             *(units[name].to_numpy()[:, None] == samples[name].to_numpy() for name in ("animal", "group"))
         )
         matched = units.groupby("pair")["group"].transform("nunique") > 1
-        labels = np.array([list(groups).index(group) for group in units["group"]])
+        labels = np.array([list(groups).index(group) for group in units["group"]], np.int8)
         return cls(list(groups), labels, np.where(matched, pd.factorize(units["pair"])[0], -1), members)
 
     @property

@@ -22,6 +22,7 @@ COLUMNS = [
 
 # Relabellings that mirror one another tie, up to rounding.
 _TIE = 1e-9
+RELABELLINGS_AT_ONCE = 500
 
 Measures = Mapping[str, np.ndarray]
 """For each name, samples x values: one number, a curve, or principal coordinates. NaN where it has none."""
@@ -75,58 +76,83 @@ def mean_band(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 def _test(design: Design, measures: Measures, name: str, rng: np.random.Generator) -> list[dict]:
     if np.bincount(design.labels, minlength=len(design.groups)).min() < 2:
         return []
-    relabellings = design.relabellings(rng)
+    candidates = {measure: _Measure.of(design, values) for measure, values in measures.items()}
+    if not (varied := {measure: one for measure, one in candidates.items() if one is not None}):
+        return []
+    relabellings, labels = design.relabellings(rng), np.arange(len(design.groups))[:, None, None]
+
+    def statistics(first: int) -> list[np.ndarray]:
+        inside = (relabellings[first : first + RELABELLINGS_AT_ONCE] == labels).astype(float)
+        return [one.statistic(inside) for one in varied.values()]
+
+    starts = track(range(0, len(relabellings), RELABELLINGS_AT_ONCE), "Testing the groups")
     rows, standardised, welch = [], [], []
-    for measure, values in track(measures.items(), "Testing the groups"):
-        means = design.means(values)
-        present = np.isfinite(means).all(axis=1)
-        groups = [means[present & (design.labels == label)] for label in range(len(design.groups))]
-        if min(map(len, groups)) < 2:
-            continue
-        r_squared, shares = _explained(means, present, design, relabellings)
+    for (measure, one), shares in zip(varied.items(), np.hstack(list(map(statistics, starts))), strict=True):
         if shares.std() < _TIE:
             continue
         standardised.append((shares - shares.mean()) / shares.std())
         # Relabelling within pairs, or between groups of one size, weighs the groups' spreads rightly.
-        balanced = (design.blocks[present] >= 0).mean() > 0.5 or len(set(map(len, groups))) == 1
-        welch.append(0.0 if balanced else welch_p_value(groups))
-        row = {"comparison": name, "measure": measure, "units": int(present.sum()), "paired": design.paired}
-        row |= {"permutations": len(shares), "r_squared": r_squared}
+        balanced = (design.blocks[one.present] >= 0).mean() > 0.5 or len(set(map(len, one.groups))) == 1
+        welch.append(0.0 if balanced else welch_p_value(one.groups))
+        row = {"comparison": name, "measure": measure, "units": int(one.present.sum())}
+        row |= {"paired": design.paired, "permutations": len(shares), "r_squared": one.r_squared}
         row["p_value"] = max(np.mean(shares >= shares[0] - _TIE), welch[-1])
         row["p_least"] = np.mean(shares >= shares.max() - _TIE)
-        two_numbers = len(design.groups) == 2 and means.shape[1] == 1
-        rows.append(row | (_difference(means[:, 0], present, design) if two_numbers else {}))
+        two_numbers = len(design.groups) == 2 and one.groups[0].shape[1] == 1
+        rows.append(row | (_difference(one, design) if two_numbers else {}))
     adjusted = np.maximum(_step_down(np.array(standardised)), holm(np.array(welch)))
     return [row | {"p_adjusted": max(p, row["p_value"])} for row, p in zip(rows, adjusted, strict=True)]
 
 
-def _explained(
-    means: np.ndarray, present: np.ndarray, design: Design, relabellings: np.ndarray
-) -> tuple[float, np.ndarray]:
-    """The share of the variation within blocks that lies between groups, and each relabelling's statistic.
+class _Measure(NamedTuple):
+    """One measure of the units of a design."""
 
-    The statistic is that share with each group's own variance in place of a pooled one (Brown and Forsythe
-    1974). In groups of one size the two are equal. In others, a small group that varies more, as when its
-    animals have fewer recordings, would often pass for a different one.
-    """
-    centred = np.zeros_like(means)
-    for units in design.block_units():
-        if len(units := units[present[units]]):
-            centred[units] = means[units] - means[units].mean(axis=0)
-    total = np.square(centred).sum()
-    if total <= _TIE**2 * np.square(means[present]).sum():
-        return 0.0, np.zeros(len(relabellings))
-    products, count, groups = centred @ centred.T, present.sum(), len(design.groups)
-    sizes, between, squares = np.empty((3, groups, len(relabellings)))
-    for label in range(groups):
-        inside = (relabellings == label).astype(float)
-        sizes[label], squares[label] = inside @ present, inside @ products.diagonal()
-        between[label] = (inside @ products * inside).sum(axis=1) / np.maximum(sizes[label], 1)
-    within, apart = squares - between, between.sum(axis=0)
-    # Where some units lack the measure, a relabelling may leave a group too few to have a variance.
-    variances = np.where(sizes > 1, within / np.maximum(sizes - 1, 1), within.sum(axis=0) / (count - groups))
-    spread = ((1 - sizes / count) * variances).sum(axis=0) * (count - groups) / (groups - 1)
-    return apart[0] / total, apart / (apart + spread)
+    present: np.ndarray
+    """A mask of the units that have it."""
+    groups: list[np.ndarray]
+    """For each group, those units x values."""
+    r_squared: float
+    """The share of the variation within blocks that lies between the groups."""
+    terms: np.ndarray
+    """What is summed over a group's units: 1, the squared distance from the block's mean, and the offset."""
+
+    @classmethod
+    def of(cls, design: Design, values: np.ndarray) -> "_Measure | None":
+        """None where a group has fewer than two units with it, or it does not vary within blocks."""
+        means = design.means(values)
+        present = np.isfinite(means).all(axis=1)
+        members = [present & (design.labels == label) for label in range(len(design.groups))]
+        if min(map(np.sum, members)) < 2:
+            return None
+        centred = np.zeros_like(means)
+        for units in design.block_units():
+            if len(units := units[present[units]]):
+                centred[units] = means[units] - means[units].mean(axis=0)
+        squares = np.square(centred).sum(axis=1)
+        if squares.sum() <= _TIE**2 * np.square(means[present]).sum():
+            return None
+        between = sum(np.square(centred[units].sum(axis=0)).sum() / units.sum() for units in members)
+        offsets = centred[:, centred.any(axis=0)]
+        if offsets.shape[1] > len(offsets):  # the same distances, in no more dimensions than there are units
+            offsets = np.linalg.qr(offsets.T, mode="r").T
+        terms = np.column_stack([present, squares, offsets])
+        return cls(present, [means[units] for units in members], between / squares.sum(), terms)
+
+    def statistic(self, inside: np.ndarray) -> np.ndarray:
+        """R² with each group's own variance (Brown and Forsythe 1974), from groups x relabellings x units.
+
+        In groups of one size the two are equal. In others, by R² a small group that varies more, as when its
+        animals have fewer recordings, would often pass for a different one.
+        """
+        count, groups, sums = self.present.sum(), len(inside), inside @ self.terms
+        sizes, squares, offsets = sums[..., 0], sums[..., 1], sums[..., 2:]
+        between = np.vecdot(offsets, offsets) / np.maximum(sizes, 1)
+        within, apart = squares - between, between.sum(axis=0)
+        # Where some units lack the measure, a relabelling may leave a group too few to have a variance.
+        pooled = within.sum(axis=0) / (count - groups)
+        variances = np.where(sizes > 1, within / np.maximum(sizes - 1, 1), pooled)
+        spread = ((1 - sizes / count) * variances).sum(axis=0) * (count - groups) / (groups - 1)
+        return apart / (apart + spread)
 
 
 def _step_down(statistics: np.ndarray) -> np.ndarray:
@@ -140,12 +166,12 @@ def _step_down(statistics: np.ndarray) -> np.ndarray:
     return adjusted
 
 
-def _difference(values: np.ndarray, present: np.ndarray, design: Design) -> dict[str, float]:
+def _difference(measure: _Measure, design: Design) -> dict[str, float]:
     """The second group less the first, with its interval, and Hedges' g.
 
     Where most units are paired it comes from the whole pairs, and otherwise from all units, after Welch.
     """
-    sides = [values[present & (design.labels == label)] for label in (0, 1)]
+    sides, present = [group[:, 0] for group in measure.groups], measure.present
     counts = np.array([len(side) for side in sides])
     variances = np.array([side.var(ddof=1) for side in sides])
     blocks = [design.blocks[present & (design.labels == label)] for label in (0, 1)]
