@@ -298,7 +298,7 @@ def test_a_word_is_not_taken_for_a_unit(score, words):
     assert plain(score) == words
 
 
-def test_a_stale_result_is_named_and_a_copy_is_no_further_animal(tmp_path, write_recording, quick):
+def test_a_stale_result_is_refused_and_a_copy_is_no_further_animal(tmp_path, write_recording, quick):
     for number in range(2):
         save_result(
             analyze(write_recording(tmp_path / f"{number}.csv", number), quick), tmp_path / f"r{number}"
@@ -307,9 +307,25 @@ def test_a_stale_result_is_named_and_a_copy_is_no_further_animal(tmp_path, write
     groups = sheet(tmp_path, group=list("aba"))
     assert not any("out of date" in note for note in compare(tmp_path, groups, whole=True).notes)
     write_recording(tmp_path / "1.csv", 5)
-    found = compare(tmp_path, groups, whole=True)
+    with pytest.raises(InputError, match=r"out of date \(r1\)"):
+        compare(tmp_path, groups, whole=True)
+    found = compare(tmp_path, groups, whole=True, mixed_settings=True)
     assert "out of date (r1)" in found.notes[0]
     assert found.table["animal"].tolist() == ["r0", "r1", "r0"]
+
+
+@pytest.mark.parametrize("options", [{}, {"whole": True}, {"intervals": "first"}])
+def test_transient_size_is_compared_only_where_the_cameras_zero_is_known(tmp_path, quick, options):
+    rng, marks = np.random.default_rng(0), Annotations(intervals=(Interval(name="first", start=0, stop=200),))
+    table = analyze(rng.poisson(200 * (1 + firing(rng, 6, 0.02))), quick)
+    movie = replace(table, frames=table.frames.assign(shift_x=0.0, shift_y=0.0), annotations=marks)
+    for chosen, compared in (({"camera_offset": 100}, True), ({}, False)):
+        for name, own in (("r0", {"camera_offset": 100}), ("r1", chosen)):
+            summary = movie.summary.model_copy(update={"chosen": table.summary.chosen | own})
+            write_result(replace(movie, summary=summary), tmp_path / name, "")
+        found = compare(tmp_path, sheet(tmp_path, group=list("ab")), **options)
+        assert ("transient_size" in found.scores) == compared
+        assert any("size of transients is left out" in note for note in found.notes) != compared
 
 
 def test_a_log_in_frames_still_fits_a_recording_that_is_slowed(tmp_path, quick):

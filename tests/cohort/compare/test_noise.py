@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.signal import lfilter
 
-from napari_gsth.cohort.compare.noise import Noise, dimmed, noise_to_add
+from napari_gsth.cohort.compare.noise import Noise, dimmed, noise_to_add, sizes_compare
 from napari_gsth.imaging.baseline import running_baseline
 
 FRAMES, GROUPS = np.arange(1000), np.repeat([0, 1], 4)
@@ -51,6 +51,17 @@ def test_a_silent_dim_group_raises_the_noise_of_the_other_only_to_its_own():
     rng = np.random.default_rng(0)
     added = added_to([filmed(rng, (20, 10)[group], (0.05, 0)[group]) for group in GROUPS])
     assert 0.2 < added[0] < 1
+
+
+@pytest.mark.parametrize(
+    ("second", "fair"),
+    [({"photons": 10}, True), ({"rate": 0.01}, True), ({"offset": 20}, False), ({"unit": "z"}, False)],
+)
+def test_sizes_compare_unless_an_offset_or_the_unit_scales_them(second, fair):
+    rng = np.random.default_rng(0)
+    recordings = [filmed(rng, **{"photons": 20} | (second if group else {})) for group in GROUPS]
+    noises = [Noise.of(traces, FRAMES) for traces in recordings]
+    assert sizes_compare(noises, added_to(recordings), GROUPS, GROUPS >= 0) == fair
 
 
 def test_traces_without_noise_are_left_as_they_are():

@@ -42,6 +42,16 @@ def test_the_tuned_cells_are_found_with_their_preferred_angles(designed, tuning,
     assert np.cos(2 * np.pi * misses[tuned] / period).mean() > 0.95
 
 
+def test_real_cells_are_tuned_to_the_heading_and_not_to_that_of_another_time(designed, shared_data):
+    counts = np.load(shared_data / "populations" / "mouse_heading.npy").astype(np.float32)
+    heading = pd.read_csv(shared_data / "populations" / "mouse_heading.truth.csv")[["heading_rad"]]
+    true, *shifted = (
+        tuning_test(*designed(counts, heading.apply(np.roll, shift=shift))) for shift in (0, 2500, 5000, 7500)
+    )
+    assert (true.q_value <= 0.05).sum() >= 25
+    assert not any((test.q_value <= 0.05).any() for test in shifted)
+
+
 def test_strength_is_the_correlation_of_a_cell_with_its_curve(designed):
     speed, noise = slow(0, 1, 3), np.random.default_rng(1).normal(size=(1200, 3))
     traces = np.column_stack([noise + speed * (0, 0.75, 3), np.ones(1200)])

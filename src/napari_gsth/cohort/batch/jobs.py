@@ -52,21 +52,28 @@ class Job:
         names = {interval.name for interval in given}
         if set(given) != {interval for interval in result.annotations.intervals if interval.name in names}:
             return None
-        same_files = result.summary.inputs == Pipeline(self.source, self.settings).inputs
-        same_method = result.settings == self.settings and result.summary.versions[PACKAGE] == version(
-            PACKAGE
-        )
-        return result.summary if same_files and same_method else None
+        summary = result.summary
+        same_method = result.settings == self.settings and summary.versions[PACKAGE] == version(PACKAGE)
+        return summary if same_method and is_made_from(self.source, self.settings, summary) else None
+
+
+def is_made_from(source: Path, settings: Settings, summary: Summary) -> bool:
+    """Whether a result read this recording, and the files that its settings name, as they are now."""
+    return summary.inputs == Pipeline(source, settings).inputs
 
 
 def is_stale(folder: Path, summary: Summary) -> bool:
-    """Whether a file has changed that this result was made from. One whose recording is gone stands."""
-    if summary.source is None or not (source := Path(summary.source)).exists():
+    """Whether a file has changed that this result was made from. Where one is gone, the result stands."""
+    settings = Settings.from_file(folder / "settings.toml")
+    if summary.source is None or not all(
+        Path(one).exists() for one in [summary.source, *settings.named_files]
+    ):
         return False
+    source = Path(summary.source)
     if summary.inputs is None:  # format 1 has no stamp
         made = (folder / "summary.json").stat().st_mtime
         return any(file.stat().st_mtime > made for file in files_of(source) if file.is_file())
-    return summary.inputs != Pipeline(source, Settings.from_file(folder / "settings.toml")).inputs
+    return not is_made_from(source, settings, summary)
 
 
 @dataclass(frozen=True)

@@ -16,13 +16,12 @@ from ...errors import InputError
 from ...io.discovery import survey
 from ...io.refusals import some
 from ...io.results.folder import load_summary
-from ...pipeline import Pipeline
 from ...progress import track
 from ...result import Summary
 from ...settings import Settings
 from ..arguments import Paths, full_path, full_paths
 from ..sheet import Sheet, stem
-from .jobs import ORIGIN_FILE, Job
+from .jobs import ORIGIN_FILE, Job, is_made_from
 
 OVERVIEW_FILES = ("index.html", "recordings.csv", "loops.csv")
 
@@ -147,8 +146,10 @@ def _folders(sources: list[Path], out: Path) -> list[Path]:
         if source in homes:
             continue
         for name in _names(source, shared=namesakes[stem(source).casefold()] > 1):
-            moved = orphans.get(name) == source.name and _is_result_of(
-                source, out / name, saved.get(out / name)
+            moved = (
+                orphans.get(name) == source.name
+                and out / name in saved
+                and is_made_from(source, Settings.from_file(out / name / "settings.toml"), saved[out / name])
             )
             if moved or name.casefold() not in taken:
                 orphans.pop(name, None)
@@ -156,12 +157,6 @@ def _folders(sources: list[Path], out: Path) -> list[Path]:
                 homes[source] = out / name
                 break
     return [homes[source] for source in sources]
-
-
-def _is_result_of(source: Path, folder: Path, summary: Summary | None) -> bool:
-    if summary is None:
-        return False
-    return summary.inputs == Pipeline(source, Settings.from_file(folder / "settings.toml")).inputs
 
 
 def _names(source: Path, shared: bool) -> Iterator[str]:

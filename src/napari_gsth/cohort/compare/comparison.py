@@ -9,7 +9,7 @@ import pandas as pd
 
 from ...errors import InputError
 from ...io.refusals import some
-from ...io.results.folder import load_result
+from ...io.results.folder import load_result, load_summary
 from ...progress import track
 from ...report.methods import methods_paragraph
 from ...settings import Settings
@@ -103,7 +103,7 @@ def compare(
     whole
         Compare the results as they are, even where the groups differ in size, frame rate or noise.
     mixed_settings
-        Compare results that were made with different settings, and say so in the report.
+        Compare results that were made with different settings or are out of date, and say so in the report.
     seed
         For the relabellings, the folds, the cells that are drawn and the noise that is added.
 
@@ -133,6 +133,7 @@ def compare(
     marks = full_path(annotations, "the annotations") if annotations else None
     folders = find_results(results)
     roster, notes = read_roster(folders, None if sheet is None else Sheet(sheet), by, predict, not intervals)
+    notes = _check_current(list(roster["folder"]), mixed_settings) + notes
     samples = [
         sample
         for folder in track(list(roster["folder"]), "Reading the results")
@@ -142,7 +143,7 @@ def compare(
         raise InputError(f"Only {samples[0].folder} is there to compare. Add results, or two intervals.")
     table = _table(roster, samples)
     differences = setting_differences(samples) or _difference_in_nodes(table, samples)
-    notes = _note_of_stale(samples) + notes + _check_settings(differences, mixed_settings)
+    notes += _check_settings(differences, mixed_settings)
     notes += _count_copies_once(table, samples) + _note_of_rates(table)
     matching = Matching(samples, table, seed)
     size = Size() if whole else matching.size
@@ -154,7 +155,9 @@ def compare(
             f"The groups differ in {matching.size.what}, and were kept whole. That alone may separate them."
         )
     table["added_noise"] = 0.0 if whole else matching.added_noise
-    sizes_compare = whole or matching.sizes_compare
+    sizes_compare = all(sample.has_true_zero for sample in samples) and (whole or matching.sizes_compare)
+    if not sizes_compare and any("transient_size" in sample.summary.scores for sample in samples):
+        notes.append("The size of transients is left out, since here it depends on the light or the camera.")
     scores = score_table(samples, sizes_compare)
     diagrams = [sample.diagram for sample in samples]
     shapes = describe(diagrams)
@@ -251,14 +254,20 @@ def _check_settings(differences: list[str], allowed: bool) -> list[str]:
     return [f"The results were made with different settings, which alone may separate them: {listed}."]
 
 
-def _note_of_stale(samples: list[Sample]) -> list[str]:
-    summaries = {sample.folder: sample.summary for sample in samples}
-    if stale := [folder.name for folder, summary in summaries.items() if is_stale(folder, summary)]:
-        return [
-            f"Some results are out of date ({some(stale)}): their recordings, or files read with them, have "
-            "changed since. Analyse them again, and then compare again."
-        ]
-    return []
+def _check_current(folders: list[Path], allowed: bool) -> list[str]:
+    stale = [one.name for one in track(folders, "Checking the results") if is_stale(one, load_summary(one))]
+    if not stale:
+        return []
+    fault = (
+        f"Some results are out of date ({some(stale)}): their recordings, or files read with them, have "
+        "changed since."
+    )
+    if not allowed:
+        raise InputError(
+            f"{fault} Analyse them again, as gsth batch does. If the files were only copied or saved anew, "
+            "allow mixed settings (--mixed-settings)."
+        )
+    return [fault]
 
 
 def _count_copies_once(table: pd.DataFrame, samples: list[Sample]) -> list[str]:

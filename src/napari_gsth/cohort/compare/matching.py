@@ -92,7 +92,7 @@ class Matching:
         if self.size.frame_rate or spoilt or (self.size and self.added_noise.any()):
             noises = list(parallel_map(self._noise_when_cut, range(len(samples)), "Measuring the noise"))
             self.added_noise = noise_to_add(noises, groups, known)
-        self.sizes_compare = sizes_compare(noises, self.added_noise)
+        self.sizes_compare = sizes_compare(noises, self.added_noise, groups, known)
         if self.added_noise.any():
             self.size = replace(self.size, noise=1 + float(self.added_noise.max()))
 

@@ -75,11 +75,18 @@ def noise_to_add(noises: Sequence[Noise], groups: np.ndarray, known: np.ndarray)
     return amounts if amounts.max() > ALIKE - 1 else np.zeros(len(noises))
 
 
-def sizes_compare(noises: Sequence[Noise], added: np.ndarray) -> bool:
-    """Whether the size of a signal is free of the light: in dF/F, and with the dimmer samples the noisier."""
+def sizes_compare(noises: Sequence[Noise], added: np.ndarray, groups: np.ndarray, known: np.ndarray) -> bool:
+    """Whether the size of a signal is free of the light and the camera.
+
+    It is so in dF/F whose noise is alike once `added` is on top, and was larger in the dimmer groups. An
+    offset that was never subtracted shrinks signal and noise together, and so fails one or the other.
+    """
     if any(one.unit != "dF/F" for one in noises):
         return False
     variances, cleaner = np.array([one.variance for one in noises]), added > 0
+    matched = np.bincount(groups, np.log(variances * (1 + added))) / np.bincount(groups)
+    if np.ptp(matched[groups[known]]) > np.log(LEEWAY):
+        return False
     return not cleaner.any() or gmean(variances[cleaner]) < gmean(variances[added == added.min()])
 
 

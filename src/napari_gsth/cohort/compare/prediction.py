@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from .learning import DiagramClassifier, DiagramRegressor, Validation
+from .roster import NEW
 
 # One to test, and two so that the search within can hold one out.
 FEWEST_ANIMALS = 3
@@ -37,7 +38,7 @@ def predictions(
             predicted[new] = model.predict([diagrams[n] for n in new], scores.loc[new])
         return Prediction(scored, truth, predicted, model.candidates_.names, model.left_out_)
 
-    grouped, numbered = table[table["group"] != ""], table[np.isfinite(table["target"])]
+    grouped, numbered = table[table["group"] != NEW], table[np.isfinite(table["target"])]
     animals = grouped.groupby("group")["pair"].nunique()
     classify = len(animals) > 1 and animals.min() >= FEWEST_ANIMALS
     regress = numbered["pair"].nunique() >= FEWEST_FOR_REGRESSION and numbered["target"].nunique() > 1

@@ -42,6 +42,8 @@ class Sample:
     diagram: np.ndarray
     correlations: dict[str, float]
     noise: Noise
+    has_true_zero: bool
+    """False for a movie whose camera offset is unknown, which shrinks its dF/F by any factor."""
     summary: Summary
     settings: Settings
     finding: str
@@ -109,6 +111,7 @@ def _sample(folder: Path, interval: str, result: Result) -> Sample:
         diagram=result.trajectory_diagram[["dimension", "birth", "death"]].to_numpy(float),
         correlations=_correlations(result, frames, edges),
         noise=Noise.of(result.traces, frames),
+        has_true_zero=_has_true_zero(result),
         summary=result.summary,
         settings=result.settings,
         finding=finding_of(result.summary),
@@ -147,9 +150,8 @@ def analysed_again(folder: Path, interval: str, result: Result, part: SavedTrace
     off = {
         name: {"enabled": False} for name, own in running.items() if own.reads_movie or own.reads_intervals
     }
-    if (
-        result.settings.trajectory.method == "autoencoder"
-    ):  # its map is of other cells, and slow to train anew
+    if result.settings.trajectory.method == "autoencoder":
+        # Its map is of other cells, and slow to train anew.
         changes["trajectory"] = {"method": "phate", "map": None}
     settings = result.settings.updated(changes | {"toolbox": off})
     name = f"{folder} {interval}".strip()
@@ -157,4 +159,9 @@ def analysed_again(folder: Path, interval: str, result: Result, part: SavedTrace
     summary = again.summary.model_copy(
         update=result.summary.model_dump(include={"source", "fingerprint", "inputs", "versions"})
     )
-    return _sample(folder, interval, replace(again, summary=summary, settings=result.settings))
+    sample = _sample(folder, interval, replace(again, summary=summary, settings=result.settings))
+    return replace(sample, has_true_zero=_has_true_zero(result))
+
+
+def _has_true_zero(result: Result) -> bool:
+    return result.shifts.empty or "camera_offset" in result.summary.chosen
