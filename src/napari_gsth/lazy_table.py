@@ -12,6 +12,8 @@ Value = TypeVar("Value")
 Index = slice | np.ndarray
 """A slice, a mask or an array of numbers."""
 
+EVERY = slice(None)
+
 MOST_HELD_VALUES = 2**26
 """256 MB. A smaller table is quicker to keep than to work out again."""
 
@@ -37,7 +39,7 @@ class LazyTable:
         return self.shape[0]
 
     def __getitem__(self, where: Index | tuple[Index, Index]) -> np.ndarray:
-        return self.part(*where) if isinstance(where, tuple) else self.part(where, slice(None))
+        return self.part(*where) if isinstance(where, tuple) else self.part(where, EVERY)
 
     def __rmatmul__(self, weights: np.ndarray) -> np.ndarray:
         return by_columns(lambda cells: weights @ self[:, cells], self)
@@ -59,10 +61,9 @@ class LazyTable:
 Table = np.ndarray | LazyTable
 
 
-def derived(shape: tuple[int, ...], part: Callable[[Index, Index], np.ndarray]) -> Table:
-    """The table that `part` gives the values of: an array, unless that would be too large to hold."""
-    table = LazyTable(shape, part)
-    return table if shape[0] * shape[1] > MOST_HELD_VALUES else np.asarray(table)
+def held(table: LazyTable) -> Table:
+    """The table as an array, unless that would be too large to hold."""
+    return table if table.shape[0] * table.shape[1] > MOST_HELD_VALUES else np.asarray(table)
 
 
 def part_of(table: Table, rows: Index, columns: Index) -> np.ndarray:

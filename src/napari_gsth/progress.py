@@ -8,11 +8,14 @@ import os
 from collections import deque
 from collections.abc import Callable, Collection, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar, copy_context
 from dataclasses import dataclass, field, replace
+from functools import cache
 from threading import Event
-from typing import TypeVar
+from typing import Any, TypeVar
+
+from threadpoolctl import ThreadpoolController
 
 Item = TypeVar("Item")
 Value = TypeVar("Value")
@@ -57,6 +60,18 @@ def thread_count() -> int:
     return _watcher.get().threads or min(cores, MAX_THREADS)
 
 
+def one_blas_thread() -> AbstractContextManager[Any]:
+    """For matrix products that are small, or that have a thread each: waking others would take longer."""
+    return _blas().limit(limits=1)
+
+
+@cache
+def _blas() -> ThreadpoolController:
+    import scipy.linalg  # noqa: F401  # the controller knows only the libraries that are loaded
+
+    return ThreadpoolController().select(user_api="blas")
+
+
 def checkpoint(doing: str | None = None, done: int = 0, total: int = 0) -> None:
     """Raise `Cancelled` if the user asked to stop; otherwise say what is being done, if given."""
     watcher = _watcher.get()
@@ -89,12 +104,13 @@ def parallel_map(
 
     pending: deque[Future[Value]] = deque()
     pool = ThreadPoolExecutor(threads)
-    try:
-        for item in track(items, doing):
-            pending.append(pool.submit(copy_context().run, work, item))
-            if len(pending) > threads:
+    with one_blas_thread():
+        try:
+            for item in track(items, doing):
+                pending.append(pool.submit(copy_context().run, work, item))
+                if len(pending) > threads:
+                    yield pending.popleft().result()
+            while pending:
                 yield pending.popleft().result()
-        while pending:
-            yield pending.popleft().result()
-    finally:
-        pool.shutdown(cancel_futures=True)
+        finally:
+            pool.shutdown(cancel_futures=True)

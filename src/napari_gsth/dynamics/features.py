@@ -9,8 +9,8 @@ from collections.abc import Callable
 import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import dijkstra, reverse_cuthill_mckee
-from threadpoolctl import threadpool_limits
 
+from ..lazy_table import Table
 from ..progress import checkpoint, parallel_map
 from ..settings.stages import Features
 from .scattering import (
@@ -52,7 +52,7 @@ POWER_ITERATIONS = 5
 
 
 def frame_components(
-    adjacency: sparse.csr_array, signals: np.ndarray, features: Features, *, seed: int
+    adjacency: sparse.csr_array, signals: Table, features: Features, *, seed: int
 ) -> np.ndarray:
     """Frames x components, strongest first. The coefficients of all frames are never held at once."""
     rng = np.random.default_rng(seed)
@@ -64,8 +64,7 @@ def frame_components(
         columns, rows = describe(as_block(signals[start : start + BLOCK])), table[start : start + BLOCK]
         rows[:] = (columns if sketch is None else sketch @ columns).T[: len(rows)]
 
-    with threadpool_limits(1):  # the blocks have the threads
-        list(parallel_map(fill, range(0, len(signals), BLOCK), "Scattering"))
+    list(parallel_map(fill, range(0, len(signals), BLOCK), "Scattering"))
     table -= table.mean(0)
     return _principal_components(table, COMPONENTS[features], rng)
 

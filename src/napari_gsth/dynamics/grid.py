@@ -6,6 +6,7 @@ from itertools import pairwise
 import numpy as np
 
 from ..clock import Clock
+from ..lazy_table import EVERY, Index, LazyTable, Table, held, part_of
 from ..loops.laps import Stretches
 
 # A few bad or dropped frames are bridged by interpolation, as a window would hardly notice them.
@@ -47,12 +48,17 @@ class Grid:
         """The nearest frame to each row."""
         return self.places.round().astype(int)
 
-    def resample(self, values: np.ndarray) -> np.ndarray:
-        """All frames x cells, as rows x cells. Where that changes nothing, they are not copied."""
-        if np.array_equal(self.places, np.arange(len(values))):
+    def resample(self, values: Table, columns: Index = EVERY) -> Table:
+        """All frames x cells, as rows x these ascending columns. What needs no change is not copied."""
+        cells = np.arange(values.shape[1])[columns]
+        if len(cells) == values.shape[1] and np.array_equal(self.places, np.arange(len(values))):
             return values
-        before, dropped = self.places.astype(int), np.flatnonzero(self.places % 1)
-        rows = values[before]
-        shares = (self.places[dropped, None] % 1).astype(values.dtype)
-        rows[dropped] += shares * (values[before[dropped] + 1] - rows[dropped])
-        return rows
+
+        def part(rows: Index, some: Index) -> np.ndarray:
+            before, shares = self.places[rows].astype(int), self.places[rows] % 1
+            block, dropped = part_of(values, before, cells[some]), np.flatnonzero(shares)
+            after = part_of(values, before[dropped] + 1, cells[some])
+            block[dropped] += shares[dropped, None].astype(block.dtype) * (after - block[dropped])
+            return block
+
+        return held(LazyTable((len(self.places), len(cells)), part))

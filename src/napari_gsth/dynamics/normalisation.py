@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..progress import parallel_map
+from ..lazy_table import Index, LazyTable, Table, by_columns, held, part_of
 from ..settings.stages import Normalisation
 
 # A cubic follows bleaching, and takes nothing from a pattern of more than two laps.
@@ -18,44 +18,57 @@ HEAVY_TAILED = 12.0
 # The published recipe divides by each trace's minimum, which must be at least this share of its range.
 LOWEST_MINIMUM = 0.01
 
-BLOCK_VALUES = 2_000_000
-
 
 def normalise(
-    traces: np.ndarray, frames: np.ndarray, method: str = "auto"
-) -> tuple[np.ndarray, Normalisation, tuple[str, ...]]:
+    traces: Table, frames: np.ndarray, method: str = "auto"
+) -> tuple[Table, Normalisation, tuple[str, ...]]:
     """Float32 signals, the method that was used, and notes. `frames` gives the time of each row.
 
     The automatic choice ignores the order of the frames, so it cannot favour a loop.
     """
     if method == "across cells":
-        return _across_cells(traces)
-    trend = np.linalg.qr(np.vander(np.interp(frames, frames[[0, -1]], (-1, 1)), TREND_DEGREE + 1))[0]
-    signals = np.empty(traces.shape, np.float32)
-    step = max(BLOCK_VALUES // len(traces), 16)
-    blocks = [slice(first, first + step) for first in range(0, traces.shape[1], step)]
-
-    def z_score(cells: slice) -> np.ndarray:
-        block = traces[:, cells].astype(float)
-        level = np.abs(block).max(0)
-        block -= trend @ (trend.T @ block)
-        signals[:, cells] = _unit_variance(block, ROUNDING * level)
-        return np.square(np.square(signals[:, cells])).mean(0)
-
-    def compress(cells: slice) -> None:
-        block = np.arcsinh(signals[:, cells])
-        signals[:, cells] = _unit_variance(block - block.mean(0), 0.0)
-
-    kurtosis = np.concatenate(list(parallel_map(z_score, blocks, "Normalising")))
+        return _across_cells(np.asarray(traces))
+    trend = np.linalg.qr(
+        np.vander(np.interp(frames, frames[[0, -1]], (-1, 1)), TREND_DEGREE + 1, increasing=True)
+    )[0]
+    scores, kurtosis = _z_scores(traces, trend)
     if method == "z-score" or (method == "auto" and np.median(kurtosis) < HEAVY_TAILED):
-        return signals, "z-score", ()
-    list(parallel_map(compress, blocks, "Normalising"))
-    return signals, "compressed", ()
+        return held(scores), "z-score", ()
+    compressed = LazyTable(traces.shape, lambda rows, cells: np.arcsinh(scores[rows, cells]))
+    return held(_z_scores(compressed, trend[:, :1])[0]), "compressed", ()
 
 
-def _unit_variance(centred: np.ndarray, flat: np.ndarray | float) -> np.ndarray:
-    spread = np.sqrt(np.einsum("ij,ij->j", centred, centred) / len(centred))
-    return centred / np.where(spread > flat, spread, np.inf)
+def _z_scores(traces: Table, trend: np.ndarray) -> tuple[LazyTable, np.ndarray]:
+    """What the orthonormal columns of `trend` leave of each trace, at unit variance; and its kurtosis."""
+    single = trend.astype(np.float32)
+
+    def measure(cells: slice) -> np.ndarray:
+        block = traces[:, cells]
+        first = block[0]
+        block = (block - first).astype(
+            np.float32, copy=False
+        )  # a high level would drown the rest in rounding
+        fit = trend.T @ block
+        block -= single @ fit.astype(np.float32)
+        spread = np.sqrt(np.einsum("ij,ij->j", block, block) / len(block))
+        level = np.abs(first) + np.linalg.norm(fit, axis=0) / np.sqrt(len(block))
+        scale = 1 / np.where(spread > ROUNDING * level, spread, np.inf)
+        squares = np.square(np.multiply(block, scale, out=block), out=block)
+        return np.vstack([first, scale, np.einsum("ij,ij->j", squares, squares) / len(block), fit])
+
+    measured = by_columns(measure, traces, "Normalising")
+    firsts, scales, fits = (
+        measured[0].astype(traces.dtype),
+        measured[1].astype(np.float32),
+        measured[3:].astype(np.float32),
+    )
+
+    def part(rows: Index, cells: Index) -> np.ndarray:
+        block = (part_of(traces, rows, cells) - firsts[cells]).astype(np.float32, copy=False)
+        block -= single[rows] @ fits[:, cells]
+        return np.multiply(block, scales[cells], out=block)
+
+    return LazyTable(traces.shape, part), measured[2]
 
 
 def _across_cells(traces: np.ndarray) -> tuple[np.ndarray, Normalisation, tuple[str, ...]]:
@@ -66,4 +79,5 @@ def _across_cells(traces: np.ndarray) -> tuple[np.ndarray, Normalisation, tuple[
     if divide:
         signals /= lowest
     signals -= signals.mean(1, keepdims=True)
-    return _unit_variance(signals.T, 0.0).T, "across cells", () if divide else notes
+    spread = signals.std(1, keepdims=True)
+    return signals / np.where(spread > 0, spread, np.inf), "across cells", () if divide else notes

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..errors import InputError
+from ..lazy_table import Table
 from ..loops.laps import Stretches
 from .trajectory import DELAYED_COMPONENTS, delayed, neighbours_kept
 
@@ -17,7 +18,7 @@ Map = dict[str, np.ndarray]
 
 @dataclass(frozen=True, eq=False)
 class Activity:
-    signals: np.ndarray
+    signals: Table
     """Frames x cells."""
     stretches: Stretches
     labels: np.ndarray
@@ -28,7 +29,7 @@ def fit_map(activity: Activity, components: np.ndarray, window_frames: int, seed
     """The map that lays this recording out round 0, at a root-mean-square radius of 1."""
     from ..learn import TopologicalAutoencoder
 
-    patterns = activity.signals.T @ components[:, :DELAYED_COMPONENTS].astype(activity.signals.dtype)
+    patterns = (components[:, :DELAYED_COMPONENTS].T.astype(activity.signals.dtype) @ activity.signals).T
     found = {
         "labels": activity.labels,
         "patterns": np.linalg.qr(patterns)[0],

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..lazy_table import Table
 from ..progress import track
 from ..topology.rips.cycles import Loops, find_loops
 from .delay_embedding import Embedding, running_totals
@@ -44,7 +45,7 @@ class Trial(NamedTuple):
 
 def best_loop(
     components: np.ndarray,
-    signals: np.ndarray,
+    signals: Table,
     stretches: Stretches,
     searched: list[Embedding],
     earlier: list[Loop],
@@ -103,7 +104,7 @@ def _clarity(components: np.ndarray, phase: np.ndarray, stretches: Stretches) ->
 
 def _loop_of(
     components: np.ndarray,
-    signals: np.ndarray,
+    signals: Table,
     stretches: Stretches,
     embedding: Embedding,
     p_value: float,

@@ -10,6 +10,7 @@ import numpy as np
 from scipy import fft
 from scipy.ndimage import grey_opening
 
+from ..lazy_table import Table
 from .laps import Stretches
 from .longest_bar import evenly_spread
 
@@ -48,7 +49,7 @@ class HighPass(NamedTuple):
 UNFILTERED = HighPass(np.zeros(1), np.ones(1), None)
 
 
-def estimate_high_pass(signals: np.ndarray, components: np.ndarray, stretches: Stretches) -> HighPass:
+def estimate_high_pass(signals: Table, components: np.ndarray, stretches: Stretches) -> HighPass:
     """The filter of frames x cells signals, whose strongest shared patterns are the components."""
     rows = slice(*max(stretches, key=lambda stretch: stretch[1] - stretch[0]))
     cells = signals[rows, evenly_spread(signals.shape[1], SAMPLED_CELLS)].astype(float)

@@ -9,6 +9,7 @@ distance in that cell alone. So at w = 1, d(death - birth)/dw_j = D_j(death) / d
 
 import numpy as np
 
+from ..lazy_table import Table
 from ..topology.rips.cycles import find_loops
 from .delay_embedding import LAGS
 from .laps import TURN
@@ -19,7 +20,7 @@ from .tuning import HARMONICS, fourier_basis
 SAMPLES, LANDMARKS = 40, 16
 
 
-def influence(signals: np.ndarray, loop: Loop) -> np.ndarray:
+def influence(signals: Table, loop: Loop) -> np.ndarray:
     """For each column of `signals`, the gradient of the persistence, as a share of it. They add up to 1."""
     running = np.isfinite(loop.phase)
     basis = np.zeros((len(signals), 2 * HARMONICS))

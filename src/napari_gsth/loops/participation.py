@@ -6,6 +6,7 @@ import numpy as np
 from scipy.special import stdtr
 
 from ..cell_graph import CellGraph
+from ..lazy_table import Table
 from .laps import TURN
 from .tuning import CellTuning, cell_tuning, discovery_level, standard_error, variance_explained
 
@@ -31,7 +32,7 @@ class Participation:
 
 
 def participation(
-    signals: np.ndarray,
+    signals: Table,
     phase: np.ndarray,
     graph: CellGraph,
     cells: CellTuning | None = None,
@@ -51,7 +52,7 @@ def participation(
     return Participation(peak, cells.strength, cells.member, _flow(graph, peak, cells), explained)
 
 
-def state_contrast(signals: np.ndarray, inside: np.ndarray) -> np.ndarray:
+def state_contrast(signals: Table, inside: np.ndarray) -> np.ndarray:
     """How much more active each cell is in these frames than in the others, in standard deviations."""
     return (inside / inside.sum() - ~inside / (~inside).sum()).astype(np.float32) @ signals
 

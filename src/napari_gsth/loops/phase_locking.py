@@ -4,10 +4,11 @@ from itertools import combinations, product
 
 import numpy as np
 
+from ..lazy_table import Table
 from .laps import FAIRLY_REGULAR, Laps, Stretches, count_laps
 from .loop import Loop
 from .statistics import TIMING_STATISTICS
-from .tuning import HIGHEST_HARMONIC, fourier_basis, mean_lap, tuning, variance_explained
+from .tuning import HIGHEST_HARMONIC, fourier_basis, mean_lap, variance_explained
 
 # Two phases are locked if their difference, after multiplying one by a whole number, is this steady.
 LOCKED = 0.3
@@ -24,7 +25,7 @@ DWARFED = 20
 
 
 def unexplained(
-    statistics: np.ndarray, phase: np.ndarray, earlier: list[Loop], signals: np.ndarray, stretches: Stretches
+    statistics: np.ndarray, phase: np.ndarray, earlier: list[Loop], signals: Table, stretches: Stretches
 ) -> np.ndarray:
     """An embedding's statistics, with 0 for those that the remains of earlier loops could give."""
     if not earlier:
@@ -38,8 +39,9 @@ def unexplained(
         return np.zeros_like(statistics)
     laps = count_laps(phase, stretches)
     for loop in earlier:
-        ratio = _power_ratio(loop, phase, signals)
-        if ratio > DWARFED or foretold(phase, loop.phase) > LOCKED**2 or _is_harmonic(phase, laps, loop):
+        if foretold(phase, loop.phase) > LOCKED**2 or _is_harmonic(phase, laps, loop):
+            return np.zeros_like(statistics)
+        if (ratio := _power_ratio(loop, phase, signals)) > DWARFED:
             return np.zeros_like(statistics)
         if ratio > SAME_CELLS:
             # What a wave leaves behind still travels, so only a timing of its own makes a new loop.
@@ -65,7 +67,7 @@ def _is_harmonic(phase: np.ndarray, laps: Laps, loop: Loop) -> bool:
     return _is_locked(phase, loop.phase, range(max(nearest - 2, 1), nearest + 3))
 
 
-def _power_ratio(loop: Loop, phase: np.ndarray, signals: np.ndarray) -> float:
+def _power_ratio(loop: Loop, phase: np.ndarray, signals: Table) -> float:
     """A loop's power over a phase's own, in the cells that follow the phase. 0 if they run at other times."""
     running, both = np.isfinite(phase), np.isfinite(phase + loop.phase)
     if both.sum() < SAME_TIME * running.sum():
@@ -75,7 +77,8 @@ def _power_ratio(loop: Loop, phase: np.ndarray, signals: np.ndarray) -> float:
     phasors[both] -= mean_lap(phasors, np.nan_to_num(loop.phase), both, HIGHEST_HARMONIC)[both]
     phasors[running] -= phasors[running].mean(0)
     new = np.square(phasors.T.astype(signals.dtype) @ signals / running.sum()).sum(0)
-    return float(new @ np.abs(tuning(signals, loop.phase)) ** 2 / (new @ new))
+    assert loop.tuning is not None
+    return float(new @ np.abs(loop.tuning.sines[0]) ** 2 / (new @ new))
 
 
 def _has_own_timing(laps: Laps, loop: Loop) -> bool:

@@ -1,8 +1,9 @@
 """The search for loops: test the best embedding, take its loop out of the components, and search again."""
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
+from ..lazy_table import Table
+from ..progress import one_blas_thread
 from ..topology.rips.cycles import Loops, find_loops
 from .best_embedding import Trial, best_loop, strongest_of
 from .delay_embedding import LAGS, Embedding, delay_embed, embeddings, running_totals
@@ -20,7 +21,7 @@ FEWEST_FRAMES = 40
 
 def search_loops(
     components: np.ndarray,
-    signals: np.ndarray,
+    signals: Table,
     stretches: Stretches,
     *,
     alpha: float = 0.05,
@@ -40,7 +41,7 @@ def search_loops(
     rest = components - components.mean(0, dtype=float)
     loops: list[Loop] = []
     diagrams: list[Loops] = []
-    with threadpool_limits(1):  # the products are small, and the surrogates have the threads
+    with one_blas_thread():
         high_pass = estimate_high_pass(signals, components, stretches) if searched else UNFILTERED
         for place in range(1, max_loops + 1):
             draws = max((surrogates + 1) * 2 ** (place - 1), int(np.ceil(2 ** (place + 1) / alpha))) - 1

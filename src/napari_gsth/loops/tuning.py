@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.ndimage import uniform_filter1d
 
+from ..lazy_table import Table, by_columns
 from .laps import TURN
 
 MOST_BLOCKS = 40
@@ -32,8 +33,6 @@ STRICTEST = 0.015
 # With hundreds of laps, stray light alone would pass that. A member also has at least this participation.
 LEAST_PARTICIPATION = 0.1
 
-VALUES_AT_ONCE = 4_000_000
-
 
 class CellTuning(NamedTuple):
     sines: np.ndarray
@@ -46,19 +45,18 @@ class CellTuning(NamedTuple):
     member: np.ndarray
 
 
-def cell_tuning(signals: np.ndarray, phase: np.ndarray) -> CellTuning:
+def cell_tuning(signals: Table, phase: np.ndarray) -> CellTuning:
     """Each cell's mean lap, how much of its signal that is, and whether it takes part."""
-    weights = (np.isfinite(phase) / np.isfinite(phase).sum()).astype(np.float32)
-    variance = np.einsum("i,ij,ij->j", weights, signals, signals) - (weights @ signals) ** 2
-    multiples = range(1, len(HARMONIC_SHARES) + 1)
-    sines = np.array([tuning(signals, multiple * phase) for multiple in multiples])
-    laps = [tuning_by_lap(signals, phase, multiple) for multiple in multiples]
+    sines, laps = tuning_by_lap(signals, phase, len(HARMONIC_SHARES))
+    variance = variance_in(signals, np.isfinite(phase))
     p_values = np.array([mean_p_value(*pair) for pair in zip(sines, laps, strict=True)])
     p_values /= np.array(HARMONIC_SHARES)[:, None]
     clear = p_values <= max(discovery_level(p_values.min(0), FALSE_MEMBERS), STRICTEST)
     sines[1:] *= clear[1:]
     strength = np.minimum(np.sqrt(2 * (np.abs(sines) ** 2).sum(0) / np.maximum(variance, 1e-12)), 1)
-    return CellTuning(sines, laps[0], clear[0], strength, clear.any(0) & (strength >= LEAST_PARTICIPATION))
+    return CellTuning(
+        sines, laps[0].copy(), clear[0], strength, clear.any(0) & (strength >= LEAST_PARTICIPATION)
+    )
 
 
 def mean_p_value(sine: np.ndarray, laps: np.ndarray) -> np.ndarray:
@@ -87,15 +85,49 @@ def tuning(signals: np.ndarray, phase: np.ndarray) -> np.ndarray:
     return real + 1j * imaginary
 
 
-def tuning_by_lap(signals: np.ndarray, phase: np.ndarray, multiple: int = 1) -> np.ndarray:
-    """The tuning to a multiple of the phase in each lap, or in each block of laps where they are many."""
+def tuning_by_lap(signals: Table, phase: np.ndarray, harmonics: int) -> tuple[np.ndarray, np.ndarray]:
+    """The `tuning` to the first multiples of the phase: harmonics x columns, and harmonics x laps x columns.
+
+    Where laps are many, a block of them stands for one.
+    """
     running = np.flatnonzero(np.isfinite(phase))
     turns = np.maximum.accumulate(np.unwrap(phase[running])) / TURN
     laps = max(round(turns[-1] - turns[0]), 1)
     together = -(-laps // MOST_BLOCKS)
     starts = np.searchsorted(turns, turns[0] + np.arange(together, laps - together + 1, together))
     spans = [slice(block[0], block[-1] + 1) for block in np.split(running, starts) if len(block)]
-    return np.array([tuning(signals[span], multiple * phase[span]) for span in spans], np.complex64)
+    design = np.zeros((len(phase), 2 * harmonics + 1))
+    design[running, 0], design[running, 1:] = 1, fourier_basis(phase[running], harmonics)
+    sums, totals = sums_by_span(design, signals, spans), np.array([design[span].sum(0) for span in spans])
+
+    def covariance(sums: np.ndarray, totals: np.ndarray) -> np.ndarray:
+        means = (totals / totals[:, :1]).astype(sums.dtype)[..., None]
+        parts = (sums[:, 1:] - means[:, 1:] * sums[:, :1]) / totals[:, :1, None].astype(sums.dtype)
+        return (parts[:, ::2] + 1j * parts[:, 1::2]).swapaxes(0, 1)
+
+    return covariance(sums.sum(0)[None], totals.sum(0)[None])[:, 0], covariance(sums, totals)
+
+
+def sums_by_span(design: np.ndarray, signals: Table, spans: list[slice]) -> np.ndarray:
+    """The products of frames x terms with frames x columns, in each span: spans x terms x columns."""
+    terms = design.T.astype(signals.dtype)
+
+    def products(cells: slice) -> np.ndarray:
+        block = signals[:, cells]
+        return np.array([terms[:, span] @ block[span] for span in spans])
+
+    return by_columns(products, signals)
+
+
+def variance_in(signals: Table, frames: np.ndarray) -> np.ndarray:
+    """Each column's variance within a mask of frames."""
+    shares = (frames / frames.sum()).astype(signals.dtype)
+
+    def variance(cells: slice) -> np.ndarray:
+        block = signals[:, cells]
+        return shares @ np.square(block) - (shares @ block) ** 2
+
+    return by_columns(variance, signals)
 
 
 def fourier_basis(phase: np.ndarray, harmonics: int) -> np.ndarray:
@@ -111,7 +143,7 @@ def mean_lap(signals: np.ndarray, phase: np.ndarray, fitted: np.ndarray, harmoni
 
 
 def variance_explained(
-    signals: np.ndarray, phase: np.ndarray, *, rests: bool = False, columns: np.ndarray | None = None
+    signals: Table, phase: np.ndarray, *, rests: bool = False, columns: np.ndarray | None = None
 ) -> float:
     """The share of the columns' variance, over all frames, that their mean lap foretells.
 
@@ -129,16 +161,17 @@ def variance_explained(
     folds = np.split(design, cuts)
     grams = np.array([x.T @ x for x in folds], float)
     # The ridge keeps the curve near the mean at phases that the other blocks never visit.
-    others = grams.sum(0) - grams + RIDGE * np.eye(design.shape[1])
-    chosen = np.arange(signals.shape[1]) if columns is None else np.flatnonzero(columns)
-    gain = total = 0.0
-    for part in np.array_split(chosen, 1 + len(chosen) * len(signals) // VALUES_AT_ONCE):
-        centred = signals.take(part, axis=1)
-        centred -= centred.mean(0)
+    inverses = np.linalg.inv(grams.sum(0) - grams + RIDGE * np.eye(design.shape[1]))
+
+    def gain_and_total(cells: slice) -> np.ndarray:
+        block = signals[:, cells]
+        centred = block - block.mean(0)
         crosses = np.array([x.T @ y for x, y in zip(folds, np.split(centred, cuts), strict=True)], float)
-        fits = np.linalg.solve(others, crosses.sum(0) - crosses)
-        gain += (fits * (2 * crosses - grams @ fits)).sum()  # |y|^2 - |y - Xb|^2
-        total += np.einsum("ij,ij->", centred, centred, dtype=float)
+        fits = inverses @ (crosses.sum(0) - crosses)
+        gains = (fits * (2 * crosses - grams @ fits)).sum((0, 1))  # |y|^2 - |y - Xb|^2
+        return np.array([gains, np.einsum("ij,ij->j", centred, centred)])
+
+    gain, total = by_columns(gain_and_total, signals).sum(1, where=True if columns is None else columns)
     return float(np.clip(gain / (total or 1), 0, 1))
 
 
@@ -153,5 +186,5 @@ def repeats(components: np.ndarray, phase: np.ndarray, period: float) -> bool:
     """
     if not np.isfinite(phase).any():
         return False
-    laps = tuning_by_lap(components - local_mean(components, period), phase)
+    laps = tuning_by_lap(components - local_mean(components, period), phase, 1)[1][0]
     return bool(np.square(np.abs(laps.sum(0))).sum() > REPEATED * np.square(np.abs(laps)).sum())

@@ -19,6 +19,7 @@ from ..dynamics.trajectory_map import Activity, Map, apply_map, fit_map
 from ..errors import InputError
 from ..io.movies.movie import Movie
 from ..io.results.folder import load_map
+from ..lazy_table import Table
 from ..loops.centres import find_centres
 from ..loops.influence import influence
 from ..loops.laps import Stretches
@@ -58,7 +59,7 @@ class Network:
 class Features:
     grid: Grid
     """The other arrays have its rows."""
-    signals: np.ndarray
+    signals: Table
     """Normalised traces of the graph's cells."""
     components: np.ndarray
     """Principal components of the scattering features."""
@@ -119,7 +120,7 @@ def scatter_frames(request: Request, recording: Recording, traces: Traces, netwo
     clock = clock_of(recording, request.settings) or Clock.in_frames(recording.ticks)
     block_frames = baseline_block_frames(traces.fluorescence)
     grid = Grid.of(_chosen_frames(request, traces), clock, block_frames)
-    values = grid.resample(traces.analysed[:, network.columns])
+    values = grid.resample(traces.analysed, network.columns)
     signals, normalisation, notes = normalise(values, grid.places, settings.normalisation)
     if block_frames:
         notes += (f"The traces get a new baseline every {block_frames} frames. No lap spans such a step.",)
@@ -219,7 +220,7 @@ def use_toolbox(
         spacing=spacing(recording, cells.positions.shape[1]),
         pixel_size_um=recording.pixel_size_um,
         nodes=cells.kind,
-        delta_f=grid.resample(traces.delta_f[:, network.columns]),
+        delta_f=grid.resample(traces.change, network.columns),
         loops=loops.mapped,
         alpha=request.settings.loops.alpha,
         signals=features.signals,

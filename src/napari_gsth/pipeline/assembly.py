@@ -1,5 +1,6 @@
 """Gathers the stages' outputs into a result."""
 
+from functools import cache
 from importlib.metadata import version
 from typing import TYPE_CHECKING, Any
 
@@ -9,6 +10,7 @@ import pandas as pd
 from ..annotations import runs
 from ..dynamics.grid import Grid
 from ..imaging.labels import areas
+from ..lazy_table import LazyTable
 from ..loops.loop import Loop
 from ..loops.participation import state_contrast
 from ..result import TRAJECTORY_COLUMNS, Centre, LoopSummary, Result, Summary
@@ -32,6 +34,7 @@ CONTRASTED_STATES = 12
 def assemble(
     request: Request,
     stamps: dict[str, Any],
+    overwrite: bool,
     recording: Recording,
     motion: "Motion | None",
     cells: Cells,
@@ -42,6 +45,7 @@ def assemble(
     loops: Loops,
     toolbox: Findings,
 ) -> Result:
+    """With `overwrite`, dF/F that is too large to hold takes the place of the fluorescence."""
     frames = _frame_table(motion, traces, features, trajectory, loops, toolbox)
     if clock := clock_of(recording, request.settings):
         frames.insert(1, "time_s", clock.times)
@@ -86,11 +90,18 @@ def assemble(
             *(note for stage in (recording, cells, traces, features, toolbox) for note in stage.notes),
             *words.filter_notes(loops.search),
         ],
-        versions={name: version(name) for name in LIBRARIES},
+        versions=_versions(),
     )
     diagram, shape = loops.search.diagram, trajectory.shape.diagram.copy()
     if "state" in toolbox.frame_columns:
         shape[:, 3] = -1
+
+    change = traces.change
+    delta_f = (
+        change.write_to(traces.fluorescence)
+        if overwrite and isinstance(change, LazyTable)
+        else traces.delta_f
+    )
 
     def of_network(values: np.ndarray | None) -> np.ndarray | None:
         return None if values is None else values[:, network.columns]
@@ -110,7 +121,7 @@ def assemble(
             weight=float,
         ),
         flow=_by_loop([mapped.cells.flow for mapped in loops.mapped], source=int, target=int, strength=float),
-        traces=traces.delta_f[:, network.columns],
+        traces=delta_f[:, network.columns],
         raw=of_network(traces.raw),
         neuropil=of_network(traces.neuropil),
         spikes=of_network(traces.spikes),
@@ -121,6 +132,11 @@ def assemble(
         trajectory_map=trajectory.map,
         toolbox=toolbox.tables | _centre_cycles(loops),
     )
+
+
+@cache
+def _versions() -> dict[str, str]:
+    return {name: version(name) for name in LIBRARIES}
 
 
 def _table(rows: Any, **columns: type) -> pd.DataFrame:

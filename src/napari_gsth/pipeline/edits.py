@@ -61,7 +61,7 @@ def analyze_keeping_edits(
     if saved.summary is None:  # later, a mark that is missing was deleted
         asked = asked.with_marks()
     outlines, warnings = _outlines(saved, asked)
-    result = replace(asked, outlines=outlines).result()
+    result = replace(asked, outlines=outlines).last_result()
     ids = {} if saved.result is None else same_loops(saved.result, result)
     recorded = {"warnings": [*warnings, *result.summary.warnings]}
     return replace(

@@ -17,6 +17,7 @@ from ..imaging.lighting import lighting_notes
 from ..io.movies.movie import Movie
 from ..io.recordings import TraceTable
 from ..io.trace_table import check_size
+from ..lazy_table import LazyTable, Table, held
 from ..result import Nodes
 from ..settings.imaging import TraceSettings
 from .sources import Outlines, Recording, Request, n_frames, open_source
@@ -58,8 +59,8 @@ class Cells:
 class Traces:
     fluorescence: np.ndarray
     """Frames x cells, with gaps filled."""
-    change: np.ndarray | baseline.DeltaF
-    """dF/F, of which `change[:, cells]` works out no more than those cells."""
+    change: Table
+    """dF/F."""
     quality: np.ndarray
     bad_frames: np.ndarray
     notes: tuple[str, ...] = ()
@@ -80,7 +81,7 @@ class Traces:
     @cached_property
     def delta_f(self) -> np.ndarray:
         """The whole of `change`, which is held from then on."""
-        return self.change[:, :]
+        return np.asarray(self.change)
 
     @cached_property
     def snr(self) -> np.ndarray:
@@ -141,10 +142,11 @@ def find_traces(request: Request, recording: Recording, motion: "Motion | None",
         lit = corrected = _without_neuropil(recording, share)
         bad = _blank_rows(corrected)
     filled = baseline.fill_gaps(corrected, bad)
-    change = baseline.DeltaF.of(filled, settings.baseline_frames)
+    fitted = baseline.DeltaF.of(filled, settings.baseline_frames)
+    change = held(LazyTable(filled.shape, lambda rows, cells: fitted[rows, cells]))
     if motion is not None and not motion.landmarks:
         notes.append("The movie has no steady landmarks, so motion was neither measured nor corrected.")
-    if isinstance(recording, Movie) and change.levels is None:
+    if isinstance(recording, Movie) and fitted.levels is None:
         notes.append(
             "The traces rest near or below zero, so their baseline was subtracted but not divided by."
         )
@@ -157,7 +159,7 @@ def find_traces(request: Request, recording: Recording, motion: "Motion | None",
     return Traces(filled, change, baseline.quality(change), bad, tuple(notes), chosen, None, *kept, spikes)
 
 
-def wanted_spikes(request: Request, change: np.ndarray | baseline.DeltaF) -> np.ndarray | None:
+def wanted_spikes(request: Request, change: Table) -> np.ndarray | None:
     if request.settings.traces.signal != "spikes":
         return None
     from ..imaging.spikes import infer_spikes

@@ -83,4 +83,4 @@ def analyze(
         annotations = Annotations(intervals=read_intervals(annotations, pipeline.clock))
     elif not isinstance(annotations, Annotations | None):
         raise InputError("Give the annotations as an `Annotations`, or as the path of a table of intervals.")
-    return replace(pipeline, annotations=annotations or Annotations()).with_marks().result()
+    return replace(pipeline, annotations=annotations or Annotations()).with_marks().last_result()

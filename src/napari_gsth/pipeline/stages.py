@@ -132,9 +132,21 @@ class Pipeline(sources.Request):
 
     def result(self) -> Result:
         """Run whatever is needed, and gather the result."""
+        return self._result(overwrite=False)
+
+    def last_result(self) -> Result:
+        """The same, after which nothing is kept, so that a large table from a file is held only once."""
+        try:
+            return self._result(
+                overwrite=self.path is not None and isinstance(self.run("input"), sources.TraceTable)
+            )
+        finally:
+            self._kept.clear()
+
+    def _result(self, overwrite: bool) -> Result:
         self.run("covariates")  # a file that does not fit is refused ahead of the long work
         stamps = {"fingerprint": self.fingerprint, "inputs": self.inputs if self.path else None}
-        return assemble(self, stamps, *map(self.run, STAGES))
+        return assemble(self, stamps, overwrite, *map(self.run, STAGES))
 
     @property
     def _steps(self) -> sources.Steps:

@@ -11,6 +11,7 @@ from ..annotations import Annotations
 from ..cell_graph import CellGraph
 from ..clock import Clock
 from ..dynamics.transients import Transients, find_transients
+from ..lazy_table import Table
 from ..loops.centres import PhaseCentre
 from ..loops.laps import Stretches
 from ..loops.loop import Loop
@@ -93,11 +94,11 @@ class Material:
     """The length of a pixel along each of those axes, in µm where `pixel_size_um` is known."""
     pixel_size_um: float | None
     nodes: Nodes
-    delta_f: np.ndarray
+    delta_f: Table
     loops: list[MappedLoop]
     """In the order of their ids, which count from 1."""
     alpha: float
-    signals: np.ndarray
+    signals: Table
     """Normalised traces, with a column for each node of the graph."""
     components: np.ndarray
     """Principal components of the scattering features."""

@@ -1,12 +1,12 @@
 """Each moment's activity above the cells' floors, in the patterns of the scattering components."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 from scipy import sparse
 from scipy.fft import irfft, next_fast_len, rfft
 
+from ...lazy_table import Table, by_columns
 from ..laps import Stretches
 from ..longest_bar import evenly_spread
 
@@ -33,7 +33,7 @@ FLOOR_ROUNDS, FLOOR_TOLERANCE = 8, 0.03
 class Activity:
     """A moment is a smoothed frame. Where the smoothing is wide, one stands for a few frames."""
 
-    signals: np.ndarray
+    signals: Table
     patterns: np.ndarray
     """Cells x components: how each cell follows each scattering component."""
     smoothing: sparse.csr_array
@@ -49,15 +49,19 @@ class Activity:
     """Evenly spread moments."""
     sample: np.ndarray
     """Their activity above the floors, moments x cells."""
-
-    @cached_property
-    def spreads(self) -> np.ndarray:
-        return self.sample.std(0).clip(1e-6)
+    means: np.ndarray
+    spreads: np.ndarray
+    """Of each cell in the sample."""
 
     def axes(self, weights: np.ndarray) -> np.ndarray:
         """Orthonormal columns that span the weighted cells' leading patterns and their mean activity."""
-        leading = np.linalg.svd(self.patterns * weights[:, None], full_matrices=False)[0][:, :DIMENSIONS]
-        return np.linalg.qr(np.column_stack([leading, self.sample.mean(0) * weights]))[0]
+        weighted = self.patterns * weights[:, None].astype(float)
+        leading = weighted @ np.linalg.eigh(weighted.T @ weighted)[1][:, ::-1][:, :DIMENSIONS]
+        return np.linalg.qr(np.column_stack([leading, self.means * weights]))[0]
+
+    def sample_along(self, directions: np.ndarray) -> np.ndarray:
+        """The sampled moments' activity along directions (cells x directions)."""
+        return (directions.T.astype(self.sample.dtype) @ self.sample.T).T.astype(float)
 
     def along(self, directions: np.ndarray) -> np.ndarray:
         """Every moment's activity along directions (cells x directions)."""
@@ -68,16 +72,26 @@ class Activity:
         return np.repeat(values, np.diff(self.frames, append=len(self.signals)), axis=0)
 
 
-def smoothed_activity(components: np.ndarray, signals: np.ndarray, stretches: Stretches) -> Activity:
+def smoothed_activity(components: np.ndarray, signals: Table, stretches: Stretches) -> Activity:
     width = np.clip(SMOOTHING * _memory(components[:, :REMEMBERING]), LEAST_SMOOTHING, MOST_SMOOTHING)
     frames, stretch, smoothing = _gaussian_windows(stretches, width, _decay(components))
     sampled = evenly_spread(len(frames), SAMPLED)
-    sample = smoothing[sampled] @ signals
     trends = np.vander(2 * frames / len(signals) - 1, FLOOR_DEGREE + 1)
-    floors = _quantile_regression(trends[sampled[::3]], sample[::3])
-    patterns = signals.T @ (components / np.linalg.norm(components, axis=0).clip(1e-9)).astype(signals.dtype)
-    above = sample - trends[sampled] @ floors
-    return Activity(signals, patterns, smoothing, frames, stretch, trends, floors, sampled, above)
+    sampling, times = smoothing[sampled], trends[sampled].astype(np.float32)
+    courses = (components / np.linalg.norm(components, axis=0).clip(1e-9)).T.astype(np.float32)
+    sample = np.empty((len(sampled), signals.shape[1]), np.float32)
+
+    def measure(cells: slice) -> np.ndarray:
+        block = signals[:, cells].astype(np.float32, order="C", copy=False)
+        smooth = sampling @ block
+        floors = _quantile_regression(times[::3], smooth[::3])
+        sample[:, cells] = above = smooth - times @ floors
+        return np.vstack([above.mean(0), above.std(0).clip(1e-6), floors, courses @ block])
+
+    (means, spreads), floors, patterns = np.split(by_columns(measure, signals), [2, 3 + FLOOR_DEGREE])
+    return Activity(
+        signals, patterns.T, smoothing, frames, stretch, trends, floors, sampled, sample, means, spreads
+    )
 
 
 def unit_length(points: np.ndarray) -> np.ndarray:
@@ -130,10 +144,11 @@ def _quantile_regression(trends: np.ndarray, values: np.ndarray) -> np.ndarray:
     """For all cells at once, by iteratively reweighted least squares."""
     powers = trends.shape[1]
     products = (trends[:, :, None] * trends[:, None]).reshape(len(trends), -1)
-    weights = np.ones(values.shape)
+    weights = np.ones_like(values)
     for _ in range(FLOOR_ROUNDS):
         normal = (weights.T @ products).reshape(-1, powers, powers)
         floors = np.linalg.solve(normal, ((weights * values).T @ trends)[..., None])[..., 0].T
         errors = values - trends @ floors
-        weights = np.where(errors > 0, FLOOR, 1 - FLOOR) / np.maximum(np.abs(errors), FLOOR_TOLERANCE)
+        weights = (errors <= 0) * np.float32(1 - 2 * FLOOR) + np.float32(FLOOR)
+        weights /= np.maximum(np.abs(errors), FLOOR_TOLERANCE)
     return floors

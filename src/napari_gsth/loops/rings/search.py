@@ -1,9 +1,9 @@
 """The search for rings: fit a shape, test the path on it, find its bar, and try the other cells."""
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
-from ...progress import checkpoint
+from ...lazy_table import Table
+from ...progress import checkpoint, one_blas_thread
 from ..laps import TURN, Stretches
 from ..loop import Loop, LoopSearch
 from ..phase_locking import in_step
@@ -40,7 +40,7 @@ SAME_CELLS = 0.5
 def search_rings(
     search: LoopSearch,
     components: np.ndarray,
-    signals: np.ndarray,
+    signals: Table,
     stretches: Stretches,
     *,
     alpha: float = 0.05,
@@ -54,7 +54,7 @@ def search_rings(
         return search
     loops = [loop for loop in search.loops if loop.passes(alpha)]
     free = np.ones(signals.shape[1], bool)
-    with threadpool_limits(1):  # the products are small
+    with one_blas_thread():
         activity = smoothed_activity(components, signals, stretches)
         for tried in range(max_loops):
             checkpoint("Looking for rings")
@@ -113,11 +113,7 @@ def _in_the_same_cells(activity: Activity, phases: np.ndarray) -> bool:
 
 def _strengths(activity: Activity, phase: np.ndarray) -> np.ndarray:
     """How closely each cell follows a phase."""
-    phase = phase[activity.frames[activity.sampled]]
-    running = np.isfinite(phase)
-    if not running.any():
-        return np.zeros(activity.sample.shape[1])
-    return tuning_strength(activity.sample[running], phase[running])
+    return tuning_strength(activity.sample, phase[activity.frames[activity.sampled]])
 
 
 def _joined(loops: list[Loop], ring: Ring) -> list[Loop]:

@@ -9,9 +9,11 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
+from ...lazy_table import by_columns
 from ...topology.rips.cycles import find_loops
 from ..laps import TURN
 from ..longest_bar import evenly_spread
+from ..tuning import variance_in
 from .activity import Activity, unit_length, without
 
 NODES = {1: 48, 2: 24}
@@ -51,7 +53,7 @@ class Shape:
 
 def fit_shapes(activity: Activity, free: np.ndarray) -> list[Shape]:
     """The best torus, if two bars suggest one, and then the best curve, among the `free` cells."""
-    values = activity.sample @ (free[:, None] * activity.axes(free))
+    values = activity.sample_along(free[:, None] * activity.axes(free))
     points, clear = on_sphere(values), np.flatnonzero(clearness(values) > 0.5)
     centred = points - points[clear].mean(0)
     plane = np.angle(centred @ np.linalg.svd(centred[clear], full_matrices=False)[2][:2].T @ (1, 1j))
@@ -70,14 +72,26 @@ def fit_shapes(activity: Activity, free: np.ndarray) -> list[Shape]:
 
 
 def tuning_strength(values: np.ndarray, phase: np.ndarray) -> np.ndarray:
-    """Each column's correlation with its own tuning curve."""
-    return _tuned_spread(values, _nodes_at([phase]), (NODES[1],)) / values.std(0).clip(1e-6)
+    """Each column's correlation with its own tuning curve, in the rows that have a phase."""
+    running = np.isfinite(phase)
+    if not running.any():
+        return np.zeros(values.shape[1])
+    tuned = _tuned_spread(values, _nodes_at([np.nan_to_num(phase)]), (NODES[1],), running)
+    return tuned / np.sqrt(variance_in(values, running).clip(1e-12))
 
 
-def _tuned_spread(values: np.ndarray, nodes: np.ndarray, size: tuple[int, ...]) -> np.ndarray:
+def _tuned_spread(
+    values: np.ndarray, nodes: np.ndarray, size: tuple[int, ...], counts: np.ndarray | float = 1.0
+) -> np.ndarray:
     """The standard deviation of each column's tuning curve, over the nodes as they are visited."""
-    share, curves = np.bincount(nodes, minlength=np.prod(size)) / len(nodes), node_means(values, nodes, size)
-    return np.sqrt(share @ np.square(curves - share @ curves))
+    visits = np.bincount(nodes, counts * np.ones(len(nodes)), int(np.prod(size)))
+    share = (visits / visits.sum()).astype(values.dtype)
+
+    def spread(cells: slice) -> np.ndarray:
+        curves = node_means(values[:, cells], nodes, size, counts)
+        return np.sqrt(share @ np.square(curves - share @ curves))
+
+    return by_columns(spread, values)
 
 
 def on_sphere(points: np.ndarray) -> np.ndarray:
@@ -95,11 +109,13 @@ def node_means(
     values: np.ndarray, nodes: np.ndarray, size: tuple[int, ...], counts: np.ndarray | float = 1.0
 ) -> np.ndarray:
     """Nodes x columns: the mean of the rows at and near each node."""
-    rows = np.arange(len(nodes) + 1)
-    belongs = sparse.csc_array((counts * np.ones(len(nodes)), nodes, rows), shape=(np.prod(size), len(nodes)))
-    totals = np.column_stack([belongs @ values, belongs.sum(1)])
+    weights, rows = np.full(len(nodes), counts, values.dtype), np.arange(len(nodes) + 1)
+    belongs = sparse.csc_array((weights, nodes, rows), shape=(np.prod(size), len(nodes)))
+    totals = np.column_stack(
+        [belongs @ values, np.bincount(nodes, weights, belongs.shape[0]).astype(values.dtype)]
+    )
     steps = np.arange(size[0]) * TURN / size[0]
-    kernel = np.exp((np.cos(steps[:, None] - steps) - 1) / BANDWIDTH**2)
+    kernel = np.exp((np.cos(steps[:, None] - steps) - 1) / BANDWIDTH**2).astype(values.dtype)
     for axis in range(len(size)):
         totals = (kernel @ totals.reshape(*size[: axis + 1], -1)).reshape(totals.shape)
     return totals[:, :-1] / totals[:, -1:]
@@ -124,7 +140,7 @@ def _fitted(activity: Activity, free: np.ndarray, start: list[np.ndarray]) -> Sh
     for _ in range(WEIGHINGS):
         weights = free * _tuned_spread(activity.sample, nodes, size) / activity.spreads
         axes = activity.axes(weights)
-        values = activity.sample @ (weights[:, None] * axes)
+        values = activity.sample_along(weights[:, None] * axes)
         points, clear = on_sphere(values), clearness(values)
         for _ in range(ROUNDS):
             means = node_means(points, nodes, size, clear)
