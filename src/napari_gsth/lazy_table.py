@@ -35,6 +35,10 @@ class LazyTable:
     dtype = np.dtype(np.float32)
     __array_ufunc__ = None  # so that `array @ table` comes here, and no arithmetic makes a whole copy
 
+    @property
+    def size(self) -> int:
+        return self.shape[0] * self.shape[1]
+
     def __len__(self) -> int:
         return self.shape[0]
 
@@ -63,7 +67,7 @@ Table = np.ndarray | LazyTable
 
 def held(table: LazyTable) -> Table:
     """The table as an array, unless that would be too large to hold."""
-    return table if table.shape[0] * table.shape[1] > MOST_HELD_VALUES else np.asarray(table)
+    return table if table.size > MOST_HELD_VALUES else np.asarray(table)
 
 
 def part_of(table: Table, rows: Index, columns: Index) -> np.ndarray:
