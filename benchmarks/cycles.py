@@ -88,10 +88,10 @@ def comparison(points: np.ndarray, alone: bool) -> list[str]:
 def microseconds_on_landmarks(count: int) -> float:
     """The median time of the significance test's step: landmarks, longest bar and phase, on noise."""
     from napari_gsth.topology.rips.circular import longest_bar_phase
-    from napari_gsth.topology.rips.landmarks import distances_between, greedy_landmarks
+    from napari_gsth.topology.rips.landmarks import choose_landmarks, distances_between
 
     def step(points: np.ndarray) -> None:
-        landmarks = points[greedy_landmarks(points, count)[0]]
+        landmarks = points[choose_landmarks(points, count)[0]]
         longest_bar_phase(distances_between(landmarks, landmarks))
 
     clouds = noise(200 * 1000, 4).reshape(200, 1000, 4)

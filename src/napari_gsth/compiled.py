@@ -1,18 +1,24 @@
 """How the numba kernels are compiled."""
 
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextvars import copy_context
 from types import SimpleNamespace
 from typing import Any, TypeVar, cast
 
 import numpy as np
-from numba import njit, typeof
+from numba import njit, typeof, types
 from numba.core import event
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
+from numba.extending import intrinsic
 
 from .progress import checkpoint
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+Value = TypeVar("Value")
+
+_ALWAYS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
 
 
 class _StepLibrary(JITCodeLibrary):
@@ -36,13 +42,13 @@ class _StepCompiler(Compiler):
         return super().compile_extra(func)
 
 
-def _jit(**options: Any) -> Callable[[Function], Function]:
-    return njit(error_model="numpy", no_cfunc_wrapper=True, **options)
+def _entry(**options: Any) -> Callable[[Function], Function]:
+    return njit(cache=True, nogil=True, **_ALWAYS, **options)
 
 
 def _step(**options: Any) -> Callable[[Function], Function]:
     """Like numba's `register_jitable`, which would compile the function again for each kind of caller."""
-    jit = _jit(pipeline_class=_StepCompiler, no_cpython_wrapper=True, **options)
+    jit = njit(pipeline_class=_StepCompiler, no_cpython_wrapper=True, **_ALWAYS, **options)
 
     def register(function: Function) -> Function:
         compiled = jit(function)
@@ -52,25 +58,54 @@ def _step(**options: Any) -> Callable[[Function], Function]:
     return register
 
 
-# Unless told otherwise a function inherits fastmath from its first caller, and the lift relies on NaN.
-entry = _jit(cache=True, nogil=True, fastmath=False)
+# Each option is stated, or a function would inherit it from its first caller. The lift relies on NaN.
+entry = _entry(fastmath=False, _nrt=True)
 """A function that Python calls. Compiled code may call it too, at the cost of optimising it again."""
 
-step = _step(fastmath=False, forceinline=False, _nrt=True)
+step = _step(fastmath=False, _nrt=True, forceinline=False)
 """A function that compiled code calls. Called from Python, it runs as plain Python."""
 
-inner = _step(fastmath=False, forceinline=True, _nrt=False)
-"""A step that allocates nothing. Counting references to its arrays would cost more than its work."""
+inner_entry = _entry(fastmath=False, _nrt=False)
+inner = _step(fastmath=False, _nrt=False, forceinline=True)
+"""The same for functions that allocate nothing. Counting references to arrays costs more than their work."""
+
+fastmath_entry = _entry(fastmath=True, _nrt=True)
+fastmath_step = _step(fastmath=True, _nrt=True, forceinline=False)
+"""The same for sums that may be reordered, and so vectorised. They must never meet NaN or infinity."""
+
+pixel_entry = _entry(fastmath={"reassoc", "contract", "nsz", "arcp"}, _nrt=False)
+"""An entry that allocates nothing, and whose sums may be reordered although NaN keeps its meaning."""
 
 as_int = cast(Callable[[Any], int], np.int64)
 """An int64. Given a literal or an int32 instead, a function would be compiled a second time."""
 
-UNLIMITED = as_int(1 << 62)
-"""The effort given to a kernel that is not run in slices."""
 
-fastmath_entry = _jit(cache=True, nogil=True, fastmath=True)
-fastmath_step = _step(fastmath=True, forceinline=False, _nrt=True)
-"""The same for sums that may be reordered, and so vectorised. They must never meet NaN or infinity."""
+def cancellable(kernel: Callable[..., Value], *arguments: Any) -> Value:
+    """Run a long kernel on a thread. Its last argument is a flag, on which it returns early: see `is_set`."""
+    cancelled = NEVER_CANCELLED.copy()
+    with ThreadPoolExecutor(1) as pool:
+        running = pool.submit(copy_context().run, kernel, *arguments, cancelled)
+        try:
+            while wait([running], timeout=0.05).not_done:
+                checkpoint()
+        finally:
+            cancelled[0] = 1
+    return running.result()
+
+
+NEVER_CANCELLED = np.zeros(1, np.uint8)
+
+
+@intrinsic
+def is_set(_: Any, flag: Any) -> Any:
+    """`flag[0]`, read afresh each time: the compiler could move a plain read out of a loop."""
+
+    def load(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.load_atomic(
+            context.make_array(flag)(context, builder, arguments[0]).data, "monotonic", 1
+        )
+
+    return types.uint8(flag), load
 
 
 class _Compiling(event.Listener):

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..compiled import as_int, fastmath_entry, fastmath_step
 from ..topology.rips.circular import blend_phase, longest_bar_phase
-from ..topology.rips.landmarks import distances_between, greedy_landmarks
+from ..topology.rips.landmarks import add_landmarks, fill_distances, squared_distances
 from .delay_embedding import Windows, quantile
 
 # A window under this share of the size of the loud ones is rest: on the sphere it would be pure noise.
@@ -20,12 +20,15 @@ FEWEST_WINDOWS = 12
 # The distances from so many windows to the landmarks stay in the processor's cache.
 CACHED_WINDOWS = 256
 
+# The squared distance between opposite points of the sphere.
+ANTIPODAL = 4.0
+
 GOLDEN = (np.sqrt(5) - 1) / 2
 
 
 class CircularCoordinate(NamedTuple):
     landmarks: np.ndarray
-    """The windows whose Rips complex has the bar. None of them, if there is no bar."""
+    """The windows whose Rips complex has the bar."""
     phase: np.ndarray
     """Of every window, in either direction."""
     active: np.ndarray
@@ -33,30 +36,93 @@ class CircularCoordinate(NamedTuple):
 
 
 def circular_coordinate(windows: Windows) -> CircularCoordinate | None:
-    circle = CircularCoordinate(*_circular_coordinate(windows.points, windows.sizes, windows.overlap))
-    return circle if len(circle.landmarks) else None
+    active, phase = np.empty(len(windows.sizes), bool), np.empty(len(windows.sizes))
+    landmarks, distances = _landmarks(windows.points, windows.sizes, windows.overlap // 4, active)
+    if (known := longest_bar_phase(distances)) is None:
+        return None
+    _blend(windows.points, landmarks, known, phase)
+    return CircularCoordinate(landmarks, phase, active)
 
 
 @fastmath_entry
-def _circular_coordinate(
-    points: np.ndarray, sizes: np.ndarray, overlap: int
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    active = sizes > QUIET * quantile(sizes, LOUD)
-    sample = np.nonzero(active)[0]
-    if len(sample) < FEWEST_WINDOWS:
-        return sample[:0], sizes, active
-    sample = sample[evenly_spread(len(sample), SAMPLED)]
-    sampled = points[sample]
-    isolation = _isolation(distances_between(sampled, sampled), sample, overlap // 4)
-    sample = sample[np.nonzero(isolation <= quantile(isolation, RECURRING))[0]]
-    landmarks = sample[greedy_landmarks(points[sample], as_int(LANDMARKS))[0]]
-    marked, phase = points[landmarks], np.empty(len(points))
-    _, _, known, found = longest_bar_phase(distances_between(marked, marked))
+def _landmarks(
+    points: np.ndarray, sizes: np.ndarray, near: int, active: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Mark the `active` windows. Gives the landmarks among them, and the distances between those."""
+    return _greedy(points, _recurring(points, _sample(sizes, active), near))
+
+
+@fastmath_step
+def _sample(sizes: np.ndarray, active: np.ndarray) -> np.ndarray:
+    quiet, listed, count = QUIET * quantile(sizes, LOUD), np.empty(len(sizes), np.int64), 0
+    for i in range(len(sizes)):
+        active[i], listed[count] = sizes[i] > quiet, i
+        count += active[i]
+    sample = evenly_spread(as_int(count), as_int(SAMPLED if count >= FEWEST_WINDOWS else 0))
+    for i in range(len(sample)):
+        sample[i] = listed[sample[i]]
+    return sample
+
+
+@fastmath_step
+def _recurring(points: np.ndarray, sample: np.ndarray, near: int) -> np.ndarray:
+    """The windows that are closest to their third nearest, of those that are not `near` them in time."""
+    count, columns = len(sample), _gathered(points, sample)[1]
+    squares, first, second, third = np.empty(count), np.empty(count), np.empty(count), np.empty(count)
+    for i in range(count):
+        first[i] = second[i] = third[i] = ANTIPODAL
+    for other in sample:
+        squared_distances(points[other], columns, squares)
+        for i in range(count):
+            square, a, b = squares[i] if abs(sample[i] - other) > near else ANTIPODAL, first[i], second[i]
+            first[i], second[i], third[i] = (
+                min(a, square),
+                min(b, max(a, square)),
+                min(third[i], max(b, square)),
+            )
+    limit, kept = quantile(third, RECURRING), 0
+    for i in range(count):
+        sample[kept] = sample[i]
+        kept += third[i] <= limit
+    return sample[:kept]
+
+
+@fastmath_step
+def _greedy(points: np.ndarray, sample: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    rows, columns = _gathered(points, sample)
+    landmarks, to_nearest = np.empty(min(LANDMARKS, len(sample)), np.int64), np.empty(len(sample))
+    for i in range(len(sample)):
+        to_nearest[i] = 2 * ANTIPODAL
+    landmarks = landmarks[: add_landmarks(rows, columns, to_nearest, landmarks)]
+    for i in range(len(landmarks)):
+        landmarks[i] = sample[landmarks[i]]
+    rows, columns = _gathered(points, landmarks)
+    distances = np.empty((len(landmarks), len(landmarks)))
+    fill_distances(rows, columns, distances)
+    return landmarks, distances
+
+
+@fastmath_entry
+def _blend(points: np.ndarray, landmarks: np.ndarray, known: np.ndarray, phase: np.ndarray) -> None:
+    marked = _gathered(points, landmarks)[0]
     for start in range(0, len(points), CACHED_WINDOWS):
-        blended = blend_phase(distances_between(marked, points[start : start + CACHED_WINDOWS]), known)
-        for i in range(len(blended)):
-            phase[start + i] = blended[i]
-    return landmarks if found else landmarks[:0], phase, active
+        part = phase[start : start + CACHED_WINDOWS]
+        windows = np.empty(len(part), np.int64)
+        for i in range(len(part)):
+            windows[i] = start + i
+        distances = np.empty((len(marked), len(part)))
+        fill_distances(marked, _gathered(points, windows)[1], distances)
+        blend_phase(distances, known, part)
+
+
+@fastmath_step
+def _gathered(points: np.ndarray, indices: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """`points[indices]` and its transpose, both C-ordered."""
+    rows, columns = np.empty((len(indices), points.shape[1])), np.empty((points.shape[1], len(indices)))
+    for i in range(len(indices)):
+        for axis in range(points.shape[1]):
+            rows[i, axis] = columns[axis, i] = points[indices[i], axis]
+    return rows, columns
 
 
 @fastmath_step
@@ -67,18 +133,3 @@ def evenly_spread(total: int, count: int) -> np.ndarray:
         start, stop = i * total // len(indices), (i + 1) * total // len(indices)
         indices[i] = start + int(i * GOLDEN % 1 * (stop - start))
     return indices
-
-
-@fastmath_step
-def _isolation(distances: np.ndarray, times: np.ndarray, near: int) -> np.ndarray:
-    """Each window's distance to the third nearest of those that are not `near` it in time."""
-    third = np.empty(len(times))
-    for i in range(len(times)):
-        a = b = c = 2.0
-        for j in range(len(times)):
-            distance = distances[i, j] if abs(times[i] - times[j]) > near else 2.0
-            c = min(c, max(b, distance))
-            b = min(b, max(a, distance))
-            a = min(a, distance)
-        third[i] = c
-    return third

@@ -80,11 +80,11 @@ def betti_numbers(
     def gap_of(draw: int) -> float:
         starts = np.random.default_rng([seed, draw]).integers(len(cloud), size=-(-len(cloud) // block))
         drawn = cloud[np.unique((starts[:, None] + np.arange(block)) % len(cloud))]
-        landmarks = drawn[choose_landmarks(drawn, LANDMARKS[filtration], distances=False)[0]]
+        landmarks = drawn[choose_landmarks(drawn, LANDMARKS[filtration])[0]]
         return float(KDTree(landmarks).query(cloud)[0].max())
 
     gaps = list(parallel_map(gap_of, range(RESAMPLES), "Resampling the frames"))
-    chosen, radius = choose_landmarks(cloud, LANDMARKS[filtration], distances=False)
+    chosen, radius = choose_landmarks(cloud, LANDMARKS[filtration])
     gap = max(np.quantile(gaps, confidence), radius)
     checkpoint("Finding voids")
     diagram = persistence_diagram(cloud[chosen], filtration, 2)

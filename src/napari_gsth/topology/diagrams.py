@@ -91,7 +91,7 @@ def lifetimes(diagram: np.ndarray, dimension: int) -> np.ndarray:
 def _within(cloud: np.ndarray, most: int) -> np.ndarray:
     if len(cloud) <= most:
         return cloud
-    chosen, radius = choose_landmarks(cloud, most, distances=False)
+    chosen, radius = choose_landmarks(cloud, most)
     if radius > 0:
         warnings.warn(
             f"{most:,} landmarks stand for these {len(cloud):,} points, so births and deaths may be "

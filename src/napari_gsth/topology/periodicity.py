@@ -100,7 +100,7 @@ def sliding_windows(signal: ArrayLike, window_frames: float | None = None) -> Sl
     sigma = max(min(*periods, window) * SMOOTHING, window / LAGS / 2)
     points = _unit_windows(gaussian_filter1d(channels, sigma, axis=0), window, margin=2 * sigma)
     points = _leading(points, DIMENSIONS)
-    diagram = rips_with_voids(points[choose_landmarks(points, LANDMARKS, distances=False)[0]], FIELD)
+    diagram = rips_with_voids(points[choose_landmarks(points, LANDMARKS)[0]], FIELD)
     loops, voids = (np.append(lifetimes(diagram, dimension), (0, 0)) for dimension in (1, 2))
     periodic, quasi_periodic = np.minimum([loops[0] / np.sqrt(3), np.sqrt(loops[1] * voids[0] / 3)], 1)
     return SlidingWindows(float(periodic), float(quasi_periodic), float(window), diagram, points)

@@ -4,10 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.cluster.hierarchy import fcluster, linkage
+from scipy.cluster.vq import vq
 
 from .diagrams import diagram_rows
 from .rips.cycles import find_loops
-from .rips.landmarks import greedy_landmarks
+from .rips.landmarks import choose_landmarks
 
 # The same number for every recording, so that length does not show in the diagram.
 LANDMARKS = 100
@@ -26,14 +27,13 @@ class Shape:
 
 
 def trajectory_shape(points: np.ndarray) -> Shape:
-    chosen, nearest, _ = greedy_landmarks(np.ascontiguousarray(points), LANDMARKS)
-    landmarks = points[chosen]
+    landmarks = points[choose_landmarks(np.ascontiguousarray(points), LANDMARKS)[0]]
     bars = find_loops(landmarks)
     diagram = np.pad(diagram_rows(bars), ((0, 0), (0, 1)), constant_values=-1)
     diagram[0, 3] = 0
     if len(landmarks) < 2:
         return Shape(diagram, np.zeros(len(points), int))
-    tree = linkage(landmarks, "single")
+    tree, nearest = linkage(landmarks, "single"), vq(points, landmarks)[0]
     gaps = int((bars.merges > max(WIDE_GAP, USUAL_STEPS * np.median(bars.merges))).sum())
     splits = [fcluster(tree, count + 1, "maxclust")[nearest] for count in range(min(gaps + 1, MOST_PIECES))]
     _, pieces, sizes = np.unique(splits[-1], return_inverse=True, return_counts=True)

@@ -7,7 +7,6 @@ from hypothesis import strategies as st
 from scipy.spatial.distance import cdist
 
 from napari_gsth import find_loops
-from napari_gsth.topology.rips import circular
 from napari_gsth.topology.rips.circular import longest_bar_phase
 from napari_gsth.topology.rips.landmarks import distances_between
 
@@ -101,29 +100,26 @@ def test_every_path_goes_once_forward_round_its_own_phase(seed, dimensions):
 
 @settings(max_examples=60)
 @given(seeds, st.integers(2, 8), st.integers(30, 130), st.booleans())
-def test_the_compiled_shortcut_gives_what_find_loops_gives(seed, dimensions, count, ties):
+def test_the_shortcut_gives_what_find_loops_gives(seed, dimensions, count, ties):
     points = np.random.default_rng(seed).normal(size=(count, dimensions))
     points = np.round(2 * points) if ties else points
-    birth, death, phase, ok = longest_bar_phase(distances_between(points, points))
-    loops = find_loops(points)
-    assert ok == (len(loops) > 0 and loops.lifts(0))
-    if len(loops):
-        assert (birth, death) == (loops[0].birth, loops[0].death)
+    phase, loops = longest_bar_phase(distances_between(points, points)), find_loops(points)
+    if len(loops) and loops.lifts(0):
         assert np.array_equal(phase, loops.phase(0))
+    else:
+        assert phase is None
 
 
-def test_the_shortcut_makes_room_for_very_many_loops():
+def test_a_sweep_makes_room_for_very_many_loops():
     side = np.arange(120) % 2  # the complete bipartite graph, with 59 x 59 loops
     distances = np.where(side[:, None] == side, 2.0, 1.0) - 2 * np.eye(120)
-    assert longest_bar_phase(distances)[:2] == (1, 2)
+    assert find_loops(distances, distances=True).diagram.tolist() == [[1, 2]] * 59**2
 
 
 @pytest.mark.parametrize("count", [0, 1, 3, 20])
 def test_points_in_a_line_have_no_phase(count):
     points = np.arange(count, dtype=float)[:, None]
-    birth, death, phase, ok = longest_bar_phase(cdist(points, points))
-    assert (birth, death, ok) == (0, 0, False)
-    assert phase.tolist() == [0] * count
+    assert longest_bar_phase(cdist(points, points)) is None
 
 
 def test_the_projective_plane_does_not_lift_and_gets_the_phase_of_a_smaller_scale():
@@ -132,14 +128,4 @@ def test_the_projective_plane_does_not_lift_and_gets_the_phase_of_a_smaller_scal
     assert loops.diagram.tolist() == [[1, 2]]
     assert not loops.lifts(0)
     assert winding(loops.phase(0), loops[0].path) == pytest.approx(1)
-    *_, phase, ok = longest_bar_phase(distances)
-    assert not ok
-    assert np.array_equal(phase, loops.phase(0))
-
-
-def test_work_in_slices_gives_the_same_phase(monkeypatch):
-    loops = find_loops(np.random.default_rng(0).normal(size=(100, 2)))
-    whole = loops.phase(0)
-    monkeypatch.setattr(circular, "EDGES_PER_SLICE", 1)
-    monkeypatch.setattr(circular, "TRIANGLES_PER_SLICE", 1)
-    assert np.array_equal(loops.phase(0), whole)
+    assert longest_bar_phase(distances) is None

@@ -13,7 +13,7 @@ from scipy.sparse.csgraph import minimum_spanning_tree
 from scipy.spatial.distance import cdist, pdist, squareform
 
 from napari_gsth import InputError, find_loops, progress
-from napari_gsth.topology.rips import cycles, representatives
+from napari_gsth.topology.rips import persistence, representatives
 
 seeds = st.integers(0, 2**32 - 1)
 
@@ -165,7 +165,7 @@ def test_bad_input_is_refused(points, options, message):
 
 @pytest.mark.parametrize("megabytes", [0.001, 0.01, 0.03])
 def test_more_live_loops_than_memory_allows_are_refused(monkeypatch, megabytes):
-    monkeypatch.setattr(cycles, "COCYCLE_BYTES", int(megabytes * 1e6))
+    monkeypatch.setattr(persistence, "COCYCLE_BYTES", int(megabytes * 1e6))
     with pytest.raises(InputError, match="Set max_points to 50"):
         find_loops(squareform(np.random.default_rng(0).random(100 * 99 // 2)), distances=True)
 
@@ -193,7 +193,7 @@ def test_a_matrix_gets_the_landmarks_and_phase_of_its_points():
 def test_work_in_slices_gives_the_same_bars_and_can_be_cancelled(monkeypatch):
     points, cancel, reports = circling(200, np.random.default_rng(0)), Event(), []
     whole = find_loops(points).diagram
-    monkeypatch.setattr(cycles, "EFFORT_PER_SLICE", 100)
+    monkeypatch.setattr(persistence, "EFFORT_PER_SLICE", 100)
     assert np.array_equal(find_loops(points).diagram, whole)
 
     def listener(doing, done, total):

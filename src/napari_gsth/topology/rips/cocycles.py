@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...compiled import as_int, inner, step
+from ...compiled import as_int, inner
 from .bitsets import NONE, add, words_for
 
 OWNER, POINT, NEXT_AT_POINT, NEXT_OF_CLASS = range(4)  # columns of `links`
@@ -24,23 +24,11 @@ class Cocycles(NamedTuple):
     pool: np.ndarray  # rows ever used, the first of the chain of freed rows, and whether room ran out
 
 
-@step
 def no_cocycles(n_points: int, room: int) -> Cocycles:
     """Room for so many rows. Memory is touched only as they are used."""
-    cocycles = Cocycles(
-        np.empty((room, words_for(n_points)), np.int64),
-        np.empty((room, 4), np.int32),
-        np.empty(n_points, np.int32),
-        np.empty(room, np.int32),
-        np.empty(3, np.int64),
-    )
-    for point in range(n_points):
-        cocycles.first_at_point[point] = 0
-    for word in range(words_for(n_points)):
-        cocycles.rows[0, word] = 0
-    cocycles.links[0, OWNER] = NONE
-    cocycles.pool[USED], cocycles.pool[FREED], cocycles.pool[FULL] = 1, 0, 0
-    return cocycles
+    rows, links = np.empty((room, words_for(n_points)), np.int64), np.empty((room, 4), np.int32)
+    rows[0], links[0, OWNER] = 0, NONE
+    return Cocycles(rows, links, np.zeros(n_points, np.int32), np.empty(room, np.int32), np.array([1, 0, 0]))
 
 
 @inner
@@ -62,11 +50,12 @@ def touching(cocycles: Cocycles, u: int, v: int, found: np.ndarray) -> int:
 @inner
 def add_edge(cocycles: Cocycles, owners: np.ndarray, u: int, v: int) -> None:
     """Put an edge in the cocycles of some classes, given youngest first."""
-    for point, other in ((u, v), (v, u)):
+    for _ in range(2):
         row = as_int(0)
         for i in range(len(owners)):
-            row = _row(cocycles, as_int(owners[i]), point, row)
-            add(cocycles.rows, row, other)
+            row = _row(cocycles, as_int(owners[i]), u, row)
+            add(cocycles.rows, row, v)
+        u, v = v, u
 
 
 @inner

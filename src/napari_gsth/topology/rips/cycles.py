@@ -8,23 +8,20 @@ from typing import overload
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ...compiled import cancellable
 from ...errors import InputError
 from ...progress import checkpoint, track
 from ..arguments import real_array
 from .circular import blend_phase, class_phase
-from .filtration import ends, sorted_edges
+from .filtration import ends
 from .landmarks import COORDINATES_PER_SLICE, choose_landmarks, distances_between
-from .persistence import BIRTH, DEATH, MERGES, OUT_OF_ROOM, Record, advance, new_sweep, record_of
+from .persistence import BIRTH, DEATH, MERGES, persistence
 from .representatives import Tracer, odd_edges
 
 # Memory grows with the square of the points taken whole. So many keep a run well under 1 GB.
 DEFAULT_MAX_POINTS = 4000
 # So many take about 3 GB.
 MOST_POINTS = 10_000
-# The most that the cocycles of the live classes may take.
-COCYCLE_BYTES = 500_000_000
-# Rows of cocycles read between two checkpoints: a few hundredths of a second.
-EFFORT_PER_SLICE = 1_000_000
 # Distances held at once while points are compared with landmarks.
 DISTANCES_PER_SLICE = 2_000_000
 # Beyond this, the square of a distance overflows.
@@ -66,13 +63,12 @@ class Loops(Sequence[Cycle]):
         self._distances = np.empty((len(self.landmarks), len(self.landmarks)))
         for rows in track(self._slices(len(self.landmarks)), None):
             self._distances[rows] = self._to_landmarks(self.landmarks[rows])
-        self._record = _sweep(self._distances)
-        lengths = self._record.edges.lengths
-        bars = lengths[self._record.classes[:, [BIRTH, DEATH]]]
+        self._record = persistence(self._distances)
+        bars = self._record.bars()
         lives = bars[:, 1] - bars[:, 0]
         self._classes = np.argsort(-lives, kind="stable")[: np.count_nonzero(lives)]
         self.diagram = bars[self._classes]
-        self.merges = lengths[self._record.apexes == MERGES]
+        self.merges = self._record.edges.lengths[self._record.apexes == MERGES]
         self._cycles: dict[int, Cycle] = {}
 
     def __len__(self) -> int:
@@ -111,14 +107,13 @@ class Loops(Sequence[Cycle]):
 
     def phase(self, index: int) -> np.ndarray:
         """Where every point lies round a bar's loop, in radians from 0 to 2 pi. Point 0 has phase 0."""
-        phase, _ = class_phase(self._record, int(self._classes[index]))
+        known, _ = cancellable(class_phase, self._record, int(self._classes[index]))
         if len(self.landmarks) == len(self._cloud):
-            return phase
-        points = np.arange(len(self._cloud))
-        slices = track(self._slices(len(points)), "Giving each frame a phase")
-        return np.concatenate(
-            [blend_phase(self._to_landmarks(points[rows]).T.copy(), phase) for rows in slices]
-        )
+            return known
+        points, phase = np.arange(len(self._cloud)), np.empty(len(self._cloud))
+        for rows in track(self._slices(len(points)), "Giving each frame a phase"):
+            blend_phase(self._to_landmarks(points[rows]).T.copy(), known, phase[rows])
+        return phase
 
     def lifts(self, index: int) -> bool:
         """Whether a bar's cocycle lifts to the integers up to its death.
@@ -126,7 +121,7 @@ class Loops(Sequence[Cycle]):
         It does not in a shape such as the projective plane. `phase` then comes from a smaller scale,
         at which it does, and may jump between points that are nearer than the death.
         """
-        return class_phase(self._record, int(self._classes[index]))[1]
+        return cancellable(class_phase, self._record, int(self._classes[index]))[1]
 
     @cached_property
     def _tracer(self) -> Tracer:
@@ -213,19 +208,3 @@ def _checked_distances(matrix: np.ndarray) -> np.ndarray:
     matrix = np.abs(np.maximum(matrix, matrix.T), order="C")
     np.fill_diagonal(matrix, 0)
     return matrix
-
-
-def _sweep(distances: np.ndarray) -> Record:
-    n, edges = len(distances), sorted_edges(distances)
-    room = min(n**3 + 1, COCYCLE_BYTES // (n // 8 + 64))  # a row is a bit a point, and its bookkeeping
-    sweep, done = new_sweep(n, len(edges.lengths), room), 0
-    while done < len(edges.lengths):
-        checkpoint("Finding loops", done, len(edges.lengths))
-        done = advance(sweep, edges, done, EFFORT_PER_SLICE)
-        if done == OUT_OF_ROOM:
-            raise InputError(
-                f"These {n:,} points have too many loops at once to follow in {COCYCLE_BYTES // 10**6} MB. "
-                f"Set max_points to {n // 2:,}, or reduce the points to fewer dimensions."
-            )
-    record = record_of(sweep, edges)
-    return record._replace(classes=record.classes.copy(), related=record.related.copy())

@@ -1,83 +1,66 @@
 """Distances between points, and greedy landmarks that stand for a cloud too large to take whole.
 
-Compiled functions take C-ordered float64 arrays with one row a point.
+Kernels read points as `columns`: C-ordered float64, with a row for each axis, so that loops are vectorised.
 """
-
-from typing import NamedTuple
 
 import numpy as np
 
-from ...compiled import as_int, entry, inner, step
+from ...compiled import as_int, entry, inner, inner_entry
 from ...progress import track
 
 # Coordinates read between two checkpoints: a few hundredths of a second.
 COORDINATES_PER_SLICE = 50_000_000
 
 
-class _Cover(NamedTuple):
-    """Landmarks being chosen. Each is the point that was farthest from those before it."""
-
-    chosen: np.ndarray
-    nearest: np.ndarray  # for each point, a place in `chosen`
-    to_nearest: np.ndarray  # for each point, how far that landmark is (squared, for coordinates)
-
-
-@entry
 def distances_between(points: np.ndarray, others: np.ndarray) -> np.ndarray:
     """Euclidean distances, with a row for each of `points` and a column for each of `others`."""
-    columns, distances = _transposed(others), np.empty((len(points), len(others)))
-    for i in range(len(points)):
-        _squared_distances(points, i, columns, distances[i])
-        for j in range(len(others)):
-            distances[i, j] = np.sqrt(distances[i, j])
+    distances = np.empty((len(points), len(others)))
+    fill_distances(points, np.ascontiguousarray(others.T), distances)
     return distances
 
 
-@entry
-def greedy_landmarks(points: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray, float]:
-    """Choose `count` landmarks, starting at point 0; fewer if there are fewer distinct points.
+def choose_landmarks(cloud: np.ndarray, count: int, *, distances: bool = False) -> tuple[np.ndarray, float]:
+    """Greedy landmarks among points or in a distance matrix, and the radius within which they cover the rest.
 
-    Gives their indices, each point's nearest landmark (as a place among them) and the covering radius.
+    The first is point 0, and each is the farthest from those before it. There are fewer than `count` if there
+    are fewer distinct points.
     """
-    cover = _new_cover(len(points), count)
-    taken = _extend(cover, points, _transposed(points), as_int(0), count)
-    radius = np.sqrt(cover.to_nearest[_farthest(cover.to_nearest)]) if taken else 0.0
-    return cover.chosen[:taken], cover.nearest, radius
-
-
-def choose_landmarks(cloud: np.ndarray, count: int, *, distances: bool) -> tuple[np.ndarray, float]:
-    """The greedy landmarks and covering radius of many points or a distance matrix. Can be cancelled."""
-    cover, taken = _new_cover(len(cloud), count), 0
+    chosen, to_nearest, taken = np.empty(min(count, len(cloud)), np.int64), np.full(len(cloud), np.inf), 0
     columns = np.empty((0, 0)) if distances else np.ascontiguousarray(cloud.T)
-    stride = max(1, COORDINATES_PER_SLICE // (len(cloud) + columns.size))
-    for start in track(range(0, count, stride), "Choosing landmarks"):
-        taken = _extend(cover, cloud, columns, taken, min(start + stride, count))
-    farthest = cover.to_nearest.max()
-    return cover.chosen[:taken], float(farthest if distances else np.sqrt(farthest))
+    stride = max(1, COORDINATES_PER_SLICE // (1 + len(cloud) + columns.size))
+    for _ in track(range(0, len(chosen), stride), "Choosing landmarks"):
+        taken += add_landmarks(cloud, columns, to_nearest, chosen[taken : taken + stride])
+    farthest = to_nearest.max(initial=0)
+    return chosen[:taken], float(farthest if distances else np.sqrt(farthest))
 
 
-@step
-def _new_cover(n_points: int, count: int) -> _Cover:
-    return _Cover(np.empty(count, np.int64), np.empty(n_points, np.int64), np.full(n_points, np.inf))
+@inner_entry
+def fill_distances(points: np.ndarray, columns: np.ndarray, distances: np.ndarray) -> None:
+    for i in range(len(points)):
+        row = distances[i]
+        squared_distances(points[i], columns, row)
+        for j in range(len(row)):
+            row[j] = np.sqrt(row[j])
 
 
 @entry
-def _extend(cover: _Cover, cloud: np.ndarray, columns: np.ndarray, start: int, stop: int) -> int:
-    """Choose landmarks `start` to `stop`, and give their number. No `columns`: `cloud` holds distances."""
-    chosen, nearest, to_nearest = cover
+def add_landmarks(cloud: np.ndarray, columns: np.ndarray, to_nearest: np.ndarray, chosen: np.ndarray) -> int:
+    """Fill `chosen` with further landmarks, and give their number. No `columns`: `cloud` holds distances.
+
+    `to_nearest` is kept as each point's distance to the nearest landmark, squared unless `cloud` holds them.
+    """
     squares = np.empty(len(cloud))
-    for place in range(start, min(stop, len(cloud))):
+    for place in range(len(chosen)):
         point = _farthest(to_nearest)
         if to_nearest[point] == 0:
             return place
-        chosen[place] = point
+        chosen[place], reach = point, cloud[point]
         if len(columns):
-            _squared_distances(cloud, point, columns, squares)
-        reach = squares if len(columns) else cloud[point]
+            squared_distances(reach, columns, squares)
+            reach = squares
         for i in range(len(to_nearest)):
-            nearest[i] = place if reach[i] < to_nearest[i] else nearest[i]
             to_nearest[i] = min(to_nearest[i], reach[i])
-    return min(stop, len(cloud))
+    return len(chosen)
 
 
 @inner
@@ -92,21 +75,12 @@ def _farthest(to_nearest: np.ndarray) -> int:
     return 0
 
 
-@step
-def _transposed(points: np.ndarray) -> np.ndarray:
-    columns = np.empty((points.shape[1], len(points)))
-    for i in range(len(points)):
-        for axis in range(points.shape[1]):
-            columns[axis, i] = points[i, axis]
-    return columns
-
-
 @inner
-def _squared_distances(points: np.ndarray, point: int, columns: np.ndarray, squares: np.ndarray) -> None:
+def squared_distances(point: np.ndarray, columns: np.ndarray, squares: np.ndarray) -> None:
     for i in range(len(squares)):
         squares[i] = 0.0
     for axis in range(len(columns)):
-        centre = points[point, axis]
+        centre = point[axis]
         for i in range(len(squares)):
             offset = columns[axis, i] - centre
             squares[i] += offset * offset

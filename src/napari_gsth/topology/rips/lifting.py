@@ -7,7 +7,7 @@ are forced, so mod 2 they are the sweep's cocycle. Over the integers, triangles 
 
 import numpy as np
 
-from ...compiled import entry, inner
+from ...compiled import inner, is_set, step
 from .bitsets import NONE, add, first_common, words_for
 from .filtration import ends
 from .persistence import BIRTH, DEATH, MERGES, Record
@@ -16,11 +16,16 @@ from .persistence import BIRTH, DEATH, MERGES, Record
 LONG_SIDE = 0.33
 
 
-@entry
+@step
 def lift(record: Record, bar: int, stop: int) -> np.ndarray:
     """Turns from point to point on the edges before `stop`; NaN where there is none, or none is forced."""
     n, birth = record.n_points, record.classes[bar, BIRTH]
-    turns, known = np.full((n, n), np.nan, np.float32), np.zeros((n, words_for(n)), np.int64)
+    turns, known = np.empty((n, n), np.float32), np.empty((n, words_for(n)), np.int64)
+    for u in range(n):
+        for v in range(n):
+            turns[u, v] = np.nan
+        for word in range(known.shape[1]):
+            known[u, word] = 0
     for i in range(bar, len(record.classes)):
         if record.classes[i, BIRTH] < stop <= record.classes[i, DEATH]:
             u, v = ends(record.edges, record.classes[i, BIRTH])
@@ -62,14 +67,16 @@ def _settle(turns: np.ndarray, known: np.ndarray, u: int, v: int, value: float) 
     add(known, v, u)
 
 
-@entry
-def is_cocycle(turns: np.ndarray, positions: np.ndarray, start: int, stop: int) -> bool:
-    """Whether the turns add up to 0 round the triangles on the edges of points `start` to `stop`.
+@inner
+def is_cocycle(turns: np.ndarray, positions: np.ndarray, cancelled: np.ndarray) -> bool:
+    """Whether the turns add up to 0 round every triangle.
 
     The sum is a whole number that smoothing leaves as it is. So a triangle can fail only if one of
     its smoothed sides spans a third of a turn, and few do.
     """
-    for u in range(start, stop):
+    for u in range(len(turns)):
+        if is_set(cancelled):
+            break
         for v in range(u):
             if abs(turns[u, v] + positions[v] - positions[u]) > LONG_SIDE:
                 failures = 0

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...compiled import as_int, entry, inner
+from ...compiled import as_int, inner, inner_entry
 from .bitsets import NONE
 
 
@@ -26,14 +26,13 @@ class _Search(NamedTuple):
     to_goal: np.ndarray  # for each point, the straight way to the goal
     counts: np.ndarray  # for each point, its states
     signatures: np.ndarray
-    walked: np.ndarray  # the length of the best path to the state
     previous: np.ndarray
-    estimates: np.ndarray  # that length plus the straight way to the goal
     heap: np.ndarray  # the open states, least estimate first
     places: np.ndarray  # where each state is in the heap; NONE once closed
+    walked: np.ndarray  # the length of the best path to the state
+    estimates: np.ndarray  # that length plus the straight way to the goal
 
 
-@entry
 def shortest_path(
     graph: Graph, start: int, goal: int, signature: int, to_goal: np.ndarray, width: int
 ) -> np.ndarray:
@@ -43,27 +42,20 @@ def shortest_path(
         width,
         to_goal,
         np.zeros(len(to_goal), np.int64),
-        np.empty(size, np.int64),
-        np.empty(size),
-        np.empty(size, np.int64),
-        np.empty(size),
-        np.empty(size, np.int64),
-        np.empty(size, np.int64),
+        *np.empty((4, size), np.int64),
+        *np.empty((2, size)),
     )
-    last = _search(search, graph, start, goal, signature)
-    count, state = 0, last
+    states, state = [], _search(search, graph, start, goal, signature)
     while state != NONE:
-        count, state = count + 1, search.previous[state]
-    path, state = np.empty(count, np.int64), last
-    for i in range(count):
-        path[count - 1 - i], state = state // width, search.previous[state]
-    return path
+        states.append(state)
+        state = search.previous[state]
+    return np.array(states[::-1], np.int64) // width
 
 
-@inner
+@inner_entry
 def _search(search: _Search, graph: Graph, start: int, goal: int, signature: int) -> int:
     """The state in which the path arrives, or NONE."""
-    n_open = _reach(search, 0, start, 0, NONE, 0.0)
+    n_open = _reach(search, as_int(0), start, as_int(0), as_int(NONE), 0.0)
     while n_open:
         state = _close_first(search, n_open)
         n_open -= 1

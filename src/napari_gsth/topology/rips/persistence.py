@@ -17,24 +17,47 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...compiled import UNLIMITED, as_int, entry, inner, step
+from ...compiled import inner, inner_entry
+from ...errors import InputError
+from ...progress import checkpoint
 from ..union_find import root
 from .bitsets import NONE, add, first_common, holds, lowest, words_for
 from .cocycles import FULL, Cocycles, add_edge, no_cocycles, substitute, touching
-from .filtration import Edges, ends
+from .filtration import Edges, ends, sorted_edges
 
 MERGES, GIVES_BIRTH = -1, -2  # in place of an apex, for an edge whose lune is empty
 BIRTH, DEATH, RELATION_START, RELATION_STOP = range(4)  # columns of `classes`
 N_CLASSES, N_RELATED = range(2)  # entries of `counts`
 OUT_OF_ROOM = -1
 
+# A sweep starts with room for several times the rows of cocycles that noise needs.
+USUAL_ROWS_PER_POINT = 32
+# If that is too little, it starts again with room for this much.
+COCYCLE_BYTES = 500_000_000
+# Rows of cocycles read between two checkpoints: a few hundredths of a second.
+EFFORT_PER_SLICE = 1_000_000
 
-class Sweep(NamedTuple):
-    """A sweep in progress. `apexes`, `classes` and `related` are its record."""
 
+class Record(NamedTuple):
+    """What a finished sweep leaves: enough to rebuild the cycle and the cocycle of any class."""
+
+    n_points: int
+    edges: Edges
     apexes: np.ndarray  # for each edge
     classes: np.ndarray  # by age: the edges of birth and death, and the span of the relation in `related`
     related: np.ndarray  # the relations in order of time, each with its dying class first
+
+    def bars(self) -> np.ndarray:
+        """The birth and death of each class, by age."""
+        return self.edges.lengths.take(self.classes[:, : DEATH + 1])
+
+
+class Sweep(NamedTuple):
+    """A sweep in progress. The first three are as in `Record`."""
+
+    apexes: np.ndarray
+    classes: np.ndarray
+    related: np.ndarray
     counts: np.ndarray
     neighbours: np.ndarray  # a bit set for each point
     parents: np.ndarray  # the components, as a union-find forest
@@ -43,39 +66,43 @@ class Sweep(NamedTuple):
     cocycles: Cocycles
 
 
-@entry
-def new_sweep(n_points: int, n_edges: int, room: int) -> Sweep:
+def persistence(distances: np.ndarray) -> Record:
+    """Sweep a distance matrix. It must be finite, symmetric, C-ordered float64, which is not checked."""
+    n, edges = len(distances), Edges(*sorted_edges(distances))
+    most = min(n**3 + 1, COCYCLE_BYTES // (n // 8 + 64))  # a row is a bit a point, and its bookkeeping
+    for room in min(USUAL_ROWS_PER_POINT * n + 1, most), most:
+        sweep, done = _new_sweep(n, len(edges.lengths), room), 0
+        while 0 <= (done := _advance(sweep, edges, done, EFFORT_PER_SLICE)) < len(edges.lengths):
+            checkpoint("Finding loops", done, len(edges.lengths))
+        if done != OUT_OF_ROOM:
+            classes, related = (
+                sweep.classes[: sweep.counts[N_CLASSES]],
+                sweep.related[: sweep.counts[N_RELATED]],
+            )
+            return Record(n, edges, sweep.apexes, classes.copy(), related.copy())
+    raise InputError(
+        f"These {n:,} points have too many loops at once to follow in {COCYCLE_BYTES // 10**6} MB. "
+        f"Set max_points to {n // 2:,}, or reduce the points to fewer dimensions."
+    )
+
+
+def _new_sweep(n_points: int, n_edges: int, room: int) -> Sweep:
     """A sweep before its first edge, with room for so many classes and rows of cocycles."""
-    sweep = Sweep(
+    return Sweep(
         np.empty(n_edges, np.int32),
         np.empty((room, 4), np.int32),
         np.empty(room, np.int32),
-        np.empty(2, np.int64),
+        np.zeros(2, np.int64),
         np.zeros((n_points, words_for(n_points)), np.int64),
-        np.empty(n_points, np.int64),
+        np.arange(n_points),
         np.empty((room, 3), np.int32),
         np.empty(room, np.int32),
         no_cocycles(n_points, room),
     )
-    sweep.counts[N_CLASSES] = sweep.counts[N_RELATED] = 0
-    for point in range(n_points):
-        sweep.parents[point] = point
-    return sweep
 
 
-@step
-def whole_sweep(n_points: int, edges: Edges) -> Sweep:
-    """The finished sweep of a small cloud, in one go."""
-    room = 32 * n_points + 1  # several times what noise needs
-    while True:
-        sweep = new_sweep(n_points, len(edges.lengths), room)
-        if advance(sweep, edges, as_int(0), UNLIMITED) != OUT_OF_ROOM:
-            return sweep
-        room *= 4
-
-
-@entry
-def advance(sweep: Sweep, edges: Edges, start: int, effort: int) -> int:
+@inner_entry
+def _advance(sweep: Sweep, edges: Edges, start: int, effort: int) -> int:
     """Add edges from `start` until about `effort` rows are read. Gives the next edge, or OUT_OF_ROOM."""
     for edge in range(start, len(edges.lengths)):
         u, v = ends(edges, edge)
@@ -178,19 +205,3 @@ def _kill_youngest(sweep: Sweep, count: int, edge: int, apex: int, dissenter: in
     sweep.classes[dying, DEATH] = edge
     sweep.classes[dying, RELATION_START], sweep.classes[dying, RELATION_STOP] = start, stop
     sweep.counts[N_RELATED] = stop
-
-
-class Record(NamedTuple):
-    """What a finished sweep leaves: enough to rebuild the cycle and the cocycle of any class."""
-
-    n_points: int
-    edges: Edges
-    apexes: np.ndarray
-    classes: np.ndarray
-    related: np.ndarray
-
-
-@step
-def record_of(sweep: Sweep, edges: Edges) -> Record:
-    classes, related = sweep.classes[: sweep.counts[N_CLASSES]], sweep.related[: sweep.counts[N_RELATED]]
-    return Record(len(sweep.parents), edges, sweep.apexes, classes, related)

@@ -10,7 +10,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from ...compiled import entry
+from ...compiled import inner_entry
 from ...progress import checkpoint
 from .filtration import ends
 from .paths import Graph, shortest_path
@@ -28,13 +28,17 @@ class Tracer:
 
     def __init__(self, record: Record, distances: np.ndarray) -> None:
         self._record, self._distances = record, distances
-        self._starts, self._incident, self._sides = _arrange(record)
+        n, count = record.n_points, record.classes[-1, BIRTH]
+        self._starts, self._incident = np.zeros(n + 2, np.int64), np.empty((2 * count, 2), np.int32)
+        self._sides = np.empty((count, 2), np.int32)
+        _arrange(record, np.empty((n, n), np.int32), self._starts, self._incident, self._sides)
         self._keys = np.random.default_rng(0).integers(-(1 << 63), 1 << 63, len(record.classes))
 
     def closed_path(self, bar: int) -> np.ndarray:
         """The points round a representative, ending with the edge of birth the way that the phase grows."""
         record = self._record
-        signatures = _signatures(record, self._sides, self._keys, bar)
+        signatures = np.empty(record.classes[bar, BIRTH] + 1, np.int64)
+        _sign(record, self._sides, self._keys[: bar + 1].copy(), signatures)
         graph = Graph(self._starts, self._incident, record.edges.lengths, signatures[:-1])
         goal, start = map(int, ends(record.edges, record.classes[bar, BIRTH]))
         path = shortest_path(graph, start, goal, signatures[-1], self._distances[goal], SIGNATURES_PER_POINT)
@@ -53,12 +57,12 @@ def odd_edges(path: np.ndarray) -> np.ndarray:
     return np.array(list(edges.values()))
 
 
-@entry
-def _arrange(record: Record) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """For the edges before the last birth: `Graph.starts`, `Graph.incident`, and the sides at each apex."""
-    n, count = record.n_points, record.classes[-1, BIRTH]
-    starts, numbers = np.zeros(n + 2, np.int64), np.empty((n, n), np.int32)
-    incident, sides = np.empty((2 * count, 2), np.int32), np.empty((count, 2), np.int32)
+@inner_entry
+def _arrange(
+    record: Record, numbers: np.ndarray, starts: np.ndarray, incident: np.ndarray, sides: np.ndarray
+) -> None:
+    """Fill in `Graph.starts`, `Graph.incident` and the sides at each apex, up to the last birth."""
+    n, count = record.n_points, len(sides)
     for edge in range(count):
         for point in ends(record.edges, edge):
             starts[point + 2] += 1
@@ -73,16 +77,16 @@ def _arrange(record: Record) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         apex = record.apexes[edge]
         if apex >= 0:
             sides[edge, 0], sides[edge, 1] = numbers[u, apex], numbers[v, apex]
-    return starts, incident, sides
 
 
-@entry
-def _signatures(record: Record, sides: np.ndarray, keys: np.ndarray, bar: int) -> np.ndarray:
-    """The signature of each edge up to the birth, just after the bar's death."""
-    classes = record.classes
-    of_class, of_edge = np.empty(bar + 1, np.int64), np.empty(classes[bar, BIRTH] + 1, np.int64)
+@inner_entry
+def _sign(record: Record, sides: np.ndarray, of_class: np.ndarray, of_edge: np.ndarray) -> None:
+    """Fill in the signature of each edge up to a bar's birth, just after its death.
+
+    `of_class` has the keys of the classes up to the bar's, and is overwritten.
+    """
+    classes, bar = record.classes, len(of_class) - 1
     for i in range(bar + 1):
-        of_class[i] = keys[i]
         if classes[i, RELATION_START] <= classes[bar, RELATION_START]:  # dead: the sum of older classes
             of_class[i] = 0
             for place in range(classes[i, RELATION_START] + 1, classes[i, RELATION_STOP]):
@@ -93,7 +97,6 @@ def _signatures(record: Record, sides: np.ndarray, keys: np.ndarray, bar: int) -
             of_edge[edge] = 0
         elif record.apexes[edge] != GIVES_BIRTH:
             of_edge[edge] = of_edge[sides[edge, 0]] ^ of_edge[sides[edge, 1]]
-    return of_edge
 
 
 def _along_tree(record: Record, bar: int, signatures: np.ndarray) -> list[State]:

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...compiled import as_int, entry, inner
-from .filtration import ends
+from ...compiled import inner, is_set, step
+from .filtration import Edges, ends
 from .persistence import BIRTH, DEATH, MERGES, Record
 
 # Edges are smoothed up to this share of the way from birth to death. Near the death they cut across the
@@ -30,26 +30,21 @@ MOST_ROUNDS = 12
 
 
 class Smoothing(NamedTuple):
-    """The edges, and the state of the conjugate gradients."""
+    """The edges that are smoothed, and the positions so far."""
 
-    pairs: np.ndarray
-    lengths: np.ndarray  # as shares of the death
+    edges: Edges  # with lengths as shares of the death
     turns: np.ndarray
     weights: np.ndarray
     positions: np.ndarray  # in turns
-    degrees: np.ndarray
-    residual: np.ndarray
-    direction: np.ndarray
-    goal: np.ndarray  # one number: the size of residual at which to stop
 
 
-@entry
-def first_round(record: Record, bar: int, turns: np.ndarray) -> Smoothing:
+@step
+def weighed_edges(record: Record, bar: int, turns: np.ndarray) -> Smoothing:
     """Choose and weigh the edges. The late edges of the spanning tree hand a phase on to outlying points."""
-    n, lengths = record.n_points, record.edges.lengths
+    lengths, codes = record.edges
     birth, death = lengths[record.classes[bar, BIRTH]], lengths[record.classes[bar, DEATH]]
     scale = birth + SMOOTHING_SCALE * (death - birth)
-    chosen, crowding, count = np.empty(len(lengths), np.int32), np.zeros(n), 0
+    chosen, crowding, count = np.empty(len(lengths), np.int32), _zeros(record.n_points), 0
     for edge in range(len(lengths)):
         u, v = ends(record.edges, edge)
         if record.apexes[edge] == MERGES or (lengths[edge] <= scale and not np.isnan(turns[u, v])):
@@ -57,103 +52,92 @@ def first_round(record: Record, bar: int, turns: np.ndarray) -> Smoothing:
             crowding[u] += 1
             crowding[v] += 1
             count += 1
-    smoothing = Smoothing(
-        np.empty((count, 2), np.uint16),
-        np.empty(count),
-        np.empty(count),
-        np.empty(count),
-        np.zeros(n),
-        np.empty(n),
-        np.empty(n),
-        np.empty(n),
-        np.empty(1),
-    )
+    edges = Edges(np.empty(count), np.empty(count, np.int32))
+    along, weights = np.empty(count), np.empty(count)
     for i in range(count):
-        u, v = ends(record.edges, as_int(chosen[i]))
-        smoothing.pairs[i, 0], smoothing.pairs[i, 1] = u, v
-        smoothing.lengths[i], smoothing.turns[i] = min(lengths[chosen[i]] / death, 1.0), turns[u, v]
-        smoothing.weights[i] = 1 / (crowding[u] * crowding[v])
-    _begin(smoothing)
-    return smoothing
+        edges.lengths[i], edges.codes[i] = min(lengths[chosen[i]] / death, 1.0), codes[chosen[i]]
+        u, v = ends(edges, i)
+        along[i], weights[i] = turns[u, v], 1 / (crowding[u] * crowding[v])
+    return Smoothing(edges, along, weights, _zeros(record.n_points))
 
 
-@entry
-def next_round(smoothing: Smoothing, done: int) -> bool:
-    """Multiply each weight by the phase's speed at the edge's ends. False if `done` rounds are enough."""
-    pairs, n, widest = smoothing.pairs, len(smoothing.positions), 0.0
-    for i in range(len(pairs)):
-        widest = max(widest, abs(_span(smoothing, i)))
-    if done == MOST_ROUNDS or (done > 1 and widest <= WIDEST_SPAN):
-        return False
-    speeds, extents, mean = np.zeros(n), np.zeros(n), 0.0
-    for i in range(len(pairs)):
-        for end in range(2):
-            speeds[pairs[i, end]] += _span(smoothing, i) * _span(smoothing, i)
-            extents[pairs[i, end]] += smoothing.lengths[i] * smoothing.lengths[i]
+@step
+def stiffen(smoothing: Smoothing) -> None:
+    """Multiply each weight by the phase's speed at the edge's ends."""
+    edges, _, weights, positions = smoothing
+    n = len(positions)
+    speeds, extents, mean = _zeros(n), _zeros(n), 0.0
+    for i in range(len(weights)):
+        span = _span(smoothing, i)
+        for point in ends(edges, i):
+            speeds[point] += span * span
+            extents[point] += edges.lengths[i] * edges.lengths[i]
     for point in range(n):
         speeds[point] = np.sqrt(speeds[point] / (extents[point] + LEAST_EXTENT))
         mean += speeds[point] / n
-    for i in range(len(pairs)):
-        smoothing.weights[i] *= max(np.sqrt(speeds[pairs[i, 0]] * speeds[pairs[i, 1]]) / mean, LEAST_SPEED)
+    for i in range(len(weights)):
+        u, v = ends(edges, i)
+        weights[i] *= max(np.sqrt(speeds[u] * speeds[v]) / mean, LEAST_SPEED)
         if abs(_span(smoothing, i)) > WIDEST_SPAN:
-            smoothing.weights[i] *= STIFFENING
-    _begin(smoothing)
-    return True
+            weights[i] *= STIFFENING
+
+
+@inner
+def is_stretched(smoothing: Smoothing) -> bool:
+    for i in range(len(smoothing.weights)):  # noqa: SIM110 (numba has no `any` of a generator)
+        if abs(_span(smoothing, i)) > WIDEST_SPAN:
+            return True
+    return False
+
+
+@step
+def relax(smoothing: Smoothing, cancelled: np.ndarray) -> None:
+    """Move the positions to the minimum, by conjugate gradients that scale each point by its degree."""
+    edges, turns, weights, positions = smoothing
+    n = len(positions)
+    degrees, residual, direction, pull, unsmoothed = _zeros(n), _zeros(n), _zeros(n), _zeros(n), 0.0
+    for i in range(len(weights)):
+        u, v = ends(edges, i)
+        weight = weights[i]
+        force = weight * _span(smoothing, i)
+        degrees[u] += weight
+        degrees[v] += weight
+        residual[u] += force
+        residual[v] -= force
+        unsmoothed += weight * turns[i] * turns[i]
+    size = np.inf
+    while not is_set(cancelled):
+        before, size = size, 0.0
+        for point in range(n):
+            size += residual[point] * residual[point] / degrees[point]
+        if not size > TOLERANCE * TOLERANCE * unsmoothed:
+            break
+        for point in range(n):
+            direction[point] = residual[point] / degrees[point] + size / before * direction[point]
+            pull[point] = 0.0
+        stiffness = 0.0
+        for i in range(len(weights)):
+            u, v = ends(edges, i)
+            stretch = direction[u] - direction[v]
+            force = weights[i] * stretch
+            pull[u] += force
+            pull[v] -= force
+            stiffness += force * stretch
+        for point in range(n):
+            positions[point] += size / stiffness * direction[point]
+            residual[point] -= size / stiffness * pull[point]
 
 
 @inner
 def _span(smoothing: Smoothing, i: int) -> float:
-    positions = smoothing.positions
-    return smoothing.turns[i] + positions[smoothing.pairs[i, 1]] - positions[smoothing.pairs[i, 0]]
+    u, v = ends(smoothing.edges, i)
+    return smoothing.turns[i] + smoothing.positions[v] - smoothing.positions[u]
 
 
-@inner
-def _begin(smoothing: Smoothing) -> None:
-    """Start the conjugate gradients from the present positions, scaling each point by its degree."""
-    pairs, _, turns, weights, _, degrees, residual, direction, goal = smoothing
-    for point in range(len(degrees)):
-        degrees[point] = residual[point] = 0.0
-    unsmoothed = 0.0
-    for i in range(len(pairs)):
-        u, v = pairs[i, 0], pairs[i, 1]
-        degrees[u] += weights[i]
-        degrees[v] += weights[i]
-        residual[u] += weights[i] * _span(smoothing, i)
-        residual[v] -= weights[i] * _span(smoothing, i)
-        unsmoothed += weights[i] * turns[i] * turns[i]
-    for point in range(len(degrees)):
-        direction[point] = residual[point] / degrees[point]
-    goal[0] = TOLERANCE * TOLERANCE * unsmoothed
-
-
-@entry
-def relax(smoothing: Smoothing, steps: int) -> bool:
-    """Take up to so many steps. True once the positions are found."""
-    pairs, _, _, weights, positions, degrees, residual, direction, goal = smoothing
-    pull, size = np.empty(len(positions)), _size(residual, degrees)
-    while steps and size > goal[0]:
-        for point in range(len(pull)):
-            pull[point] = 0.0
-        stiffness = 0.0
-        for i in range(len(pairs)):
-            u, v = pairs[i, 0], pairs[i, 1]
-            stretch = direction[u] - direction[v]
-            pull[u] += weights[i] * stretch
-            pull[v] -= weights[i] * stretch
-            stiffness += weights[i] * stretch * stretch
-        for point in range(len(pull)):
-            positions[point] += size / stiffness * direction[point]
-            residual[point] -= size / stiffness * pull[point]
-        before, size = size, _size(residual, degrees)
-        for point in range(len(pull)):
-            direction[point] = residual[point] / degrees[point] + size / before * direction[point]
-        steps -= 1
-    return not size > goal[0]
-
-
-@inner
-def _size(residual: np.ndarray, degrees: np.ndarray) -> float:
-    size = 0.0
-    for point in range(len(residual)):
-        size += residual[point] * residual[point] / degrees[point]
-    return size
+@step
+def _zeros(size: int) -> np.ndarray:
+    """Quicker to compile than `np.zeros`."""
+    values = np.empty(size)
+    for i in range(size):
+        values[i] = 0.0
+    return values
