@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from io import BytesIO
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +22,8 @@ from ..atomic import finish_replacing, replacing_files
 from ..movies.catalogue import open_stack
 from ..movies.stack import check_frame_size
 from ..tables.intervals import read_intervals, write_intervals
-from ..tables.table import read_table, write_table
+from ..tables.spelling import unguard
+from ..tables.table import write_table
 from .migrations import upgraded
 
 TABLES = {
@@ -260,12 +262,18 @@ def _damaged(path: Path, cause: str, remedy: str = _RERUN) -> str:
 
 def _read_table(path: Path, columns: list[str]) -> pd.DataFrame:
     with _reading(path):
-        if not path.read_bytes().endswith(b"\n"):
+        if not (content := path.read_bytes()).endswith(b"\n"):
             raise InputError(_damaged(path, "it is cut short"))
-        table = pd.read_csv(path, dtype={"name": str}, keep_default_na=False, na_values=[""])
-        if words := [name for name, dtype in table.dtypes.items() if dtype.kind == "O" and len(table)]:
-            table[words] = read_table(path, text=words)[words]
-        table[columns] = table[columns].apply(pd.to_numeric) if len(table) else table[columns].astype(float)
+        table = pd.read_csv(BytesIO(content), keep_default_na=False, na_values=[""], low_memory=False)
+        if table.empty:
+            return table.astype(dict.fromkeys(table[columns], float))
+        kinds = {name: dtype.kind for name, dtype in table.dtypes.items()}
+        if not all(kinds[name] in "iuf" for name in columns):
+            raise InputError(_damaged(path, "it has words where numbers belong"))
+        if words := [name for name, kind in kinds.items() if kind == "O" or name == "name"]:
+            text = pd.read_csv(BytesIO(content), usecols=words, dtype=object, na_filter=False)
+            for name in words:
+                table[name] = text[name].map(unguard).astype(object)
         return table
 
 
