@@ -4,8 +4,8 @@ import pytest
 from scipy.signal import lfilter
 
 from napari_gsth import find_ensembles
-from napari_gsth.dynamics import assemblies
-from napari_gsth.dynamics.similarity_of_transients import correlation_by_distance, raster_order
+from napari_gsth.dynamics.assemblies.rises import Bins, Rises
+from napari_gsth.dynamics.similarity_of_transients import correlation_by_distance, raster_order, similarity
 from napari_gsth.simulation.traces import simulate_traces
 
 METHODS = ["varimax", "kmeans", "hierarchical", "dbscan", "louvain"]
@@ -57,11 +57,12 @@ def test_too_little_or_flat_activity_has_no_ensemble(shape):
     assert find_ensembles(np.ones(shape)).labels.tolist() == [-1] * shape[1]
 
 
-def test_the_null_is_the_largest_eigenvalue_that_marchenko_and_pastur_predict():
-    noise = assemblies.unit(np.random.default_rng(3).standard_normal((200, 800), np.float32))
-    assert assemblies._largest_shifted(noise, 0).mean() == pytest.approx(
-        (1 + np.sqrt(200 / 800)) ** 2, rel=0.05
-    )
+def test_the_null_is_the_largest_eigenvalue_of_cells_that_are_rolled_one_by_one():
+    traces, rng = overlapping()[0].astype(np.float32), np.random.default_rng(3)
+    rises = Rises.of(traces, Bins(traces.shape, [(0, 2000)], 3), None)
+    rolled = [[np.roll(line, rng.integers(len(line))) for line in rises[:]] for _ in range(20)]
+    exact = [np.linalg.eigvalsh(np.corrcoef(lines))[-1] for lines in rolled]
+    assert rises.largest_shifted(0).mean() == pytest.approx(np.mean(exact), rel=0.03)
 
 
 def test_a_tectum_has_ensembles_and_its_shifted_cells_have_none(shared_data):
@@ -78,7 +79,7 @@ def test_a_tectum_has_ensembles_and_its_shifted_cells_have_none(shared_data):
 def test_correlation_against_distance_averages_numpys_over_all_pairs():
     traces, places = overlapping()[0], np.column_stack([np.arange(100.0), np.zeros(100)])
     traces[:, -1] = 1
-    curve, mean = correlation_by_distance(traces, places)
+    curve, mean = correlation_by_distance(similarity(traces, [(0, 2000)], 2), places)
     one, other = np.triu_indices(99, 1)
     pairs = np.corrcoef(traces[:, :-1].T)[one, other]
     assert curve["pairs"].sum() == len(pairs) and mean == pytest.approx(pairs.mean(), abs=1e-5)
@@ -88,6 +89,6 @@ def test_correlation_against_distance_averages_numpys_over_all_pairs():
 def test_the_raster_puts_the_cells_of_a_group_side_by_side():
     traces, members, _ = overlapping()
     mixed = np.random.default_rng(0).permutation(100)
-    order = mixed[raster_order(traces[:, mixed], [(0, 2000)], 2)]
+    order = mixed[raster_order(similarity(traces[:, mixed], [(0, 2000)], 2).points)]
     assert sorted(order) == list(range(100))
     assert np.ptp(np.flatnonzero(members[2][order])) < 24

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from numbers import Integral
 from typing import Any, get_args
 
-import networkx as nx
 import numpy as np
 from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.spatial.distance import cdist
@@ -99,6 +98,7 @@ def _best_grouping(points: np.ndarray, method: str, count: int | None, seed: int
 def _groupings(
     points: np.ndarray, distances: np.ndarray, method: str, count: int | None, seed: int
 ) -> Iterator[np.ndarray]:
+    import networkx as nx
     from sklearn.cluster import DBSCAN, KMeans
     from sklearn.neighbors import kneighbors_graph
 

@@ -5,12 +5,14 @@ wavelet). It peaks where the trace climbs most steeply, whatever the indicator's
 """
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
-from scipy.ndimage import maximum_filter1d, uniform_filter1d
 
+from ..compiled import entry
+from ..lazy_table import Table, over_columns
 from ..loops.laps import Stretches
-from ..progress import parallel_map
+from ..progress import track
 
 # Heights are in standard deviations of a cell's noise. Noise reaches FAINT once in 700 frames, which is no
 # harm where neighbours must agree. It reaches CLEAR once in 30,000.
@@ -22,7 +24,6 @@ SCALES = (1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 96, 128)
 # amply: so far above FAINT.
 NEARLY, AMPLE = 0.7, 15.0
 SAMPLED_CELLS, SAMPLED_FRAMES = 64, 1000
-BLOCK_VALUES = 2_000_000
 # Traces that stand up from a floor have skewed levels, and those that rise faster than they fall, rises.
 # Taking off its baseline skews those of a wandering background by up to this much.
 SKEWED = np.array([1.0, 0.4])
@@ -55,63 +56,76 @@ class Transients:
     scale: int
     lit: bool
     """Light that all cells share was taken off."""
+    recurs: bool
+    """The traces hold a significant loop, so that their swings are no wandering background."""
 
     def are_jolts(self, rows: Array, cells: Array | int, reach: int) -> Array:
         """Whether cells dip within `reach` of these rows, where so many brighten: a jump out of focus."""
         usual = np.median(self.dips)
-        beyond = maximum_filter1d(self.dips, 2 * reach + 1)[rows] - usual
+        beyond = self.dips.take(rows[:, None] + np.arange(-reach, reach + 1), mode="clip").max(1) - usual
         return beyond > np.maximum(cells / 4, CLEAR * np.sqrt(usual + 0.5))
 
 
-def find_transients(
-    traces: Array, stretches: Stretches, artefacts: tuple[Array, ...] = (), *, recurs: bool = False
-) -> Transients:
-    """The transients of frames x cells traces. Rises that follow the phases of `artefacts` are left out.
+class Noise(NamedTuple):
+    """Two measures of the standard deviation of each cell's rises at rest, and its level there."""
 
-    `recurs` says that the traces hold a significant loop, so that their swings are no wandering background.
-    """
-    sample = lines_of(traces, evenly(traces.shape[1], SAMPLED_CELLS))
-    scale, floored = _time_scale(sample, stretches, recurs)
-    light = shared_light(haar(sample, stretches, scale)[1])
+    plain: Array
+    """The robust spread of the rises. In a cell that is seldom at rest, that spread is activity."""
+    on_floor: Array
+    """For traces with a floor: the spread of their lowest levels, but no less than the camera's noise."""
+    resting: Array
+
+
+def find_transients(
+    traces: Table, stretches: Stretches, artefacts: tuple[Array, ...] = (), *, recurs: bool = False
+) -> Transients:
+    """The transients of frames x cells traces. Rises that follow the phases of `artefacts` are left out."""
+    scale, floored, light = _survey(
+        lines_of(traces, evenly(traces.shape[1], SAMPLED_CELLS)), stretches, recurs
+    )
 
     def detect(cells: slice) -> tuple[Array, ...]:
         lines = lines_of(traces, cells)
         level, rises = haar(lines, stretches, scale)
-        rises = without(light, rises)
-        noise = noise_of(lines, level, rises, scale)[floored][:, None]
-        heights = rises / noise
+        heights = without(light, rises)
+        plain, on_floor, resting = noise_of(lines, level, heights, scale)
+        noise = on_floor if floored else plain
+        heights /= noise[:, None]
         cell, row = peaks(heights)
-        resting = _quantiles(level[:, :: max(len(traces) // SAMPLED_FRAMES, 1)], RESTING).T
-        sunk = (level < resting - FAINT * noise) & (light is None)
-        # The way back from a dip is no transient.
-        own = ~sunk[cell, np.maximum(row - scale, 0)] | (
-            level[cell, row] > (resting + CLEAR * noise)[cell, 0]
-        )
-        cell, row = cell[own], row[own]
+        dips = np.zeros(len(traces), np.int32)
+        if light is None:
+            sunk = resting - FAINT * noise
+            dips += ((level < sunk[:, None]) & (heights < -FAINT)).sum(0, np.int32)
+            # The way back from a dip is no transient.
+            own = _at(level, cell, row - scale) >= sunk[cell]
+            own |= _at(level, cell, row) > (resting + CLEAR * noise)[cell]
+            cell, row = cell[own], row[own]
         for phase in artefacts:
             own = ~follows(heights, phase, cell, row)
             cell, row = cell[own], row[own]
-        before, height, after = (
-            heights[cell, np.clip(row + step, 0, len(traces) - 1)] for step in (-1, 0, 1)
-        )
+        before, height, after = _at(heights, cell, row + np.arange(-1, 2)[:, None])
         offset = (after - before) / (2 * np.maximum(2 * height - before - after, 1e-6))  # a parabola's top
-        dips = np.count_nonzero(sunk & (heights < -FAINT), axis=0)
-        return cell + cells.start, row, offset, height, _sizes(level, cell, row, scale), dips[None]
+        levels = _at(level, cell, row + scale * np.arange(-2, 3)[:, None])
+        size = levels[2:].max(0) - levels[:2].min(0)
+        return dips, (cell + cells.start).astype(np.int32), row.astype(np.int32), offset, height.copy(), size
 
-    found = zip(*parallel_map(detect, column_blocks(traces), "Finding transients"), strict=True)
-    cell, row, offset, height, size, dips = map(np.concatenate, found)
-    return Transients(cell, row, offset, height, size, dips.sum(0), scale, light is not None)
+    dips, found = np.zeros(len(traces), int), []
+    for in_block, *columns in over_columns(detect, traces, "Finding transients"):
+        dips += in_block
+        found.append(columns)
+    cell, row, offset, height, size = map(np.concatenate, zip(*found, strict=True))
+    return Transients(cell, row, offset, height, size, dips, scale, light is not None, recurs)
 
 
-def column_blocks(table: Array) -> list[slice]:
-    """Slices of the columns, small enough to be copied."""
-    step = max(BLOCK_VALUES // len(table), 1)
-    return [slice(first, first + step) for first in range(0, table.shape[1], step)]
+def _at(lines: Array, cell: Array, row: Array) -> Array:
+    """The values at these places, or at the nearer end for rows beyond it."""
+    return lines.take(cell * lines.shape[1] + np.minimum(np.maximum(row, 0), lines.shape[1] - 1))
 
 
 def evenly(total: int, count: int) -> Array:
-    """At most `count` indices, spread over `total`."""
-    return np.unique(np.linspace(0, total - 1, count).astype(int))
+    """At most `count` indices, from the first of `total` to the last."""
+    count = min(count, total)
+    return np.arange(count) * (total - 1) // max(count - 1, 1)
 
 
 def shared_light(lines: Array, *, faint: bool = False) -> Array | None:
@@ -121,13 +135,15 @@ def shared_light(lines: Array, *, faint: bool = False) -> Array | None:
     part and some less, so they scatter about the median most just when it is high. Light that hardly
     stands out from that scatter is taken only if `faint`, and if two halves of the cells agree on it.
     """
-    lines = lines[lines.std(1) > 0]
-    if len(lines) < FEWEST_LIT:
+    centred = lines - lines.mean(1, keepdims=True)
+    spread = np.sqrt(np.einsum("ij,ij->i", centred, centred) / lines.shape[1])
+    if np.count_nonzero(spread) < FEWEST_LIT:
         return None
-    lines = lines / lines.std(1, keepdims=True)
+    lines = lines[spread > 0]
+    lines /= spread[spread > 0, None]
     one, other = (_quantiles(half.T, 0.5)[0] for half in (lines[::2], lines[1::2]))
     light = (one + other) / 2
-    faintest, typical = np.quantile(lines @ light, [0.2, 0.5])
+    faintest, typical = np.interp([0.2, 0.5], np.linspace(0, 1, len(lines)), np.sort(lines @ light))
     if faintest <= max(typical / 3, 0):
         return None
     agreed = one @ other > 0.5 * np.linalg.norm(one) * np.linalg.norm(other)
@@ -145,94 +161,125 @@ def without(light: Array | None, lines: Array) -> Array:
     return lines if light is None else lines - np.outer(lines @ light / (light @ light), light)
 
 
-def lines_of(traces: Array, cells: slice | Array) -> Array:
+def lines_of(traces: Table, cells: slice | Array) -> Array:
+    """These columns, as cells x frames."""
     return np.array(traces[:, cells].T, np.float32, order="C")
 
 
 def haar(lines: Array, stretches: Stretches, scale: int) -> tuple[Array, Array]:
     """The mean of the `scale` frames from each frame on, and the rise there. Neither spans a pause."""
     level, rises = np.empty_like(lines), np.empty_like(lines)
-    for start, stop in stretches:
-        padded = np.pad(lines[:, start:stop], ((0, 0), (scale, 0)), "symmetric")
-        means = uniform_filter1d(padded, scale, origin=-(scale // 2))
-        level[:, start:stop] = means[:, scale:]
-        np.subtract(means[:, scale:], means[:, :-scale], out=rises[:, start:stop])
+    _haar(lines, np.array(stretches, np.int64), scale, level, rises)
     return level, rises
 
 
-def noise_of(lines: Array, level: Array, rises: Array, scale: int) -> tuple[Array, Array]:
-    """Two measures of the noise in each cell's rises.
+@entry
+def _haar(lines: Array, stretches: Array, scale: int, level: Array, rises: Array) -> None:
+    """By running sums, in which each stretch is mirrored at its ends."""
+    for cell in range(len(lines)):
+        for stretch in range(len(stretches)):
+            start, stop = stretches[stretch, 0], stretches[stretch, 1]
+            reach = scale if scale < stop - start else stop - start
+            share, ahead = 1 / reach, 0.0
+            for row in range(start, start + reach):
+                ahead += lines[cell, row]
+            behind = ahead
+            for row in range(start, stop):
+                level[cell, row], rises[cell, row] = ahead * share, (ahead - behind) * share
+                entering = row + reach if row + reach < stop else 2 * stop - 1 - row - reach
+                leaving = row - reach if row - reach >= start else 2 * start - 1 - row + reach
+                here = np.float64(lines[cell, row])
+                ahead += lines[cell, entering] - here
+                behind += here - lines[cell, leaving]
 
-    The first is their robust spread. In a cell that is seldom at rest that spread is activity. The second is
-    for traces with a floor: the spread of their lowest levels, but no less than the camera's noise gives.
-    """
+
+def noise_of(lines: Array, level: Array, rises: Array, scale: int) -> Noise:
     step = max(rises.shape[1] // SAMPLED_FRAMES, 1)
     spread = _spread(rises[:, ::step])
-    lowest, low = _quantiles(level[:, ::step], 0.02, 0.2)  # 1.21 standard deviations apart
+    lowest, low, resting = _quantiles(level[:, ::step], 0.02, 0.2, RESTING)
     bends = lines[:, 2::step] - 2 * lines[:, 1:-1:step] + lines[:, :-2:step]
-    camera = _spread(bends) / np.sqrt(6 * scale) if bends.size else 0
-    floor = (np.sqrt(2) * np.maximum((low - lowest) / 1.21, camera)).astype(np.float32)
+    camera = _spread(bends) / (6 * scale) ** 0.5 if bends.size else 0
+    floor = 2**0.5 * np.maximum((low - lowest) / 1.21, camera)  # those quantiles are 1.21 deviations apart
     top = _top(rises)
     least = np.where(top > 0, top / BEST_HEIGHT, np.inf)
-    return np.maximum(spread, least), np.maximum(np.minimum(spread, floor), least)
+    return Noise(np.maximum(spread, least), np.maximum(np.minimum(spread, floor), least), resting)
 
 
 def _top(rises: Array) -> Array:
     """The mean of each cell's three highest rises in different twelfths of the recording."""
-    twelfths = np.linspace(0, rises.shape[1], 12, endpoint=False).astype(int)
+    twelfths = np.arange(12) * rises.shape[1] // 12
     return np.sort(np.maximum.reduceat(rises, twelfths, axis=1))[:, -3:].mean(1)
 
 
 def _quantiles(lines: Array, *shares: float) -> Array:
-    return np.sort(lines)[:, (np.array(shares) * lines.shape[1]).astype(int)].T
+    ordered = np.array(lines, order="C")
+    ordered.sort()
+    return ordered.T[[int(share * lines.shape[1]) for share in shares]]
 
 
 def _spread(lines: Array) -> Array:
     """The standard deviation about zero, by the median."""
-    return _quantiles(np.abs(lines), 0.5)[0] / np.float32(0.6745)
+    sizes, middle = np.abs(lines), lines.shape[1] // 2
+    sizes.partition(middle)
+    return sizes[:, middle] / 0.6745
 
 
-def _time_scale(sample: Array, stretches: Stretches, recurs: bool) -> tuple[int, bool]:
-    """The scale at which transients stand out, and whether the traces rest on a floor between them."""
+def _survey(sample: Array, stretches: Stretches, recurs: bool) -> tuple[int, bool, Array | None]:
+    """The scale at which transients stand out, whether the traces rest on a floor, and their shared light."""
     longest = max(stop - start for start, stop in stretches)
     scales = [scale for scale in SCALES if scale == 1 or scale <= min(sample.shape[1] / 24, longest / 4)]
-    contrast, flashes = np.zeros((len(scales), 2)), []
-    for index, scale in enumerate(scales):
+    contrast, lights, flashes = np.zeros((len(scales), 2)), [], []
+    for index, scale in enumerate(track(scales, "Finding transients")):
         level, rises = haar(sample, stretches, scale)
-        if (light := shared_light(rises)) is not None:
+        lights.append(light := shared_light(rises))
+        if light is not None:
             flashes.append(light.argmax())
         elif any(abs(rises.sum(0).argmax() - flash) <= scale for flash in flashes):
             continue  # what stands out here was light at a shorter scale
         rises = without(light, rises)
-        contrast[index] = np.maximum(_top(rises) / noise_of(sample, level, rises, scale) - FAINT, 0).mean(1)
-    plain, on_floor = (
-        scales[first] for first in (contrast >= np.minimum(NEARLY * contrast.max(0), AMPLE)).argmax(0)
-    )
-    skewness = [
-        skewness_of(without(shared_light(lines), lines)) for lines in haar(sample, stretches, on_floor)
-    ]
-    floored = recurs or (skewness > SKEWED + CLEAR * np.sqrt(on_floor / sample.shape[1])).any()
-    return (on_floor, True) if floored else (plain, False)
+        contrast[index] = np.maximum(_top(rises) / noise_of(sample, level, rises, scale)[:2] - FAINT, 0).mean(
+            1
+        )
+    plain, on_floor = (contrast >= np.minimum(NEARLY * contrast.max(0), AMPLE)).argmax(0)
+    floored = recurs or _has_floor(sample, stretches, scales[on_floor])
+    chosen = on_floor if floored else plain
+    return scales[chosen], floored, lights[chosen]
+
+
+def _has_floor(sample: Array, stretches: Stretches, scale: int) -> bool:
+    skewness = [skewness_of(without(shared_light(lines), lines)) for lines in haar(sample, stretches, scale)]
+    return bool((skewness > SKEWED + CLEAR * np.sqrt(scale / sample.shape[1])).any())
 
 
 def skewness_of(lines: Array) -> float:
+    """The median over the rows."""
     centred = lines - lines.mean(1, keepdims=True)
-    squares = np.square(centred / np.maximum(centred.std(1, keepdims=True), 1e-30))
-    return float(np.median((squares * np.sqrt(squares) * np.sign(centred)).mean(1)))
+    centred /= np.maximum(centred.std(1, keepdims=True), 1e-30)
+    return float(np.median((np.square(centred) * centred).mean(1)))
 
 
 def peaks(heights: Array) -> tuple[Array, Array]:
     """The cell and row of the highest point of each run above FAINT / 2 that reaches FAINT."""
-    above = np.flatnonzero(heights > FAINT / 2)
-    if not len(above):
-        return above, above
-    values = heights.ravel()[above]
-    starts = (np.diff(above, prepend=-2) > 1) | (above % heights.shape[1] == 0)
-    run = np.cumsum(starts) - 1
-    tops = np.flatnonzero(
-        (values == np.maximum.reduceat(values, np.flatnonzero(starts))[run]) & (values >= FAINT)
-    )
-    return np.divmod(above[tops[np.diff(run[tops], prepend=-1) > 0]], heights.shape[1])
+    found = np.empty((np.count_nonzero(heights >= FAINT), 2), np.int64)
+    cell, row = found[: _peaks(heights, found)].T
+    return cell, row
+
+
+@entry
+def _peaks(heights: Array, found: Array) -> int:
+    count, rows = 0, heights.shape[1]
+    for cell in range(len(heights)):
+        row = 0
+        while row < rows:
+            if heights[cell, row] >= FAINT:
+                top = row
+                while row < rows and heights[cell, row] > FAINT / 2:
+                    top = row if heights[cell, row] > heights[cell, top] else top
+                    row += 1
+                found[count, 0], found[count, 1] = cell, top
+                count += 1
+            row += 1
+    return count
 
 
 def follows(heights: Array, phase: Array, cell: Array, row: Array) -> Array:
@@ -243,9 +290,3 @@ def follows(heights: Array, phase: Array, cell: Array, row: Array) -> Array:
     lap = heights @ (inside / np.maximum(inside.sum(0), 1)).astype(np.float32)
     lap = np.maximum.reduce([np.roll(lap, step, axis=1) for step in (-1, 0, 1)])
     return (place[row] >= 0) & (lap[cell, place[row] % steps] > heights[cell, row] / 8)
-
-
-def _sizes(level: Array, cell: Array, row: Array, scale: int) -> Array:
-    near = np.clip(row[:, None] + scale * np.array([-2, -1, 0, 1, 2]), 0, level.shape[1] - 1)
-    levels = level[cell[:, None], near]
-    return levels[:, 2:].max(1) - levels[:, :2].min(1)

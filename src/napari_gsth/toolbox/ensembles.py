@@ -32,7 +32,7 @@ def run(material: Material, settings: EnsembleSettings) -> Findings:
         material.artefacts,
     )
     numbers, members = np.arange(found.count), found.members
-    activity = material.signals @ (members / members.sum(0)).astype(np.float32)
+    activity = (material.signals @ (members / members.sum(0)).astype(np.float32)).T if found.count else []
     fired = np.array([len(times) for times in found.times], int)
     table = pd.DataFrame(
         {
@@ -56,7 +56,7 @@ def run(material: Material, settings: EnsembleSettings) -> Findings:
     explained = float(np.square(found.weights.max(1, initial=0)).mean())
     statement = Statement(_sentence(table, weights, cells, material.nodes), explained)
     return cluster_findings(found, "ensemble") | Findings(
-        frame_columns={f"ensemble{number}_activity": trace for number, trace in enumerate(activity.T)},
+        frame_columns={f"ensemble{number}_activity": trace for number, trace in enumerate(activity)},
         cell_columns={"ensemble": found.labels},
         tables={"ensembles": table, "ensemble_cells": weights, "ensemble_times": times},
         scores={"share_of_cells_in_ensembles": float(np.mean(found.labels >= 0))},

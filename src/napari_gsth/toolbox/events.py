@@ -258,7 +258,7 @@ def _variance_share(material: Material, inside: np.ndarray) -> float:
 
 def _are_laps(events: list[Event], material: Material) -> bool:
     """Whether the events come at one or two phases of a significant loop, which then says more."""
-    rows = [int(np.median(event.rows)) for event in events]
+    rows = [event.middle for event in events]
     for one in material.loops:
         sums = np.nansum(np.exp(1j * np.outer([1, 2], one.loop.phase[rows])), axis=1)
         if one.significant and abs(sums).max() ** 2 > max(RAYLEIGH * len(rows), len(rows) ** 2 / 9):

@@ -7,7 +7,7 @@ import pandas as pd
 from scipy.special import ndtr, pdtrc
 
 from .. import drawing
-from ..dynamics.similarity_of_transients import correlation_by_distance, raster_order
+from ..dynamics.similarity_of_transients import correlation_by_distance, raster_order, similarity
 from ..result import Result
 from ..settings.events import TransientSettings
 from ..wording import duration
@@ -33,7 +33,8 @@ def run(material: Material, settings: TransientSettings) -> Findings:
     )
     if (times := material.times) is not None:
         table.insert(2, "onset_s", times[row])
-    curve, mean = correlation_by_distance(material.delta_f, material.isotropic_positions)
+    alike = similarity(material.delta_f, material.stretches, found.scale)
+    curve, mean = correlation_by_distance(alike, material.isotropic_positions)
     if material.pixel_size_um:
         curve.insert(1, "distance_um", curve["distance"] * material.pixel_size_um)
     scores = {
@@ -50,7 +51,7 @@ def run(material: Material, settings: TransientSettings) -> Findings:
             "transients": counts,
             **rates("transients", counts, material),
             "transient_size": sizes,
-            "similarity": np.argsort(raster_order(material.signals, material.stretches, found.scale)),
+            "similarity": np.argsort(raster_order(alike.points)),
         },
         tables={"transients": table, "transient_test": test, "correlation_by_distance": curve},
         scores={name: float(score) for name, score in scores.items() if np.isfinite(score)},

@@ -8,7 +8,7 @@ from scipy.sparse.csgraph import connected_components
 
 from napari_gsth.dynamics.events import chance, find_events
 from napari_gsth.dynamics.events.fronts import fit_front, travels
-from napari_gsth.dynamics.events.neighbourhood import neighbour_table
+from napari_gsth.dynamics.events.neighbourhood import nearest_transients, neighbour_table
 from napari_gsth.dynamics.graph import delaunay_pairs
 from napari_gsth.dynamics.transients import find_transients
 from napari_gsth.imaging.baseline import delta_f
@@ -114,16 +114,23 @@ def test_clusters_are_the_connected_pieces_of_the_graph_crossed_with_time(seed, 
     time, cell = np.nonzero(
         (rng.random((60, 40)) < 0.3) & ((np.arange(60)[:, None] + np.arange(40)) % 5 == 0)
     )
-    core = rng.random(len(cell)) < 0.7
+    cell, time, core = cell.astype(np.int32), time.astype(np.int32), rng.random(len(cell)) < 0.7
     linked = (neighbours[cell][:, :, None] == cell).any(1) & (abs(time[:, None] - time) <= window)
-    assert (chance.coincident(cell, time, cell, neighbours, window)[0] == linked.sum(1)).all()
-    ours, theirs = (
-        chance._join(cell, time, core, neighbours, window),
-        connected_components(linked[core][:, core])[1],
-    )
-    assert (ours[~core] == -1).all() and (
-        (ours[core, None] == ours[core]) == (theirs[:, None] == theirs)
-    ).all()
+    assert (chance.coincident(cell, time, core, neighbours, window) == linked[:, core].sum(1)).all()
+    ours = chance.connected(cell[core], time[core], neighbours, window)
+    theirs = connected_components(linked[core][:, core])[1]
+    assert ((ours[:, None] == ours) == (theirs[:, None] == theirs)).all()
+
+
+@given(st.integers(0, 10**6), st.integers(0, 20))
+def test_each_neighbours_nearest_transient_is_the_one_that_a_full_search_finds(seed, reach):
+    rng = np.random.default_rng(seed)
+    neighbours = neighbour_table(adjacency(places := rng.random((20, 2)), 20), places)
+    time, cell = np.array(np.nonzero(rng.random((60, 20)) < 0.08), np.int32)
+    asked = np.flatnonzero(rng.random(len(cell)) < 0.5)
+    lags = np.where(neighbours[cell[asked], :, None] == cell, abs(time[asked, None, None] - time), 99)
+    nearest = np.where(lags.min(2) <= reach, lags.argmin(2), -1)
+    assert (nearest_transients(cell, time, asked, neighbours, reach) == nearest).all()
 
 
 @given(st.integers(0, 10**6), st.sampled_from([2, 3]), st.floats(1, 20))

@@ -5,14 +5,14 @@ coincide are one cluster, as in DBSCAN. Its mass is the sum of its cores' surpri
 permutation test (Maris and Oostenveld 2007), with the false discovery rate in place of the largest mass.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from itertools import pairwise
 
 import numpy as np
 
 from ...compiled import entry
-from ...loops.laps import Stretches
 from ...progress import parallel_map
+from .pool import Pool, time_order
 
 Array = np.ndarray
 Clustering = Callable[[Array, Array], tuple[Array, Array]]
@@ -23,20 +23,24 @@ CORE = 2.0
 # Cells are shifted within blocks of so many windows. Slower changes that all cells share, such as a waking
 # animal's or a bleaching indicator's, are then part of chance.
 BLOCK_WINDOWS = 24
-# Surrogates hold so many transients in all, within these limits on their number.
-SHIFTED_TRANSIENTS, SURROGATES = 500_000, (5, 199)
+# Surrogates hold at most so many transients in all, within these limits on their number.
+SHIFTED_TRANSIENTS, SURROGATES = 500_000, (3, 199)
+# Small surrogates are laid end to end and clustered at once: up to so many transients, and so many copies.
+BATCH = 30_000, 25
 TAIL = 20
 
 
 def in_graph(neighbours: Array, chance: Array, window: int) -> Clustering:
     """Clusters among neighbours. `chance` is each cell's probability of a transient within a window."""
-    around = np.append(chance, 0)[neighbours]
+    around = np.append(chance, 0).astype(np.float32)[neighbours]
     expected, spread = around.sum(1), np.sqrt((around * (1 - around)).sum(1) + 0.25)
 
     def clusters(cell: Array, time: Array) -> tuple[Array, Array]:
-        count = coincident(cell, time, np.zeros_like(cell), neighbours, window)[0]
-        surprise = (count - expected[cell]) / spread[cell]
-        return _join(cell, time, surprise >= CORE, neighbours, window), surprise
+        count = coincident(cell, time, np.ones(len(cell), bool), neighbours, window)
+        surprise = (count - expected.take(cell)) / spread.take(cell)
+        cores, label = np.flatnonzero(surprise >= CORE), np.full(len(cell), -1, np.int32)
+        label[cores] = connected(cell[cores], time[cores], neighbours, window)
+        return label, surprise
 
     return clusters
 
@@ -47,7 +51,7 @@ def in_population(chance: Array, window: int) -> Clustering:
 
     def clusters(cell: Array, time: Array) -> tuple[Array, Array]:
         total = np.cumsum(np.bincount(time + window + 1, minlength=time[-1] + 2 * window + 2))
-        surprise = (total[time + 2 * window + 1] - total[time] - 1 - expected) / spread
+        surprise = ((total[2 * window + 1 :] - total[: -2 * window - 1] - 1 - expected) / spread).take(time)
         core, label = surprise >= CORE, np.full(len(cell), -1)
         label[core] = np.cumsum(np.diff(time[core], prepend=time[0]) > window)
         return label, surprise
@@ -60,39 +64,64 @@ def masses(label: Array, surprise: Array) -> Array:
 
 
 def least_mass(
-    cell: Array,
-    time: Array,
-    stretches: Stretches,
-    window: int,
-    clusters: Clustering,
-    observed: Array,
-    rate: float,
-    seed: int,
+    pool: Pool, cell: Array, time: Array, clusters: Clustering, observed: Array, rate: float, seed: int
 ) -> float:
-    """The smallest mass above which chance explains at most `rate` of the `observed` clusters."""
+    """The smallest mass above which chance explains at most `rate` of the `observed` clusters.
+
+    Surrogates are added until two standard errors of their counts would change no cluster's fate.
+    """
     observed = np.sort(observed[observed > 0])
     if not len(observed):
         return np.inf
-    length = BLOCK_WINDOWS * (2 * window + 1)
-    cuts = [np.linspace(a, b, max((b - a) // length, 1) + 1).astype(int) for a, b in stretches]
-    starts, stops = np.array([block for edges in cuts for block in pairwise(edges)]).T
-    block = np.searchsorted(starts, time, "right") - 1
-    start, size = starts[block], (stops - starts)[block]
-    keys, moved_with = np.unique(block * (cell.max() + 1) + cell, return_inverse=True)
-    small = np.min_scalar_type(stops[-1])  # numpy sorts 16-bit numbers in linear time
+    tried = np.union1d(observed, np.geomspace(CORE, observed[-1], 200))
+    reached = len(observed) - np.searchsorted(observed, tried)
+    most, null = int(np.clip(SHIFTED_TRANSIENTS // len(cell), *SURROGATES)), np.empty(0)
+    for count, more in _shifted_masses(pool, cell, time, clusters, most, seed):
+        null = np.sort(np.append(null, more))
+        exceeding = _exceeding(null, tried)
+        error = 2 * np.sqrt(exceeding)
+        passes = np.array([exceeding, exceeding - error, exceeding + error]) <= rate * count * reached
+        _, lenient, strict = (reached * passes).max(1)
+        if lenient == strict:
+            break
+    return float(tried[passes[0]][0]) if passes[0].any() else np.inf
 
-    def surrogate(number: int) -> Array:
-        shift = np.random.default_rng([seed, number]).random(len(keys))[moved_with] * size
-        shifted = start + (time - start + shift.astype(int)) % size
-        order = np.argsort(shifted.astype(small), kind="stable")
-        mass = masses(*clusters(cell[order], shifted[order]))
+
+def _shifted_masses(
+    pool: Pool, cell: Array, time: Array, clusters: Clustering, most: int, seed: int
+) -> Iterator[tuple[int, Array]]:
+    """The number of surrogates so far, and the masses of the new ones' clusters.
+
+    In a surrogate, each cell is rolled within each block of time.
+    """
+    length, end = BLOCK_WINDOWS * (2 * pool.window + 1), pool.stretches[-1][1]
+    cuts = [np.linspace(a, b, max((b - a) // length, 1) + 1).astype(np.int32) for a, b in pool.stretches]
+    starts, stops = np.array([block for edges in cuts for block in pairwise(edges)]).T
+    in_block = np.diff(np.searchsorted(time, stops), prepend=0)
+    stop, size = stops.repeat(in_block), (stops - starts).repeat(in_block)
+    # The transients of one cell in one block share a shift, which is kept at one of them.
+    keys = np.arange(len(stops)).repeat(in_block) * len(pool.neighbours) + cell
+    keeper = np.empty(len(stops) * len(pool.neighbours), np.int32)
+    keeper[keys] = np.arange(len(cell))
+    keeper = keeper[keys]
+    batch = int(np.clip(BATCH[0] // len(cell), 1, BATCH[1]))
+
+    def surrogates(first: int) -> Array:
+        copies = min(batch, most - first)
+        shares = np.random.default_rng([seed, first]).random((copies, len(cell)), np.float32)
+        shifted = time + (shares.take(keeper, axis=1) * size).astype(np.int32)
+        shifted -= size * (shifted >= stop)
+        order = time_order(shifted, end)
+        laid = shifted + np.arange(copies, dtype=np.int32)[:, None] * (end + pool.window)
+        laid = laid.take(order + np.arange(copies)[:, None] * len(cell))
+        mass = masses(*clusters(cell.take(order).ravel(), laid.ravel()))
         return mass[mass > 0]
 
-    count = int(np.clip(SHIFTED_TRANSIENTS // len(cell), *SURROGATES))
-    null = np.sort(np.concatenate(list(parallel_map(surrogate, range(count), "Testing events"))))
-    tried = np.union1d(observed, np.geomspace(CORE, observed[-1], 200))
-    passes = _exceeding(null, tried) / count <= rate * (len(observed) - np.searchsorted(observed, tried))
-    return float(tried[passes][0]) if passes.any() else np.inf
+    done = 0
+    while done < most:
+        firsts = range(done, min(max(2 * done, batch), most), batch)
+        done = min(firsts[-1] + batch, most)
+        yield done, np.concatenate(list(parallel_map(surrogates, firsts, "Testing events")))
 
 
 def _exceeding(null: Array, mass: Array) -> Array:
@@ -104,43 +133,58 @@ def _exceeding(null: Array, mass: Array) -> Array:
     return count + np.minimum(TAIL * (null[-TAIL - 1] / mass) ** (1 / index), 1)
 
 
-@entry
-def coincident(cell: Array, time: Array, label: Array, neighbours: Array, window: int) -> tuple[Array, Array]:
-    """How many neighbours have a labelled transient within `window` of each transient, and one's label."""
-    count, met, latest = np.zeros(len(cell)), np.full(len(cell), -1), np.full(len(neighbours), -1)
-    for index in range(len(cell)):
-        for other in neighbours[cell[index]]:
-            if other < 0:
-                break
-            earlier = latest[other]
-            if earlier >= 0 and time[index] - time[earlier] <= window:
-                for one, two in ((index, earlier), (earlier, index)):
-                    if label[two] >= 0:
-                        count[one] += 1
-                        met[one] = label[two]
-        latest[cell[index]] = index
-    return count, met
+def coincident(cell: Array, time: Array, counted: Array, neighbours: Array, window: int) -> Array:
+    """How many of the `counted` transients each one's neighbours have within `window` of it."""
+    count = np.empty(len(cell), np.uint8)
+    _coincident(cell, time, counted, neighbours, window, np.zeros(len(neighbours) + 1, np.uint8), count)
+    return count
 
 
 @entry
-def _join(cell: Array, time: Array, core: Array, neighbours: Array, window: int) -> Array:
-    """Union-find over coincident cores. Each is labelled by the first of its cluster, and others by -1."""
-    parent, latest = np.full(len(cell), -1), np.full(len(neighbours), -1)
+def _coincident(
+    cell: Array, time: Array, counted: Array, neighbours: Array, window: int, inside: Array, count: Array
+) -> None:
+    """The window slides along, and `inside` counts each cell's transients in it."""
+    first = stop = 0
     for index in range(len(cell)):
-        if not core[index]:
-            continue
-        parent[index] = root = index
-        for other in neighbours[cell[index]]:
-            if other < 0:
-                break
-            top = latest[other]
-            if top >= 0 and time[index] - time[top] <= window:
-                while parent[top] != top:
-                    parent[top] = parent[parent[top]]
-                    top = parent[top]
-                parent[max(top, root)] = root = min(top, root)
-        latest[cell[index]] = index
-    for index in range(len(cell)):
-        if core[index]:
-            parent[index] = parent[parent[index]]
+        while stop < len(cell) and time[stop] <= time[index] + window:
+            inside[cell[stop]] += counted[stop]
+            stop += 1
+        while time[first] < time[index] - window:
+            inside[cell[first]] -= counted[first]
+            first += 1
+        own, total = cell[index], 0
+        for column in range(neighbours.shape[1]):
+            total += inside[neighbours[own, column]]
+        count[index] = total
+
+
+def connected(cell: Array, time: Array, neighbours: Array, window: int) -> Array:
+    """For each transient, the first of those to which coincident neighbours connect it."""
+    parent = np.empty_like(cell)
+    _union_find(cell, time, neighbours, window, np.full(len(neighbours) + 1, -1, np.int32), parent)
     return parent
+
+
+@entry
+def _union_find(
+    cell: Array, time: Array, neighbours: Array, window: int, recent: Array, parent: Array
+) -> None:
+    """`recent` has, for each cell that fired within the window, an ancestor of its transient."""
+    first = 0
+    for index in range(len(cell)):
+        while time[first] < time[index] - window:
+            recent[cell[first]] = -1
+            first += 1
+        own = cell[index]
+        parent[index] = root = index
+        for column in range(neighbours.shape[1]):
+            top = recent[neighbours[own, column]]
+            if (top >= 0) & (top != root):
+                while parent[top] != top:
+                    parent[top] = top = parent[parent[top]]
+                low, high = (top, root) if top < root else (root, top)
+                recent[neighbours[own, column]] = parent[high] = root = low
+        recent[own] = root
+    for index in range(len(cell)):
+        parent[index] = parent[parent[index]]

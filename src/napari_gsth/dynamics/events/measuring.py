@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 
 from ..transients import evenly
-from .fronts import Front, fit_front, local_slowness, spread, travels
+from .fronts import Front, fit_front, local_slowness, median, spread, thinned, travels
 from .neighbourhood import MOST_NEIGHBOURS
 from .pool import Pool
 
@@ -38,27 +38,26 @@ class Event:
     heading: Array | None = None
     """The unit vector along which a wave moves. None where it spreads all round."""
 
+    @property
+    def middle(self) -> int:
+        """The median row of its onsets."""
+        return int(self.rows[len(self.rows) // 2])
 
-def measure(pool: Pool, members: Array, still: Kind) -> Event:
-    """The event of these transients, in order of time. It is of the kind `still` unless it travels."""
-    cells, rows, onsets = pool.cell[members], pool.row[members], pool.instant[members]
+
+def measure(pool: Pool, members: Array, still: Kind, front: Front | None = None) -> Event:
+    """The event of these sorted transients, and their front if known. It is `still` unless it travels."""
+    who = pool.kept[members], pool.cell[members], pool.row[members]
     if pool.places is None:
-        return Event("burst", pool.kept[members], cells, rows)
-    where = pool.places[cells]
-    front = fit_front(where, onsets)
-    if bent := _bent(pool, members, where, front):
-        return bent
-    if not (travels(front, where, onsets) and _holds_nearby(pool, front, members, pool.places)):
-        return Event(still, pool.kept[members], cells, rows, where.mean(0))
-    return Event(
-        "wave",
-        pool.kept[members],
-        cells,
-        rows,
-        front.origin(where),
-        front.speed,
-        _one_way(front.heading(where)),
-    )
+        return Event("burst", *who)
+    where, onsets = pool.places_of(members), pool.instants(members)
+    front = front or fit_front(where, onsets)
+    if (gradients := _gradients_if_bent(pool, members, where, onsets, front)) is not None:
+        slowness = np.linalg.norm(gradients, axis=1).clip(1e-12)
+        origin, heading = median(where[: max(len(where) // 50, 3)]), (gradients / slowness[:, None]).mean(0)
+        return Event("wave", *who, origin, 1 / float(median(slowness)), _one_way(heading))
+    if travels(front, where, onsets) and _holds_nearby(pool, members, where, front):
+        return Event("wave", *who, front.origin(where), front.speed, _one_way(front.heading(where)))
+    return Event(still, *who, where.mean(0))
 
 
 def without_chains(events: list[Event], pool: Pool) -> list[Event]:
@@ -73,42 +72,35 @@ def without_chains(events: list[Event], pool: Pool) -> list[Event]:
     ]
 
 
-def _holds_nearby(pool: Pool, front: Front, members: Array, places: Array) -> bool:
+def _holds_nearby(pool: Pool, members: Array, where: Array, front: Front) -> bool:
     """Whether a broad front also holds for all transients in and beside its cells while it passes.
 
     In dense firing, a connected piece drifts through space by chance, but what it left out does not.
     """
-    cells, time = pool.cell[members], pool.time[members]
-    if front.onsets(places[cells]).std() > NARROW * front.scatter:
+    if front.onsets(thinned(where)).std() > NARROW * front.scatter:
         return True
-    first, stop = np.searchsorted(pool.time, [time.min(), time.max() + 1], sorter=pool.by_time)
-    during = pool.by_time[first:stop]
-    near = during[np.isin(pool.cell[during], np.append(cells, pool.onsets.neighbours[cells]))]
-    return travels(front, places[pool.cell[near]], pool.instant[near])
+    cells = pool.cell[members]
+    is_near = pool.by_cell(np.append(cells, pool.neighbours[cells]), 1, 0)
+    first, stop = np.searchsorted(pool.time, pool.time[members[[0, -1]]] + np.array([0, 1], np.int32))
+    near = thinned(first + np.flatnonzero(is_near.take(pool.cell[first:stop])))
+    return travels(front, pool.places_of(near), pool.instants(near))
 
 
-def _bent(pool: Pool, members: Array, where: Array, front: Front) -> Event | None:
-    """A wave that no plane or circle fits, as a spiral's turn, measured by its onsets' gradients."""
-    cells, onsets = pool.cell[members], pool.instant[members]
+def _gradients_if_bent(pool: Pool, members: Array, where: Array, onsets: Array, front: Front) -> Array | None:
+    """The local gradients of the onsets of a wave that no plane or circle fits, such as a spiral's turn."""
     if len(members) < SMALL or front.scatter < NARROW:
         return None
-    around = pool.onsets.neighbours[cells[evenly(len(cells), GRADIENTS)]]
-    order = np.argsort(cells)
-    index = order[np.searchsorted(cells, around, sorter=order).clip(max=len(cells) - 1)]
-    index[cells[index] != around] = -1
+    cells = pool.cell[members]
+    around = pool.neighbours[cells[evenly(len(cells), GRADIENTS)]]
+    index = pool.by_cell(cells, np.arange(len(cells)), -1).take(around)
     # Most of a wave's neighbourhoods are full. Those of a chance piece of dense firing are not.
     full = (index >= 0).sum(1) >= np.maximum(0.6 * (around >= 0).sum(1), 2 * (where.shape[1] + 1))
-    if full.mean() < 0.5:
+    if 2 * full.sum() < len(full):
         return None
     gradients, scatter = local_slowness(where, onsets, index[full])
-    if front.scatter < NARROW * scatter or spread(onsets - np.median(onsets)) < 2 * NARROW * scatter:
+    if front.scatter < NARROW * scatter or spread(onsets - median(onsets)) < 2 * NARROW * scatter:
         return None
-    slowness = np.linalg.norm(gradients, axis=1).clip(1e-12)
-    origin = np.median(where[: max(len(cells) // 50, 3)], axis=0)
-    heading = _one_way((gradients / slowness[:, None]).mean(0))
-    return Event(
-        "wave", pool.kept[members], cells, pool.row[members], origin, 1 / np.median(slowness), heading
-    )
+    return gradients
 
 
 def _one_way(mean: Array) -> Array | None:

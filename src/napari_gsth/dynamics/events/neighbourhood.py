@@ -1,7 +1,13 @@
-"""Which transients may belong together: those of nearby cells, at nearly the same time."""
+"""Which transients may belong together: those of nearby cells, at nearly the same time.
+
+Transients are given here as two int32 arrays, `cell` and `time`, in order of time.
+"""
 
 import numpy as np
 from scipy import sparse
+
+from ...compiled import entry
+from ..transients import evenly
 
 # Where cells have fewer neighbours than this, the neighbours' neighbours count too. One cell that fails to
 # fire, or a gap between cells, then does not cut an event in two.
@@ -17,55 +23,79 @@ Array = np.ndarray
 
 
 def neighbour_table(adjacency: sparse.csr_array, places: Array | None) -> Array:
-    """Each cell's neighbours as a row, padded with -1. Of too many, the nearest are kept."""
+    """Each cell's neighbours as a row, padded with -1. Of too many, the nearest are kept.
+
+    In a graph with no edges, cells from anywhere stand in for neighbours.
+    """
+    cells = adjacency.shape[0]
+    if not adjacency.nnz:
+        others = np.arange(cells)[:, None] + 1 + evenly(max(cells - 1, 1), MOST_NEIGHBOURS)
+        return (others % cells).astype(np.int32)
     links = _nearest(adjacency, places)
-    if links.nnz < FEW_NEIGHBOURS * links.shape[0]:
+    if links.nnz < FEW_NEIGHBOURS * cells:
         links = _nearest(links + links @ links, places)
     counts = np.diff(links.indptr)
-    table = np.full((len(counts), max(counts.max(), 1)), -1)
+    table = np.full((cells, max(counts.max(), 1)), -1, np.int32)
     table[np.arange(table.shape[1]) < counts[:, None]] = links.indices
     return table
 
 
 def _nearest(adjacency: sparse.csr_array, places: Array | None) -> sparse.csr_array:
     """The links that are among the nearest of both their cells."""
-    cell, other = adjacency.nonzero()
-    cell, other = cell[cell != other], other[cell != other]
-    distance = abs(cell - other) if places is None else np.linalg.norm(places[cell] - places[other], axis=1)
-    order = np.lexsort((distance, cell))
-    cell, other = cell[order], other[order]
-    kept = np.arange(len(cell)) - np.searchsorted(cell, cell) < MOST_NEIGHBOURS
-    links = sparse.csr_array((np.ones(kept.sum()), (cell[kept], other[kept])), adjacency.shape)
-    return links.minimum(links.T)
+    counts = np.diff(adjacency.indptr)
+    cell, other = np.repeat(np.arange(len(counts)), counts), adjacency.indices
+    kept = cell != other
+    crowded = np.flatnonzero(kept & (counts > MOST_NEIGHBOURS)[cell])
+    one, two = cell[crowded], other[crowded]
+    distance = abs(one - two) if places is None else np.linalg.norm(places[one] - places[two], axis=1)
+    rank = np.arange(len(one)) - np.searchsorted(one, one)
+    kept[crowded[np.lexsort((distance, one))]] = rank < MOST_NEIGHBOURS
+    links = sparse.csr_array((kept, other, adjacency.indptr), adjacency.shape)
+    return links.multiply(links.T).tocsr()
 
 
-class Onsets:
-    """Transients, in the order of cells and then of time, with a search for those of neighbouring cells."""
-
-    def __init__(self, cell: Array, time: Array, neighbours: Array) -> None:
-        self.cell, self.time, self.neighbours = cell, time, neighbours
-        self._keys = np.concatenate([[-(2**62)], (cell << 32) + time, [2**62]])
-
-    def nearest(self, which: Array, reach: int) -> Array:
-        """For each of these transients and each neighbour, its nearest transient within `reach`, or -1."""
-        wanted = (self.neighbours[self.cell[which]] << 32) + self.time[which, None]
-        after = np.searchsorted(self._keys, wanted)
-        best = after - (wanted - self._keys[after - 1] <= self._keys[after] - wanted)
-        return np.where(abs(self._keys[best] - wanted) <= reach, best - 1, -1)
+def nearest_transients(cell: Array, time: Array, asked: Array, neighbours: Array, reach: int) -> Array:
+    """For each of the sorted indices `asked`, each neighbour's nearest transient within `reach`, or -1."""
+    found = np.empty((len(asked), neighbours.shape[1]), np.int32)
+    cursor = np.full(len(neighbours) + 1, -1, np.int32)
+    _nearest_transients(cell, time, asked, neighbours, reach, cursor, np.empty_like(cell), found)
+    return found
 
 
-def coincidence_window(onsets: Onsets, scale: int, frames: int) -> int:
+@entry
+def _nearest_transients(
+    cell: Array,
+    time: Array,
+    asked: Array,
+    neighbours: Array,
+    reach: int,
+    cursor: Array,
+    following: Array,
+    found: Array,
+) -> None:
+    """Each cell's transients are chained by `following`, and its `cursor` moves along them with the time."""
+    for index in range(len(cell) - 1, -1, -1):
+        following[index], cursor[cell[index]] = cursor[cell[index]], index
+    for row in range(len(asked)):
+        own, now = cell[asked[row]], time[asked[row]]
+        for column in range(neighbours.shape[1]):
+            other = neighbours[own, column]
+            best = cursor[other]
+            if best >= 0:
+                while following[best] >= 0 and time[following[best]] - now < now - time[best]:
+                    cursor[other] = best = following[best]
+                best = best if abs(time[best] - now) <= reach else -1
+            found[row, column] = best
+
+
+def coincidence_window(cell: Array, time: Array, neighbours: Array, scale: int, frames: int) -> int:
     """The lag, in frames, within which neighbours follow each other more often than chance gives."""
     longest = max(min(max(LONGEST_LAG * scale, LONGEST_LAG_FRAMES), frames // 12), 2)
-    which = np.arange(0, len(onsets.cell), len(onsets.cell) // SAMPLED_TRANSIENTS + 1)
-    found = onsets.nearest(which, longest)
-    lags = abs(onsets.time[found] - onsets.time[which, None])[found >= 0]
-    asked = onsets.neighbours[onsets.cell[which]]
-    asked = asked[asked >= 0]
-    rate = (
-        np.bincount(onsets.cell, minlength=len(onsets.neighbours))[asked].sum() / max(len(asked), 1) / frames
-    )
-    expected = len(asked) * rate * np.where(np.arange(longest + 1) > 0, 2, 1)
+    asked = evenly(len(cell), SAMPLED_TRANSIENTS)
+    found = nearest_transients(cell, time, asked, neighbours, longest)
+    lags = abs(time.take(found) - time[asked, None])[found >= 0]
+    counts = np.bincount(cell, minlength=len(neighbours) + 1)  # the last, for the padding, is 0
+    expected = counts.take(neighbours[cell[asked]]).sum() / frames * np.where(np.arange(longest + 1), 2, 1)
     excess = np.cumsum(np.bincount(lags, minlength=longest + 1) - expected)
     shortest = max(3 * scale // 4, min(scale, 2))
     if excess.max() <= 5 * np.sqrt(expected[: excess.argmax() + 1].sum() + 1):

@@ -10,14 +10,16 @@ from collections.abc import Callable
 import numpy as np
 from scipy.spatial import KDTree
 
+from ...compiled import entry
 from ...progress import checkpoint
-from .fronts import Front, fit_front, spread
-from .neighbourhood import Onsets
+from .fronts import Front, earliest, fit_front, median, spread, thinned
+from .neighbourhood import nearest_transients
+from .pool import Pool, one_a_cell
 
 Array = np.ndarray
 
 # A front is first fitted to so many transients, and again whenever it has grown by this factor.
-SEED, REFIT = 12, 2.0
+SEED, REFIT = 12, 2
 # A front of so many is known well enough to be followed to its end.
 SETTLED = 150
 # A front holds the onsets within so many of their standard deviations.
@@ -30,42 +32,42 @@ MISFIT = 0.15
 SHARP = 0.35
 # Patches that touch are told apart if they are few, and nearest cells are in the same one (Cohen's kappa).
 MOST_STEPS, TOGETHER = 8, 0.4
+# Transients are looked through for births so many at a time.
+SCANNED = 1000
 
 
 def split(
-    onsets: Onsets,
-    members: Array,
-    time: Array,
-    places: Array | None,
-    window: int,
-    is_significant: Callable[[Array], bool],
-) -> list[Array]:
-    """The events among the sorted transients `members`, which start at `time`. None has a cell twice."""
-    cell = onsets.cell[members]
-    where = np.zeros((len(cell), 1)) if places is None else places[cell]
+    pool: Pool, members: Array, is_significant: Callable[[Array], bool]
+) -> list[tuple[Array, Front | None]]:
+    """The events among these sorted transients, each with its front if known. None has a cell twice."""
+    cell, time, where = pool.cell[members], pool.instants(members), pool.places_of(members)
     front = fit_front(where, time)
-    errors = (time - front.onsets(where)) / front.scatter
-    if places is not None and (steps := _steps(where, time, errors * front.scatter)):
-        return [members[step[np.unique(cell[step], return_index=True)[1]]] for step in steps]
-    cells, earliest = np.unique(cell, return_index=True)
-    rate = len(cell) / len(cells) / (np.ptp(time) + 1)
-    whole = _one_a_cell(cell, errors) if _is_sharp(front, rate) else earliest
-    if len(members) < 2 * SEED or (
-        len(members) <= (1 + SHARED) * len(cells) and _alike(cells, errors[whole], onsets.neighbours) < MISFIT
+    errors = time - front.onsets(where)
+    if pool.places is not None and (steps := _steps(where, time, errors)):
+        return [(members[step[one_a_cell(cell[step], time[step])]], None) for step in steps]
+    whole = one_a_cell(cell, abs(errors))
+    rate = len(cell) / len(whole) / (time.max() - time.min() + 1)
+    if len(whole) < len(cell) and not _is_sharp(front, rate):
+        whole = one_a_cell(cell, time)
+    # A few second transients do not move a robust fit.
+    as_one = [(members[whole], front if len(whole) >= 0.98 * len(cell) else None)]
+    if len(cell) < 2 * SEED or (
+        len(cell) <= (1 + SHARED) * len(whole)
+        and _alike(pool, cell[whole], errors[whole] / front.scatter) < MISFIT
     ):
-        return [members[whole]]
-    links = Onsets(cell, onsets.time[members], onsets.neighbours).nearest(np.arange(len(cell)), window)
+        return as_one
+    links = nearest_transients(cell, pool.time[members], np.arange(len(cell)), pool.neighbours, pool.window)
     cluster = _Cluster(cell, time, where, links)
-    events = [event for event in cluster.peel(rate) if is_significant(members[event])]
+    events = [event for event in cluster.peel(rate) if is_significant(members[np.sort(event)])]
     if sum(map(len, events)) < len(members) / 2:
-        return [members[whole]]
-    return [members[event] for event in cluster.with_strays(cluster.rejoined(events))]
+        return as_one
+    return [(members[np.sort(event)], None) for event in cluster.with_strays(cluster.rejoined(events))]
 
 
 def _steps(places: Array, time: Array, errors: Array) -> list[Array]:
     """Patches that touch and start one after another, if the onsets are a few such steps and no slope."""
     # Whole frames alone leave a mean error of a quarter.
-    if len(time) > SETTLED or np.mean(abs(errors).clip(max=2)) < 1 / 3:
+    if len(time) > SETTLED or np.minimum(abs(errors), 2).sum() < len(time) / 3:
         return []
     order, time = np.argsort(time), np.rint(time)
     for gap in (0.5, 1.5):
@@ -91,128 +93,198 @@ def _is_sharp(front: Front, rate: float) -> bool:
     return bool(np.sqrt(12) * front.scatter * rate < SHARP)
 
 
-def _one_a_cell(cell: Array, errors: Array) -> Array:
-    """The index of each cell's smallest error, in the order of the cells."""
-    ranked = np.argsort(abs(errors), kind="stable")
-    return ranked[np.unique(cell[ranked], return_index=True)[1]]
-
-
-def _alike(cell: Array, errors: Array, neighbours: Array) -> float:
+def _alike(pool: Pool, cell: Array, errors: Array) -> float:
     """How alike the standard errors of neighbours are (Moran's I): 0 where a front leaves only noise."""
-    errors, some = np.clip(errors, -3, 3), slice(None, None, len(cell) // 500 + 1)
-    others = np.searchsorted(cell, neighbours[cell[some]]).clip(max=len(cell) - 1)
-    products = (errors[some, None] * errors[others])[cell[others] == neighbours[cell[some]]]
-    return float(products.sum() / max(len(products), 1) / max(np.mean(errors**2), 1))
+    errors = np.minimum(np.maximum(errors, -3), 3)
+    index = pool.by_cell(cell, np.arange(len(cell)), -1).take(pool.neighbours.take(thinned(cell), axis=0))
+    products = (thinned(errors) @ np.append(errors, 0).take(index)).sum()
+    return float(products / max(np.count_nonzero(index >= 0), 1) / max(errors @ errors / len(errors), 1))
 
 
 class _Cluster:
-    """`links` has each transient's coincident neighbours as a row, padded with -1."""
+    """`links` has each transient's coincident neighbours as a row, padded with -1.
+
+    Arrays that are indexed by `links` have one entry more than there are transients, for that padding.
+    """
 
     def __init__(self, cell: Array, time: Array, places: Array, links: Array) -> None:
         self.cell, self.time, self.places, self.links = cell, time, places, links
-        # The last entry stands for the padding of `links`.
         self.free = np.append(np.ones(len(cell), bool), False)
+        self.cells = cell.max() + 1
 
     def peel(self, rate: float) -> list[Array]:
-        pieces, enough = [], np.maximum((self.links >= 0).sum(1) / 2, SEED // 3)
-        for first in np.argsort(self.time, kind="stable"):
-            # A transient that few of its neighbours follow starts no front.
-            if self.free[first] and self.free[self.links[first]].sum() >= enough[first]:
+        pieces, order = [], np.argsort(self.time)
+        for start in range(0, len(order), SCANNED):
+            some = order[start : start + SCANNED]
+            while len(some := self._births(some)):
                 checkpoint()
-                piece, front = self._grow(first)
+                (piece, front), some = self._grow(some[0]), some[1:]
                 if len(piece) >= SEED // 2 and _is_sharp(front, rate):
                     pieces.append(piece)
         return self._put_together(pieces)
 
+    def _births(self, which: Array) -> Array:
+        """Those that may start a front: they are free, and so are most of their coincident neighbours."""
+        which = which[self.free[which]]
+        links = self.links[which]
+        return which[self.free.take(links).sum(1) >= np.maximum((links >= 0).sum(1) / 2, SEED // 3)]
+
+    def _fit(self, which: Array) -> Front:
+        which = thinned(which)
+        return fit_front(self.places.take(which, axis=0), self.time[which])
+
     def _errors(self, front: Front, which: Array) -> Array:
-        return self.time[which] - front.onsets(self.places[which])
+        return self.time[which] - front.onsets(self.places.take(which, axis=0))
+
+    def _are_twice(self, which: Array, others: Array) -> Array:
+        """Which of these transients are of cells that the others have."""
+        taken = np.zeros(self.cells, bool)
+        taken[self.cell[others]] = True
+        return taken.take(self.cell[which])
 
     def _tolerance(self, front: Front, which: Array) -> float:
         """From how neighbours' errors differ, which a front that misses the whole shape hardly changes."""
         which = which[:: len(which) // 50 + 1]
-        row, column = np.nonzero(self.links[which] >= 0)
-        steps = self._errors(front, which)[row] - self._errors(front, self.links[which[row], column])
-        local = spread(steps / np.sqrt(2)) if len(steps) else front.scatter
+        links = self.links[which]
+        steps = self._errors(front, which).repeat((links >= 0).sum(1)) - self._errors(
+            front, links[links >= 0]
+        )
+        local = spread(steps / 2**0.5) if len(steps) else front.scatter
         return TOLERANCE * min(local, front.scatter)
 
-    def _around(self, which: Array) -> Array:
-        near = self.links[which].ravel()
-        return np.unique(near[self.free[near]])
-
     def _grow(self, first: int) -> tuple[Array, Front]:
-        near = self._around(np.array([first]))
+        near = self.links[first][self.free[self.links[first]]]
         piece = np.append(first, near[np.argsort(self.time[near], kind="stable")[: SEED - 1]])
         self.free[piece] = False
+        queue = np.empty(len(self.cell), np.int64)
         while True:
-            front, size = fit_front(self.places[piece], self.time[piece]), len(piece)
-            tolerance, layers = self._tolerance(front, piece), [piece]
-            while len(layers[-1]) and (size >= SETTLED or sum(map(len, layers)) < REFIT * size):
-                near = self._around(layers[-1])
-                layers.append(near[abs(self._errors(front, near)) <= tolerance])
-                self.free[layers[-1]] = False
-            reached = np.concatenate(layers)
-            errors = self._errors(front, reached)
-            best = _one_a_cell(self.cell[reached], errors)
-            piece = reached[best[abs(errors[best]) <= tolerance]]
+            front, size = self._fit(piece), len(piece)
+            tolerance, most = self._tolerance(front, piece), len(queue) if size >= SETTLED else REFIT * size
+            queue[:size] = piece
+            shape = front.start, front.slowness, front.radial, front.centre
+            reached = queue[
+                : _flood(self.links, self.time, self.places, *shape, tolerance, self.free, queue, size, most)
+            ]
+            errors = abs(self._errors(front, reached))
+            best = one_a_cell(self.cell[reached], errors)
+            piece = reached[best[errors[best] <= tolerance]]
             self.free[reached] = True
             self.free[piece] = self.free[first] = False
             if len(piece) <= (1.2 if size >= SETTLED else 1) * size:
                 return piece, front
 
+    def _owners(self, pieces: list[Array]) -> Array:
+        owner = np.full(len(self.cell) + 1, -1, np.int32)
+        for number, piece in enumerate(pieces):
+            owner[piece] = number
+        return owner
+
     def _put_together(self, pieces: list[Array]) -> list[Array]:
-        owner = np.full(len(self.cell) + 1, -1)
+        if len(pieces) < 2:
+            return pieces
+        owner, on_border = self._owners(pieces), np.zeros(len(self.cell), bool)
+        for number, piece in enumerate(pieces):
+            near = owner.take(self.links.take(piece, axis=0))
+            on_border[piece[np.flatnonzero((near >= 0) & (near != number)) // near.shape[1]]] = True
+
+        def is_born_apart(piece: Array, other: int) -> bool:
+            touching = on_border[piece]
+            touching[touching] = (owner.take(self.links[piece[touching]]) == other).sum(1) >= 2
+            return self._persists(piece, touching)
+
+        owner[:] = -1
         events: dict[int, Array] = {}
         for number, piece in sorted(enumerate(pieces), key=lambda entry: -len(entry[1])):
             events[number], owner[piece] = piece, number
-            near = owner[self.links[piece]]
+            near = owner.take(self.links[piece[on_border[piece]]])
             others, counts = np.unique(near[(near >= 0) & (near != number)], return_counts=True)
             for other in others[np.argsort(-counts, kind="stable")].tolist():
                 small, large = sorted((number, other), key=lambda key: len(events[key]))
-                twice = np.isin(self.cell[events[small]], self.cell[events[large]])
+                twice = self._are_twice(events[small], events[large])
                 if twice.mean() <= SHARED and not (
-                    self._is_born_apart(events[small], owner, large)
-                    and self._is_born_apart(events[large], owner, small)
+                    is_born_apart(events[small], large) and is_born_apart(events[large], small)
                 ):
                     joining = events.pop(small)
                     owner[joining] = np.where(twice, -1, large)
                     events[large], number = np.append(events[large], joining[~twice]), large
         return list(events.values())
 
-    def _is_born_apart(self, piece: Array, owner: Array, other: int) -> bool:
-        """Whether the piece's H0 bar is long: it is well under way before it meets the other."""
-        touching = (owner[self.links[piece]] == other).sum(1) >= 2
+    def _persists(self, piece: Array, touching: Array) -> bool:
+        """Whether the piece's H0 bar is long: it is well under way where it is `touching` another."""
         if not touching.any():
             return True
         time = self.time[piece]
-        birth = np.argsort(time, kind="stable")[: max(len(piece) // 10, 3)]
+        birth = earliest(time, max(len(piece) // 10, 3))
         if touching[birth].mean() >= 0.5:
             return False
-        persistence = np.median(time[touching]) - np.median(time[birth])
-        return bool(persistence > TOLERANCE * fit_front(self.places[piece], time).scatter)
+        return bool(median(time[touching]) - median(time[birth]) > TOLERANCE * self._fit(piece).scatter)
 
     def rejoined(self, events: list[Array]) -> list[Array]:
         """The events, with those on one front made one: a wave that crosses another cuts it in two."""
         events = sorted(events, key=len, reverse=True)
-        first, last = np.array([np.quantile(self.time[event], [0, 1]) for event in events]).T
+        first, last = np.array([(time.min(), time.max()) for time in map(self.time.take, events)]).T
         for number, event in enumerate(events):
             during = np.flatnonzero((first <= last[number]) & (last >= first[number]))
             if len(event) and during[-1] > number:
-                front = fit_front(self.places[event], self.time[event])
+                front = self._fit(event)
                 for other in during[during > number]:
                     rest = events[other]
-                    if len(rest) and spread(self._errors(front, rest)) <= 2 * front.scatter:
-                        twice = np.isin(self.cell[rest], self.cell[events[number]])
+                    if len(rest) and spread(self._errors(front, thinned(rest))) <= 2 * front.scatter:
+                        twice = self._are_twice(rest, events[number])
                         events[number], events[other] = np.append(events[number], rest[~twice]), rest[:0]
         return [event for event in events if len(event)]
 
     def with_strays(self, events: list[Array]) -> list[Array]:
         """Each event, with the transients of no event that coincide with two of its own, in other cells."""
-        self.free[:-1] = True
-        self.free[np.concatenate(events)] = False
+        owner = self._owners(events)
+        strays = np.flatnonzero(owner[:-1] < 0)
+        near = owner.take(self.links[strays])
+        row, column = np.nonzero(near >= 0)
+        meetings, counts = np.unique(
+            near[row, column] * np.int64(len(owner)) + strays[row], return_counts=True
+        )
+        met, stray = np.divmod(meetings[counts >= 2], len(owner))
+        counts, bounds = counts[counts >= 2], np.searchsorted(met, np.arange(len(events) + 1))
         for number in np.argsort([-len(event) for event in events], kind="stable"):
-            near = self.links[events[number]].ravel()
-            near, counts = np.unique(near[self.free[near]], return_counts=True)
-            new = (counts >= 2) & ~np.isin(self.cell[near], self.cell[events[number]])
-            strays = near[new][_one_a_cell(self.cell[near[new]], 1 / counts[new])]
-            events[number], self.free[strays] = np.append(events[number], strays), False
+            own = np.arange(bounds[number], bounds[number + 1])
+            own = own[(owner[stray[own]] < 0) & ~self._are_twice(stray[own], events[number])]
+            joining = stray[own[one_a_cell(self.cell[stray[own]], -counts[own])]]
+            events[number], owner[joining] = np.append(events[number], joining), number
         return events
+
+
+@entry
+def _flood(
+    links: Array,
+    time: Array,
+    places: Array,
+    start: float,
+    slowness: Array,
+    radial: float,
+    centre: Array,
+    tolerance: float,
+    free: Array,
+    queue: Array,
+    size: int,
+    most: int,
+) -> int:
+    """A breadth-first search from the first `size` of `queue`, through free transients on a `Front`.
+
+    It ends with the layer in which the queue reaches `most`, and returns the queue's length.
+    """
+    done = 0
+    while done < size < most:
+        layer, done = range(done, size), size
+        for position in layer:
+            for column in range(links.shape[1]):
+                other = links[queue[position], column]
+                if free[other]:
+                    onset, distance = start, 0.0
+                    for axis in range(len(centre)):
+                        offset = places[other, axis] - centre[axis]
+                        onset += slowness[axis] * places[other, axis]
+                        distance += offset * offset
+                    if abs(time[other] - onset - radial * np.sqrt(distance)) <= tolerance:
+                        free[other], queue[size] = False, other
+                        size += 1
+    return size

@@ -6,43 +6,34 @@ their largest eigenvalue, so that is a null which allows for any search.
 """
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
-from ..loops.laps import Stretches
-from ..progress import parallel_map, track
-from ..settings.events import Grouping
-from .clustering import MOST_GROUPS, Clusters, check_request, checked_table, cluster, separation
-from .transients import (
+from ...lazy_table import Table
+from ...loops.laps import Stretches
+from ...settings.events import Grouping
+from ..clustering import MOST_GROUPS, Clusters, check_request, checked_table, cluster, separation
+from ..transients import (
     CLEAR,
     FAINT,
     SAMPLED_CELLS,
     Transients,
-    column_blocks,
     evenly,
     find_transients,
     follows,
-    haar,
-    lines_of,
     noise_of,
     peaks,
     shared_light,
     skewness_of,
-    without,
 )
+from .rises import RISE_BINS, Bins, Rises, unit
 
 Array = np.ndarray
 
 ALPHA = 0.01
 FEWEST_CELLS, FEWEST_TIMES = 3, 3
 MOST_ASSEMBLIES = 30
-MOST_BINS, MOST_VALUES = 3000, 100_000_000
-# Surrogates hold so many values in all, within these limits on their number.
-SHIFTED_VALUES, SURROGATES = 3_000_000, (6, 39)
-LANCZOS_STEPS = 12
-# Members start within about two of the transients' scales.
-RISE_BINS = 2
 # The cells that a jolt dims brighten again within so many.
 JOLT_SCALES = 5
 # A member follows its assembly at least this well, beside the assembly's typical cell.
@@ -117,19 +108,14 @@ def find_ensembles(
     return find_assemblies(table, stretches, find_transients(table, stretches), method, count, seed)
 
 
-def binned(traces: Array, stretches: Stretches, scale: int) -> tuple[Array, Array, Stretches]:
-    """Cells x bins of about `scale` frames, each bin's first row, and the stretches in bins."""
-    width = max(scale, -(-len(traces) // MOST_BINS), -(-traces.size // MOST_VALUES))
-    starts = np.concatenate([np.arange(start, stop, width) for start, stop in stretches])
-    means = np.empty((traces.shape[1], len(starts)), np.float32)
-    for cells in column_blocks(traces):
-        sums = np.add.reduceat(lines_of(traces, cells), starts, axis=1)
-        means[cells] = sums / np.diff(starts, append=len(traces))
-    return means, starts, [(int(a), int(b)) for a, b in np.searchsorted(starts, stretches)]
+class _Group(NamedTuple):
+    weights: Array
+    p_value: float
+    times: Array
 
 
 def find_assemblies(
-    traces: Array,
+    traces: Table,
     stretches: Stretches,
     transients: Transients,
     method: Grouping = "varimax",
@@ -139,38 +125,37 @@ def find_assemblies(
 ) -> Ensembles:
     """As `find_ensembles`, given the transients. Firing that follows `artefacts` does not count."""
     check_request(method, Grouping, count, traces.shape[1], seed)
-    scale = transients.scale
-    levels, starts, spans = binned(traces, stretches, scale)
-    light = shared_light(haar(levels[evenly(len(levels), SAMPLED_CELLS)], spans, RISE_BINS)[1], faint=True)
-    rises, rng = _standard_rises(levels, spans, light), np.random.default_rng(seed)
+    bins, cells = Bins(traces.shape, stretches, transients.scale), traces.shape[1]
+    light = shared_light(bins.rises(bins.levels(traces[:, evenly(cells, SAMPLED_CELLS)])), faint=True)
+    rises, rng = Rises.of(traces, bins, light), np.random.default_rng(seed)
     # What is left of a light, or of the error in measuring it, is in nearly all cells.
-    most = len(rises) * (0.75 if transients.lit or light is not None else 1)
-    null = _largest_shifted(rises, seed)
-    points = components(rises, max(count or 0, MOST_ASSEMBLIES), rng)
+    most = cells * (0.75 if transients.lit or light is not None else 1)
+    null = rises.largest_shifted(seed)
+    points = rises.components(max(count or 0, MOST_ASSEMBLIES), rng)
     strong = int((_p_value(np.square(points).sum(0), null) <= ALPHA).sum())
     proposed = _propose(points, strong, method, count, rng, seed)
-    phases = [phase[starts] for phase in artefacts]
+    phases = [phase[bins.starts] for phase in artefacts]
 
-    def tested(labels: Array) -> list[tuple[Array, float, Array]]:
-        kept = []
-        for weights in _members(rises, labels, rng).T:
-            if FEWEST_CELLS <= (cells := weights > 0).sum() <= most:
-                rise = rises[cells].sum(0) / np.sqrt(cells.sum())
-                p_value = float(_p_value(rise @ rise, null))
-                some = np.flatnonzero(cells)[evenly(cells.sum(), SAMPLED_CELLS)]
-                own = haar(levels[some], spans, RISE_BINS)[1]
-                times = _activations(rise * np.sqrt(len(rise)), rises[some], own, phases)
-                times = times[~transients.are_jolts(starts[times], int(cells.sum()), JOLT_SCALES * scale)]
-                if (
-                    p_value <= ALPHA
-                    and len(times) >= FEWEST_TIMES
-                    and not _is_background(levels[some], own, rise, scale)
-                ):
-                    kept.append((weights, p_value, starts[times]))
+    def tested(labels: Array) -> list[_Group]:
+        kept, all_weights = [], _members(rises, labels, rng)
+        for weights, total in zip(all_weights.T, rises.sums(all_weights > 0), strict=True):
+            members = np.flatnonzero(weights > 0)
+            if not FEWEST_CELLS <= len(members) <= most:
+                continue
+            if (p_value := float(_p_value(total @ total / len(members), null))) > ALPHA:
+                continue
+            some = members[evenly(len(members), SAMPLED_CELLS)]
+            own = bins.rises(levels := bins.levels(traces[:, some]))
+            times = bins.starts[
+                _activations(total * (len(total) / len(members)) ** 0.5, rises[some], own, phases)
+            ]
+            times = times[~transients.are_jolts(times, len(members), JOLT_SCALES * transients.scale)]
+            if len(times) >= FEWEST_TIMES and not _is_background(levels, own, total, transients.scale):
+                kept.append(_Group(weights, p_value, times))
         return kept
 
-    def best(kept: list[tuple[Array, float, Array]]) -> Array:
-        return np.argmax([np.zeros(len(rises)), *(weights for weights, _, _ in kept)], axis=0) - 1
+    def best(groups: list[_Group]) -> Array:
+        return np.argmax([np.zeros(cells), *(group.weights for group in groups)], axis=0) - 1
 
     # The second time, the cells of groups that failed may join those that passed.
     kept = tested(best(tested(proposed.labels)))
@@ -181,57 +166,10 @@ def find_assemblies(
         proposed.separation,
         proposed.chance,
         proposed.tree,
-        np.reshape([weights for weights, _, _ in kept], (len(kept), len(rises))).T,
-        np.array([p_value for _, p_value, _ in kept]),
-        [times for _, _, times in kept],
+        np.reshape([group.weights for group in kept], (len(kept), cells)).T,
+        np.array([group.p_value for group in kept]),
+        [group.times for group in kept],
     )
-
-
-def components(lines: Array, count: int, rng: np.random.Generator) -> Array:
-    """Each row on the leading right singular vectors, by subspace iteration."""
-    basis = rng.standard_normal((lines.shape[1], min(count + 5, *lines.shape)), np.float32)
-    for _ in track(range(3), "Finding ensembles"):
-        basis = np.linalg.qr(((lines @ basis).T @ lines).T)[0]
-    points = (lines @ basis).astype(float)
-    return points @ np.linalg.eigh(points.T @ points)[1][:, ::-1][:, :count]
-
-
-def unit(lines: Array) -> Array:
-    """Rows of mean 0 and length 1, or of zeros."""
-    centred = lines - lines.mean(1, keepdims=True)
-    return centred / np.maximum(np.linalg.norm(centred, axis=1, keepdims=True), 1e-20)
-
-
-def _standard_rises(levels: Array, spans: Stretches, light: Array | None) -> Array:
-    """Each cell's rises, without shared light, and compressed so that no one transient decides."""
-    rises, size = np.empty_like(levels), np.float32(np.sqrt(levels.shape[1]) / 2)
-    for cells in track(column_blocks(levels.T), "Finding ensembles"):
-        rises[cells] = unit(np.arcsinh(size * unit(without(light, haar(levels[cells], spans, RISE_BINS)[1]))))
-    return rises
-
-
-def _largest_shifted(rises: Array, seed: int) -> Array:
-    """The largest eigenvalue of the correlations, in copies whose cells are each rolled in time."""
-    cells, bins = rises.shape
-
-    def largest(number: int) -> float:
-        rng, shifted = np.random.default_rng([seed, number]), np.empty_like(rises)
-        for block in column_blocks(rises.T):
-            twice = sliding_window_view(np.tile(rises[block], 2), bins, axis=1)
-            shifted[block] = twice[np.arange(len(twice)), rng.integers(bins, size=len(twice))]
-        # Lanczos' method, with full reorthogonalisation.
-        basis = np.zeros((min(LANCZOS_STEPS, cells, bins), cells), np.float32)
-        images, vector = np.empty_like(basis), rng.standard_normal((cells,), np.float32)
-        for step in range(len(basis)):
-            for _ in range(2):
-                vector = vector - basis @ vector @ basis
-                vector /= np.linalg.norm(vector) + 1e-20
-            basis[step] = vector
-            images[step] = vector = shifted @ (vector @ shifted)
-        return float(np.linalg.eigvalsh(basis @ images.T)[-1])
-
-    count = int(np.clip(SHIFTED_VALUES // rises.size, *SURROGATES))
-    return np.array(list(parallel_map(largest, range(count), "Testing ensembles")))
 
 
 def _p_value(strength: Array, null: Array) -> Array:
@@ -262,13 +200,15 @@ def _poles(points: Array) -> Array:
         turned = sample @ turn
         squares = np.square(turned)
         left, _, right = np.linalg.svd(sample.T @ (turned * (squares - squares.mean(0))))
-        turn = left @ right
+        turn, last = left @ right, turn
+        if abs(turn - last).max() < 1e-3:
+            break
     poles = points @ np.hstack([turn, -turn])
     best = poles.argmax(1)
     return np.where(poles.max(1) >= np.sort(abs(poles), axis=0)[-min(3, len(poles))][best] / 2, best, -1)
 
 
-def _members(rises: Array, labels: Array, rng: np.random.Generator) -> Array:
+def _members(rises: Rises, labels: Array, rng: np.random.Generator) -> Array:
     """Cells x groups: how well each cell follows a group's other cells, or 0 if no better than chance.
 
     A second group must explain what the cell's first does not: its weight is a partial correlation.
@@ -279,8 +219,8 @@ def _members(rises: Array, labels: Array, rng: np.random.Generator) -> Array:
         inside = (labels[:, None] == np.unique(labels[labels >= 0])).astype(np.float32)
         if not inside.size:
             return inside
-        sums = inside.T @ rises
-        dots, gram = rises @ sums.T, sums @ sums.T
+        sums = rises.sums(inside)
+        dots, gram = rises.dot(sums), sums @ sums.T
         weights = (dots - inside) / np.sqrt(np.maximum(np.diag(gram) - inside * (2 * dots - 1), 1e-9))
         rolled = np.vstack([np.roll(unit(sums), rng.integers(len(sums.T)), axis=1) for _ in range(5)])
         chance = (rises[evenly(len(rises), 300)] @ rolled.T).reshape(-1, len(sums))
@@ -300,11 +240,11 @@ def _members(rises: Array, labels: Array, rng: np.random.Generator) -> Array:
     return weights * (labels >= 0)[:, None]
 
 
-def _merged(rises: Array, labels: Array) -> Array:
+def _merged(rises: Rises, labels: Array) -> Array:
     """The labels, without groups of one cell, and with groups that fire alike made one."""
     names, sizes = np.unique(labels[labels >= 0], return_counts=True)
     names, sizes = names[sizes > 1], sizes[sizes > 1]
-    sums = (labels == names[:, None]).astype(np.float32) @ rises
+    sums = rises.sums(labels[:, None] == names)
     between = (sums @ sums.T - np.diag(sizes)) / (np.outer(sizes, sizes) - np.diag(sizes))
     within = np.sqrt(np.maximum(np.diag(between), 1e-9))
     merged = np.full(len(labels), -1)
@@ -330,7 +270,7 @@ def _is_background(levels: Array, rises: Array, total: Array, scale: int) -> boo
     """Whether a group shares something slow that is faint in its members, or not skewed as firing is."""
     level = unit(unit(levels).sum(0, keepdims=True))
     slow = level[0, RISE_BINS:] @ level[0, :-RISE_BINS] > 0.5
-    heights = np.quantile(rises / noise_of(levels, levels, rises, RISE_BINS)[1][:, None], 2 / 3, axis=0)
+    heights = np.quantile(rises / noise_of(levels, levels, rises, RISE_BINS).on_floor[:, None], 2 / 3, axis=0)
     if (slow or scale > 1) and np.sort(heights)[-FEWEST_TIMES] < CLEAR:
         return True
     return bool(slow and skewness_of(total[None]) < 0.4 and skewness_of(level) < 1.2)
