@@ -8,6 +8,7 @@ from scipy.spatial.distance import pdist
 from napari_gsth import InputError, scatter
 from napari_gsth.dynamics import features
 from napari_gsth.dynamics.features import frame_components
+from napari_gsth.dynamics.scattering import Wavelets
 
 seeds = st.integers(0, 1000)
 
@@ -59,7 +60,7 @@ def test_the_walk_conserves_each_frames_total(seed):
 def test_a_cell_without_neighbours_keeps_its_signal_and_has_no_detail():
     graph = nx.Graph([(1, 2)])
     graph.add_node(9)
-    np.testing.assert_array_equal(scatter(graph, [[1.0, 2.0, 5.0]])[0, 2], [5] + [0] * 15)
+    np.testing.assert_allclose(scatter(graph, [[1.0, 2.0, 5.0]])[0, 2], [5] + [0] * 15, atol=1e-6)
 
 
 @pytest.mark.parametrize("signals", [np.zeros((5, 4)), np.zeros(3), np.full((2, 3), np.nan)])
@@ -150,3 +151,14 @@ def test_an_adjacency_matrix_stands_for_its_graph(form):
 def test_what_is_no_graph_of_the_cells_is_refused(graph, cause):
     with pytest.raises(InputError, match=cause):
         scatter(graph, np.ones((4, 2)))
+
+
+def test_the_short_polynomials_are_within_two_per_cent_of_each_wavelets_peak():
+    """On a cycle, a cosine is an eigenvector of the walk."""
+    angles = 2 * np.pi * np.arange(64) / 126
+    cosines = np.cos(angles[:, None] * np.arange(126)).astype(np.float32)
+    wavelets = Wavelets(nx.adjacency_matrix(nx.cycle_graph(126)), features.DEGREE)
+    gains = np.array([layer[0].copy() for layer in wavelets.layers(cosines)])[1:6]
+    exact = -np.diff(((1 + np.cos(angles)) / 2) ** (2 ** np.arange(6))[:, None], axis=0)
+    assert gains[:3] == pytest.approx(exact[:3], abs=1e-6)
+    assert gains[3:] == pytest.approx(exact[3:], abs=0.02 * exact[3:].max(1).min())

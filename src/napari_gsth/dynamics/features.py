@@ -13,16 +13,8 @@ from scipy.sparse.csgraph import dijkstra, reverse_cuthill_mckee
 from ..lazy_table import Table
 from ..progress import checkpoint, parallel_map
 from ..settings.stages import Features
-from .scattering import (
-    BLOCK,
-    COEFFICIENTS,
-    LOW_PASS_STEPS,
-    as_block,
-    coefficients,
-    diffuse,
-    layers,
-    lazy_walk,
-)
+from .blocks import BLOCK, multiply, new_blocks
+from .scattering import COEFFICIENTS, EXACT_DEGREE, LOW_PASS_STEPS, Wavelets
 
 COMPONENTS = {"signed": 20, "traces": 20, "published": 100}
 """The published recipe leaves this step to PHATE, which keeps 100."""
@@ -47,6 +39,9 @@ NARROWEST_SKETCH = 2048
 # and takes no more steps once it has so many entries a cell, as in a graph where all cells are near.
 FAINTEST_WEIGHT, MOST_ENTRIES = 1e-3, 40
 
+# Of the wavelets' polynomials. The three fastest are then exact, and the others within 2% of their peaks.
+DEGREE = 11
+
 SPARE_COMPONENTS = 12
 POWER_ITERATIONS = 5
 
@@ -58,42 +53,47 @@ def frame_components(
     rng = np.random.default_rng(seed)
     describe, width = _describer(adjacency, features)
     sketch = _count_sketch(width, max(MAX_VALUES // len(signals), NARROWEST_SKETCH), rng)
-    table = np.empty((len(signals), width if sketch is None else sketch.shape[0]), np.float32)
+    table = np.empty((width if sketch is None else sketch.shape[0], len(signals)), np.float32)
 
     def fill(start: int) -> None:
-        columns, rows = describe(as_block(signals[start : start + BLOCK])), table[start : start + BLOCK]
-        rows[:] = (columns if sketch is None else sketch @ columns).T[: len(rows)]
+        block, part = describe(signals[start : start + BLOCK]), table[:, start : start + BLOCK]
+        part[:] = (block if sketch is None else multiply(sketch, block))[:, : part.shape[1]]
 
     list(parallel_map(fill, range(0, len(signals), BLOCK), "Scattering"))
-    table -= table.mean(0)
-    return _principal_components(table, COMPONENTS[features], rng)
+    table -= table.mean(1, keepdims=True)
+    return _principal_components(table.T, COMPONENTS[features], rng)
 
 
 def _describer(
     adjacency: sparse.csr_array, features: Features
 ) -> tuple[Callable[[np.ndarray], np.ndarray], int]:
-    """A function from a block of frames to its features, and how many those are."""
+    """A function from up to BLOCK frames x cells to a block of their features, and how many those are."""
     cells = adjacency.shape[0]
     if features == "traces":
-        return (lambda block: block), cells
-    walk = lazy_walk(adjacency)
+        return (lambda frames: np.pad(frames, ((0, BLOCK - len(frames)), (0, 0))).T), cells
+    order = reverse_cuthill_mckee(adjacency, symmetric_mode=True)
+    wavelets = Wavelets(adjacency[order][:, order], EXACT_DEGREE if features == "published" else DEGREE)
     if features == "published":
-        return (lambda block: np.vstack(list(coefficients(walk, block)))), COEFFICIENTS * cells
-    # With neighbours near each other in memory, a large graph is walked more than twice as fast.
-    order = reverse_cuthill_mckee(walk, symmetric_mode=True)
-    walk = walk[order][:, order]
+        return (lambda frames: np.vstack(list(wavelets.coefficients(frames[:, order])))), COEFFICIENTS * cells
+    walk = wavelets.walk
     pool_cells, steps = (1, SMALL_GRAPH_STEPS) if cells <= SMALL_GRAPH else (POOL_CELLS, LOW_PASS_STEPS)
     low_pass = _pools(walk, pool_cells) * np.float32(LOW_PASS_WEIGHT)
     while steps and low_pass.nnz <= MOST_ENTRIES * cells:
         low_pass, steps = low_pass @ walk, steps - 1
         low_pass.data[low_pass.data < FAINTEST_WEIGHT * low_pass.data.max(initial=0)] = 0
         low_pass.eliminate_zeros()
+    width = cells + COEFFICIENTS * low_pass.shape[0]
 
-    def signed(block: np.ndarray) -> np.ndarray:
-        pooled = (diffuse(low_pass, diffuse(walk, layer, steps)) for layer in layers(walk, block[order]))
-        return np.vstack([block, *pooled])
+    def signed(frames: np.ndarray) -> np.ndarray:
+        block = new_blocks(1, width)[0]
+        pooled = block[cells:].reshape(COEFFICIENTS, low_pass.shape[0], BLOCK)
+        for index, layer in enumerate(wavelets.layers(frames.take(order, axis=1))):
+            if index == 0:
+                block[:cells] = layer
+            pooled[index] = multiply(low_pass, multiply(walk, layer, steps))
+        return block
 
-    return signed, cells + COEFFICIENTS * low_pass.shape[0]
+    return signed, width
 
 
 def _pools(walk: sparse.csr_array, size: int) -> sparse.csr_array:

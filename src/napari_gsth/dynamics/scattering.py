@@ -2,23 +2,23 @@
 
 With the lazy walk P = (I + A D^-1) / 2 and wavelets W_j = P^(2^(j-1)) - P^(2^j), j = 1..5, a frame x
 gives P^16 x, P^16 |W_j x|, and P^16 |W_k |W_j x|| for j < k: 16 numbers a cell. No power of P is ever
-formed. The walk is applied step by step to a block of frames, so the cost is linear in the edges.
+formed. With M = A D^-1, P^n = sum over k from -n to n of binom(2n, n + k) / 4^n T_|k|(M), so one Chebyshev
+recurrence on a block of frames gives all five wavelets (Hammond, Vandergheynst and Gribonval, 2011).
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from math import comb
+from threading import local
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numba import types
-from numba.core import cgutils
-from numba.extending import intrinsic
 from numpy.typing import ArrayLike
 from scipy import sparse
 
-from ..compiled import fastmath_entry
 from ..errors import InputError
 from ..progress import checkpoint, parallel_map
 from ..topology.arguments import real_array
+from .blocks import BLOCK, filter_moduli, multiply, new_blocks
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -27,8 +27,8 @@ SCALES = 5
 LOW_PASS_STEPS = 16
 COEFFICIENTS = 1 + SCALES + SCALES * (SCALES - 1) // 2
 
-BLOCK = 64
-"""Frames walked together. Known at compile time, so that a row of the block stays in vector registers."""
+EXACT_DEGREE = 2**SCALES
+"""Of the slowest wavelet as a polynomial. The kernel needs one less than a multiple of three."""
 
 
 def scatter(graph: "nx.Graph | ArrayLike | sparse.sparray", signals: ArrayLike) -> np.ndarray:
@@ -59,19 +59,19 @@ def scatter(graph: "nx.Graph | ArrayLike | sparse.sparray", signals: ArrayLike) 
     >>> coefficients.shape, coefficients[0, :, 0].round(3).tolist()
     ((1, 3, 16), [1.0, 1.0, 1.0])
     """
-    walk, signals = lazy_walk(_adjacency(graph)), real_array(signals, "signals")
-    if signals.ndim != 2 or signals.shape[1] != walk.shape[0] or not signals.size:
+    adjacency, signals = _adjacency(graph), real_array(signals, "signals")
+    if signals.ndim != 2 or signals.shape[1] != adjacency.shape[0] or not signals.size:
         raise InputError(
-            f"The signals have shape {signals.shape}, but the graph has {walk.shape[0]} cells. "
+            f"The signals have shape {signals.shape}, but the graph has {adjacency.shape[0]} cells. "
             "Give one row a frame and one column a cell."
         )
     if not np.isfinite(signals).all():
         raise InputError("The signals hold NaN or infinity. Fill or drop those frames first.")
-    out = np.empty((*signals.shape, COEFFICIENTS), np.float32)
+    wavelets, out = Wavelets(adjacency), np.empty((*signals.shape, COEFFICIENTS), np.float32)
 
     def fill(start: int) -> None:
         part = out[start : start + BLOCK]
-        for index, layer in enumerate(coefficients(walk, as_block(signals[start : start + BLOCK]))):
+        for index, layer in enumerate(wavelets.coefficients(signals[start : start + BLOCK])):
             part[..., index] = layer.T[: len(part)]
 
     list(parallel_map(fill, range(0, len(signals), BLOCK), "Scattering"))
@@ -94,80 +94,49 @@ def _adjacency(graph: "nx.Graph | ArrayLike | sparse.sparray") -> sparse.csr_arr
     return adjacency
 
 
-def lazy_walk(adjacency: sparse.csr_array) -> sparse.csr_array:
-    """P = (I + A D^-1) / 2. A cell with no neighbours keeps its own signal."""
-    degree = adjacency.sum(0)
-    alone = degree == 0
-    walk = (sparse.diags_array(1.0 + alone) + adjacency @ sparse.diags_array(1 / (degree + alone))) / 2
-    return sparse.csr_array(walk, dtype=np.float32)
+class Wavelets:
+    """The wavelets of one graph, as polynomials of this degree. Several threads may use them at once.
+
+    A block is cells x BLOCK frames. It is quickest where neighbours are near each other in the cells' order.
+    """
+
+    def __init__(self, adjacency: sparse.csr_array, degree: int = EXACT_DEGREE) -> None:
+        degrees = adjacency.sum(0)
+        alone = degrees == 0  # such a cell keeps its own signal
+        hop = sparse.diags_array(1.0 * alone) + adjacency @ sparse.diags_array(1 / (degrees + alone))
+        self.walk = sparse.csr_array((sparse.eye_array(len(degrees)) + hop) / 2, dtype=np.float32)
+        self._hop = sparse.csr_array(hop, dtype=np.float32)
+        self._bandwidth = int(np.abs(np.subtract(*self._hop.nonzero())).max(initial=1))
+        self._terms = -np.diff([_chebyshev_terms(2**j, degree) for j in range(SCALES + 1)], axis=0).astype(
+            np.float32
+        )
+        self._thread = local()
+
+    def coefficients(self, frames: np.ndarray) -> Iterator[np.ndarray]:
+        """The 16 coefficients of up to BLOCK frames x cells, a block at a time."""
+        return (multiply(self.walk, layer, LOW_PASS_STEPS) for layer in self.layers(frames))
+
+    def layers(self, frames: np.ndarray) -> Iterator[np.ndarray]:
+        """The same before the low-pass: x, each |W_j x|, each |W_k |W_j x||. Later ones overwrite them."""
+        if not hasattr(self._thread, "blocks"):
+            self._thread.blocks = new_blocks(2 * SCALES + 1, frames.shape[1])
+        work, first, second = np.split(self._thread.blocks, [2, 2 + SCALES])
+        work[0, :, : len(frames)], work[0, :, len(frames) :] = frames.T, 0
+        yield work[0]
+        yield from self._moduli(work, first)
+        for j in range(1, SCALES):
+            work[0] = first[j - 1]
+            yield from self._moduli(work, second[: SCALES - j])
+
+    def _moduli(self, work: np.ndarray, out: np.ndarray) -> np.ndarray:
+        """|W_j x| of the first block of `work`, for as many of the slowest scales as `out` has blocks."""
+        checkpoint()
+        filter_moduli(self._hop, self._bandwidth, self._terms[-len(out) :], work, out)
+        return out
 
 
-def as_block(signals: np.ndarray) -> np.ndarray:
-    """Up to BLOCK frames x cells as cells x BLOCK, padded with zeros."""
-    block = np.zeros((signals.shape[1], BLOCK), np.float32)
-    block[:, : len(signals)] = signals.T
-    return block
-
-
-def coefficients(walk: sparse.csr_array, block: np.ndarray) -> Iterator[np.ndarray]:
-    """The 16 coefficients of a block, one at a time."""
-    return (diffuse(walk, layer, LOW_PASS_STEPS) for layer in layers(walk, block))
-
-
-def layers(walk: sparse.csr_array, block: np.ndarray) -> Iterator[np.ndarray]:
-    """The same before the low-pass: x, each |W_j x|, and each |W_k |W_j x||."""
-    yield block
-    first = list(_moduli(walk, block, 1))
-    yield from first
-    for j, layer in enumerate(first[:-1], 1):
-        yield from _moduli(walk, layer, j + 1)
-
-
-def diffuse(walk: sparse.csr_array, block: np.ndarray, steps: int = 1) -> np.ndarray:
-    """P^steps applied to a block. For one step, the matrix need not be square."""
-    checkpoint()
-    rows, columns = walk.indptr.astype(np.uint32), walk.indices.astype(np.uint32)
-    return _walk(rows, columns, walk.data, block, steps) if steps else block
-
-
-def _moduli(walk: sparse.csr_array, block: np.ndarray, first_scale: int) -> Iterator[np.ndarray]:
-    """|W_j x| from this j on."""
-    fine = diffuse(walk, block, 2 ** (first_scale - 1))
-    for j in range(first_scale, SCALES + 1):
-        coarse = diffuse(walk, fine, 2 ** (j - 1))
-        fine -= coarse
-        yield np.abs(fine, out=fine)
-        fine = coarse
-
-
-@intrinsic
-def _row_on_the_stack(_: Any) -> tuple[Any, Callable[..., Any]]:
-    """Room for BLOCK float32. The compiler keeps it in registers, which makes the walk four times as fast."""
-
-    def allocate(context: Any, builder: Any, *_: Any) -> Any:
-        return cgutils.alloca_once(builder, context.get_value_type(types.float32), size=BLOCK)
-
-    return types.CPointer(types.float32)(), allocate
-
-
-@fastmath_entry
-def _walk(
-    rows: np.ndarray, columns: np.ndarray, weights: np.ndarray, block: np.ndarray, steps: int
-) -> np.ndarray:
-    """Indices are unsigned, as the check for a negative one would keep the loops from being vectorised."""
-    total: Any = _row_on_the_stack()  # type: ignore[call-arg]
-    now, buffers = block, np.empty((2, len(rows) - 1, BLOCK), np.float32)
-    for step in range(steps):
-        after = buffers[step % 2]
-        source, target = now.ravel(), after.ravel()
-        for cell in range(len(after)):
-            for frame in range(BLOCK):
-                total[frame] = 0
-            for entry in range(rows[cell], rows[cell + 1]):
-                weight, neighbour = weights[entry], np.uint64(columns[entry]) * np.uint64(BLOCK)
-                for frame in range(BLOCK):
-                    total[frame] += weight * source[neighbour + np.uint64(frame)]
-            for frame in range(BLOCK):
-                target[np.uint64(cell * BLOCK + frame)] = total[frame]
-        now = after
-    return now
+def _chebyshev_terms(power: int, degree: int) -> np.ndarray:
+    """Of P^power. The last takes in those beyond it, so that a constant stays constant."""
+    terms = np.array([comb(2 * power, power + k) / 4**power * (2 if k else 1) for k in range(degree + 1)])
+    terms[-1] += (1 - terms.sum()) * (power > degree)
+    return terms

@@ -51,10 +51,15 @@ def unexplained(
     return statistics
 
 
-def in_step(first: np.ndarray, second: np.ndarray) -> bool:
-    """Whether one phase is the other, or a harmonic of it."""
-    multiples = range(1, HIGHEST_HARMONIC + 1)
+def in_step(first: np.ndarray, second: np.ndarray, highest: int = HIGHEST_HARMONIC) -> bool:
+    """Whether one phase is the other, or a harmonic of it up to the `highest`."""
+    multiples = range(1, highest + 1)
     return _is_locked(first, second, multiples) or _is_locked(second, first, multiples)
+
+
+def in_step_either_way(ring: np.ndarray, other: np.ndarray, highest: int = HIGHEST_HARMONIC) -> bool:
+    """The same for a ring, whose phase may as well grow the other way round."""
+    return in_step(ring, other, highest) or in_step(-ring, other, highest)
 
 
 def _is_locked(fast: np.ndarray, slow: np.ndarray, multiples: range) -> bool:

@@ -6,7 +6,7 @@ from ...lazy_table import Table
 from ...progress import checkpoint, one_blas_thread
 from ..laps import TURN, Stretches
 from ..loop import Loop, LoopSearch
-from ..phase_locking import in_step
+from ..phase_locking import in_step_either_way
 from .activity import Activity, smoothed_activity
 from .cloud import clear_void, cloud_of, cycles_round
 from .passes import Passes, count_passes
@@ -122,7 +122,7 @@ def _joined(loops: list[Loop], ring: Ring) -> list[Loop]:
     A rhythm or a sequence also runs round a ring, and stays what it is. But a path that turns both ways
     has spells in which it happens to go one way, and these are the ring's.
     """
-    twins = [loop for loop in loops if in_step(ring.phase, loop.phase) or in_step(-ring.phase, loop.phase)]
+    twins = [loop for loop in loops if in_step_either_way(ring.phase, loop.phase)]
     is_listed = any(
         loop.kind == "ring" or (loop.kind == "rhythm" and np.isfinite(loop.phase).mean() > LASTING)
         for loop in twins
