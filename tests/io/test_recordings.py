@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from napari_gsth.errors import InputError
-from napari_gsth.io.recordings import open_recording, traces_of_frame
+from napari_gsth.io.recordings import open_recording, traces_in_memory
 
 TRACES = np.random.default_rng(0).normal(100, 10, (40, 5)).round(3).astype(np.float32)
 NAMES = tuple(f"cell{number}" for number in range(1, 6))
@@ -269,7 +269,7 @@ def test_a_workbook_gives_the_traces_and_rate_of_the_clean_table(tmp_path):
 def test_a_dataframe_is_read_as_its_file_would_be():
     timed = with_first("Time (s)", np.arange(40) / 8)
     for frame in (timed, timed.set_index("Time (s)")):
-        table = traces_of_frame(frame, slice(4, None))
+        table = traces_in_memory(frame, frames=slice(4, None))
         assert np.array_equal(table.traces, TRACES[4:])
         assert (table.names, table.frame_rate) == (NAMES, 8)
-    assert traces_of_frame(pd.DataFrame(TRACES)).names == ("1", "2", "3", "4", "5")
+    assert traces_in_memory(pd.DataFrame(TRACES)).names == ("1", "2", "3", "4", "5")

@@ -22,10 +22,10 @@ from .movies.sidecars import is_behaviour, miniscopes_in
 from .recording_files import files_of
 from .refusals import existing, reading
 from .tables.kinds import other_kind
+from .tables.positions import positions_beside
 from .tables.table import TABLE_SUFFIXES
 
 SUFFIXES = (*MOVIE_FORMATS, MATLAB_SUFFIX, *TABLE_SUFFIXES)
-POSITIONS_SUFFIX = ".positions.csv"
 
 _LABELS = re.compile(r"(.*[._ -])?(labels|masks|seg)\.[\w.]+", re.IGNORECASE)
 _COMPANION = re.compile(r"(.*[._ -])?(positions|edges|adjacency|annotations|timestamps)\.\w+", re.IGNORECASE)
@@ -55,7 +55,7 @@ def survey(paths: Iterable[str | PathLike[str]]) -> Found:
             else:
                 found.recordings.append(path)
     found.recordings = _each_once(found.recordings)
-    positions = {path.with_name(path.stem + POSITIONS_SUFFIX) for path in found.recordings if path.name}
+    positions = set(map(positions_beside, found.recordings))
     found.left_out = {path: kind for path, kind in found.left_out.items() if path not in positions}
     return found
 

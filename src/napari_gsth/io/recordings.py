@@ -5,6 +5,7 @@ from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from ..annotations import Interval
@@ -13,19 +14,22 @@ from .cells import named_arrays
 from .cells.programs import program_of
 from .containers.arrays import holds_arrays
 from .containers.npy import open_array
-from .discovery import POSITIONS_SUFFIX, SUFFIXES, TABLE_SUFFIXES, find_recordings
+from .discovery import SUFFIXES, TABLE_SUFFIXES, find_recordings
 from .movies import thorimage
 from .movies.catalogue import PICTURE_FORMATS, suffix_of
 from .movies.file_names import series_in
 from .movies.movie import Movie, open_movie
 from .refusals import existing, reading
-from .tables.positions import Positions, read_positions
+from .tables.positions import Positions, positions_beside, read_positions
 from .tables.table import as_table, read_table
-from .tables.traces import read_trace_array, traces_in, with_positions
+from .tables.traces import cells_in_rows, read_trace_array, traces_in, with_positions
 from .timing import Timing, kept_frames
 from .trace_table import TraceTable
 
 __all__ = ["SUFFIXES", "TraceTable", "find_recordings", "open_recording"]
+
+IN_MEMORY = Path("The table")
+"""What messages call traces that come from no file."""
 
 
 def open_recording(
@@ -56,12 +60,23 @@ def open_recording(
     return movie if positions is None else replace(movie, notes=movie.notes + unused)
 
 
-def traces_of_frame(table: pd.DataFrame, frames: slice | None = None) -> TraceTable:
-    """A user's DataFrame, with one row a frame, read as the table in a file would be."""
-    source = Path("The table")
-    with reading(source):
-        traces = traces_in(as_table(table), source, None, "TN", 0)
-    return _cut(traces, frames, source)
+def traces_in_memory(
+    values: pd.DataFrame | np.ndarray,
+    positions: Path | None = None,
+    axes: str | None = None,
+    channel: int = 0,
+    frames: slice | None = None,
+) -> TraceTable:
+    """A user's DataFrame, read as a file's table would be, or 2-D array. By default each row is a frame."""
+    with reading(IN_MEMORY):
+        if isinstance(values, pd.DataFrame):
+            table = traces_in(as_table(values), IN_MEMORY, None, axes or "TN", channel)
+        else:
+            is_turned = cells_in_rows(IN_MEMORY, values.shape, None, axes or "TN", None, [])
+            table = TraceTable(values.T if is_turned else values)
+    if positions is not None:
+        table = with_positions(table, read_positions(positions), IN_MEMORY)
+    return _cut(table, frames, IN_MEMORY)
 
 
 def _read_traces(
@@ -97,7 +112,7 @@ def _read_traces(
 def _read_positions(path: Path, given: Path | None) -> Positions | None:
     if given is not None:
         return read_positions(given)
-    if not (sibling := path.parent / (path.stem + POSITIONS_SUFFIX)).is_file():
+    if not (sibling := positions_beside(path)).is_file():
         return None
     places = read_positions(sibling)
     return replace(places, notes=(f"The cells' positions were read from {sibling.name}.", *places.notes))

@@ -5,6 +5,8 @@ from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
 
+import numpy as np
+
 from ..errors import InputError
 from ..progress import Cancelled
 
@@ -77,6 +79,17 @@ def pick_dataset(
     raise InputError(
         f"{path} holds no single {what} named '{dataset}'. Give {_DATASET} with one of: {some(names, 20)}."
     )
+
+
+def note_on_verdicts(accepted: np.ndarray, path: Path) -> tuple[str, ...]:
+    """A note where a file rejects some of its ROIs, and a refusal where it rejects all."""
+    count, total = accepted.sum(), len(accepted)
+    if not count:
+        raise InputError(
+            f"{path} accepts none of its {total} ROIs as a cell. Accept some, and save it again."
+        )
+    note = f"The file accepts {count} of its {total} ROIs as cells, and those were used."
+    return (note,) if count < total else ()
 
 
 def pick_index(source: Path | str, what: str, index: int, count: int, notes: list[str]) -> int:

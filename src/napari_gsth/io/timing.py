@@ -46,7 +46,8 @@ def timing_of(frames: int, rate: float | None = None, stamps: Any = None, counts
         times, typical = measured[0], float(f"{1 / measured[1]:.9g}")
         if len(times) == frames:
             is_kept = rate and abs(np.median(np.diff(times)) * rate - 1) < _KEPT_RATE
-            return Timing(rate if is_kept else typical, times - times[0] * (times[0] > _LATEST_START))
+            zero = times[0] if times[0] > _LATEST_START else 0
+            return Timing(rate if is_kept else typical, times - zero)
         rate = rate or typical
     if counts is not None and len(counts) == frames and (measured := _regular(np.array(counts, float))):
         ticks = (measured[0] - measured[0][0]) / measured[1]

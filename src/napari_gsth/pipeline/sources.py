@@ -13,11 +13,12 @@ from ..annotations import Annotations
 from ..clock import Clock
 from ..dynamics.covariates.covariate import Covariate
 from ..errors import InputError
-from ..io.discovery import POSITIONS_SUFFIX
 from ..io.movies.movie import Movie, movie_from_array
 from ..io.recording_files import files_of
-from ..io.recordings import TraceTable, open_recording, traces_of_frame
-from ..io.tables.spelling import plain_name
+from ..io.recordings import IN_MEMORY, TraceTable, open_recording, traces_in_memory
+from ..io.tables.positions import names_coordinates, positions_beside, positions_in
+from ..io.tables.table import as_table
+from ..io.tables.traces import with_positions
 from ..progress import checkpoint
 from ..result import Nodes, Summary
 from ..settings import Settings
@@ -74,7 +75,7 @@ class Request:
     outlines: Outlines | None = None
     annotations: Annotations = field(default_factory=Annotations)
     positions: Any = None
-    """For traces, an array with the columns x, y and perhaps z."""
+    """For traces, an array with the columns x, y and perhaps z, or a DataFrame that names them."""
     name: str | None = None
     covariates: tuple[pd.DataFrame | Covariate, ...] = ()
     """Tables beside the settings' files, and a result's saved covariates, which stand in for lost files."""
@@ -90,7 +91,7 @@ class Request:
 
 def open_source(request: Request) -> Recording:
     """Open a path or an array, and let the settings override its frame rate and sizes."""
-    source, settings, positions = request.source, request.settings.input, request.positions
+    source, settings = request.source, request.settings.input
     checkpoint("Opening the recording")
     frames = slice(settings.start_frame, settings.stop_frame)
     recording: Recording
@@ -106,17 +107,15 @@ def open_source(request: Request) -> Recording:
             dataset=settings.dataset,
             frames=frames,
         )
-    elif isinstance(source, pd.DataFrame):
-        recording = traces_of_frame(source, frames)
     elif len((array := source if hasattr(source, "shape") else _numbers(source, "traces")).shape) == 2:
-        traces = _numbers(array, "traces")
-        recording = TraceTable(traces=(traces.T if settings.axes == "NT" else traces)[frames])
+        values = array if isinstance(array, pd.DataFrame) else _numbers(array, "traces")
+        recording = traces_in_memory(values, settings.positions, settings.axes, settings.channel, frames)
     else:
         recording = movie_from_array(
             array, settings.axes, settings.channel, position=settings.position, frames=frames
         )
-    if positions is not None:
-        recording = _with_positions(recording, positions)
+    if request.positions is not None:
+        recording = _with_positions(recording, request.positions)
     if isinstance(recording, TraceTable) and settings.axes is None:
         _check_orientation(recording)
     if not MIN_FRAMES <= n_frames(recording) <= MAX_FRAMES:
@@ -148,17 +147,19 @@ def spacing(recording: Recording, dimensions: int) -> np.ndarray:
 
 
 def sibling_positions(path: Path | None) -> Path | None:
-    return path.with_name(path.stem + POSITIONS_SUFFIX) if path and path.name else None
+    return path and positions_beside(path)
 
 
 def stamp(value: Any) -> str:
-    """Text that changes when a file, a folder's files or a small array do."""
+    """Text that changes when a file, a folder's files or a small table do."""
     if value is None:
         return ""
     if isinstance(value, str | Path):
-        files = filter(Path.is_file, files_of(Path(value)))
+        files = files_of(Path(value))
         states = [(file.name, (state := file.stat()).st_size, state.st_mtime_ns) for file in files]
         return digest(repr(states).encode())
+    if isinstance(value, pd.DataFrame):
+        return digest(value.to_csv().encode())
     array = np.asarray(value)
     return digest(repr((array.shape, array.dtype)).encode() + array.tobytes())
 
@@ -190,11 +191,11 @@ def _check_orientation(table: TraceTable) -> None:
 
 
 def _with_positions(recording: Recording, positions: Any) -> TraceTable:
-    if isinstance(positions, pd.DataFrame) and "x" in (named := positions.rename(columns=plain_name)):
-        positions = named.filter(["x", "y", "z"])
-    xyz = _numbers(positions, "positions")
     if isinstance(recording, Movie):
         raise InputError("Positions go with a table of traces. For a movie, give labels instead.")
+    if isinstance(positions, pd.DataFrame) and names_coordinates(table := as_table(positions)):
+        return with_positions(recording, positions_in(table, Path("The table of positions")), IN_MEMORY)
+    xyz = _numbers(positions, "positions")
     cells = recording.traces.shape[1]
     if xyz.shape not in ((cells, 2), (cells, 3)) or not np.isfinite(xyz).all():
         raise InputError(

@@ -156,6 +156,10 @@ def test_caiman_footprints_are_in_fortran_order_and_traces_keep_their_residuals(
     with h5py.File(tmp_path / "a.hdf5", "r+") as file:
         file["estimates/accepted_list"], file["estimates/rejected_list"] = [1], [0]
     assert np.array_equal(open_recording(tmp_path / "a.hdf5").traces, TRACES[:, 1:])
+    with h5py.File(tmp_path / "a.hdf5", "r+") as file:  # as select_components leaves it
+        del file["estimates/idx_components"]
+        file["estimates/idx_components"] = "NoneType"
+    assert np.array_equal(open_recording(tmp_path / "a.hdf5").traces, TRACES)
 
 
 def write_nwb(path, frames, mask, timing):

@@ -10,13 +10,13 @@ from napari_gsth.io.discovery import find_recordings
 from napari_gsth.io.movies.movie import open_movie
 
 
-def describe(folder, frames, channels=3, fast=0, averaging=0):
+def describe(folder, frames, channels=3, fast=0, averaging=0, more=""):
     (folder / "Experiment.xml").write_text(
         f'<ThorImageExperiment><Wavelengths><ChannelEnable Set="{channels}"/></Wavelengths>'
         '<ZStage steps="3" stepSizeUM="-12"/><LSM pixelX="10" pixelY="8" pixelSizeUM="1.5" frameRate="20" '
         f'averageMode="{averaging}" averageNum="5"/>'
         f'<Streaming enable="1" frames="{frames}" zFastEnable="{fast}" flybackFrames="1"/>'
-        "</ThorImageExperiment>"
+        f"{more}</ThorImageExperiment>"
     )
 
 
@@ -46,6 +46,23 @@ def test_a_thorimage_raw_file_loses_its_flyback_and_the_channels_that_were_off(
         assert np.array_equal(movie.data[2, 1], stored[2, 1, second])
         assert (movie.frame_rate, movie.z_step_um) == (5, 12)
     assert find_recordings([tmp_path]) == [tmp_path]
+
+
+@pytest.mark.parametrize(("switches", "channels", "last"), [(0b101, 4, 2), (0b100, 1, 0)])
+def test_a_stopped_thorimage_stream_keeps_its_channels_apart(tmp_path, pixels, switches, channels, last):
+    stored = pixels(7, channels, 8, 10)
+    stored.tofile(tmp_path / "Image_0001_0001.raw")
+    describe(tmp_path, 100, switches, more='<RawData onlyEnabledChannels="0"/>')
+    assert np.array_equal(open_movie(tmp_path, channel=switches.bit_count() - 1).data, stored[:, last])
+
+
+def test_a_thorimage_camera_takes_nothing_from_the_scanner(tmp_path, pixels):
+    stored = pixels(6, 12, 20)
+    stored.tofile(tmp_path / "Image_0001_0001.raw")
+    describe(tmp_path, 6, 1, more='<Modality primaryDetectorType="0"/><Camera width="20" height="12"/>')
+    movie = open_movie(tmp_path)
+    assert np.array_equal(movie.data, stored)
+    assert (movie.frame_rate, movie.pixel_size_um) == (None, None)
 
 
 @pytest.mark.parametrize(

@@ -256,6 +256,21 @@ def test_scanimage_ignores_a_stack_that_is_switched_off_and_counts_averaging(tmp
     assert movie.frame_rate == 10
 
 
+def test_scanimage_states_the_dark_level_that_it_did_not_subtract(tmp_path, pixels):
+    stated = {"Save": "[2;3]", "Offset": "[11 -340 52 7]", "SubtractOffset": "[false false true false]"}
+    settings = {f"hChannels.channel{name}": value for name, value in stated.items()}
+    write_scanimage(tmp_path / "a.tif", pixels(4, 2, 8, 10), **settings)
+    assert [open_movie(tmp_path / "a.tif", channel=n).camera_offset for n in (0, 1)] == [-340, None]
+
+
+@pytest.mark.parametrize(("name", "offset"), [("Orca-CONVERSION FACTOR OFFSET", 100), ("Prime-Offset", None)])
+def test_micro_manager_states_the_offset_of_a_hamamatsu_camera(tmp_path, pixels, name, offset):
+    for number, frame in enumerate(pixels(3, 8, 10)):
+        tag = (51123, "s", 0, f'{{"{name}": "100.0000"}}', True)
+        tifffile.imwrite(tmp_path / f"frame{number}.tif", frame, extratags=[tag])
+    assert open_movie(tmp_path).camera_offset == offset
+
+
 def test_a_scanimage_z_stack_is_refused(tmp_path, pixels):
     write_scanimage(tmp_path / "a.tif", pixels(7, 2, 8, 10), **{"hStackManager.numSlices": 7})
     with pytest.raises(InputError, match="Z stack of 7"):

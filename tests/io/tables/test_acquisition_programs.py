@@ -115,6 +115,16 @@ def test_a_long_list_of_regions_above_the_table_is_passed_over(opened):
     assert np.array_equal(opened(regions + text).traces, np.hstack([TRACES, OTHER]))
 
 
+def test_metafluor_goes_on_after_its_clock_is_reset_and_its_header_written_again(opened):
+    table = measured(PROGRAMS["MetaFluor"])
+    later = table[10:].assign(**{"Time (s)": TIME[:30]})
+    text = f"{table[:10].to_csv(index=False)}0.00,Clock reset to 0.0\n{later.to_csv(index=False)}"
+    found = opened(text)
+    assert np.array_equal(found.traces, TRACES)
+    assert (found.frame_rate, [mark.start for mark in found.marks]) == (2, [10])
+    assert np.all(np.diff(found.times) > 0)
+
+
 def test_a_header_of_two_rows_names_the_roi_and_the_measure(opened):
     values = measured({"{}a": 50, "{}m": TRACES}).to_csv(index=False, header=False)
     header = ",ROI 1,,ROI 2,,ROI 3,\nTime (s),Area,Mean,Area,Mean,Area,Mean\n"

@@ -188,7 +188,7 @@ def test_a_row_of_units_is_never_the_header(tmp_path, units):
 
 
 def test_the_places_of_rows_are_known_where_some_were_empty(tmp_path):
-    assert read(tmp_path, 'heading\n1.5\n""\n2.5\n0.5\n\n').attrs["rows"] == ((0, 2, 3), 5)
+    assert read(tmp_path, 'heading\n1.5\n""\n2.5\n0.5\n\n').attrs["is_read"] == bytes([1, 0, 1, 1, 0])
 
 
 @given(st.text("aµé\u2212Δ°±表", min_size=1, max_size=4), st.sampled_from(["utf-8", "utf-8-sig", "utf-16"]))

@@ -61,12 +61,13 @@ def _component_count(file: Any) -> int:
 
 
 def _accepted(file: Any) -> np.ndarray:
+    """`select_components` drops the others and unsets `idx_components`, but leaves the user's lists stale."""
     components = np.arange(_component_count(file))
     passed, accepted, rejected = (
         None if (listed := _numbers(file, f"estimates/{name}")) is None else np.isin(components, listed)
         for name in ("idx_components", "accepted_list", "rejected_list")
     )
-    return np.flatnonzero(curated(components >= 0 if passed is None else passed, accepted, rejected))
+    return components if passed is None else components[curated(passed, accepted, rejected)]
 
 
 def _drawing(file: Any, path: Path) -> Drawing:

@@ -66,15 +66,13 @@ def _read_image(path: Path, shape: tuple[int, ...]) -> tuple[np.ndarray, tuple[s
     image = stack.array[(slice(None),) * len(stored)]
     labels = check_labels(_colours_as_labels(image) if coloured else image, shape, str(path))
     if np.any((labels != 0) & (labels != labels.max())):
-        return labels, ("Each colour of the image was taken for a cell.",) * coloured
+        return labels, ("Each colour of the image was taken for a cell.",) if coloured else ()
     from scipy.ndimage import label
 
     pieces, count = label(labels)
-    return (
-        (labels, ())
-        if count == 1
-        else (pieces, (f"The image is a mask. Each of its {count} pieces is a cell.",))
-    )
+    if count == 1:
+        return labels, ()
+    return pieces, (f"The image is a mask. Each of its {count} pieces is a cell.",)
 
 
 def _colours_as_labels(image: np.ndarray) -> np.ndarray:

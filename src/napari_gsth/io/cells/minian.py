@@ -5,13 +5,12 @@ from pathlib import Path
 import numpy as np
 
 from ...errors import InputError
-from ...progress import track
 from ..containers.arrays import Array, is_zarr, zarr_arrays
 from ..movies.sidecars import miniscope_stamps
 from ..refusals import pick_dataset
 from ..timing import timing_of
 from ..trace_table import TraceTable, check_size, with_regions
-from .outlines import Drawing, Region, footprint
+from .outlines import Drawing, Region, footprint, images_at
 
 _TRACES = ("C", "YrA", "S")
 
@@ -68,11 +67,11 @@ def _drawing(folder: Path, traces: dict[str, Array]) -> tuple[Drawing, np.ndarra
             f"{folder} holds no unit with both a footprint and a trace. Save it from Minian again."
         )
     stack = store["A"]
-    order = [axis for axis in stack.axes if axis != "unit_id"]
-    regions = []
-    for unit in track(units[is_kept].tolist(), "Reading cells"):
-        weights = stack.data[(slice(None),) * (stack.cell_axis or 0) + (images[unit],)]
-        weights = weights.T if order[0] == "width" else weights
+    is_turned = next(axis for axis in stack.axes if axis != "unit_id") == "width"
+    kept, regions = units[is_kept].tolist(), []
+    stored = images_at(stack.data, [images[unit] for unit in kept], stack.cell_axis or 0)
+    for unit, image in zip(kept, stored, strict=True):
+        weights = image.T if is_turned else image
         regions.append(Region(f"unit{unit}", np.argwhere(footprint(weights))))
     note = f"{len(regions)} of Minian's {len(units)} units were used, and numbered from 1."
     return Drawing(regions, weights.shape, (note,)), np.flatnonzero(is_kept)

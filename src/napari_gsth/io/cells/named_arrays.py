@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -11,11 +12,11 @@ import numpy as np
 from ...errors import InputError
 from ...progress import track
 from ..containers.arrays import MATLAB_SUFFIX, TIME_NAMES, Array, Contents, opened_contents
-from ..refusals import pick_dataset, some
+from ..refusals import note_on_verdicts, pick_dataset, some
 from ..tables.headings import namesakes
 from ..tables.traces import cells_in_rows
 from ..trace_table import TraceTable, check_size, numbered, with_regions
-from .outlines import Drawing, Region, footprint
+from .outlines import Drawing, Region, footprint, images_at
 
 _NO_TRACES = re.compile(
     r"fneu.*|f_?0|b0|c0|yra|iscell|redcell|cn|pnr|.*(?:neuropil|baseline|background|shift|motion|offset|im(?:age|g)"
@@ -67,11 +68,9 @@ def read_traces(
                 "Save them as one array, or name one of traces with --set input.dataset=NAME."
             )
         name, notes = pick_dataset(path, [*names, *movies], dataset, "array")
-        return (
-            None
-            if name in movies
-            else traces_of(contents, contents.arrays[name], path, notes, axes, n_positions)
-        )
+        if name in movies:
+            return None
+        return _traces_of(contents, contents.arrays[name], path, notes, axes, n_positions)
 
 
 def read_drawing(path: Path, shape: tuple[int, ...]) -> Drawing | None:
@@ -83,13 +82,13 @@ def read_drawing(path: Path, shape: tuple[int, ...]) -> Drawing | None:
         return _drawing(stack, stack.shape[0] if stack.shape[1:] == shape else stack.shape[-1], contents)
 
 
-def traces_of(
+def _traces_of(
     contents: Contents,
     array: Array,
     path: Path,
-    notes: tuple[str, ...] = (),
-    axes: str | None = None,
-    n_positions: int | None = None,
+    notes: tuple[str, ...],
+    axes: str | None,
+    n_positions: int | None,
 ) -> TraceTable:
     """One matrix as traces, with the times, footprints or positions, and verdicts that fit its shape."""
     said = list(notes)
@@ -100,18 +99,8 @@ def traces_of(
     if cells_in_rows(path, array.shape, n_positions if stack is None else None, axes, hint, said):
         values = values.T
     frames, cells = values.shape
-    verdicts = [one.read() for one in contents.named(_VERDICT_NAMES) if cells in one.shape]
-    kept = (
-        np.atleast_2d(verdicts[0].T if len(verdicts[0]) == cells else verdicts[0])[0] > 0
-        if verdicts
-        else np.ones(cells, bool)
-    )
-    if not kept.any():
-        raise InputError(
-            f"{path} accepts none of its {cells} ROIs as a cell. Accept some, and save it again."
-        )
-    if not kept.all():
-        said.append(f"The file accepts {kept.sum()} of its {cells} ROIs as cells, and those were used.")
+    kept = _accepted(contents, cells)
+    said += note_on_verdicts(kept, path)
     around = [
         one for one in contents.named("fneu|neuropil") if one.shape == array.shape and array.leaf == "f"
     ]
@@ -133,6 +122,14 @@ def traces_of(
     return replace(table, notes=tuple(said))
 
 
+def _accepted(contents: Contents, cells: int) -> np.ndarray:
+    """The verdicts come first in their array: suite2p's has the classifier's belief beside them."""
+    stored = next(
+        (one.read() for one in contents.named(_VERDICT_NAMES) if cells in one.shape), np.ones(cells)
+    )
+    return np.atleast_2d(stored.T if len(stored) == cells else stored)[0] > 0
+
+
 def _like(stored: np.ndarray, values: np.ndarray) -> np.ndarray:
     return (stored if stored.shape == values.shape else stored.T).astype(np.float32)
 
@@ -145,9 +142,8 @@ def _traces_among(contents: Contents) -> list[Array]:
     def rank(array: Array) -> tuple[int, int]:
         if array.name.rpartition("/")[2] == "f" and contents.named("c"):  # CNMF's background
             return len(_TRACE_NAMES), 0
-        return next(n for n, names in enumerate(_TRACE_NAMES) if re.fullmatch(names, array.leaf)), -math.prod(
-            array.shape
-        )
+        kind = next(n for n, names in enumerate(_TRACE_NAMES) if re.fullmatch(names, array.leaf))
+        return kind, -math.prod(array.shape)
 
     matrices = [
         array
@@ -213,15 +209,14 @@ def _drawing(stack: Array, cells: int, contents: Contents) -> Drawing | None:
         if (size := _image_size(contents, stack.shape[0])) is None:
             return None
         columns = images.tocsc() if hasattr(images, "tocsc") else stack.read()
-        weights = (Array("", columns[:, [cell]]).read().reshape(size, order="F") for cell in range(cells))
+        flat = (Array("", columns[:, [cell]]).read() for cell in track(range(cells), "Reading cells"))
+        weights: Iterator[np.ndarray] = (column.reshape(size, order="F") for column in flat)
     else:
         axis = stack.cell_axis if stack.cell_axis is not None else 0 if stack.shape[0] == cells else -1
         images = np.moveaxis(stack.read(), axis, 0) if axis else images
-        size, weights = tuple(images.shape[1:]), (np.asarray(images[cell]) for cell in range(cells))
-    names = track(numbered(cells), "Reading cells")
-    return Drawing(
-        [Region(name, np.argwhere(footprint(one))) for name, one in zip(names, weights, strict=True)], size
-    )
+        size, weights = tuple(images.shape[1:]), images_at(images, range(cells))
+    pixels = (np.argwhere(footprint(image)) for image in weights)
+    return Drawing(list(map(Region, numbered(cells), pixels)), size)
 
 
 def _image_size(contents: Contents, pixels: int) -> tuple[int, ...] | None:

@@ -8,14 +8,13 @@ from typing import Any
 import numpy as np
 
 from ...errors import InputError
-from ...progress import track
 from ..containers.hdf5 import open_hdf5, read_whole, text
 from ..containers.nwb import clock_of, in_units, movies_in, objects_of_type, spacing_of
-from ..refusals import pick_dataset
+from ..refusals import note_on_verdicts, pick_dataset
 from ..timing import timing_of
 from ..trace_table import TraceTable, check_size, with_regions
 from .caiman import curated
-from .outlines import Drawing, Region, footprint
+from .outlines import Drawing, Region, footprint, images_at
 from .suite2p import recorded_frames
 
 _NEUROPIL = re.compile(r"neuropil|fneu", re.IGNORECASE)
@@ -31,7 +30,7 @@ def read_drawing(path: Path, shape: tuple[int, ...]) -> Drawing:
         names = sorted(tables, key=lambda name: bool(_DERIVED.search(name)))
         table = tables[pick_dataset(path, names, None, "cells")[0]]
         kept = _accepted(table)
-        notes = _verdict(kept, path)
+        notes = note_on_verdicts(kept, path)
         drawing = _drawing(table, np.flatnonzero(kept))
     if drawing is None:
         raise InputError(f"{path} holds no masks for its cells. Give a label image instead.")
@@ -60,7 +59,7 @@ def read_traces(path: Path, dataset: str | None) -> TraceTable | None:
         rows = [series[name]["rois"][()] for name in chosen]
         check_size(max(series[chosen[0]]["data"].shape), sum(map(len, rows)), path)
         kept = [_accepted(table)[own] for table, own in zip(tables, rows, strict=True)]
-        notes += _verdict(np.concatenate(kept), path)
+        notes += note_on_verdicts(np.concatenate(kept), path)
         parts = [_traces(series[name], path) for name in chosen]
         is_suite2p = _is_by(tables[0], "suite2p")
         length = recorded_frames([part.T for part in parts]) if is_suite2p else min(map(len, parts))
@@ -200,16 +199,6 @@ def _accepted(table: Any) -> np.ndarray:
     return curated(everything if keep is None else keep, accepted, rejected)
 
 
-def _verdict(kept: np.ndarray, path: Path) -> tuple[str, ...]:
-    if not kept.any():
-        raise InputError(f"{path} accepts none of its {len(kept)} ROIs as a cell. Check its table of ROIs.")
-    return (
-        ()
-        if kept.all()
-        else (f"The file accepts {kept.sum()} of its {len(kept)} ROIs as cells, and those were used.",)
-    )
-
-
 def _drawing(table: Any, rows: np.ndarray) -> Drawing | None:
     """Masks run x, y (z), as the frames of an NWB movie do. Two programs write them otherwise."""
     ids, shape = table["id"][()], None
@@ -228,9 +217,7 @@ def _drawing(table: Any, rows: np.ndarray) -> Drawing | None:
         stored = masks.shape[1:]
         if _is_by(table, "CNMF_ROIs"):  # it folds each column of pixels in the wrong order
             stored, notes = stored[::-1], ()
-        pixels = [
-            np.argwhere(footprint(masks[row].reshape(stored).T)) for row in track(rows, "Reading cells")
-        ]
+        pixels = [np.argwhere(footprint(mask.reshape(stored).T)) for mask in images_at(masks, rows.tolist())]
         shape = stored[::-1]
     else:
         return None

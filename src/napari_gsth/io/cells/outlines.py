@@ -1,7 +1,10 @@
 """Paint regions of interest, which may overlap or leave the image, into one label image."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import groupby
+from typing import Any
 
 import numpy as np
 
@@ -10,6 +13,7 @@ from ..refusals import some
 
 # CaImAn outlines its cells at this share of their peak weight.
 _BODY_SHARE = 0.2
+_BLOCK_PIXELS = 2**24
 _LEFT_OUT = "are left out, because they enclose no pixel of their own in the image"
 
 
@@ -42,6 +46,14 @@ class Drawing:
 def footprint(weights: np.ndarray) -> np.ndarray:
     """Which of a cell's weighted pixels are its body. Weights fade far into the neighbours."""
     return (weights > 0) & (weights >= _BODY_SHARE * np.nanmax(weights, initial=0))
+
+
+def images_at(stack: Any, places: Sequence[int], axis: int = 0) -> Iterator[np.ndarray]:
+    """Images of a stored stack, read a block at a time: one compressed chunk usually holds many."""
+    step = max(_BLOCK_PIXELS * stack.shape[axis] // math.prod(stack.shape), 1)
+    for start, group in groupby(track(places, "Reading cells"), lambda place: place // step * step):
+        block = np.asarray(stack[(slice(None),) * axis + (slice(start, start + step),)])
+        yield from (np.moveaxis(block, axis, 0)[place - start] for place in group)
 
 
 def polygon_region(name: str, rings: Sequence[np.ndarray], shape: tuple[int, ...]) -> Region:

@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
@@ -37,16 +37,16 @@ class Plane:
     load: Callable[[str], np.ndarray | None]
     edited: float = 0
 
-    @property
+    @cached_property
     def accepted(self) -> np.ndarray:
         """A merged ROI stands for its parts, and for earlier merges of them."""
         accepted = self.verdicts[:, 0] > 0
         merges = {n: set(np.ravel(roi.get("imerge", ())).astype(int)) for n, roi in enumerate(self.rois)}
         taken: set[int] = set()
         for number, parts in reversed(merges.items()):
-            accepted[number] &= not (
-                number in taken or parts & taken or np.any(np.greater(self.rois[number].get("inmerge", 0), 0))
-            )
+            is_part = np.any(np.greater(self.rois[number].get("inmerge", 0), 0))
+            if is_part or number in taken or parts & taken:
+                accepted[number] = False
             taken |= parts
         return accepted
 
@@ -64,7 +64,7 @@ def plane_folders(path: Path) -> list[Path]:
     folder = path.parent if path.name in _OWN_FILES else path
     if (folder / "stat.npy").is_file():
         return (folder.name == "combined" and _numbered_planes(folder.parent)) or [folder]
-    return _numbered_planes(folder) or [folder / "combined"] * (folder / "combined/stat.npy").is_file()
+    return _numbered_planes(folder) or [stat.parent for stat in folder.glob("combined/stat.npy")]
 
 
 def _numbered_planes(folder: Path) -> list[Path]:

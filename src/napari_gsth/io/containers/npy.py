@@ -1,7 +1,7 @@
 """NumPy's .npy files."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import BinaryIO
 
@@ -36,7 +36,7 @@ class RawArray:
 
     def __getitem__(self, key: tuple[int | slice, ...]) -> np.ndarray:
         if self.fortran_order:
-            return RawArray(self.path, self.offset, self.shape[::-1], self.dtype)[key[::-1]].T
+            return self.transposed[key[::-1]].T
         first, *inner = key
         if not isinstance(first, slice):
             return self[slice(first, first + 1), *inner][0]
@@ -51,6 +51,10 @@ class RawArray:
             mapped = np.memmap(self.path, self.dtype, "r", self.offset, self.shape)
             out[start : start + step] = mapped[part.start : part.stop : part.step, *inner]
         return out
+
+    @property
+    def transposed(self) -> "RawArray":
+        return replace(self, shape=self.shape[::-1], fortran_order=not self.fortran_order)
 
     @property
     def nbytes(self) -> int:

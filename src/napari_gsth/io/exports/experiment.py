@@ -74,7 +74,7 @@ class Experiment(BaseModel):
                 for fault in error.errors()
             ]
             missing = ", ".join(str(field.title) for field, absent in faults if absent)
-            sentences = [f"Fill in: {missing}."] * bool(missing)
+            sentences = [f"Fill in: {missing}."] if missing else []
             sentences += [
                 f"Correct “{field.title}”. {field.description}" for field, absent in faults if not absent
             ]

@@ -49,7 +49,7 @@ def _new_file(pynwb: Any, result: Result, experiment: Experiment) -> Any:
 
 def _add_plane(pynwb: Any, file: Any, result: Result, experiment: Experiment) -> Any:
     summary = result.summary
-    steps = [summary.pixel_size_um] * 2 + [summary.z_step_um] * ("z" in result.cells)
+    steps = [summary.pixel_size_um, summary.pixel_size_um, summary.z_step_um][: result.positions.shape[1]]
     grid = {"grid_spacing": steps, "grid_spacing_unit": "micrometers"} if all(steps) else {}
     return file.create_imaging_plane(
         name="ImagingPlane",
@@ -72,7 +72,8 @@ def _add_cells(pynwb: Any, module: Any, plane: Any, result: Result) -> Any:
     segmentation = pynwb.ophys.ImageSegmentation()
     module.add(segmentation)
     what = f"The analysed {result.summary.nodes}; ids are their labels."
-    what += " Only their centres are known." * (result.labels is None)
+    if result.labels is None:
+        what += " Only their centres are known."
     table = segmentation.create_plane_segmentation(what, plane, "PlaneSegmentation")
     labels = result.cells["label"].tolist()
     for label, pixels in track(list(zip(labels, _pixels(result), strict=True)), "Writing the cells"):

@@ -19,9 +19,10 @@ def write_video(pictures: Iterable[np.ndarray], path: str | Path, frames_a_secon
     with replacing_file(Path(path)) as scratch, av.open(str(scratch), "w", format="mp4") as container:
         rate = Fraction(frames_a_second).limit_denominator(100)
         stream = container.add_stream("libx264", rate, {"crf": QUALITY, "preset": "veryfast"})
-        stream.pix_fmt = "yuv420p"
+        codec = stream.codec_context
+        codec.pix_fmt = "yuv420p"
         for number, picture in enumerate(pictures):
             if number == 0:
-                stream.height, stream.width = picture.shape[:2]
+                codec.height, codec.width = picture.shape[:2]
             container.mux(stream.encode(av.VideoFrame.from_ndarray(picture, format="rgb24")))
         container.mux(stream.encode())

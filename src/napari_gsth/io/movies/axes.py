@@ -34,11 +34,13 @@ def settle_axes(
         picks["S"] = _pick_colour(stack, letters, source, channel, notes)
     else:
         picks["C"] = pick_index(source, "channel", channel, sizes.get("C", 1), notes)
-    roles = tuple(
-        letter if letter in "YX" or (letter in "TZ" and size > 1) else picks.get(letter, 0) * (size > 1)
-        for letter, size in zip(letters, shape, strict=True)
-    )
-    return roles, notes
+
+    def role(letter: str, size: int) -> int | str:
+        if size == 1 and letter not in "YX":
+            return 0
+        return letter if letter in "TZYX" else picks.get(letter, 0)
+
+    return tuple(map(role, letters, shape)), notes
 
 
 def _given(axes: str, shape: tuple[int, ...], source: str) -> str:

@@ -27,9 +27,9 @@ class _Image(NamedTuple):
 def description_of(path: Path) -> Path | None:
     """The XML file of the series that this folder holds, or that this TIFF belongs to."""
     stem, cycle, _ = path.name.partition("_Cycle")
-    candidates = (
-        sorted(path.glob("*.xml")) if path.is_dir() else [path.with_name(f"{stem}.xml")] * bool(cycle)
-    )
+    if not (cycle or path.is_dir()):
+        return None
+    candidates = sorted(path.glob("*.xml")) if path.is_dir() else [path.with_name(f"{stem}.xml")]
     for candidate in filter(Path.is_file, candidates):
         with candidate.open("rb") as file:
             if b"<PVScan" in file.read(400):

@@ -131,7 +131,8 @@ def _joined_clock(series: FileSeries, parts: list[Stack], axis: int) -> tuple[np
     for part, follows_gap in zip(own, lost, strict=False):
         count = part.array.shape[axis] if len(part.axes) == len(own[0].axes) else 1
         uneven = timing_of(count, counts=part.ticks).ticks
-        start += PAUSE_FRAMES * (follows_gap or "run" in series.roles)
+        if follows_gap or "run" in series.roles:
+            start += PAUSE_FRAMES
         ticks.append(start + (np.arange(count) if uneven is None else uneven))
         start = ticks[-1][-1] + 1
         stamps.append(
@@ -168,14 +169,12 @@ def _join_frames(folder: Path, series: FileSeries, first: Stack, axes: str | Non
         read(series.files[odd])
     sized = zip(first.frame_axes, shape, strict=True)
     inner = "".join("Z" if letter == "Q" and size > 1 else letter for letter, size in sized)
-    notes = ("Each file is a time point, so its images were taken for planes.",) * (
-        _stacked_axis(first) is not None
-    )
+    note = "Each file is a time point, so its images were taken for planes."
     return replace(
         first,
         array=Planes(numbers, shape, first.array.dtype, fill),
         axes=letters + inner,
-        notes=notes,
+        notes=() if _stacked_axis(first) is None else (note,),
         times=None,
         ticks=series.ticks() if (trials := series.trial_ticks()) is None else trials,
     )

@@ -29,10 +29,8 @@ def open_stack(path: Path, dataset: str | None = None) -> Stack:
     lead = len(dims) - 2 - ("S" in dims)
     axes = axis_letters(dims, "M")
     if "Y" not in axes and "Z" in axes[lead:]:
-        axes, notes = (
-            axes.replace("Z", "Y"),
-            (*notes, "The scan is vertical: the rows of each frame run in depth."),
-        )
+        axes = axes.replace("Z", "Y")
+        notes += ("The scan is vertical: the rows of each frame run in depth.",)
 
     def fill(wanted: list[int], out: np.ndarray) -> None:
         with liffile.LifFile(path) as file:

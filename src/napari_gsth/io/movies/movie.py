@@ -25,7 +25,8 @@ class Movie:
 
     `times` holds each frame's seconds on the file's own clock, where it has timestamps, and
     `frame_rate` is one over their typical interval. Where a file shows gaps but no seconds, `ticks` holds
-    each frame's place instead, in typical intervals.
+    each frame's place instead, in typical intervals. `camera_offset` is what a dark pixel reads, where the
+    file states it.
     """
 
     data: Any
@@ -35,6 +36,7 @@ class Movie:
     notes: tuple[str, ...] = ()
     times: np.ndarray | None = None
     ticks: np.ndarray | None = None
+    camera_offset: float | None = None
 
 
 def open_movie(
@@ -132,6 +134,6 @@ def _as_movie(
         check_written(data, stack.blank, source)
     rate, times, ticks = timing_of(count, stack.frame_rate, stack.times, stack.ticks).of_frames(kept)
     z_step = stack.z_step_um if data.ndim == 4 else None
-    return Movie(
-        data, rate, stack.pixel_size_um, z_step, (*stack.notes, *axis_notes, *frame_notes), times, ticks
-    )
+    notes = (*stack.notes, *axis_notes, *frame_notes)
+    offset = stack.camera_offsets[channel % len(stack.camera_offsets)]
+    return Movie(data, rate, stack.pixel_size_um, z_step, notes, times, ticks, offset)

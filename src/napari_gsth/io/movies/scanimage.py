@@ -28,6 +28,7 @@ class _Scanning:
 
     `repeats` counts the pages in a row of one plane, and `flyback` those saved while the focus returns.
     `first_scan` is how many scans of the acquisition come before this file, where it says so.
+    `offsets` are the saved channels' dark levels, where ScanImage measured them and left them in.
     """
 
     channels: int
@@ -39,6 +40,7 @@ class _Scanning:
     z_step_um: float | None
     has_fields: bool
     first_scan: int | None
+    offsets: tuple[float | None, ...]
 
     @property
     def period(self) -> int:
@@ -78,6 +80,8 @@ def _read_scanning(page: Any) -> _Scanning:
     if get("hFastZ.useArbitraryZs") or get("hStackManager.stackDefinition") == "arbitrary":
         depths = np.unique(get("hStackManager.zs hStackManager.arbitraryZs hFastZ.userZs", 0))
         step = np.ptp(depths) / max(len(depths) - 1, 1)
+    dark, subtracted = (np.ravel(get(f"hChannels.channel{name}", 0)) for name in ("Offset", "SubtractOffset"))
+    left_in = dict(enumerate(np.where(subtracted, 0, dark).tolist(), 1))
     number = re.search(r"frameNumberAcquisition\W+(\d+)", page.description)
     return _Scanning(
         max(channels, 1),
@@ -89,6 +93,7 @@ def _read_scanning(page: Any) -> _Scanning:
         z_step_um=positive(abs(step)),
         has_fields=bool(get("hRoiManager.mroiEnable")),
         first_scan=(int(number[1]) - 1) // averaged if number else None,
+        offsets=tuple(left_in.get(channel) or None for channel in np.ravel(saved)),
     )
 
 
@@ -123,7 +128,7 @@ def open_files(paths: Sequence[Path]) -> Stack:
     if "T" in axes:
         firsts = numbers[tuple(slice(None) if axis == "T" else 0 for axis in axes)]
         stack = replace(stack, times=np.where(firsts == MISSING, np.nan, np.concatenate(stamps)[firsts]))
-    return replace(stack, join=open_files)
+    return replace(stack, join=open_files, camera_offsets=header.offsets)
 
 
 def files_of_acquisition(path: Path) -> list[Path]:

@@ -73,10 +73,8 @@ def _with_miniscope_clock(stack: Stack, first: Path) -> Stack:
         if first.stem in ("0", "msCam1") and timing_of(frames, counts=stack.ticks).ticks is None:
             stamps = stamps[:frames]  # the later videos may be missing, or not asked for
     elif (settings := first.with_name("metaData.json")).is_file():
-        stamps, rate = (
-            None,
-            positive(str(json.loads(settings.read_text()).get("frameRate")).removesuffix("FPS")),
-        )
+        stated = json.loads(settings.read_text()).get("frameRate")
+        stamps, rate = None, positive(str(stated).removesuffix("FPS"))
     if rate is None and stamps is None:
         return stack
     note = f"The frame rate is from the Miniscope's {'settings' if rate else 'timestamps'}."

@@ -32,6 +32,7 @@ class Stack:
     `files` are those that it spans.
     `times` and `ticks` are the `stamps` and `counts` of `timing_of`, one for each time point.
     `blank` is the value that unwritten parts read as, where the file may have some.
+    `camera_offsets` are what a dark pixel reads, in each channel or in all, where the file states it.
     `join` opens several such files as one movie, where the format has its own rule for that.
     """
 
@@ -46,6 +47,7 @@ class Stack:
     times: np.ndarray | None = None
     ticks: np.ndarray | None = None
     join: Callable[[Sequence[Path]], "Stack"] | None = None
+    camera_offsets: tuple[float | None, ...] = (None,)
 
     @property
     def frame_axes(self) -> str:

@@ -29,6 +29,7 @@ def description_of(path: Path) -> Path | None:
 class _Experiment:
     def __init__(self, xml: Path) -> None:
         self.root = ElementTree.parse(xml).getroot()
+        self.has_camera = self.root.find("Modality[@primaryDetectorType='0']") is not None
         self.streams = bool(self.number("Streaming", "enable"))
         self.is_volume = self.streams and bool(self.number("Streaming", "zFastEnable"))
         self.planes = int(self.number("ZStage", "steps") or 1) if self.is_volume else 1
@@ -39,8 +40,13 @@ class _Experiment:
         return abs(float((element is not None and element.get(name)) or 0))
 
     @property
+    def frame_shape(self) -> tuple[int, int]:
+        tag, rows, columns = ("Camera", "height", "width") if self.has_camera else ("LSM", "pixelY", "pixelX")
+        return int(self.number(tag, rows)), int(self.number(tag, columns))
+
+    @property
     def frame_rate(self) -> float | None:
-        """Of frames or volumes. Frames are not averaged while the focus moves."""
+        """Of the scanner's frames or volumes. Frames are not averaged while the focus moves."""
         averaged = self.number("LSM", "averageNum") if self.number("LSM", "averageMode") else 1
         if self.streams:
             scans = self.planes + self.flyback if self.is_volume else averaged
@@ -52,27 +58,28 @@ class _Experiment:
 
 def calibrated(stack: Stack, xml: Path) -> Stack:
     experiment = _Experiment(xml)
-    return replace(
-        stack,
-        frame_rate=experiment.frame_rate,
-        pixel_size_um=positive(experiment.number("LSM", "pixelSizeUM")),
-        z_step_um=positive(experiment.number("ZStage", "stepSizeUM")),
-    )
+    stack = replace(stack, z_step_um=positive(experiment.number("ZStage", "stepSizeUM")))
+    if experiment.has_camera:  # the scanner's settings are saved all the same
+        return stack
+    width = experiment.number("LSM", "pixelWidthUM") or experiment.number("LSM", "pixelSizeUM")
+    return replace(stack, frame_rate=experiment.frame_rate, pixel_size_um=positive(width))
 
 
 def open_stack(path: Path, dataset: str | None = None) -> Stack:
-    """The .raw file, whose frames hold the channels that were switched on, or else all four."""
+    """The .raw file. Where several channels were on, its frames may have room for all four."""
     if (xml := description_of(path)) is None:
         raise InputError(f"{path} does not state its shape. Put ThorImage's {DESCRIPTION} beside it.")
     experiment = _Experiment(xml)
-    rows, columns = (int(experiment.number("LSM", name)) for name in ("pixelY", "pixelX"))
+    rows, columns = experiment.frame_shape
     named = len(experiment.root.findall("Wavelengths/Wavelength"))
     switches = int(experiment.number("ChannelEnable", "Set")) or 2 ** max(named, 1) - 1
     enabled = [channel for channel in range(_ALL_CHANNELS) if switches >> channel & 1]
     stated, images = experiment.number("Streaming", "frames"), path.stat().st_size // (2 * rows * columns)
-    if images != stated * _ALL_CHANNELS:
-        enabled = list(range(len(enabled)))
-    channels = _ALL_CHANNELS if images == stated * _ALL_CHANNELS else len(enabled)
+    saves_all = experiment.root.find("RawData[@onlyEnabledChannels='0']") is not None and len(enabled) > 1
+    if saves_all or images == stated * _ALL_CHANNELS:
+        channels = _ALL_CHANNELS
+    else:
+        channels, enabled = len(enabled), list(range(len(enabled)))
     period = experiment.planes + experiment.flyback
     raw = RawArray(path, 0, (images // (channels * period), period, channels, rows, columns), np.dtype("<u2"))
 

@@ -1,4 +1,4 @@
-"""Times and pixel size in a TIFF's headers."""
+"""Times, pixel size and the camera's offset in a TIFF's headers."""
 
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -11,6 +11,7 @@ from ..timing import DAY, from_first
 from ..units import micrometres, positive, rate_from_interval, seconds
 from .stack import MAX_PLANES, Stack
 
+MICRO_MANAGER_TAG = 51123
 # Coarser than this, a resolution is a screen's or a printer's (300 dots an inch are 85 µm).
 _COARSEST_PIXEL_UM = 40
 _RESOLUTION_UNITS = {RESUNIT.CENTIMETER: "cm", RESUNIT.MILLIMETER: "mm", RESUNIT.MICROMETER: "um"}
@@ -38,7 +39,14 @@ def calibrated(stack: Stack, tiff: Any, series_name: str = "") -> Stack:
     best = (
         next((value for value in values if value is not None), None) for values in zip(*headers, strict=True)
     )
-    return replace(stack, **_Stated._make(best)._asdict())
+    return replace(stack, camera_offsets=(_camera_offset(tiff.pages.first),), **_Stated._make(best)._asdict())
+
+
+def _camera_offset(page: Any) -> float | None:
+    """Hamamatsu's, among Micro-Manager's properties. Other makers' 'Offset' is a setting, in its own unit."""
+    properties = page.tags.valueof(MICRO_MANAGER_TAG) or {}
+    stated = {positive(properties[name]) for name in properties if name.endswith("-CONVERSION FACTOR OFFSET")}
+    return stated.pop() if len(stated) == 1 else None
 
 
 def resolution_um(page: Any) -> float | None:

@@ -12,13 +12,12 @@ from ...errors import InputError
 from ..refusals import cut_short, pick_dataset, some
 from .gaps import whole_frames
 from .stack import MISSING, Stack, axis_letters, check_plane_count, in_order
-from .tiff_calibration import calibrated
+from .tiff_calibration import MICRO_MANAGER_TAG, calibrated
 from .tiff_headers import stated_axes
 from .tiff_pages import as_planes, chained, contiguous, is_whole, tag_values
 
 # More than a page's tags take, apart from its description.
 _DIRECTORY_BYTES = 400
-_MICRO_MANAGER_TAG = 51123
 
 
 def open_counted(tiff: Any, path: Path) -> Stack:
@@ -83,7 +82,7 @@ def open_indexed(tiff: Any, path: Path, dataset: str | None) -> Stack:
 def _elapsed(pages: list[Any], numbers: np.ndarray) -> np.ndarray:
     """The seconds in Micro-Manager's own tag of these pages."""
     stamps, held = np.full(len(numbers), np.nan), numbers != MISSING
-    tags = tag_values([pages[number] for number in numbers[held]], _MICRO_MANAGER_TAG)
+    tags = tag_values([pages[number] for number in numbers[held]], MICRO_MANAGER_TAG)
     stamps[held] = [float((tag or {}).get("ElapsedTime-ms", "nan")) / 1000 for tag in tags]
     return stamps
 

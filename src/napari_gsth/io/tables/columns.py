@@ -66,10 +66,8 @@ def sort_columns(table: pd.DataFrame, under: dict[Any, list[str]], channel: int,
     }
     if places.keys() >= {"x", "y"} and (found.row_names or _are_frames(table.columns)):
         centres = [places[axis] for axis in "zyx" if axis in places]
-        found.centres, found.row_names = (
-            table[centres].to_numpy(float),
-            found.row_names or numbered(len(table)),
-        )
+        found.centres = table[centres].to_numpy(float)
+        found.row_names = found.row_names or numbered(len(table))
         apart += [*centres, *(c for c in table.columns[:1] if plain_name(c) in ("", "id", "label"))]
     if not found.row_names:
         clocks = read_clocks(table, under, path)

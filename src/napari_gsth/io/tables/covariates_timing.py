@@ -12,7 +12,7 @@ from ...dynamics.covariates.covariate import Frames, TimeBase, are_conditions
 from ...errors import InputError
 from ..units import seconds
 from .covariates_values import words_of
-from .table import numbers_in
+from .table import frames_in, numbers_in
 
 _OF = "(?:(?:trial|stim|stimulus|event|time|t|frame)_?)*"
 _ROLES = {
@@ -29,7 +29,7 @@ _OUTLASTS = 20
 
 
 @dataclass(frozen=True, eq=False)
-class Timing:
+class RowTimes:
     base: TimeBase
     start: np.ndarray
     stop: np.ndarray | None
@@ -46,7 +46,7 @@ class _Column(NamedTuple):
     """"frames", a unit of time, or nothing."""
 
 
-def read_timing(table: pd.DataFrame, units: dict[str, str], path: Path, frames: Frames) -> Timing:
+def read_timing(table: pd.DataFrame, units: dict[str, str], path: Path, frames: Frames) -> RowTimes:
     found = {role: _columns(table, units, role, frames) for role in _ROLES}
     if not found["start"]:  # beside a clock, a bare "offset" or "end" is something measured
         found["stop"] = [column for column in found["stop"] if column.unit]
@@ -96,12 +96,15 @@ def _trials(
     path: Path,
     frames: Frames,
     used: tuple[str, ...],
-) -> Timing:
+) -> RowTimes:
     first, end = first._replace(unit=first.unit or end.unit), end._replace(unit=end.unit or first.unit)
     if (first.unit == "frames") != (end.unit == "frames"):
         raise InputError(f"{path} mixes frames and time in '{first.name}' and '{end.name}'. Give {_HEADERS}.")
     start, stop = _times(table, first, path, frames), _times(table, end, path, frames)
-    stop = stop + ("last" in words_of(end.name) and end.unit == "frames") if is_stop else start + stop
+    if not is_stop:
+        stop = start + stop
+    elif end.unit == "frames" and "last" in words_of(end.name):
+        stop = stop + 1
     # NWB's start_time and BIDS' onset are in seconds.
     says_time = (
         re.search("time|onset|^t$", first.name, re.IGNORECASE) or table[first.name].dtype.kind not in "if"
@@ -117,12 +120,12 @@ def _trials(
             "of the data. Correct that row."
         )
     rows = np.argsort(start, kind="stable")
-    return Timing("frames" if first.unit == "frames" else "own", start[rows], stop[rows], rows, used)
+    return RowTimes("frames" if first.unit == "frames" else "own", start[rows], stop[rows], rows, used)
 
 
 def _samples(
     table: pd.DataFrame, column: _Column, path: Path, frames: Frames, used: tuple[str, ...]
-) -> Timing:
+) -> RowTimes:
     times, notes = _times(table, column, path, frames), []
     start, rows = np.unique(times, return_index=True)
     steps = np.diff(times) * np.sign(times[-1] - times[0])
@@ -132,13 +135,11 @@ def _samples(
             "of the data. Give one clock for the whole recording, with the rows in its order."
         )
     if column.unit != "frames":
-        return Timing("own", start, None, rows, used)
+        return RowTimes("own", start, None, rows, used)
     last = frames.numbers[-1]
     if start[0] == 1 and start[-1] == last + 1 and not frames.stops_early:
-        start, notes = (
-            start - 1,
-            [f"The frames of {path.name} run from 1 to {last + 1:.0f}, so 1 is the first."],
-        )
+        start = start - 1
+        notes.append(f"The frames of {path.name} run from 1 to {last + 1:.0f}, so 1 is the first.")
     if len(start) < len(times) or start[0] < 0 or (start[-1] > last and not frames.stops_early):
         raise InputError(
             f"{path} must name each frame at most once, from 0 to {last:.0f}. Renumber them, or give "
@@ -149,7 +150,7 @@ def _samples(
             np.arange(start[0], min(start[-1], last + 1) + 1), fill_value=-1
         )
         start, rows = (listed.index.to_numpy(), listed.to_numpy()) if len(listed) > 1 else (start, rows)
-    return Timing("frames", start, None, rows, used, tuple(notes))
+    return RowTimes("frames", start, None, rows, used, tuple(notes))
 
 
 def _times(table: pd.DataFrame, column: _Column, path: Path, frames: Frames) -> np.ndarray:
@@ -161,14 +162,9 @@ def _times(table: pd.DataFrame, column: _Column, path: Path, frames: Frames) -> 
         )
     if (moments := _moments(table[column.name])) is not None:
         return moments
-    values = numbers_in(table, column.name, path)
     if column.unit == "frames":
-        if len(broken := values[values % 1 != 0]):
-            raise InputError(
-                f"{path} has {broken[0]:g} in column '{column.name}', which is not a whole frame. "
-                "If these are seconds, end the column's name with _s."
-            )
-        return values
+        return frames_in(table, column.name, path)
+    values = numbers_in(table, column.name, path)
     assert frames.clock is not None
     if (
         not column.unit
@@ -201,16 +197,15 @@ def _moments(cells: pd.Series) -> np.ndarray | None:
     )
 
 
-def _frames_of_rows(table: pd.DataFrame, path: Path, frames: Frames, used: tuple[str, ...]) -> Timing:
+def _frames_of_rows(table: pd.DataFrame, path: Path, frames: Frames, used: tuple[str, ...]) -> RowTimes:
     """The rows may stand for the frames that were read, or for all of the file's. Empty rows may count."""
     whole = int(frames.numbers[-1]) + 1
-    readings = (range(len(table)), len(table)), table.attrs.get("rows", ((), 0))
-    for places, count in readings:
-        for numbers in (frames.numbers, np.arange(max(whole, count * frames.stops_early))):
+    for is_read in (np.ones(len(table), bool), np.frombuffer(table.attrs.get("is_read", b""), bool)):
+        count = len(is_read)
+        for numbers in (frames.numbers, np.arange(max(whole, count) if frames.stops_early else whole)):
             if len(numbers) == count:
-                rows = np.full(count, -1)
-                rows[list(places)] = np.arange(len(table))
-                return Timing("frames", numbers.astype(float), None, rows, used)
+                rows = np.where(is_read, is_read.cumsum() - 1, -1)
+                return RowTimes("frames", numbers.astype(float), None, rows, used)
     raise InputError(
         f"{path} has {len(table):,} rows, but the recording has {len(frames.numbers):,} frames. "
         "Give one row a frame, or add a column time_s, or a column frame that counts from 0, "

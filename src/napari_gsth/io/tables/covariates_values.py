@@ -8,7 +8,7 @@ import pandas as pd
 
 from ...dynamics.covariates.covariate import MOST_CATEGORIES, Kind
 from ..refusals import some
-from .spelling import is_missing, is_word, plain_name, to_number
+from .spelling import is_missing, is_word, plain_name, split_humps, to_number
 from .table import numbers_in
 
 _ANGLES = {"deg": r"deg|degs|degrees?", "rad": r"rad|rads|radians?"}
@@ -22,7 +22,7 @@ _COUNTER = (
 
 def words_of(name: str) -> list[str]:
     """'headingDeg' and 'Heading (°)' are both heading, deg."""
-    return plain_name(re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=°)", " ", re.sub("[°º]", " deg ", name))).split("_")
+    return plain_name(split_humps(re.sub("[°º]", " deg ", name))).split("_")
 
 
 def is_bookkeeping(name: str, cells: pd.Series) -> bool:

@@ -10,9 +10,8 @@ import numpy as np
 import pandas as pd
 
 from ...errors import InputError
-from ..containers.npy import read_array
-from ..refusals import existing, reading, some
-from .table import find_column, numbers_in, read_table
+from ..refusals import some
+from .table import find_column, numbers_in, read_table_or_array
 
 _ENDS = (
     ("source", "target"),
@@ -33,11 +32,9 @@ def read_edges(path: str | PathLike[str], labels: Any, names: Sequence[str] | No
     of `labels` unless its header says otherwise. The graph has no direction: where both directions are given,
     the larger weight counts. Edges from a cell to itself, and weights of zero, are left out.
     """
-    path = existing(path)
+    path = Path(path)
     labels = np.asarray(labels, int)
-    with reading(path):
-        is_array = path.suffix.lower() == ".npy"
-        table = pd.DataFrame(read_array(path).astype(float)) if is_array else read_table(path)
+    table = read_table_or_array(path)
     cells = _Cells(path, labels, names)
     if [dtype.kind for dtype in table.dtypes] == ["O", "O"] and cells.lookup(list(table.columns)) is not None:
         table = pd.DataFrame([list(table.columns), *table.to_numpy()])  # a first edge, not a header
@@ -47,7 +44,8 @@ def read_edges(path: str | PathLike[str], labels: Any, names: Sequence[str] | No
         return _undirected(path, order[rows], order[columns], weights[rows, columns])
     source, target, weight = _list_columns(table, path, len(labels))
     weights = np.ones(len(table)) if weight is None else numbers_in(table, weight, path)
-    ends = cells.labels_of([*table[source], *table[target]])
+    codes, named = pd.factorize(pd.concat([table[source], table[target]]), use_na_sentinel=False)
+    ends = cells.labels_of(named.tolist())[codes]
     return _undirected(path, ends[: len(table)], ends[len(table) :], weights)
 
 

@@ -14,8 +14,8 @@ from ...clock import Clock
 from ...errors import InputError
 from ..refusals import some
 from ..units import seconds
-from .spelling import plain_name
-from .table import find_column, numbers_in, read_table, words_under, write_table
+from .spelling import plain_name, split_humps
+from .table import find_column, frames_in, numbers_in, read_table, words_under, write_table
 
 Unit = Literal["frames", "seconds"]
 
@@ -110,7 +110,7 @@ def _time_column(table: pd.DataFrame, role: str) -> tuple[Any, str | None] | Non
     """The column with this role, and the unit in its name. Frames, being exact, go before times."""
     found, under = [], words_under(table)
     for column in table.columns:
-        name = plain_name(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", str(column)))
+        name = plain_name(split_humps(str(column)))
         match = re.fullmatch(
             rf"(?:(frame)_?|time_?|t_?)?(?:{_ROLES[role]})(?:_?time)?(?:_in)?_?([^_]*)", name
         )
@@ -125,21 +125,15 @@ def _values(table: pd.DataFrame, column: Any, unit: str | None, path: Path) -> t
     if table.empty:
         return np.empty(0), False
     if all(re.fullmatch(r"\d+:\d\d:\d\d(\.\d+)?", str(cell)) for cell in table[column]):
-        values, unit = pd.to_timedelta(table[column]).dt.total_seconds().to_numpy(), "seconds"
-    else:
-        values = numbers_in(table, column, path)
+        return pd.to_timedelta(table[column]).dt.total_seconds().to_numpy(), True
+    if unit == "frames":
+        return frames_in(table, column, path), False
+    values = numbers_in(table, column, path)
     if unit is None:
         raise InputError(
             f"{path} does not say whether its column '{column}' is in frames or seconds. "
             f"Name the columns {_HEADERS}."
         )
-    if unit == "frames":
-        if len(broken := values[values % 1 != 0]):
-            raise InputError(
-                f"{path} has {broken[0]:g} in column '{column}', which is not a whole frame. "
-                "If these are seconds, name the columns name,start_s,stop_s."
-            )
-        return values, False
     return values * (seconds(1, unit) or 1), True
 
 

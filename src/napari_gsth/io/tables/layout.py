@@ -101,11 +101,12 @@ def find_layout(rows: list[Row]) -> Layout:
             ),
         )
         start = headings[-1] + 1
-        start += start + 1 < len(rows) and _is_units(heads[start], number_columns)
     elif _is_like_data(heads[top], number_columns) and not _counts_columns(rows[top], heads[top + 1 :]):
         return Layout(top, None, [], numeric, number_columns)
     else:
-        named, start = top, top + 1 + (top + 2 < len(rows) and _is_units(heads[top + 1], number_columns))
+        named, start = top, top + 1
+    if start + 1 < len(rows) and _is_units(heads[start], number_columns):
+        start += 1
     # R leaves out the name of its column of row names.
     below = rows[start] if start < len(rows) else [""]
     lacks_corner = numeric and len(rows[named]) == len(below) - 1 and bool(below[-1].strip())
@@ -165,14 +166,14 @@ def _is_units(row: Row, number_columns: list[int], every: bool = False) -> bool:
     units = [
         text for text in texts if _OTHER_UNITS.fullmatch(text) or seconds(1, text) or micrometres(1, text)
     ]
-    return len(units) >= max(len(texts) * every, 1) and not any(map(is_number, row))
+    return len(units) >= (max(len(texts), 1) if every else 1) and not any(map(is_number, row))
 
 
 def _is_like_data(row: Row, number_columns: list[int]) -> bool:
     words, numbers = _words_and_numbers(row, number_columns)
     if 0 < words < numbers:  # fractions in no order name no columns: this is data with a mistake in it
         values = np.array([to_number(text.replace(",", "."), ".") for text in row if is_number(text)], float)
-        return bool(np.any(values % 1 > 0) and np.any(np.diff(values) < 0))
+        return bool(np.any(values > np.floor(values)) and np.any(np.diff(values) < 0))
     return bool(number_columns) and not words and (numbers > 0 or not any(map(is_word, row)))
 
 

@@ -12,7 +12,7 @@ import pandas as pd
 from ...errors import InputError
 from ..refusals import pick_index, some
 from .headings import label
-from .spelling import plain_name
+from .spelling import plain_name, split_humps
 
 _IMAGEJ = (
     "Area|Mean|StdDev|Mode|Min|Max|X|Y|XM|YM|Perim.|BX|BY|Width|Height|Major|Minor|Angle|Circ.|Feret|IntDen|"
@@ -153,7 +153,7 @@ def _is_imagej(rois: dict[str, Any]) -> bool:
 
 
 def _has(words: str, measure: str) -> bool:
-    spellings = plain_name(measure), plain_name(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", measure))
+    spellings = plain_name(measure), plain_name(split_humps(measure))
     return any(re.search(rf"(?<![a-z\d])(?:{words})(?![a-z\d])", name) for name in spellings)
 
 

@@ -1,11 +1,9 @@
-"""Turn a sheet into a table: its names, and the rows of values among its marks, comments and totals.
-
-Each row's cells are counted before pandas reads them, since it fills a row that was cut short with NaN.
-"""
+"""Turn a sheet into a table: its names, and the rows of values among its marks, comments and totals."""
 
 import re
 from collections import Counter
 from collections.abc import Collection
+from itertools import repeat
 from pathlib import Path
 
 import numpy as np
@@ -15,7 +13,8 @@ from ...errors import InputError
 from ..refusals import some
 from .headings import counts_rows, names_time
 from .layout import SAMPLE_COLUMNS, SAMPLE_ROWS, Layout, Row, find_layout, has_text, split_rows
-from .sheets import MANY_CELLS, Line, Sheet, filled_lines
+from .lines import Lines, filled_lines
+from .sheets import Sheet
 from .spelling import (
     SUMMARIES,
     decimal_marks,
@@ -29,25 +28,27 @@ from .values import read_body
 
 # The layout is judged by so many cells, and the spelling of numbers by so many rows of them.
 _SAMPLE_VALUES, _SPELLING_ROWS = 2**18, 200
+# A few clocks, an event and its kind.
+_MOST_MARK_CELLS = 6
 _LEADING_ZERO = re.compile(r"0\d+")
 
 
 def parse_sheet(path: Path, sheet: Sheet, text: bool | Collection[str], with_marks: bool) -> pd.DataFrame:
-    lines = list(filled_lines(path, sheet))
-    if not lines:
+    """The table that `read_table` describes."""
+    lines = filled_lines(path, sheet)
+    if not len(lines):
         raise InputError(f"{path} holds no table. Export it again.")
-    within = int(np.searchsorted(np.cumsum([line.width for line in lines[:SAMPLE_ROWS]]), _SAMPLE_VALUES))
-    sample = _cells_of(lines[: max(within, 10)], sheet)
+    within = int(np.searchsorted(lines.width[:SAMPLE_ROWS].cumsum(), _SAMPLE_VALUES))
+    sample = list(split_rows(lines.text[: max(within, 10)], sheet.separator))
     layout = find_layout(sample)
-    sample, notes = sample[layout.start :][:_SPELLING_ROWS], list(sheet.notes)
-    body = [line for line in lines[layout.start :] if not _is_comment(line, layout)]
-    while layout.numeric and len(body) > 1 and _is_footer(last := _cells_of(body[-1:], sheet)[0], sample[0]):
-        notes.append(f"The row '{last[0].strip()}' under the table was skipped.")
-        body.pop()
+    sample, inside = sample[layout.start :][:_SPELLING_ROWS], lines[layout.start :]
+    body, notes = inside, list(sheet.notes)
+    if layout.numeric and len(body):
+        body = _without_footers(_without_comments(body, layout), sample[0], sheet, notes)
     marks: list[tuple[int, str]] = []
-    if with_marks and body and len(layout.number_columns) > 1:
+    if with_marks and len(body) and len(layout.number_columns) > 1:
         body, marks = _without_marks(body, sample, sheet, layout)
-    if body and (empty := lines[-1].number - lines[layout.start].number + 1 - (len(lines) - layout.start)):
+    if len(body) and (empty := np.ptp(inside.number) + 1 - len(inside)):
         notes.append(f"{empty} empty rows inside the table were skipped.")
     notes += [
         f"The row '{some(filter(None, row), 3)}' under the header was skipped." for row in layout.subheaders
@@ -55,64 +56,87 @@ def parse_sheet(path: Path, sheet: Sheet, text: bool | Collection[str], with_mar
 
     names = _column_names(layout, _checked_width(path, body, layout, sheet.separator))
     decimal = _decimal_mark(path, sample, sheet.separator)
-    wanted = {plain_name(name) for name in (names if text is True else text or ())}
-    as_text = {place for place, name in enumerate(names) if wanted and plain_name(name) in wanted}
-    as_text |= {
-        n for row in sample for n, cell in enumerate(row[:SAMPLE_COLUMNS]) if _LEADING_ZERO.fullmatch(cell)
-    }
-    table = read_body(path, body, len(names), sheet.separator, decimal, as_text)
-    unnamed = table.iloc[:, [n for n, name in enumerate(names) if not name]]
-    is_blank = (unnamed.isna() | (unnamed == "")).all().to_dict()
-    used = [n for n in range(len(names)) if not is_blank.get(n)]
-    if used and layout.numeric and not layout.header:  # a cell is known by its place, so gaps stay too
-        used = list(range(used[0], used[-1] + 1))
+    table = read_body(path, body, len(names), sheet.separator, decimal, _text_columns(names, text, sample))
+    used = _used_columns(table, names, layout)
     table = table.iloc[:, used]
     table.columns = distinct([names[n] for n in used]) if layout.header else pd.RangeIndex(len(used))
     subheaders = [[row[n] if n < len(row) else "" for n in used] for row in layout.subheaders]
     table.attrs = {"notes": notes, "subheaders": subheaders, "decimal": decimal, "marks": marks}
-    first = lines[layout.start - 1].number + 1 if layout.start else 1
-    if (count := len(sheet.lines) + 1 - first) > len(body):
-        table.attrs["rows"] = tuple(line.number - first for line in body), count
+    above = lines.number[layout.start - 1] if layout.start else 0
+    is_read = np.isin(np.arange(above, len(sheet.lines)) + 1, body.number)
+    table.attrs["is_read"] = is_read.tobytes()  # pandas would copy a list at each step
     return table
 
 
-def _cells_of(lines: list[Line], sheet: Sheet) -> list[Row]:
-    return list(split_rows((line.text for line in lines), sheet.separator))
+def _cells_of(line: str, sheet: Sheet) -> Row:
+    return next(split_rows([line], sheet.separator))
 
 
-def _is_comment(line: Line, layout: Layout) -> bool:
+def _text_columns(names: list[str], text: bool | Collection[str], sample: list[Row]) -> set[int]:
+    """Those that the caller wants as text, and those with numbers such as 007."""
+    wanted = {plain_name(name) for name in (names if text is True else text or ())}
+    named = {place for place, name in enumerate(names) if wanted and plain_name(name) in wanted}
+    cells = (pair for row in sample for pair in enumerate(row[:SAMPLE_COLUMNS]))
+    return named | {place for place, cell in cells if _LEADING_ZERO.fullmatch(cell)}
+
+
+def _used_columns(table: pd.DataFrame, names: list[str], layout: Layout) -> list[int]:
+    """Those with a name or a value. Without a header a cell is known by its place, so gaps stay too."""
+    unnamed = table.iloc[:, [n for n, name in enumerate(names) if not name]]
+    is_blank = (unnamed.isna() | (unnamed == "")).all().to_dict()
+    used = [n for n in range(len(names)) if not is_blank.get(n)]
+    return list(range(used[0], used[-1] + 1)) if used and layout.numeric and not layout.header else used
+
+
+def _without_comments(body: Lines, layout: Layout) -> Lines:
     """In a first column of names, '# 1' is a name."""
-    is_name = 0 not in layout.number_columns and line.width == len(layout.header or ())
-    return layout.numeric and line.text.startswith("# ") and not is_name
+    is_comment = np.fromiter(map(str.startswith, body.text, repeat("# ")), bool)
+    if 0 not in layout.number_columns:
+        is_comment &= body.width != len(layout.header or ())
+    return body[~is_comment]
+
+
+def _without_footers(body: Lines, first: Row, sheet: Sheet, notes: list[str]) -> Lines:
+    while len(body) > 1 and _is_footer(last := _cells_of(body.text[-1], sheet), first):
+        notes.append(f"The row '{last[0].strip()}' under the table was skipped.")
+        body = body[:-1]
+    return body
 
 
 def _without_marks(
-    body: list[Line], sample: list[Row], sheet: Sheet, layout: Layout
-) -> tuple[list[Line], list[tuple[int, str]]]:
+    body: Lines, sample: list[Row], sheet: Sheet, layout: Layout
+) -> tuple[Lines, list[tuple[int, str]]]:
     """The rows of values, and the events that others note. A header that is written again is dropped."""
     filled = [len(row) - row.count("") for row in sample]
     usual = Counter(filled).most_common(1)[0][0]
-    model = sample[filled.index(usual)]
-    worded = {place for place, cell in enumerate(model) if is_word(cell.strip())}
+    worded = {place for place, cell in enumerate(sample[filled.index(usual)]) if is_word(cell.strip())}
     header = layout.header or []
     clocks = {0} | {
         place for place, name in enumerate(header[:SAMPLE_COLUMNS]) if names_time(name) or counts_rows(name)
     }
-    heading = next(filter(is_word, header), None)
-    rows: list[Line] = []
+    heading, too_many = next(filter(is_word, header), None), min(usual, _MOST_MARK_CELLS + 1)
+
+    def mark_in(line: str) -> str:
+        cells = [cell.strip() for cell in _cells_of(line, sheet)]
+        if len(cells) - cells.count("") >= too_many:
+            return ""
+        values = [n for n, cell in enumerate(cells) if is_number(cell) and n not in clocks]
+        if len(values) > (1 if _is_remark(cells[0]) else 0):  # 'KCl, 121.1' has its time second
+            return ""
+        return " ".join(unguard(cell) for n, cell in enumerate(cells) if n not in worded and _is_remark(cell))
+
+    # Most rows show by their first cells that they are too full for a mark.
+    separator = re.escape(sheet.separator)
+    is_full = re.compile(rf'(?:[^{separator}"\s][^{separator}"]*+(?:{separator} *|$)){{{too_many}}}').match
+    dropped: list[int] = []
     marks = []
-    for line in body:
-        if heading and heading in line.text[:200] and _cells_of([line], sheet) == [header]:
-            continue
-        if line.filled < min(usual, MANY_CELLS):
-            cells = [cell.strip() for cell in _cells_of([line], sheet)[0]]
-            words = [c for n, c in enumerate(cells) if n not in worded and _is_remark(c)]
-            values = [n for n, cell in enumerate(cells) if is_number(cell) and n not in clocks]
-            if words and len(values) <= _is_remark(cells[0]):  # 'KCl, 121.1' has its time second
-                marks.append((len(rows), " ".join(map(unguard, words))))
-                continue
-        rows.append(line)
-    return rows, marks
+    for row, line in enumerate(body.text):
+        if heading and heading in line[:200] and _cells_of(line, sheet) == header:
+            dropped.append(row)
+        elif not is_full(line) and (mark := mark_in(line)):
+            marks.append((row - len(dropped), mark))
+            dropped.append(row)
+    return body[np.delete(np.arange(len(body)), dropped)], marks
 
 
 def _is_remark(cell: str) -> bool:
@@ -126,22 +150,21 @@ def _is_footer(row: Row, first: Row) -> bool:
     return is_number(first[0]) and row[0][:1].isalpha() and is_word(row[0].strip()) and not has_text(row[1:])
 
 
-def _checked_width(path: Path, body: list[Line], layout: Layout, separator: str) -> int:
+def _checked_width(path: Path, body: Lines, layout: Layout, separator: str) -> int:
     """The number of columns. A row of text may end early, but a row of numbers that does has lost values."""
     header = layout.header or []
-    if not body:
+    if not len(body):
         return len(header)
-    usual = Counter(line.width for line in body).most_common(1)[0][0]
-    named = len(header) - (header[:1] == ["#"] and len(header) == usual + 1)
+    usual = Counter(body.width.tolist()).most_common(1)[0][0]
+    named = usual if header[:1] == ["#"] and len(header) == usual + 1 else len(header)
     width = max(usual if layout.numeric or not header else 0, named)
-    least = max(line.reach for line in body if line.width == usual) if layout.numeric else 0
-    for line in body:
-        if line.reach > width or line.width < least:
-            raise InputError(
-                f"{path} has {line.width} values on line {line.number}, but {width} columns. The file is "
-                "cut short, or a value holds the separator. Correct that line, or export the table again."
-            )
-    if layout.numeric and header and body[0].reach > named + 1:
+    least = body.reach[body.width == usual].max() if layout.numeric else 0
+    if len(wrong := body[(body.reach > width) | (body.width < least)]):
+        raise InputError(
+            f"{path} has {wrong.width[0]} values on line {wrong.number[0]}, but {width} columns. The file is "
+            "cut short, or a value holds the separator. Correct that line, or export the table again."
+        )
+    if layout.numeric and header and body.reach[0] > named + 1:
         raise InputError(
             f"{path} names {named} columns, but its rows have {usual} values. If commas mark "
             "its decimals, save it with semicolons between the values; otherwise name each column."
@@ -175,7 +198,8 @@ def _decimal_mark(path: Path, rows: list[Row], separator: str) -> str:
 def _column_names(layout: Layout, width: int) -> list[str]:
     names = [unguard(name) for name in layout.header or []]
     if layout.numeric and names and names[0].startswith("#") and (names[0] != "#" or len(names) > width):
-        names = [names[0].lstrip("# "), *names[1:]][names[0] == "#" :]  # numpy writes its header as a comment
+        # numpy writes its header as a comment.
+        names = names[1:] if names[0] == "#" else [names[0].lstrip("# "), *names[1:]]
     if layout.lacks_corner:
         names.insert(0, "")
     names += [""] * (width - len(names))

@@ -9,11 +9,10 @@ import numpy as np
 import pandas as pd
 
 from ...errors import InputError
-from ..containers.npy import read_array
-from ..refusals import existing, reading, some
+from ..refusals import some
 from ..units import micrometres
 from .spelling import is_number, plain_name
-from .table import as_table, find_column, numbers_in, read_table, words_under
+from .table import find_column, numbers_in, read_table_or_array, words_under
 
 _PLACE = r"(?:pos|position|coord|coordinate|centroid|center|centre|location|loc|cell|roi)"
 _COORDINATE = re.compile(rf"(?:{_PLACE}_?)*([xyz])(?:_?{_PLACE})*(?:_?(px|pixels?|[uµμnm]m|microns?))?")
@@ -54,17 +53,25 @@ def _number_in(name: str) -> str:
     return " ".join(str(int(digits)) for digits in re.findall(r"\d+", name))
 
 
+def positions_beside(path: Path) -> Path:
+    """Where a recording's positions lie if the user names no file."""
+    return path.parent / f"{path.stem}.positions.csv"
+
+
 def read_positions(path: Path) -> Positions:
     """Read a table with one row a cell and the columns x, y or x, y, z."""
-    path = existing(path)
-    if path.suffix.lower() == ".npy":
-        with reading(path):
-            table = as_table(pd.DataFrame(read_array(path)))
-    else:
-        table = read_table(path)
+    return positions_in(read_table_or_array(path), path)
+
+
+def names_coordinates(table: pd.DataFrame) -> bool:
+    return {"x", "y"} <= set(_coordinate_columns(table)[0])
+
+
+def positions_in(table: pd.DataFrame, path: Path) -> Positions:
+    """The positions in a table that `read_table` gave."""
     columns, units = _coordinate_columns(table)
     notes = []
-    if not {"x", "y"} <= set(columns):
+    if not names_coordinates(table):
         unnamed = [column for column in table if str(column).isdecimal() and table[column].dtype.kind in "if"]
         counter = (
             len(unnamed) > 2 and np.all(np.diff(table[unnamed[0]]) == 1) and table[unnamed[0]][0] in (0, 1)

@@ -1,9 +1,7 @@
 """A text file, or one sheet of a workbook, as lines of text."""
 
 import zipfile
-from collections.abc import Iterator
 from io import BytesIO, TextIOWrapper
-from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,9 +9,8 @@ import charset_normalizer
 import pandas as pd
 
 from ...errors import InputError
-from ...progress import track
 from ..refusals import pick_dataset
-from .layout import SAMPLE_ROWS, find_separator, split_rows
+from .layout import SAMPLE_ROWS, find_separator
 
 # About 25 million numbers. A workbook is a zip, so its size on disk says little.
 MAX_UNPACKED_BYTES = 10**9
@@ -22,29 +19,12 @@ _ENCODINGS = ["utf_8", "utf_16", "cp1252", "latin_1"]
 # A workbook is known by its first bytes, since ImageJ and others call their text .xls.
 _ZIP, _BINARY_WORKBOOK = b"PK\3\4", b"\xd0\xcf\x11\xe0"
 _TOP_BYTES = 2**22
-_BLANKS = " \t\r\n\f\xa0\u202f\u3000"
-# A row that only notes an event has fewer: a few clocks, the event and its kind.
-MANY_CELLS = 7
 
 
 class Sheet(NamedTuple):
     lines: list[str]
     separator: str
     notes: tuple[str, ...] = ()
-
-
-class Line(NamedTuple):
-    """A row that is not empty.
-
-    `width` counts its cells, `reach` those up to the last with text, and `filled` those with text, though
-    no further than `MANY_CELLS`.
-    """
-
-    number: int
-    text: str
-    width: int
-    reach: int
-    filled: int
 
 
 def read_sheet(path: Path, name: str | None = None, *, top_only: bool = False) -> Sheet:
@@ -86,31 +66,3 @@ def _read_workbook(path: Path, name: str | None, rows: int | None) -> Sheet:
 def _lines(stored: bytes, encoding: str) -> list[str]:
     """Unlike `str.splitlines`, this ends a line at nothing but a carriage return or a line feed."""
     return TextIOWrapper(BytesIO(stored), encoding, newline="").readlines()
-
-
-def filled_lines(path: Path, sheet: Sheet) -> Iterator[Line]:
-    """Only a row with quotation marks is split into all its cells: to count separators is far quicker."""
-    separator = sheet.separator
-    # A quotation mark that is never closed swallows the rows after it, and so this one.
-    lines = enumerate(track([*sheet.lines, "end"], f"Reading {path.name}"))
-    for number, (start, text) in enumerate(lines, 1):
-        if start == len(sheet.lines):
-            return
-        if '"' in text or separator == " ":
-            reader = split_rows(chain([text], (line for _, line in lines)), separator)
-            cells = next(reader)
-            text, width = "".join(sheet.lines[start : start + reader.line_num]), len(cells)
-            reach = next((n for n in range(width, 0, -1) if cells[n - 1].strip()), 0)
-            if start + reader.line_num > len(sheet.lines):
-                raise InputError(
-                    f"{path} has a quotation mark in row {number} that is never closed. "
-                    "Correct that row, or export the table again."
-                )
-        else:
-            kept = text.rstrip(separator + _BLANKS)
-            reach = kept.count(separator) + 1 if kept else 0
-            width = max(reach, 1) + text.count(separator, len(kept))
-            cells = kept.split(separator, MANY_CELLS)
-            cells = cells if all(map(str.strip, cells)) else kept.split(separator)
-        if reach:
-            yield Line(number, text, width, reach, len(list(islice(filter(str.strip, cells), MANY_CELLS))))

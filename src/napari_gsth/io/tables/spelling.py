@@ -86,6 +86,11 @@ def plain_name(name: Hashable) -> str:
     return "_".join(re.findall(r"[^\W_]+", str(name).lower()))
 
 
+def split_humps(name: str) -> str:
+    """'startTime' is 'start Time'."""
+    return re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)
+
+
 def guard(value: Any) -> Any:
     """Text with a leading apostrophe if a spreadsheet would run it, or a reader trim or skip it."""
     return f"'{value}" if isinstance(value, str) and _needs_guard(value) else value

@@ -9,7 +9,9 @@ import numpy as np
 import pandas as pd
 
 from ...errors import InputError
+from ..containers.npy import read_array
 from ..refusals import existing, reading
+from .headings import label
 from .parsing import distinct, parse_sheet
 from .sheets import read_sheet
 from .spelling import guard, plain_name, to_number
@@ -31,8 +33,8 @@ def read_table(
     Columns keep their names, without outer spaces; look them up with `find_column`, which ignores case.
     With no header they are numbered from 0. A column is numeric if all of it is, unless it has numbers such
     as 007 or is among `text` (True for all columns). Empty cells are NaN among numbers and "" among text.
-    `attrs` holds `notes` for the log, and the `subheaders` (rows of units, say) under the header. Where rows
-    were empty, its `rows` holds the place of each other row under the header, and the count of all.
+    `attrs` holds `notes` for the log, and the `subheaders` (rows of units, say) under the header. Its
+    `is_read` has a byte for each of the file's rows below those, which is 0 for one that was skipped.
     With `marks`, rows that only note an event go there as (the next row's number, the text).
     """
     path = existing(path)
@@ -43,6 +45,14 @@ def read_table(
                 "Choose a CSV or Excel file, or save large traces as a .npy file."
             )
         return parse_sheet(path, read_sheet(path, sheet), text, marks)
+
+
+def read_table_or_array(path: Path) -> pd.DataFrame:
+    """A .npy file counts as a table with no header."""
+    if path.suffix.lower() != ".npy":
+        return read_table(path)
+    with reading(path := existing(path)):
+        return as_table(pd.DataFrame(read_array(path)))
 
 
 def as_table(frame: pd.DataFrame) -> pd.DataFrame:
@@ -99,9 +109,19 @@ def numbers_in(table: pd.DataFrame, column: Any, path: Path, *, complete: bool =
     if wrong.any():
         row = int(wrong.argmax())
         found = f"'{cells.iloc[row]}'" if isinstance(cells.iloc[row], str) else "no value"
-        name = f"'{column}'" if isinstance(column, str) else column + 1
         raise InputError(
-            f"{path} has {found} in column {name}, row {row + 1} of the data, where a number belongs. "
-            "Correct that cell, or remove its row or column."
+            f"{path} has {found} in column {label(column)}, row {row + 1} of the data, "
+            "where a number belongs. Correct that cell, or remove its row or column."
+        )
+    return values
+
+
+def frames_in(table: pd.DataFrame, column: Any, path: Path) -> np.ndarray:
+    """A column of whole frames, as floats."""
+    values = numbers_in(table, column, path)
+    if len(broken := values[values % 1 != 0]):
+        raise InputError(
+            f"{path} has {broken[0]:g} in column '{column}', which is not a whole frame. "
+            "If these are seconds, end the column's name with _s."
         )
     return values

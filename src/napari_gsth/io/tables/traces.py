@@ -33,9 +33,8 @@ def traces_in(
     if table.empty:
         raise no_traces
     notes, under = table.attrs["notes"], words_under(table)
-    table.attrs = {
-        name: table.attrs[name] for name in ("decimal", "marks")
-    }  # pandas copies them at each step
+    # pandas copies the attributes at each step, so the long ones go.
+    table.attrs = {name: table.attrs[name] for name in ("decimal", "marks")}
     table, centres = one_row_a_frame(one_channel(table, channel, path, notes), channel, path, notes)
     columns = sort_columns(table, under, channel, path)
     if not columns.cells:
@@ -47,9 +46,8 @@ def traces_in(
         positions = Positions(centres, notes=("The cells' positions are the table's X and Y.",))
     names = columns.row_names or tuple(columns.cells.values())
     count = None if positions is None else len(positions.in_order_of(names, path))
-    if cells_in_rows(
-        path, values.shape, count, axes or ("TN" if columns.rows_are_frames else None), columns.order, notes
-    ):
+    axes = axes or ("TN" if columns.rows_are_frames else None)
+    if cells_in_rows(path, values.shape, count, axes, columns.order, notes):
         recording = TraceTable(
             np.ascontiguousarray(values.T),
             names=columns.row_names or numbered(len(values)),
@@ -81,17 +79,19 @@ def read_trace_array(
     array = open_array(path)
     notes: list[str] = []
     count = None if positions is None else len(positions.points)
-    flipped = cells_in_rows(path, array.shape, count, axes, None, notes)
-    kept, frame_notes = kept_frames(array.shape[flipped], frames, str(path))
-    check_size(len(kept), cells := array.shape[not flipped], path)
+    is_turned = cells_in_rows(path, array.shape, count, axes, None, notes)
+    total, cells = array.shape[::-1] if is_turned else array.shape
+    kept, frame_notes = kept_frames(total, frames, str(path))
+    check_size(len(kept), cells, path)
     traces = np.empty((len(kept), cells), np.float32)
-    as_stored, wanted = (traces.T, [range(cells), kept]) if flipped else (traces, [kept, range(cells)])
-    outer = int(array.fortran_order)
-    step = max(_BLOCK_VALUES // len(wanted[1 - outer]), 1)
-    for start in track(range(0, len(wanted[outer]), step), f"Reading {path.name}"):
-        block = (slice(start, start + step), slice(None))[:: -1 if outer else 1]
-        parts = (indices[part] for indices, part in zip(wanted, block, strict=True))
-        as_stored[block] = array[tuple(slice(part.start, part.stop, part.step) for part in parts)]
+    # Blocks follow the order in which the file is stored.
+    stored = array.transposed if array.fortran_order else array
+    by_cell = is_turned != array.fortran_order
+    target, rows, columns = (traces.T, range(cells), kept) if by_cell else (traces, kept, range(cells))
+    step = max(_BLOCK_VALUES // len(columns), 1)
+    for start in track(range(0, len(rows), step), f"Reading {path.name}"):
+        block = (rows[start : start + step], columns)
+        target[start : start + step] = stored[tuple(slice(one.start, one.stop, one.step) for one in block)]
     recording = TraceTable(traces, names=numbered(cells), notes=(*notes, *frame_notes))
     return recording if positions is None else with_positions(recording, positions, path)
 
@@ -144,12 +144,8 @@ def cells_in_rows(
             f"{path} has {columns if order == 'TN' else rows} cells ({rows} rows, {columns} columns), "
             f"but there are {n_positions} positions. Give one position for each cell, in the same order."
         )
-    if (
-        not given
-        and hint is None
-        and len(fitting) == 2
-        and (columns > rows or (n_positions and columns == rows))
-    ):
+    is_open = not given and hint is None and len(fitting) == 2
+    if is_open and (columns > rows or n_positions):
         raise InputError(
             f"{path} has {rows} rows and {columns} columns, and nothing says which are the cells. "
             "Give --axes TN for one row a frame, or --axes NT for one row a cell"

@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from io import BytesIO
+from itertools import repeat
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +11,7 @@ import pandas as pd
 
 from ...progress import parallel_map, track
 from .layout import SAMPLE_COLUMNS
-from .sheets import Line
+from .lines import Lines
 from .spelling import MISSING, is_missing, to_number, unguard
 
 # pandas reads so many values between two chances to cancel. It pays for each column of each block.
@@ -25,23 +26,22 @@ _NUMBERS = {
 
 
 def read_body(
-    path: Path, body: list[Line], width: int, separator: str, decimal: str, as_text: set[int]
+    path: Path, body: Lines, width: int, separator: str, decimal: str, as_text: set[int]
 ) -> pd.DataFrame:
     """The first `width` columns, numbered from 0. Those in `as_text` stay text, even if they hold numbers."""
     doing = f"Reading {path.name}"
-    if not body:
+    if not len(body):
         return pd.DataFrame(columns=range(width), dtype=object)
-    stored = max(width, *(line.width for line in body))
+    stored = max(width, body.width.max())
     middle = range(SAMPLE_COLUMNS, stored - SAMPLE_COLUMNS)
-    if stored >= _WIDE and all(line.width == stored for line in body) and as_text.isdisjoint(middle):
+    if stored >= _WIDE and np.all(body.width == stored) and as_text.isdisjoint(middle):
         with suppress(ValueError):  # the middle holds more than plain numbers
             return _read_wide(body, middle, separator, decimal, as_text, doing).iloc[:, :width]
-    rows = [line.text for line in body]
-    return _read_columns(rows, list(range(stored)), separator, decimal, as_text, doing).iloc[:, :width]
+    return _read_columns(body.text, list(range(stored)), separator, decimal, as_text, doing).iloc[:, :width]
 
 
 def _read_wide(
-    body: list[Line], middle: range, separator: str, decimal: str, as_text: set[int], doing: str
+    body: Lines, middle: range, separator: str, decimal: str, as_text: set[int], doing: str
 ) -> pd.DataFrame:
     """Names, clocks and remarks stand at the two ends of a row, and the `middle` is read as one long column.
 
@@ -53,8 +53,8 @@ def _read_wide(
 
     def read(start: int) -> list[str]:
         middles, ends = [], []
-        for line in body[start : start + step]:
-            *left, rest = line.text.split(at, SAMPLE_COLUMNS)
+        for line in body.text[start : start + step]:
+            *left, rest = line.split(at, SAMPLE_COLUMNS)
             between, *right = rest.rsplit(at, SAMPLE_COLUMNS)
             middles.append(between + separator)
             ends.append(separator.join(left + right))
@@ -76,19 +76,19 @@ def _read_wide(
 
     rows = [row for ends in parallel_map(read, range(0, len(body), step), doing) for row in ends]
     outer = [*range(middle.start), *range(middle.stop, middle.stop + SAMPLE_COLUMNS)]
-    ends = _read_columns(rows, outer, separator, decimal, as_text, None)
+    ends = _read_columns(np.array(rows, object), outer, separator, decimal, as_text, None)
     inner = pd.DataFrame(numbers, columns=middle, copy=False)
     return pd.concat([ends.iloc[:, :SAMPLE_COLUMNS], inner, ends.iloc[:, SAMPLE_COLUMNS:]], axis=1)
 
 
 def _read_columns(
-    rows: list[str], names: list[int], separator: str, decimal: str, as_text: set[int], doing: str | None
+    rows: np.ndarray, names: list[int], separator: str, decimal: str, as_text: set[int], doing: str | None
 ) -> pd.DataFrame:
     """Columns that pandas finds no plain numbers in are read again as text, and then cell by cell."""
 
-    def read(block: list[str], **options: Any) -> pd.DataFrame:
+    def read(block: np.ndarray, **options: Any) -> pd.DataFrame:
         return pd.read_csv(
-            BytesIO("".join(row.rstrip("\r\n") + "\n" for row in block).encode()),
+            BytesIO("\n".join(map(str.rstrip, block, repeat("\r\n"))).encode()),
             sep=r"\s+" if separator == " " else separator,
             names=names,
             skipinitialspace=True,
@@ -102,7 +102,8 @@ def _read_columns(
     parts = parallel_map(lambda block: read(block, decimal=decimal, **_NUMBERS).copy(), blocks, doing)
     table = pd.concat(parts, ignore_index=True)
     if worded := [n for n, dtype in table.dtypes.items() if dtype.kind not in "if" or n in as_text]:
-        parts = (read(block, dtype=object, na_filter=False)[worded] for block in track(blocks, None))
+        kinds = dict.fromkeys(worded, object)
+        parts = (read(block, dtype=kinds, na_filter=False)[worded] for block in track(blocks, None))
         texts = pd.concat(parts, ignore_index=True)
         columns = {n: _column(texts[n], decimal, n in as_text) for n in track(worded, None)}
         table = pd.concat([table.drop(columns=worded), pd.DataFrame(columns)], axis=1)[names]
