@@ -1,8 +1,10 @@
 import numpy as np
 import pytest
 from scipy.ndimage import gaussian_filter1d
+from scipy.spatial.distance import cdist
 
 from napari_gsth import InputError, decode
+from napari_gsth.dynamics.decoding import cross_validate
 
 FRAMES = np.arange(600)
 
@@ -63,16 +65,20 @@ def test_bad_arguments_are_refused(arguments, cause):
         decode(**{"features": slow_noise(0), "target": FRAMES % 40 < 10} | arguments)
 
 
-def test_the_models_are_those_of_scikit_learn():
-    from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+@pytest.mark.parametrize("width", [6, 700])
+def test_the_models_are_ridge_regression_and_fishers_discriminant(width):
     from sklearn.linear_model import Ridge
 
     rng = np.random.default_rng(0)
     labels = rng.choice(4, 600, p=(0.1, 0.2, 0.3, 0.4))
-    features = rng.normal(size=(600, 6)) @ rng.normal(size=(6, 6)) + np.eye(6)[labels]
+    features = rng.normal(size=(600, 6)) @ rng.normal(size=(6, width)) + np.eye(width)[labels]
     features /= np.sqrt(features.var(0).mean())
-    known = slice(330, None)
-    discriminant = LinearDiscriminantAnalysis("lsqr", 0.05, priors=np.full(4, 0.25))
-    for model, target in ((discriminant, labels), (Ridge(0.05 * 270), 1.0 * labels)):
-        expected = model.fit(features[known], target[known]).predict(features[:300])
-        assert decode(features, target, blocks=2).predicted[:300] == pytest.approx(expected)
+    known, taught, unseen = features[330:], labels[330:], features[:300]
+    expected = Ridge(0.05 * 270).fit(known, taught).predict(unseen)
+    assert cross_validate(features, 1.0 * labels, 2)[0][:300] == pytest.approx(expected)
+
+    means = np.array([known[taught == label].mean(0) for label in range(4)])
+    within = np.cov((known - means[taught]).T, ddof=0) + 0.05 * np.eye(width)
+    whitening = np.linalg.cholesky(np.linalg.inv(within))
+    nearest = cdist(unseen @ whitening, means @ whitening).argmin(1)
+    assert cross_validate(features, labels, 2)[0][:300].tolist() == nearest.tolist()

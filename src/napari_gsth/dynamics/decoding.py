@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from ..errors import InputError
-from ..progress import parallel_map
+from ..progress import parallel_map, track
 from .covariates.chance import memory_of, shifted_and_stretched
 from .covariates.tuning import tuning_curves
 
@@ -18,8 +18,8 @@ FEWEST_PER_BLOCK = 5
 MOST_CLASSES = 200
 # Frames beside a block resemble those in it, so this share of its length on each side is not trained on.
 GUARD = 0.1
-# The share by which the features' covariance is drawn towards a sphere.
-SHRINKAGE = 0.05
+# Added to the variance of every feature, as a share of their mean variance.
+RIDGE = 0.05
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,32 +90,25 @@ def decode(features: ArrayLike, target: ArrayLike, blocks: int = 5, seed: int = 
             f"What is to be predicted takes {distinct} different values. "
             f"Give a value that varies, or 2 to {MOST_CLASSES} labels."
         )
-    codes = target if measured else np.unique(target, return_inverse=True)[1]
-    columns = codes[:, None] if measured else codes[:, None] == np.arange(distinct)
-    columns = np.hstack([columns.real, columns.imag]) if codes.dtype.kind == "c" else columns
+    columns = np.column_stack([target.real, target.imag]) if measured else target[:, None] == np.unique(target)
     memory = memory_of(columns, np.ones(columns.shape[1]))
-
-    def by_chance(draw: int) -> float:
-        return cross_validate(features, codes[shifted_and_stretched(len(codes), memory, seed, draw)], blocks)[
-            1
-        ]
-
-    chance = np.array(list(parallel_map(by_chance, range(CHANCE_DRAWS), "Decoding")))
-    return Decoding(*cross_validate(features, target, blocks), chance, 0.0 if measured else 1 / distinct)
+    copies = [shifted_and_stretched(len(target), memory, seed, draw) for draw in range(CHANCE_DRAWS)]
+    predicted, scores = cross_validate(features, target, blocks, copies)
+    return Decoding(predicted, float(scores[0]), scores[1:], 0.0 if measured else 1 / distinct)
 
 
-def cross_validate(features: np.ndarray, target: np.ndarray, blocks: int) -> tuple[np.ndarray, float]:
-    """The prediction of each block from the others, and its score."""
-    # One scale for all features leaves the weak principal components, which are mostly noise, weak.
-    features = (features - features.mean(0)) / (np.sqrt(features.var(0).mean()) or 1)
+def cross_validate(
+    features: np.ndarray, target: np.ndarray, blocks: int, copies: Sequence[np.ndarray] = ()
+) -> tuple[np.ndarray, np.ndarray]:
+    """The prediction of each block from the others; and its score, then those of the target in these orders."""
+    orders = np.array([np.arange(len(target)), *copies])
     if target.dtype.kind in "fc":
-        predicted = _held_out(features, target, blocks)
-        return predicted, float(
-            1 - np.mean(abs(predicted - target) ** 2) / target.var()
-        ) if target.var() else 0.0
+        predicted = _held_out(features, targets := target[orders], blocks)
+        errors, variances = np.mean(abs(predicted - targets) ** 2, axis=1), targets.var(axis=1)
+        return predicted[0], 1 - np.divide(errors, variances, out=np.ones_like(errors), where=variances > 0)
     names, codes = np.unique(target, return_inverse=True)
-    predicted = _held_out(features, codes, blocks)
-    return names[predicted], float(np.mean(np.bincount(codes, codes == predicted) / np.bincount(codes)))
+    predicted = _held_out(features, codes[orders], blocks)
+    return names[predicted[0]], np.array(list(map(_balanced_accuracy, codes[orders], predicted)))
 
 
 def confusion_matrix(actual: np.ndarray, predicted: np.ndarray, order: Sequence[str]) -> pd.DataFrame:
@@ -148,31 +141,52 @@ def _checked(features: ArrayLike, target: ArrayLike, blocks: int, seed: int) -> 
     return values, truth.astype(str) if truth.dtype == object else truth
 
 
-def _held_out(features: np.ndarray, target: np.ndarray, blocks: int) -> np.ndarray:
-    predicted = np.empty_like(target)
-    for block in np.array_split(np.arange(len(target)), blocks):
+def _balanced_accuracy(codes: np.ndarray, predicted: np.ndarray) -> float:
+    sizes = np.bincount(codes)
+    return float(np.mean(np.bincount(codes, codes == predicted)[sizes > 0] / sizes[sizes > 0]))
+
+
+def _held_out(features: np.ndarray, targets: np.ndarray, blocks: int) -> np.ndarray:
+    """Predict each row of `targets`. They share the costly part of a fit, the features' inverse covariance."""
+    features = features - features.mean(0, dtype=float)
+    # One scale for all features leaves the weak principal components, which are mostly noise, weak.
+    features /= np.linalg.norm(features) / np.sqrt(features.size) or 1
+    if features.shape[1] > len(features):  # the same distances, in no more dimensions than there are frames
+        features = np.linalg.qr(features.T, mode="r").T
+    gram, predicted = features.T @ features, np.empty_like(targets)
+    for block in track(np.array_split(np.arange(len(features)), blocks), "Decoding"):
         guard = int(np.ceil(GUARD * len(block)))
-        known = np.r_[: max(block[0] - guard, 0), block[-1] + 1 + guard : len(target)]
-        predicted[block] = _predict(features[known], target[known], features[block])
+        hidden = slice(max(block[0] - guard, 0), block[-1] + 1 + guard)
+        known = np.delete(np.arange(len(features)), hidden)
+        centred = features[known]
+        centred -= (mean := centred.mean(0))
+        covariance = (gram - features[hidden].T @ features[hidden]) / len(known) - np.outer(mean, mean)
+        inverse = np.linalg.inv(covariance + RIDGE * np.eye(len(mean)))
+        model = _ridge_regression if targets.dtype.kind in "fc" else _linear_discriminant
+        predicted[:, block] = model(centred, inverse, targets[:, known], features[block] - mean)
     return predicted
 
 
-def _predict(features: np.ndarray, target: np.ndarray, unseen: np.ndarray) -> np.ndarray:
-    """As scikit-learn's Ridge and LinearDiscriminantAnalysis, whose checks take most of 500 small fits."""
-    identity = np.eye(features.shape[1])
-    if target.dtype.kind in "fc":
-        centred = features - features.mean(0)
-        gram = centred.T @ centred + SHRINKAGE * len(target) * identity
-        return target.mean() + (unseen - features.mean(0)) @ np.linalg.solve(gram, target @ centred)
-    sizes = np.bincount(target)
-    classes = np.flatnonzero(sizes > 1)
-    if len(classes) < 2:
-        return np.full(len(unseen), sizes.argmax())
-    means = tuning_curves(features, target, len(sizes))
-    within = (features - means[target]) / np.sqrt(len(classes) * sizes[target])[:, None]
-    covariance = within.T @ within
-    covariance = (1 - SHRINKAGE) * covariance + (
-        SHRINKAGE * np.trace(covariance) / len(identity) + 1e-12
-    ) * identity
-    weights = np.linalg.solve(covariance, means[classes].T)
-    return classes[(unseen @ weights - np.sum(means[classes].T * weights, axis=0) / 2).argmax(1)]
+def _ridge_regression(
+    known: np.ndarray, inverse: np.ndarray, targets: np.ndarray, unseen: np.ndarray
+) -> np.ndarray:
+    return targets.mean(1, keepdims=True) + targets @ known @ inverse @ unseen.T / len(known)
+
+
+def _linear_discriminant(
+    known: np.ndarray, inverse: np.ndarray, targets: np.ndarray, unseen: np.ndarray
+) -> np.ndarray:
+    """With equal priors, and the covariance pooled within the classes.
+
+    That is the whole covariance less that of the class means, so Woodbury's identity gives its inverse.
+    """
+
+    def predict(codes: np.ndarray) -> np.ndarray:
+        classes, places, sizes = np.unique(codes, return_inverse=True, return_counts=True)
+        means = tuning_curves(known, places, len(classes))
+        weights = means @ inverse
+        weights = np.linalg.solve(np.eye(len(classes)) - weights @ means.T * sizes / len(known), weights)
+        evidence = unseen @ weights.T - np.vecdot(means, weights) / 2
+        return classes[np.where(sizes > 1, evidence, -np.inf).argmax(1)]
+
+    return np.array(list(parallel_map(predict, targets, None)))

@@ -1,7 +1,6 @@
 """The tables and scores of the covariates."""
 
 from functools import cache
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -66,11 +65,10 @@ def covariate_findings(material: Material, responses: Responses, rate: float) ->
             }
         )
         tables[table_name(place)] = log_of(responses.logs[place])
-        tables[table_name(place, "curves")] = _with_first(
-            "label", labels, pd.DataFrame(curves.T, columns=covariate.labels)
-        )
+        by_condition = pd.DataFrame(curves.T, pd.Index(labels, name="label"), covariate.labels)
+        tables[table_name(place, "curves")] = by_condition.reset_index(allow_duplicates=True)
         if confusion is not None:
-            tables[table_name(place, "confusion")] = _with_first("actual", confusion.index, confusion)
+            tables[table_name(place, "confusion")] = confusion.reset_index(names="actual", allow_duplicates=True)
         if design.testable:
             own = {"share_tuned_to": tuned.mean(), "tuning_strength_for": tested.strength.mean()}
             own |= {f"{measure}_of": decoded[measure] for measure in ("decoding_accuracy", "decoding_r2")}
@@ -89,12 +87,6 @@ def covariate_findings(material: Material, responses: Responses, rate: float) ->
         statements.append(Statement(followed, 0))
     tables = {INDEX: index, "tuning": tuning, "relations": relations} | tables
     return Findings(tables=tables, scores=scores, notes=responses.notes, statements=tuple(statements))
-
-
-def _with_first(name: str, values: Any, table: pd.DataFrame) -> pd.DataFrame:
-    table = table.reset_index(drop=True)
-    table.insert(0, name, values, allow_duplicates=True)
-    return table
 
 
 def _relations(material: Material, responses: Responses) -> pd.DataFrame:
@@ -130,13 +122,14 @@ def _decoded(design: Design, components: np.ndarray) -> tuple[dict[str, float], 
     """How well held-out trials or frames are predicted, and for conditions the confusion matrix."""
     covariate, scores = design.covariate, dict.fromkeys(("decoding_accuracy", "decoding_r2"), np.nan)
     if design.trial_values is None:
-        features, values = components[np.isfinite(design.values)], design.values[np.isfinite(design.values)]
+        known = np.isfinite(design.values)
+        features, values = components[known], design.values[known]
     else:
         features, values = design.average @ components, design.trial_values
     if not design.testable or len(values) < 2 * FEWEST_PER_BLOCK:
         return scores, None
     target = covariate.target(values)
-    predicted, score = cross_validate(features, target, min(BLOCKS, len(values) // FEWEST_PER_BLOCK))
+    predicted, (score,) = cross_validate(features, target, min(BLOCKS, len(values) // FEWEST_PER_BLOCK))
     if target.dtype.kind in "fc":
         return scores | {"decoding_r2": score}, None
     return scores | {"decoding_accuracy": score}, confusion_matrix(target, predicted, covariate.labels)
