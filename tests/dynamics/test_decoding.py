@@ -29,9 +29,9 @@ def test_r_squared_is_the_share_of_variance_that_the_features_hold():
 
 
 def test_slow_noise_does_not_predict_other_slow_noise():
-    decoded = [decode(slow_noise(seed), slow_noise(seed + 100, 1)[:, 0] > 0) for seed in range(3)]
+    decoded = [decode(slow_noise(seed), slow_noise(seed + 100, 1)[:, 0] > 0) for seed in range(20)]
     assert np.mean([one.score for one in decoded]) == pytest.approx(0.5, abs=0.1)
-    assert min(one.p_value for one in decoded) > 0.05
+    assert sum(one.p_value <= 0.05 for one in decoded) <= 3  # a valid test gives more once in 60 times
 
 
 def test_a_label_that_lies_in_one_block_cannot_be_learnt():

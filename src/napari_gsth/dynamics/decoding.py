@@ -90,7 +90,9 @@ def decode(features: ArrayLike, target: ArrayLike, blocks: int = 5, seed: int = 
             f"What is to be predicted takes {distinct} different values. "
             f"Give a value that varies, or 2 to {MOST_CLASSES} labels."
         )
-    columns = np.column_stack([target.real, target.imag]) if measured else target[:, None] == np.unique(target)
+    columns = (
+        np.column_stack([target.real, target.imag]) if measured else target[:, None] == np.unique(target)
+    )
     memory = memory_of(columns, np.ones(columns.shape[1]))
     copies = [shifted_and_stretched(len(target), memory, seed, draw) for draw in range(CHANCE_DRAWS)]
     predicted, scores = cross_validate(features, target, blocks, copies)
@@ -100,7 +102,10 @@ def decode(features: ArrayLike, target: ArrayLike, blocks: int = 5, seed: int = 
 def cross_validate(
     features: np.ndarray, target: np.ndarray, blocks: int, copies: Sequence[np.ndarray] = ()
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The prediction of each block from the others; and its score, then those of the target in these orders."""
+    """The prediction of each block from the others, and the scores: the target's first, then its copies'.
+
+    A copy is given as the frames of the target that it takes, in order.
+    """
     orders = np.array([np.arange(len(target)), *copies])
     if target.dtype.kind in "fc":
         predicted = _held_out(features, targets := target[orders], blocks)
@@ -147,7 +152,7 @@ def _balanced_accuracy(codes: np.ndarray, predicted: np.ndarray) -> float:
 
 
 def _held_out(features: np.ndarray, targets: np.ndarray, blocks: int) -> np.ndarray:
-    """Predict each row of `targets`. They share the costly part of a fit, the features' inverse covariance."""
+    """Predict each row of `targets`. They share the costly part of a fit, the inverse covariance."""
     features = features - features.mean(0, dtype=float)
     # One scale for all features leaves the weak principal components, which are mostly noise, weak.
     features /= np.linalg.norm(features) / np.sqrt(features.size) or 1

@@ -31,7 +31,7 @@ def gather_responses(
 
     signals, grid = features.signals, features.grid
     if features.normalisation == "across cells":  # which would lend each cell the tuning of the others
-        signals = normalise(grid.resample(traces.analysed[:, network.columns]), grid.places)[0]
+        signals = normalise(grid.resample(traces.analysed, network.columns), grid.places)[0]
     return responses_to(
         logs.covariates, logs.aligned, grid, signals, request.settings.covariates.delay_s, logs.notes
     )

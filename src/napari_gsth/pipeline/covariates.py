@@ -71,15 +71,13 @@ def read_logs(request: Request, recording: Recording) -> Logs | None:
         return None
     from ..dynamics.covariates.alignment import align
 
-    settings, saved = request.settings, isinstance(recording, SavedTraces)
-    numbers = (
-        recording.frame_numbers if isinstance(recording, SavedTraces) else np.arange(n_frames(recording))
-    )
+    settings, saved = request.settings, recording if isinstance(recording, SavedTraces) else None
+    numbers = saved.frame_numbers if saved else np.arange(n_frames(recording))
     stops_early = settings.input.stop_frame is not None
     frames = Frames(clock_of(recording, settings), settings.input.start_frame + numbers, stops_early)
     covariates: list[Covariate] = []
     aligned, notes = [], []
-    for logs, remarks, asked in _sources(request, frames, saved, is_nwb):
+    for logs, remarks, asked in _sources(request, frames, saved is not None, is_nwb):
         notes += remarks
         if len(logs) > (room := MOST_COVARIATES - len(covariates)):
             limit = f"{logs[0].source} makes more than {MOST_COVARIATES} covariates, which is the limit."

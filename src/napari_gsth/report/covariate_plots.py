@@ -1,6 +1,7 @@
 """The figures of `Result.plot` that show stimuli and behaviour."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 
 from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
@@ -35,8 +36,9 @@ class CovariatePlots(ABC):
         >>> axes = gratings.plot.covariates()
         """
         covariates = self._result.covariates
-        wanted = (
-            [names] if isinstance(names, str) else names or list(covariates) or [covariates.named(None).name]
+        # With no covariate at all, `named(None)` says so.
+        wanted: Sequence[str | None] = (
+            [names] if isinstance(names, str) else names or list(covariates) or [None]
         )
         shown = [covariates.named(name).name for name in wanted]
         axes = given_or_new(ax, (9, 0.8 + 0.45 * len(shown)))
@@ -244,12 +246,12 @@ class CovariatePlots(ABC):
         --------
         >>> axes = gratings.plot.confusion("direction_deg")
         """
-        if (counts := self._result.covariates.confusion(covariate)) is None:
-            name = self._result.covariates.named(covariate).name
+        name = self._result.covariates.named(covariate).name
+        if (counts := self._result.covariates.confusion(name)) is None:
             raise InputError(f"{name} has no conditions that were decoded. Choose a covariate that has.")
-        axes = self._start(covariate, ax, (5, 4.2))[1]
+        axes = given_or_new(ax, (5, 4.2))
         if not axes.get_title():
-            axes.set_title(literal(self._result.covariates.named(covariate).name, 40))
+            axes.set_title(literal(name, 40))
         population.draw_confusion(axes, counts)
         return axes
 

@@ -68,7 +68,9 @@ def covariate_findings(material: Material, responses: Responses, rate: float) ->
         by_condition = pd.DataFrame(curves.T, pd.Index(labels, name="label"), covariate.labels)
         tables[table_name(place, "curves")] = by_condition.reset_index(allow_duplicates=True)
         if confusion is not None:
-            tables[table_name(place, "confusion")] = confusion.reset_index(names="actual", allow_duplicates=True)
+            tables[table_name(place, "confusion")] = confusion.reset_index(
+                names="actual", allow_duplicates=True
+            )
         if design.testable:
             own = {"share_tuned_to": tuned.mean(), "tuning_strength_for": tested.strength.mean()}
             own |= {f"{measure}_of": decoded[measure] for measure in ("decoding_accuracy", "decoding_r2")}

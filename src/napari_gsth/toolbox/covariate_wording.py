@@ -71,17 +71,11 @@ def _listed(items: list[str], joint: str) -> str:
 
 
 def _method(result: Result, rate: float) -> str:
-    index, frame_rate, offset = (
-        result.toolbox[INDEX],
-        result.summary.frame_rate,
-        result.settings.covariates.offset_s,
-    )
+    index, frame_rate = result.toolbox[INDEX], result.summary.frame_rate
+    offset = result.settings.covariates.offset_s
     names = _listed(list(map(str, index["covariate"])), "and")
-    moved = (
-        f", after adding {offset:g} s to the logs' times"
-        if offset and (index["clock"] == "own").any()
-        else ""
-    )
+    is_moved = offset and (index["clock"] == "own").any()
+    moved = f", after adding {offset:g} s to the logs' times" if is_moved else ""
     sentences = [f"Covariates ({names}) were aligned with the frames{moved}."]
     for (delay, window), rows in index[index["n_trials"] > 0].groupby(["delay_frames", "window_frames"]):
         after = f"{duration(delay, frame_rate)} after its start" if delay else "its start"

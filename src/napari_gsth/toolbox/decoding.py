@@ -147,10 +147,8 @@ def _figure(result: Result) -> drawing.Figure:
 
 
 def _draw_labels(figure: drawing.Figure, box: drawing.Box, result: Result, table: pd.DataFrame) -> None:
-    commonest, every_frame = (
-        table["actual"].value_counts().index[:MOST_LABELS],
-        table.reindex(result.frames.index),
-    )
+    commonest = table["actual"].value_counts().index[:MOST_LABELS]
+    every_frame = table.reindex(result.frames.index)
     bands = {
         key.capitalize(): drawing.group_colours(commonest.get_indexer(every_frame[key]))
         for key in ("predicted", "actual")

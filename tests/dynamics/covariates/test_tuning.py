@@ -1,9 +1,12 @@
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import pytest
 from scipy.ndimage import gaussian_filter1d
 from scipy.stats import binned_statistic
 
+from napari_gsth import lazy_table
 from napari_gsth.dynamics.covariates.relations import relate
 from napari_gsth.dynamics.covariates.tuning import curves_of, curves_with_error, preferred_values, tuning_test
 from napari_gsth.simulation.gratings import simulate_gratings
@@ -50,6 +53,22 @@ def test_real_cells_are_tuned_to_the_heading_and_not_to_that_of_another_time(des
     )
     assert (true.q_value <= 0.05).sum() >= 25
     assert not any((test.q_value <= 0.05).any() for test in shifted)
+
+
+@pytest.mark.parametrize(
+    "table",
+    [pd.DataFrame({"speed": slow(9, 1)[:900, 0]}).reindex(range(1200)), trials(np.arange(96) % 8)],
+    ids=["a number with a gap", "trials"],
+)
+def test_a_table_too_large_to_hold_gives_the_same_tuning(designed, table, monkeypatch):
+    design, signals = designed(slow(0, 70, 3), table)
+    expected = tuning_test(design, signals)
+    monkeypatch.setattr(lazy_table, "MOST_HELD_VALUES", 0)
+    monkeypatch.setattr(lazy_table, "BLOCK_VALUES", 0)
+    monkeypatch.delattr(lazy_table.LazyTable, "__array__")
+    lazy = lazy_table.LazyTable(signals.shape, partial(lazy_table.part_of, signals))
+    assert tuning_test(design, lazy).strength == pytest.approx(expected.strength, abs=1e-3)
+    assert curves_of(design, lazy) == pytest.approx(curves_of(design, signals), nan_ok=True)
 
 
 def test_strength_is_the_correlation_of_a_cell_with_its_curve(designed):

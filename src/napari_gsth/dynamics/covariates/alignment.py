@@ -89,11 +89,8 @@ class Aligned:
 
     def within(self, values: np.ndarray) -> np.ndarray:
         """Angles brought into the range of the conditions."""
-        return (
-            _within(values, (self.centres if self.edges is None else self.edges)[0], self.period)
-            if self.period
-            else values
-        )
+        lowest = (self.centres if self.edges is None else self.edges)[0]
+        return _within(values, lowest, self.period) if self.period else values
 
     def target(self, values: np.ndarray) -> np.ndarray:
         """Known values as they are decoded: conditions as their names, and angles as complex numbers."""
@@ -102,14 +99,15 @@ class Aligned:
         return self.measured(values)
 
     def measured(self, values: np.ndarray) -> np.ndarray:
+        """Numbers as they are, and angles as complex numbers."""
         return np.exp(2j * np.pi * values / self.period) if self.period else values
 
     @property
     def shortest_response(self) -> int:
         """In frames."""
-        return (
-            round(SHORTEST_RESPONSE_S * self.frame_rate) or 1 if self.frame_rate else SHORTEST_RESPONSE_FRAMES
-        )
+        if not self.frame_rate:
+            return SHORTEST_RESPONSE_FRAMES
+        return max(round(SHORTEST_RESPONSE_S * self.frame_rate), 1)
 
     def timing(self, label: str = "trial") -> "Aligned":
         """The trials against the rest between them, whatever their conditions."""
@@ -242,12 +240,12 @@ def _period(covariate: Covariate, values: np.ndarray) -> tuple[float | None, flo
     turn, levels = covariate.turn, np.unique(covariate.wrapped(levels))
     gaps = np.diff(levels, append=levels[0] + turn)
     if gaps.max() < 0.499 * turn:
-        return turn, -turn / 2 * bool(levels[0] < -1e-4 * turn)
+        return turn, -turn / 2 if levels[0] < -1e-4 * turn else 0.0
     low = np.roll(levels, -1)[gaps.argmax()]
-    low -= turn * bool(low + turn - gaps.max() > turn * 1.001)
-    is_axis = re.search("(?<![a-z])ori(?!g)", covariate.name.lower()) or _fills(
-        np.sort(_within(levels, low, turn)), turn / 2
-    )
+    if low + turn - gaps.max() > turn * 1.001:  # the range passes through zero, so it begins below it
+        low -= turn
+    is_named_orientation = re.search("(?<![a-z])ori(?!g)", covariate.name.lower())
+    is_axis = is_named_orientation or _fills(np.sort(_within(levels, low, turn)), turn / 2)
     return turn / 2 if is_axis else None, low
 
 
@@ -256,12 +254,9 @@ def _fills(levels: np.ndarray, period: float) -> bool:
 
 
 def _within(angles: np.ndarray, low: float, period: float, rounded: bool = True) -> np.ndarray:
-    """In levels that were `rounded`, 6.2831 is a whole turn."""
-    return (
-        (angles - period * np.floor((angles - low) / period + (1e-4 if rounded else 1e-12)))
-        .round(9)
-        .clip(low)
-    )
+    """Angles in the period that begins at `low`. In levels that were `rounded`, 6.2831 is a whole turn."""
+    turns = np.floor((angles - low) / period + (1e-4 if rounded else 1e-12))
+    return (angles - period * turns).round(9).clip(low)
 
 
 def _edges(values: np.ndarray, low: float, period: float | None, by_trial: bool) -> np.ndarray:
@@ -269,8 +264,6 @@ def _edges(values: np.ndarray, low: float, period: float | None, by_trial: bool)
     if period:
         return np.linspace(low, low + period, bins + 1)
     first, last = np.quantile(values, [OUTLYING, 1 - OUTLYING], method="nearest")
-    return (
-        np.linspace(first, last, bins + 1)
-        if first < last
-        else np.linspace(values.min(), values.max(), bins + 1)
-    )
+    if first == last:
+        first, last = values.min(), values.max()
+    return np.linspace(first, last, bins + 1)

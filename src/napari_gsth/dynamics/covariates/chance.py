@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from ...lazy_table import Table
+
 # A plain shift of a regular stimulus is as predictable as the stimulus, so copies also run
 # faster or slower, by a factor whose logarithm is at most this.
 STRETCH = 0.3
@@ -30,7 +32,7 @@ def shifted_and_stretched(rows: int, memory: int, seed: int, draw: int) -> np.nd
     return (rng.uniform(0, rows, pieces)[piece] + speeds[piece] * steps).astype(int) % rows
 
 
-def explained(bases: np.ndarray, responses: np.ndarray) -> np.ndarray:
+def explained(bases: np.ndarray, responses: Table) -> np.ndarray:
     """The variance of each response that each function explains beyond the functions before it.
 
     `bases` is (copies x) rows x functions, `responses` rows x columns; the answer has no axis of rows.

@@ -91,8 +91,8 @@ class Covariate:
 
     def wrapped(self, angles: np.ndarray) -> np.ndarray:
         """Angles within one turn, which starts at zero unless the log's own angles are signed."""
-        # 6.2832 is a whole turn, and so zero.
-        low = (-0.5 * bool((self.values < -1e-4 * self.turn).any()) - 1e-4) * self.turn
+        rounding = 1e-4 * self.turn  # 6.2831 is a whole turn, and so zero
+        low = (-self.turn / 2 if (self.values < -rounding).any() else 0) - rounding
         return angles - self.turn * np.floor((angles - low) / self.turn)
 
 

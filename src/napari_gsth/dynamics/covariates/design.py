@@ -1,5 +1,6 @@
 """What is compared with a covariate: one response a trial, or one a short bin of time."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -7,6 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from ...lazy_table import Table, by_columns
 from ..grid import Grid
 from .alignment import Aligned
 from .chance import memory_of, shifted_and_stretched
@@ -30,7 +32,7 @@ class Design:
 
     covariate: Aligned
     average: sparse.csr_array
-    """Rows x analysed frames. Its product with the signals gives the responses."""
+    """Rows x analysed frames: the share of each frame in each row."""
     basis: np.ndarray
     """Rows x functions of the covariate, the smoothest first."""
     weights: np.ndarray
@@ -54,12 +56,16 @@ class Design:
             rows = [shifted_and_stretched(count, self._memory, seed, draw) for draw in draws]
         return self.basis[np.array(rows)]
 
+    def responses(self, signals: Table) -> np.ndarray:
+        """Rows x columns, from analysed frames x columns."""
+        return by_columns(lambda columns: self.average @ signals[:, columns], signals)
+
     @property
     def testable(self) -> bool:
         return len(self.basis) >= FEWEST_ROWS and len(np.unique(self.values[np.isfinite(self.values)])) > 1
 
 
-def make_design(covariate: Aligned, grid: Grid, signals: np.ndarray, delay_s: float | None) -> Design:
+def make_design(covariate: Aligned, grid: Grid, signals: Table, delay_s: float | None) -> Design:
     """`signals` has the grid's rows. With no `delay_s`, trials get the one that they suggest."""
     if not covariate.by_trial:
         return time_design(covariate, grid)
@@ -99,9 +105,8 @@ def functions_of(
         return (values[:, None] == levels[1:]).astype(float), np.ones(len(levels[1:]))
     orders = np.arange(1, len(levels) if complete else min(len(levels), FUNCTIONS + 1))
     if covariate.period is None:
-        return np.cos(
-            np.pi * orders * (pd.Series(values).rank().to_numpy()[:, None] - 0.5) / len(values)
-        ), 1 / orders
+        quantiles = (pd.Series(values).rank().to_numpy() - 0.5) / len(values)
+        return np.cos(np.pi * orders * quantiles[:, None]), 1 / orders
     # Orientation is the second harmonic of direction, so it counts as much as the first.
     harmonics = (orders + 1) // 2
     angles = 2 * np.pi / covariate.period * (values - levels[:1])[:, None] * harmonics
@@ -138,7 +143,7 @@ def rows_after(frames: np.ndarray, steps: np.ndarray, grid: Grid) -> np.ndarray:
     return np.where(inside, rows, -1)
 
 
-def _delay(covariate: Aligned, grid: Grid, signals: np.ndarray, window: int) -> int:
+def _delay(covariate: Aligned, grid: Grid, signals: Table, window: int) -> int:
     """The delay at which cells vary most from trial to trial. Blind to the conditions, it biases no test."""
     assert covariate.trials is not None
     start, rate = covariate.trials.start, covariate.frame_rate
@@ -150,7 +155,8 @@ def _delay(covariate: Aligned, grid: Grid, signals: np.ndarray, window: int) -> 
     last = last[last[:, -1] >= 0]
     if not len(last):
         return 0
-    totals = np.pad(signals[:, :: -(-signals.shape[1] // DELAY_CELLS)], ((1, 0), (0, 0))).cumsum(0)
+    some_cells = signals[:, :: math.ceil(signals.shape[1] / DELAY_CELLS)]
+    totals = np.cumulative_sum(some_cells, axis=0, include_initial=True)
     return int(np.argmax([(totals[rows + 1] - totals[rows + 1 - window]).var(0).sum() for rows in last.T]))
 
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ...lazy_table import Table
 from ..grid import Grid
 from .alignment import Aligned
 from .covariate import Covariate
@@ -17,7 +18,7 @@ class Responses:
     """One for each log."""
     timings: tuple[Design | None, ...]
     """For trials with rest between them, the trials against that rest. Trials that coincide share one."""
-    signals: np.ndarray
+    signals: Table
     """Each cell's trace without its trend, at unit variance."""
     grid: Grid
     notes: tuple[str, ...]
@@ -27,7 +28,7 @@ def responses_to(
     logs: tuple[Covariate, ...],
     aligned: tuple[Aligned, ...],
     grid: Grid,
-    signals: np.ndarray,
+    signals: Table,
     delay_s: float | None,
     notes: tuple[str, ...],
 ) -> Responses:

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ...lazy_table import Table
 from ...loops.laps import TURN
 from ...progress import track
 from ...topology.rips.cycles import Loops, find_loops
@@ -49,14 +50,14 @@ def may_form_ring(design: Design) -> bool:
     return len(_repeated(design)[0]) >= (FEWEST_CONDITIONS if covariate.period else FEWEST_WORDS)
 
 
-def response_ring(design: Design, signals: np.ndarray, level: float, seed: int = 0) -> ResponseRing | None:
+def response_ring(design: Design, signals: Table, level: float, seed: int = 0) -> ResponseRing | None:
     """The best candidate among the mean responses of trials, or None where they show no hole.
 
     Enough rotations are drawn for the order to pass at `level`.
     """
     covariate, rng = design.covariate, np.random.default_rng([seed, 1])
     shown, trials, condition = _repeated(design)
-    responses = _informative(design.average[trials] @ signals, condition)
+    responses = _informative(design.responses(signals)[trials], condition)
     if responses.shape[1] < 2:
         return None
     means = tuning_curves(responses, condition, len(shown))

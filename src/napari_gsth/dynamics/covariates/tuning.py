@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
+from ...lazy_table import LazyTable, Table, by_columns, held
 from ...progress import parallel_map
 from .alignment import Aligned
 from .chance import beyond_chance, explained
@@ -13,6 +14,7 @@ from .design import Design
 # Cells share their copies, so many cells need few. The effort is in multiplications.
 MOST_COPIES, FEWEST_COPIES, EFFORT = 199, 39, 1e10
 VALUES_AT_ONCE = 4_000_000
+# Where a covariate is known in this share of the frames, the signals keep their unit variance in them.
 NEARLY_ALL = 0.98
 
 # The error of a curve over frames is that between so many blocks of time, as frames are not independent.
@@ -27,15 +29,14 @@ class Tuning(NamedTuple):
     """The lowest false discovery rate at which the cell counts as tuned (Benjamini and Hochberg)."""
 
 
-def tuning_test(design: Design, signals: np.ndarray, seed: int = 0) -> Tuning:
+def tuning_test(design: Design, signals: Table, seed: int = 0) -> Tuning:
     """Test each column of analysed frames x cells, at unit variance, against copies of the covariate."""
     from scipy.stats import false_discovery_control
 
     cells = signals.shape[1]
     if not design.testable:
         return Tuning(np.zeros(cells), np.ones(cells), np.ones(cells))
-    each_frame = len(design.basis) == len(signals) and not design.covariate.by_trial
-    responses = signals if each_frame else design.average @ signals
+    responses, variance = _responses(design, signals)
     copies = int(np.clip(EFFORT / (design.basis.size * cells), FEWEST_COPIES, MOST_COPIES))
     together = int(np.clip(VALUES_AT_ONCE / (len(design.weights) * max(responses.shape)), 1, copies))
     mix = np.array([design.weights, np.ones(len(design.weights))], responses.dtype)
@@ -47,9 +48,6 @@ def tuning_test(design: Design, signals: np.ndarray, seed: int = 0) -> Tuning:
     evidence, fitted = mix @ explained(design.basis, responses)
     chance = np.concatenate(list(parallel_map(by_chance, range(0, copies, together), "Testing the tuning")))
     p_value = _pooled_p_values(evidence, chance[:, 0])
-    variance = (
-        responses.var(0) if design.covariate.by_trial else _variance(signals, np.isfinite(design.values))
-    )
     variance = np.maximum(variance, 1e-12)
     strength = beyond_chance(fitted / variance, chance[:, 1].mean(0) / variance)
     return Tuning(strength, p_value, false_discovery_control(p_value))
@@ -69,33 +67,31 @@ def curves_with_error(design: Design, traces: np.ndarray) -> tuple[np.ndarray, n
     """The curves of analysed frames x cells, and their standard errors over trials or blocks of time."""
     covariate, count = design.covariate, len(design.covariate.centres)
     if design.trial_values is not None:
-        repeats, condition = design.average @ traces, covariate.condition_of(design.trial_values)
+        repeats, condition = design.responses(traces), covariate.condition_of(design.trial_values)
     else:
-        of_frames, block = (
-            covariate.condition_of(design.values),
-            np.arange(len(traces)) * ERROR_BLOCKS // len(traces),
-        )
-        repeats = tuning_curves(
-            traces, np.where(of_frames < 0, -1, block * count + of_frames), ERROR_BLOCKS * count
-        )
+        of_frames = covariate.condition_of(design.values)
+        block = np.arange(len(traces)) * ERROR_BLOCKS // len(traces)
+        in_blocks = np.where(of_frames < 0, -1, block * count + of_frames)
+        repeats = tuning_curves(traces, in_blocks, ERROR_BLOCKS * count)
         condition = np.where(np.isfinite(repeats[:, 0]), np.arange(len(repeats)) % count, -1)
-    return curves_of(design, traces), standard_errors(repeats, condition, count)
+    return curves_of(design, traces), _standard_errors(repeats, condition, count)
 
 
-def curves_of(design: Design, traces: np.ndarray) -> np.ndarray:
+def curves_of(design: Design, traces: Table) -> np.ndarray:
+    """Conditions x cells: the mean over each condition's trials, or over its frames."""
     covariate, count = design.covariate, len(design.covariate.centres)
-    if design.trial_values is None:
-        return tuning_curves(traces, covariate.condition_of(design.values), count)
-    return tuning_curves(design.average @ traces, covariate.condition_of(design.trial_values), count)
+    if design.trial_values is not None:
+        return tuning_curves(design.responses(traces), covariate.condition_of(design.trial_values), count)
+    condition = covariate.condition_of(design.values)
+    return by_columns(lambda cells: tuning_curves(traces[:, cells], condition, count), traces)
 
 
-def standard_errors(repeats: np.ndarray, condition: np.ndarray, count: int) -> np.ndarray:
+def _standard_errors(repeats: np.ndarray, condition: np.ndarray, count: int) -> np.ndarray:
     """Of each condition's mean; NaN with fewer than two repeats."""
     deviations = repeats - tuning_curves(repeats, condition, count)[condition]
     freedom = np.bincount(condition[condition >= 0], minlength=count) - 1.0
-    return np.sqrt(
-        tuning_curves(deviations**2, condition, count) / np.where(freedom > 0, freedom, np.nan)[:, None]
-    )
+    mean_squares = tuning_curves(deviations**2, condition, count)
+    return np.sqrt(mean_squares / np.where(freedom > 0, freedom, np.nan)[:, None])
 
 
 def preferred_values(covariate: Aligned, curves: np.ndarray) -> np.ndarray:
@@ -120,9 +116,8 @@ def turns_of(covariate: Aligned, curves: np.ndarray) -> int:
     if not covariate.period or not curves.size or seen.sum() < 6:
         return 1
     scaled = curves[seen] / curves[seen].std(0).clip(1e-12)
-    return 1 + int(
-        np.square(abs(_harmonics(covariate.centres[seen], covariate.period, scaled))).sum(1).argmax()
-    )
+    once, twice = np.linalg.norm(_harmonics(covariate.centres[seen], covariate.period, scaled), axis=1)
+    return 2 if twice > once else 1
 
 
 def _harmonics(centres: np.ndarray, period: float, curves: np.ndarray) -> np.ndarray:
@@ -144,8 +139,17 @@ def _pooled_p_values(evidence: np.ndarray, chance: np.ndarray) -> np.ndarray:
     return np.where(mean > 0, (beaten + 1) / (len(pool) + 1), 1)
 
 
-def _variance(signals: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    if rows.mean() > NEARLY_ALL:
-        return np.ones(signals.shape[1])
-    shares = (rows / rows.sum()).astype(signals.dtype)
-    return np.einsum("i,ij,ij->j", shares, signals, signals) - (shares @ signals) ** 2
+def _responses(design: Design, signals: Table) -> tuple[Table, np.ndarray]:
+    """The design's rows x cells, and each cell's variance over the trials or the known frames."""
+    if design.covariate.by_trial:
+        responses = design.responses(signals)
+        return responses, responses.var(0)
+    known, cells = np.isfinite(design.values), signals.shape[1]
+    if known.mean() > NEARLY_ALL:
+        variance = np.ones(cells)
+    else:
+        variance = by_columns(lambda some: signals[:, some][known].var(0), signals)
+    if len(design.basis) == len(signals):
+        return signals, variance
+    binned = LazyTable((len(design.basis), cells), lambda rows, some: design.average[rows] @ signals[:, some])
+    return held(binned), variance

@@ -118,7 +118,7 @@ class Covariates(Mapping[str, Aligned]):
         >>> tuned = gratings.covariates.tuning("speed").query("significant")["label"]
         """
         covariate = self.named(name)
-        first = list(self).index(covariate.name) * len(self.labels)
+        first = self._place(name) * len(self.labels)
         rows = self.tables["tuning"].iloc[first : first + len(self.labels)].reset_index(drop=True)
         if covariate.kind == "category":
             return rows.assign(preferred=rows["preferred"].map(str))
@@ -127,7 +127,7 @@ class Covariates(Mapping[str, Aligned]):
     def axis_of(self, name: str | None = None) -> Aligned:
         """The covariate as a map shows it: as an orientation, where cells answer to opposite directions."""
         covariate, turns = self.named(name), self.tables[INDEX]["turns"]
-        if not covariate.period or turns.iloc[list(self).index(covariate.name)] != 2:
+        if not covariate.period or turns.iloc[self._place(name)] != 2:
             return covariate
         half = covariate.period / 2
         edges = np.linspace(0, half, 5)
@@ -221,9 +221,8 @@ class Covariates(Mapping[str, Aligned]):
         """Conditions x principal components of the best tuned cells' curves, each at unit variance."""
         design, tuning = self.design(name), self.tuning(name)
         chosen = tuning.nlargest(np.clip(tuning["significant"].sum(), dimensions, MOST_CELLS), "strength")
-        curves = curves_of(design, self.grid.resample(self._traces_of(chosen["label"], False)[1])).astype(
-            float
-        )
+        _, traces = self._traces_of(chosen["label"], pooled=False)
+        curves = curves_of(design, self.grid.resample(traces)).astype(float)
         seen = np.isfinite(curves[:, 0])
         scaled = (curves[seen] - curves[seen].mean(0)) / curves[seen].std(0).clip(1e-12)
         left, sizes, _ = np.linalg.svd(scaled, full_matrices=False)
@@ -249,7 +248,7 @@ class Covariates(Mapping[str, Aligned]):
         >>> gratings.covariates.confusion("direction_deg").shape
         (12, 12)
         """
-        table = self.tables.get(table_name(list(self).index(self.named(name).name), "confusion"))
+        table = self.tables.get(table_name(self._place(name), "confusion"))
         if table is None:
             return None
         labels = table.iloc[:, 0].map(str).rename(None)
@@ -258,10 +257,13 @@ class Covariates(Mapping[str, Aligned]):
     def design(self, name: str | None = None) -> Design:
         """What the run compared with this covariate."""
         covariate = self.named(name)
-        row = self.tables[INDEX].iloc[list(self).index(covariate.name)]
+        row = self.tables[INDEX].iloc[self._place(name)]
         if covariate.by_trial and row["window_frames"]:
             return trial_design(covariate, self.grid, int(row["delay_frames"]), int(row["window_frames"]))
         return time_design(covariate, self.grid)
+
+    def _place(self, name: str | None) -> int:
+        return list(self).index(self.named(name).name)
 
     def _traces_of(self, cells: ArrayLike | None, pooled: bool) -> tuple[list[int | str], np.ndarray]:
         wanted = self.labels if cells is None else np.ravel(cells)
