@@ -167,7 +167,11 @@ def compare(
         bool, typer.Option("--whole", help="Do not match groups that differ in size or noise.")
     ] = False,
     mixed_settings: Annotated[
-        bool, typer.Option("--mixed-settings", help="Allow results that were made with different settings.")
+        bool,
+        typer.Option(
+            "--mixed-settings",
+            help="Allow results that were made with different settings, or are out of date.",
+        ),
     ] = False,
     seed: Annotated[int, _option(Settings, "seed", metavar="N", min=0, max=2**31 - 1)] = 0,
 ) -> None:

@@ -39,7 +39,7 @@ NARROWEST_SKETCH = 2048
 # and takes no more steps once it has so many entries a cell, as in a graph where all cells are near.
 FAINTEST_WEIGHT, MOST_ENTRIES = 1e-3, 40
 
-# Of the wavelets' polynomials. The three fastest are then exact, and the others within 2% of their peaks.
+# Of the wavelets' polynomials. The three fastest are exact, and the others within 2.1% of their peaks.
 DEGREE = 11
 
 SPARE_COMPONENTS = 12

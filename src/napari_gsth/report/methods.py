@@ -16,7 +16,8 @@ NORMALISATIONS = {
 SPIKES = "The signal analysed was the firing inferred from dF/F by non-negative AR(1) deconvolution."
 FEATURES = {
     "signed": "Each frame was described by its signed activity beside 16 geometric scattering coefficients "
-    "on this graph, pooled over clusters of nodes, and reduced to principal components.",
+    "on this graph (wavelets as Chebyshev polynomials of degree 11), pooled over clusters of nodes, "
+    "and reduced to principal components.",
     "published": "Each frame was described by 16 geometric scattering coefficients a node, "
     "and reduced to principal components.",
     "traces": "The traces were reduced to principal components, without scattering.",
