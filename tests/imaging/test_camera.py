@@ -4,7 +4,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import ndimage
 
+from napari_gsth import Settings
 from napari_gsth.imaging.camera import camera_offset
+from napari_gsth.io.movies.movie import Movie
+from napari_gsth.pipeline import Pipeline
 from napari_gsth.simulation.movies import DARK_COUNTS, simulate_movie
 
 PHOTONS = simulate_movie("waves", frames=90, motion_px=1).data.astype(np.float32) - DARK_COUNTS
@@ -38,3 +41,9 @@ def test_read_noise_errs_on_the_low_side():
 )
 def test_it_is_unknown_where_the_noise_does_not_show_it(movie):
     assert camera_offset(movie) is None
+
+
+@pytest.mark.parametrize(("setting", "expected"), [(None, 90), (80, 80)])
+def test_the_users_offset_goes_before_the_files_and_that_before_the_noises(setting, expected):
+    movie, settings = Movie(PHOTONS + 100, camera_offset=90), Settings(traces={"camera_offset": setting})
+    assert Pipeline(movie, settings).run("traces").chosen["camera_offset"] == expected

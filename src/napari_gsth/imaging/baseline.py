@@ -1,18 +1,14 @@
 """From fluorescence to dF/F. Traces are frames x cells: raw, already dF/F, or z-scores."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
-from scipy import ndimage
 
 from ..errors import InputError
-from ..progress import parallel_map
+from ..lazy_table import Index, LazyTable, Table, by_columns, over_columns, part_of
 from ..settings import Settings
+from .resting import bridge_dips, long_rises, opening, sharpen_steps, typical_steps
 
-# Columns are taken this many values at a time, so that a large table is never copied whole.
-BLOCK_VALUES = 2**21
 # Arithmetic goes in tiles that the processor's cache holds.
 TILE_VALUES = 2**16
 # Without a window from the user: long enough to span a slow event, short enough to follow bleaching.
@@ -26,16 +22,6 @@ MAX_DELTA_F = 20.0
 # A table is fluorescence where at least this share of its cells stay well above zero.
 MIN_BRIGHT_SHARE = 0.9
 LEVEL_FRAMES = 8
-
-
-def for_column_blocks(
-    work: Callable[[slice], None], traces: "np.ndarray | DeltaF", doing: str | None
-) -> None:
-    """Call `work` with slices that cover the cells, on several threads."""
-    step = max(BLOCK_VALUES // max(len(traces), 1), 16)
-    blocks = [slice(first, first + step) for first in range(0, traces.shape[1], step)]
-    for _ in parallel_map(work, blocks, doing):
-        pass
 
 
 def fill_gaps(traces: np.ndarray, bad_frames: np.ndarray | None = None) -> np.ndarray:
@@ -60,21 +46,22 @@ def fill_gaps(traces: np.ndarray, bad_frames: np.ndarray | None = None) -> np.nd
         for cell in np.flatnonzero(own_gaps):
             _interpolate(block[:, cell : cell + 1], lost | missing[:, cell])
 
-    for_column_blocks(fill, traces, "Filling gaps")
+    list(over_columns(fill, traces, "Filling gaps"))
     return filled
 
 
 def _interpolate(block: np.ndarray, lost: np.ndarray) -> None:
-    kept = np.flatnonzero(~lost)
-    block[lost] = (
-        _lines(block, np.interp(np.flatnonzero(lost), kept, np.arange(kept.size)), kept) if kept.size else 0
-    )
+    if lost.all():
+        block[:] = 0
+    elif lost.any():
+        kept = np.flatnonzero(~lost)
+        block[lost] = _lines(block[kept], np.interp(np.flatnonzero(lost), kept, np.arange(kept.size)))
 
 
-def _lines(values: np.ndarray, places: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    """Straight lines through `values[rows]`, read at fractional `places` along `rows`."""
-    before = np.clip(places.astype(int), 0, max(len(rows) - 2, 0))
-    low, line = values[rows[before]], values[rows[np.minimum(before + 1, len(rows) - 1)]]
+def _lines(values: np.ndarray, places: np.ndarray) -> np.ndarray:
+    """Straight lines from row to row, read at fractional `places`."""
+    before = places.astype(int)
+    low, line = values[before], values[np.minimum(before + 1, len(values) - 1)]
     line -= low
     line *= (places - before).astype(np.float32)[:, None]
     line += low
@@ -82,15 +69,12 @@ def _lines(values: np.ndarray, places: np.ndarray, rows: np.ndarray) -> np.ndarr
 
 
 def running_baseline(traces: np.ndarray, window_frames: int | None = None) -> np.ndarray:
-    """The resting level under gap-free traces: what is left when events shorter than the window are cut off.
-
-    This is a morphological opening, which follows bleaching and steps in gain without lag.
-    """
-    step, reach = _steps(len(traces), window_frames)
-    return _at_frames(_opening(_means(traces, step), reach), step, np.arange(len(traces)))
+    """What is left of each gap-free trace, taken alone, when rises shorter than the window are cut off."""
+    step, reach = _spacing(len(traces), window_frames)
+    return _lines(opening(_means(traces, step), reach), _places(len(traces), step))
 
 
-def _steps(frames: int, window_frames: int | None) -> tuple[int, int]:
+def _spacing(frames: int, window_frames: int | None) -> tuple[int, int]:
     """The frames from one knot of the baseline to the next, and the knots in half a window."""
     window = window_frames or int(np.clip(frames * WINDOW_SHARE, MIN_WINDOW_FRAMES, MAX_WINDOW_FRAMES))
     step = max(min(window, frames) // STEPS_IN_WINDOW, 1)
@@ -102,90 +86,67 @@ def _means(traces: np.ndarray, step: int) -> np.ndarray:
     return traces[: count * step].reshape(count, step, traces.shape[1]).mean(axis=1, dtype=np.float32)
 
 
-def _at_frames(knots: np.ndarray, step: int, frames: np.ndarray) -> np.ndarray:
-    return _lines(knots, np.clip((frames + 0.5) / step - 0.5, 0, len(knots) - 1), np.arange(len(knots)))
-
-
-def _opening(coarse: np.ndarray, reach: int) -> np.ndarray:
-    resting = ndimage.grey_opening(coarse, (2 * reach + 1, 1), mode="nearest")
-    if len(coarse) > 3 * reach:
-        _follow_to_edge(resting, coarse, reach)
-        _follow_to_edge(resting[::-1], coarse[::-1], reach)
-    return resting
-
-
-def _follow_to_edge(resting: np.ndarray, coarse: np.ndarray, reach: int) -> None:
-    """An opening cuts off the bright start of a bleaching trace like an event: carry its slope on instead."""
-    slope = (resting[reach] - resting[3 * reach]) / (2 * reach)
-    line = resting[reach] + slope * np.arange(reach, 0, -1, dtype=np.float32)[:, None]
-    ceiling = np.minimum.accumulate(coarse[:reach])
-    resting[:reach] = np.maximum(resting[:reach], np.minimum(line, ceiling))
+def _places(frames: int, step: int) -> np.ndarray:
+    """Where each frame lies among the knots."""
+    return np.clip((np.arange(frames) + 0.5) / step - 0.5, 0, frames // step - 1)
 
 
 @dataclass(frozen=True, eq=False)
-class DeltaF:
-    """dF/F as frames x cells that are worked out when they are asked for, so that no second table is held.
+class Baseline:
+    """The resting level of a table of gap-free float32 traces, from which any part of its dF/F follows."""
 
-    `change[frames, cells]` takes a slice, a mask or an array of numbers for each axis. A cell's values
-    do not depend on which other frames or cells are asked for.
-    """
-
-    fluorescence: np.ndarray
+    traces: np.ndarray
     knots: np.ndarray
-    """The baseline at every `step` frames."""
-    step: int
-    levels: np.ndarray | None
-    """Each cell's lowest level, 0 where that is near zero. None where the table is not fluorescence."""
+    """The resting level, every few frames."""
+    places: np.ndarray
+    """Where each frame lies among the knots."""
+    floors: np.ndarray | None
+    """The least that each cell is divided by. None where the table is not fluorescence."""
+    dark: np.ndarray
+    """A mask of the cells that come near zero. They are divided by their floor, the typical cell's."""
 
     @classmethod
-    def of(cls, traces: np.ndarray, window_frames: int | None = None) -> "DeltaF":
-        """From gap-free float32 traces, which are not copied."""
-        step, reach = _steps(len(traces), window_frames)
+    def fit(cls, traces: np.ndarray, window_frames: int | None = None) -> "Baseline":
+        """Long rises are kept out of the baseline unless a window is given."""
+        step, reach = _spacing(len(traces), window_frames)
         knots = np.empty((len(traces) // step, traces.shape[1]), np.float32)
-        levels, varies = np.empty(traces.shape[1], np.float32), np.empty(traces.shape[1], bool)
-        # A single frame of a few photons may be black, so the level is taken over a few.
+        # A single frame of a few photons may be black, so the lowest level is taken over a few.
         few = int(np.clip(len(traces) // MIN_WINDOW_FRAMES, 1, LEVEL_FRAMES))
 
-        def measure(cells: slice) -> None:
+        def measure(cells: slice) -> np.ndarray:
             block = traces[:, cells]
-            knots[:, cells] = _opening(_means(block, step), reach)
-            low, high = _means(block, few).min(axis=0), block.max(axis=0)
-            levels[cells] = np.where(low * MAX_DELTA_F > high - low, low, 0)
-            varies[cells] = high > block.min(axis=0)
+            means = _means(block, step)
+            knots[:, cells], steps = opening(means, reach), typical_steps(means)
+            bridge_dips(knots[:, cells], steps, reach)
+            return np.array(
+                [steps, _means(block, few).min(axis=0), block.min(axis=0), block.max(axis=0)], np.float32
+            )
 
-        for_column_blocks(measure, traces, "Finding baselines")
-        is_fluorescence = varies.any() and (levels[varies] > 0).mean() >= MIN_BRIGHT_SHARE
-        return cls(traces, knots, step, levels if is_fluorescence else None)
+        steps, low, lowest, highest = by_columns(measure, traces, "Finding baselines")
+        bright, varies = low * MAX_DELTA_F > highest - low, highest > lowest
+        is_fluorescence = bool(varies.any() and bright[varies].mean() >= MIN_BRIGHT_SHARE)
+        if window_frames is None and (raised := long_rises(knots, steps, reach, is_fluorescence)).any():
+            np.minimum(knots, fill_gaps(np.where(raised, np.nan, knots)), out=knots)
+        places = _places(len(traces), step)
+        sharpen_steps(knots, steps, traces, places)
+        floors = np.where(bright, low, np.median(low[bright])) if is_fluorescence else None
+        return cls(traces, knots, places, floors, ~bright)
 
     @property
-    def shape(self) -> tuple[int, ...]:
-        return self.fluorescence.shape
+    def delta_f(self) -> LazyTable:
+        return LazyTable(self.traces.shape, self._part)
 
-    def __len__(self) -> int:
-        return len(self.fluorescence)
-
-    @cached_property
-    def _least_divisors(self) -> np.ndarray:
-        assert self.levels is not None
-        return np.where(self.levels > 0, self.levels, np.median(self.levels[self.levels > 0]))
-
-    def __getitem__(self, where: tuple[slice | np.ndarray, slice | np.ndarray]) -> np.ndarray:
-        frames, cells = np.arange(len(self))[where[0]], where[1]
-        knots = np.ascontiguousarray(self.knots[:, cells])
+    def _part(self, rows: Index, cells: Index) -> np.ndarray:
+        frames, knots = np.arange(len(self.traces))[rows], np.ascontiguousarray(self.knots[:, cells])
         change = np.empty((len(frames), knots.shape[1]), np.float32)
-        rows = TILE_VALUES // (knots.shape[1] + 1) + 1
-        for start in range(0, len(frames), rows):
-            some, tile = frames[start : start + rows], change[start : start + rows]
-            resting = _at_frames(knots, self.step, some)
-            light = (
-                self.fluorescence[some, cells]
-                if isinstance(cells, slice)
-                else self.fluorescence[np.ix_(some, cells)]
-            )
-            np.subtract(light, resting, out=tile)
-            if self.levels is not None:
-                resting *= self.levels[cells] > 0
-                tile /= np.maximum(resting, self._least_divisors[cells], out=resting)
+        height = TILE_VALUES // (knots.shape[1] + 1) + 1
+        for start in range(0, len(frames), height):
+            some, tile = frames[start : start + height], change[start : start + height]
+            resting = _lines(knots, self.places[some])
+            np.subtract(part_of(self.traces, some, cells), resting, out=tile)
+            if self.floors is not None:
+                resting[:, self.dark[cells]] = 0
+                tile /= np.maximum(resting, self.floors[cells], out=resting)
         return change
 
 
@@ -200,8 +161,8 @@ def delta_f(traces: np.ndarray, *, window_frames: int | None = None) -> np.ndarr
     traces
         Frames x cells. Missing values are interpolated.
     window_frames
-        Events shorter than this are no part of the baseline. By default a quarter of the recording,
-        from 50 to 2,000 frames.
+        Rises and abrupt dips that are shorter than this are no part of the baseline. By default it is a
+        quarter of the recording, from 50 to 2,000 frames, and a longer rise is kept too if it is abrupt.
 
     Returns
     -------
@@ -216,41 +177,37 @@ def delta_f(traces: np.ndarray, *, window_frames: int | None = None) -> np.ndarr
     if np.ndim(traces) != 2 or not len(traces):
         raise InputError(f"The traces have the shape {np.shape(traces)}, but must be frames x cells.")
     window_frames = Settings().updated({"traces": {"baseline_frames": window_frames}}).traces.baseline_frames
-    return DeltaF.of(fill_gaps(traces), window_frames)[:, :]
+    return np.asarray(Baseline.fit(fill_gaps(traces), window_frames).delta_f)
 
 
-def quality(change: np.ndarray | DeltaF) -> np.ndarray:
+def quality(change: Table) -> np.ndarray:
     """The share of each dF/F's variance that is signal: 0 for noise or a flat trace, 1 without noise.
 
     Signal is what carries over from one frame to the next.
     """
-    score = np.zeros(change.shape[1], np.float32)
 
-    def measure(cells: slice) -> None:
+    def measure(cells: slice) -> np.ndarray:
         block = change[:, cells]
         block = block - block.mean(axis=0)
         carried, total = np.einsum("ij,ij->j", block[1:], block[:-1]), np.einsum("ij,ij->j", block, block)
-        np.divide(carried, total, out=score[cells], where=total > 0)
+        return carried / np.where(total > 0, total, np.inf)
 
-    for_column_blocks(measure, change, "Scoring traces")
-    return np.clip(score, 0, 1)
+    return by_columns(measure, change, "Scoring traces").clip(0, 1)
 
 
-def signal_to_noise(change: np.ndarray | DeltaF) -> np.ndarray:
+def signal_to_noise(change: Table) -> np.ndarray:
     """Each gap-free trace's 99th percentile over its median, in standard deviations of the noise.
 
     Noise alone gives about 2.3. The noise is taken from the typical step between frames.
     """
-    ratio = np.zeros(change.shape[1], np.float32)
 
-    def measure(cells: slice) -> None:
+    def measure(cells: slice) -> np.ndarray:
         rows = change[:, cells].T.copy()
         # For Gaussian noise, the median size of a step is 0.954 standard deviations.
         noise = _quantile(np.abs(np.diff(rows)), 0.5) / 0.954
-        np.divide(_quantile(rows, 0.99) - _quantile(rows, 0.5), noise, out=ratio[cells], where=noise > 0)
+        return (_quantile(rows, 0.99) - _quantile(rows, 0.5)) / np.where(noise > 0, noise, np.inf)
 
-    for_column_blocks(measure, change, "Scoring traces")
-    return ratio
+    return by_columns(measure, change, "Scoring traces")
 
 
 def _quantile(rows: np.ndarray, share: float) -> np.ndarray:

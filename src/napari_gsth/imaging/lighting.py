@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.ndimage import minimum_filter1d
 
-from .baseline import MAX_DELTA_F, MIN_WINDOW_FRAMES, DeltaF, running_baseline
+from .baseline import MAX_DELTA_F, MIN_WINDOW_FRAMES, Baseline, running_baseline
 
 # So many cells show what all have in common.
 MOST_CELLS = 500
@@ -18,7 +18,7 @@ HOLD_SHARE = 0.1
 def lighting_notes(traces: np.ndarray) -> list[str]:
     """Notes on bleaching and on a step in gain, from gap-free frames x cells."""
     traces = np.ascontiguousarray(traces[:, :: 1 + traces.shape[1] // MOST_CELLS])
-    if len(traces) < MIN_WINDOW_FRAMES or DeltaF.of(traces).levels is None:
+    if len(traces) < MIN_WINDOW_FRAMES or Baseline.fit(traces).floors is None:
         return []
     # In a few photons, a frame may be black.
     level = np.median(traces, axis=0)

@@ -8,18 +8,8 @@ import math
 from functools import lru_cache, reduce
 
 import numpy as np
-from numba import njit
 
-# Sums may be reordered so that they vectorise, but NaN keeps its meaning. numba's own isfinite subtracts
-# a value from itself, which would then cancel, so the loops ask whether abs(value) < inf.
-pixel_loop = njit(
-    cache=True,
-    nogil=True,
-    error_model="numpy",
-    fastmath={"reassoc", "contract", "nsz", "arcp"},
-    no_cfunc_wrapper=True,
-    _nrt=False,
-)
+from ..compiled import pixel_entry
 
 
 def as_floats(values: np.ndarray) -> np.ndarray:
@@ -35,10 +25,11 @@ def level_and_spread(volume: np.ndarray) -> tuple[float, float]:
     return total / count, math.sqrt(max(squares / count - (total / count) ** 2, 0.0))
 
 
-@pixel_loop
+@pixel_entry
 def _power_sums(values: np.ndarray) -> tuple[int, float, float]:
     count, total, squares = 0, 0.0, 0.0
     for index in range(len(values)):
+        # numba's isfinite subtracts a value from itself, which reordered sums would cancel.
         finite = abs(values[index]) < np.inf
         value = np.float64(values[index]) if finite else 0.0
         count += finite
@@ -75,7 +66,7 @@ def _shares(side: int, reach: int) -> np.ndarray:
     return 1 / (np.minimum(at + reach + 1, side) - np.maximum(at - reach, 0))
 
 
-@pixel_loop
+@pixel_entry
 def _box_mean(
     volume: np.ndarray,
     reach: int,
@@ -128,7 +119,7 @@ def move_back(volume: np.ndarray, shift: np.ndarray, out: np.ndarray) -> None:
         _move_plane(plane, *whole[1:], part_y, part_x, *span, line, out[z])
 
 
-@pixel_loop
+@pixel_entry
 def _move_plane(
     plane: np.ndarray,
     whole_y: int,
@@ -172,7 +163,7 @@ def tents(side: int, nodes: int) -> np.ndarray:
     return np.maximum(1 - np.abs(np.linspace(0, nodes - 1, side)[:, None] - np.arange(nodes)), 0, dtype="f4")
 
 
-@pixel_loop
+@pixel_entry
 def _warp_plane(
     pixels: np.ndarray, down: np.ndarray, across: np.ndarray, corners: np.ndarray, out: np.ndarray
 ) -> None:

@@ -4,7 +4,8 @@ import numpy as np
 from scipy.optimize import isotonic_regression
 
 from ..errors import InputError
-from .baseline import fill_gaps, for_column_blocks
+from ..lazy_table import over_columns
+from .baseline import fill_gaps
 
 # The decay over one frame is sought between these.
 FASTEST, SLOWEST = 0.3, 0.99
@@ -59,7 +60,7 @@ def infer_spikes(delta_f: np.ndarray, *, decay_frames: float | None = None) -> n
                 start - first :
             ]
 
-    for_column_blocks(solve, traces, "Inferring spikes")
+    list(over_columns(solve, traces, "Inferring spikes"))
     return spikes
 
 

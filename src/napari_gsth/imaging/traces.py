@@ -5,14 +5,16 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import ndimage, sparse
 
+from ..compiled import pixel_entry
 from ..errors import InputError
+from ..lazy_table import over_columns
 from ..progress import parallel_map
 from ..settings import Settings
-from .baseline import MIN_WINDOW_FRAMES, fill_gaps, for_column_blocks, running_baseline
+from .baseline import MIN_WINDOW_FRAMES, fill_gaps, running_baseline
 from .frames import Frames, blank_frames, chunks, volume_shape
 from .labels import cell_pixels, centroids, typical_diameter
 from .motion import Motion, check_motion, read_steady
-from .pixels import as_floats, level_and_spread, pixel_loop
+from .pixels import as_floats, level_and_spread
 from .unmixing import LEARNING_FRAMES, Footprints, Parts
 
 # A cell's light spills this far past its outline, so these pixels are not its neighbours' neuropil.
@@ -180,7 +182,7 @@ def _neuropil_tiles(labels: np.ndarray) -> tuple[np.ndarray, sparse.csr_array]:
     return tiles.repeat(side, 1).repeat(side, 2)[:, : labels.shape[1], : labels.shape[2]], surround
 
 
-@pixel_loop
+@pixel_entry
 def _add_runs(
     pixels: np.ndarray,
     starts: np.ndarray,
@@ -215,7 +217,7 @@ def _without_neuropil(
         own, outer = own - slow @ trends[:, cells], outer - slow @ (slow.T @ running_baseline(outer))
         changes[:, cells] = own - share * _held(own, outer) * outer
 
-    for_column_blocks(subtract, raw, "Subtracting neuropil")
+    list(over_columns(subtract, raw, "Subtracting neuropil"))
     return changes, trends
 
 

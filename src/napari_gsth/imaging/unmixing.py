@@ -12,8 +12,9 @@ from scipy import sparse
 from scipy.sparse.linalg import splu
 from scipy.spatial import KDTree
 
+from ..lazy_table import BLOCK_VALUES, by_columns
 from ..progress import track
-from .baseline import BLOCK_VALUES, fill_gaps, for_column_blocks, running_baseline
+from .baseline import fill_gaps, running_baseline
 from .labels import cell_pixels
 
 # In radii of a cell: the edges between nucleus, cytoplasm and rim; and of the zones that it reaches.
@@ -103,18 +104,17 @@ class Footprints:
 
 def _loadings(parts: Parts, areas: np.ndarray, light: np.ndarray, around: np.ndarray) -> np.ndarray:
     """For each part, how much it has of its host's light and of its guest's."""
-    light, loadings = fill_gaps(light), np.empty((2, len(areas)))
+    light = fill_gaps(light)
     pure = parts.matrix(areas * (parts.hosts == parts.guests))
     cores = light @ pure / pure.sum(axis=0).clip(1)
 
-    def learn(some: slice) -> None:
+    def learn(some: slice) -> np.ndarray:
         hosts, guests = parts.hosts[some], parts.guests[some]
         signals = cores[:, hosts], cores[:, guests] * (hosts != guests), around[:, hosts], light[:, some]
         changes = [each - running_baseline(each) for each in map(fill_gaps, signals)]
-        loadings[:, some] = _regression(np.stack(changes, axis=-1)).T
+        return _regression(np.stack(changes, axis=-1)).T
 
-    for_column_blocks(learn, light, "Learning footprints")
-    return loadings
+    return by_columns(learn, light, "Learning footprints")
 
 
 def _regression(signals: np.ndarray) -> np.ndarray:

@@ -17,7 +17,7 @@ from ..imaging.lighting import lighting_notes
 from ..io.movies.movie import Movie
 from ..io.recordings import TraceTable
 from ..io.trace_table import check_size
-from ..lazy_table import LazyTable, Table, held
+from ..lazy_table import Table, held
 from ..result import Nodes
 from ..settings.imaging import TraceSettings
 from .sources import Outlines, Recording, Request, n_frames, open_source
@@ -142,11 +142,11 @@ def find_traces(request: Request, recording: Recording, motion: "Motion | None",
         lit = corrected = _without_neuropil(recording, share)
         bad = _blank_rows(corrected)
     filled = baseline.fill_gaps(corrected, bad)
-    fitted = baseline.DeltaF.of(filled, settings.baseline_frames)
-    change = held(LazyTable(filled.shape, lambda rows, cells: fitted[rows, cells]))
+    fitted = baseline.Baseline.fit(filled, settings.baseline_frames)
+    change = held(fitted.delta_f)
     if motion is not None and not motion.landmarks:
         notes.append("The movie has no steady landmarks, so motion was neither measured nor corrected.")
-    if isinstance(recording, Movie) and fitted.levels is None:
+    if isinstance(recording, Movie) and fitted.floors is None:
         notes.append(
             "The traces rest near or below zero, so their baseline was subtracted but not divided by."
         )
@@ -164,7 +164,7 @@ def wanted_spikes(request: Request, change: Table) -> np.ndarray | None:
         return None
     from ..imaging.spikes import infer_spikes
 
-    return infer_spikes(change[:, :])
+    return infer_spikes(np.asarray(change))
 
 
 def _movie_traces(
@@ -180,13 +180,14 @@ def _movie_traces(
     found = extract_traces(
         movie.data, cells.labels, motion, neuropil=share, unmix=settings.unmix and are_cells
     )
-    offset = camera_offset(movie.data) if settings.camera_offset is None else settings.camera_offset
+    chosen, offset = {"neuropil": share}, settings.camera_offset
+    if offset is None and movie.camera_offset is not None:
+        offset = chosen["camera_offset_in_file"] = movie.camera_offset
     if offset is None:
-        return found, {"neuropil": share}
-    return replace(found, traces=found.traces - np.float32(offset)), {
-        "neuropil": share,
-        "camera_offset": offset,
-    }
+        offset = camera_offset(movie.data)
+    if offset is None:
+        return found, chosen
+    return replace(found, traces=found.traces - np.float32(offset)), chosen | {"camera_offset": offset}
 
 
 def _structure(request: Request, motion: "Motion | None", cells: Cells, channel: int) -> np.ndarray:

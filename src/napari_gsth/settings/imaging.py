@@ -66,7 +66,10 @@ class TraceSettings(Section):
         True, "Unmix neighbours", "Take the light of overlapping cells out of each trace.", advanced=True
     )
     camera_offset: float | None = setting(
-        None, "Camera offset", "What a pixel reads in the dark. Estimated from the noise.", advanced=True
+        None,
+        "Camera offset",
+        "What a pixel reads in the dark. Taken from the file, or else from the noise.",
+        advanced=True,
     )
     ratio_channel: int | None = setting(
         None, "Divide by channel", "A structural channel to divide the signal by.", advanced=True, ge=0
