@@ -1,120 +1,130 @@
-"""Time and peak memory of reading movies and tables, beside the library that each format comes with.
+"""Time and peak memory of reading and exporting, beside the library that each format comes with.
 
-python benchmarks/reading.py [--large]
+python benchmarks/reading.py [movies] [tables] [cells] [exports]
 """
 
 import argparse
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+import reading_inputs as inputs
 from measuring import in_new_process, print_table, timed
 
-FRAME = (256, 256)
 CHUNK_FRAMES = 50
-# The first reading of a file often waits for the disk, so the quickest of several counts.
-REPEATS = 3
-
-Reader = Callable[[Path], float]
-Case = tuple[str, Path, Reader, Reader]
+# The first reading waits for imports and perhaps the disk, so the quicker of two counts.
+REPEATS = 2
 
 
-def stream_movie(path: Path) -> float:
-    import h5py  # noqa: F401  (imports are not timed, on either side)
-    import tifffile  # noqa: F401
-
+def stream_movie(path: Path) -> None:
     from napari_gsth.io.movies.movie import open_movie
 
-    def read() -> None:
-        data = open_movie(path).data
-        for start in range(0, len(data), CHUNK_FRAMES):
-            data[start : start + CHUNK_FRAMES]
-
-    return timed(read)[0]
+    data = open_movie(path).data
+    for start in range(0, len(data), CHUNK_FRAMES):
+        data[start : start + CHUNK_FRAMES]
 
 
-def load_movie(path: Path) -> float:
-    import h5py
-    import tifffile
-
-    if path.suffix == ".h5":
-        return timed(lambda: h5py.File(path)["movie"][()])[0]
-    return timed(tifffile.imread, sorted(path.iterdir()) if path.is_dir() else path, maxworkers=1)[0]
-
-
-def open_table(path: Path) -> float:
+def open_traces(path: Path) -> Any:
     from napari_gsth.io.recordings import open_recording
 
-    return timed(open_recording, path, axes="TN")[0]
+    return open_recording(path, axes="TN" if path.suffix in (".csv", ".npy") else None)
 
 
-def load_table(path: Path) -> float:
-    import pandas as pd
+def open_labels(path: Path) -> Any:
+    from napari_gsth.io.cells.labels import read_labels
 
-    if path.suffix == ".npy":
-        return timed(np.load, path)[0]
-    return timed(pd.read_csv, path, **({"sep": ";", "decimal": ","} if path.stem == "commas" else {}))[0]
+    return read_labels(path, inputs.FIELD)
 
 
-def movie_cases(folder: Path, frames: int) -> Iterator[Case]:
-    import h5py
-    import tifffile
+def open_edges(path: Path) -> Any:
+    from napari_gsth.io.tables.edges import read_edges
 
-    movie = np.random.default_rng(0).poisson(40, (CHUNK_FRAMES, *FRAME)).astype(np.uint16)
-    movie = np.tile(movie, (frames // CHUNK_FRAMES, 1, 1))
-    tifffile.imwrite(folder / "short.tif", movie[: frames // 10], imagej=True)
-    tifffile.imwrite(folder / "long.tif", movie, imagej=True)
-    tifffile.imwrite(folder / "packed.tif", movie[: frames // 10], compression="zlib")
-    (folder / "frames").mkdir()
-    for number, frame in enumerate(movie[: frames // 3]):
-        tifffile.imwrite(folder / "frames" / f"{number:06}.tif", frame)
-    with h5py.File(folder / "long.h5", "w") as file:
-        file["movie"] = movie
-    for title, name in (
-        (f"TIFF, {frames // 10:,} frames", "short.tif"),
-        (f"TIFF, {frames:,} frames", "long.tif"),
-        (f"Compressed TIFF, {frames // 10:,} frames", "packed.tif"),
-        (f"Folder of {frames // 3:,} TIFFs", "frames"),
-        (f"HDF5, {frames:,} frames", "long.h5"),
-    ):
-        yield title, folder / name, stream_movie, load_movie
+    return read_edges(path, np.arange(1, 10**5))
 
 
-def table_cases(folder: Path, cells: int) -> Iterator[Case]:
-    rng = np.random.default_rng(0)
-    traces = np.where(rng.random((2000, 1000)) < 0.001, np.nan, rng.normal(size=(2000, 1000)))
-    header = ",".join(f"cell{number}" for number in range(1000))
-    np.savetxt(folder / "points.csv", traces, fmt="%.5g", delimiter=",", header=header, comments="")
-    text = (folder / "points.csv").read_text()
-    (folder / "commas.csv").write_text(text.replace(",", ";").replace(".", ",").replace("nan", ""))
-    for row in np.lib.format.open_memmap(folder / "wide.npy", "w+", np.float32, (5000, cells)):
-        row[:] = rng.random(cells, np.float32)
-    for title, name in (
-        ("CSV, 2,000 x 1,000", "points.csv"),
-        ("The same with decimal commas and empty cells", "commas.csv"),
-        (f".npy, 5,000 x {cells:,}", "wide.npy"),
-    ):
-        yield title, folder / name, open_table, load_table
+def open_covariates(path: Path) -> Any:
+    from napari_gsth.clock import Clock
+    from napari_gsth.dynamics.covariates.covariate import Frames
+    from napari_gsth.io.tables.covariates import read_covariates
+
+    return read_covariates(path, Frames(np.arange(10**4), Clock.of(None, 10, 10**4, 0), False))
 
 
-def measure(reader: Reader, path: Path) -> list[str]:
-    seconds, megabytes = min(in_new_process(reader, path) for _ in range(REPEATS))
+READERS = {
+    "movie": stream_movie,
+    "traces": open_traces,
+    "labels": open_labels,
+    "edges": open_edges,
+    "covariates": open_covariates,
+}
+
+
+def quickest(reader: Callable[[Path], Any], path: Path) -> float:
+    return min(timed(reader, path)[0] for _ in range(REPEATS))
+
+
+def measure(reader: Callable[[Path], Any], path: Path) -> list[str]:
+    seconds, megabytes = in_new_process(quickest, reader, path)
     return [f"{seconds:.2f}", f"{megabytes:.0f}"]
+
+
+def exports(folder: Path) -> list[list[str]]:
+    """A result's cells in a tiled field. Each library writes the same content, given ready."""
+    import h5py
+    import networkx as nx
+    import pynwb  # noqa: F401  (imports are not timed)
+    from roifile import roiread, roiwrite
+
+    from napari_gsth import Settings, analyze
+    from napari_gsth.io.exports.experiment import Experiment
+    from napari_gsth.io.exports.graphml import write_graphml
+    from napari_gsth.io.exports.nwb import write_nwb
+    from napari_gsth.io.exports.rois import write_rois
+    from napari_gsth.simulation.movies import simulate_movie
+
+    made = simulate_movie("waves", frames=100, shape=(96, 128), period_frames=16)
+    tiles = np.arange(64).reshape(8, 8) * made.labels.max()
+    labels = np.tile(made.labels, (8, 8)) + np.kron(tiles, made.labels > 0)
+    settings = Settings(input={"frame_rate": 4}, motion={"correct": False}, trajectory={"method": "pca"})
+    result = analyze(np.tile(made.data, (1, 8, 8)), settings, labels=labels)
+    typed = {name: field.examples[0] for name, field in Experiment.model_fields.items() if field.examples}
+
+    def write_hdf5() -> None:
+        with h5py.File(folder / "bare.h5", "w") as file:
+            file.create_dataset("traces", data=result.traces, compression="gzip", compression_opts=1)
+            file["pixels"] = np.argwhere(labels)
+
+    ours = {
+        "ImageJ ROIs": timed(write_rois, labels, folder / "rois.zip")[0],
+        "GraphML": timed(write_graphml, result, folder / "graph.graphml")[0],
+        "NWB": timed(write_nwb, result, Experiment.from_text(typed), folder / "cells.nwb")[0],
+    }
+    theirs = [
+        timed(roiwrite, folder / "bare.zip", roiread(folder / "rois.zip"))[0],
+        timed(nx.write_graphml, nx.read_graphml(folder / "graph.graphml"), folder / "bare.graphml")[0],
+        timed(write_hdf5)[0],
+    ]
+    return [
+        [f"{name}, {len(result.cells):,} cells", f"{seconds:.2f}", f"{bare:.2f}"]
+        for (name, seconds), bare in zip(ours.items(), theirs, strict=True)
+    ]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--large", action="store_true", help="a 2.6 GB movie and a 2 GB table")
-    large = parser.parse_args().large
-    with tempfile.TemporaryDirectory() as name:
-        cases = [
-            *movie_cases(Path(name), 20_000 if large else 3000),
-            *table_cases(Path(name), 100_000 if large else 10_000),
-        ]
-        rows = [[title, *measure(ours, path), *measure(theirs, path)] for title, path, ours, theirs in cases]
-    print(f"Frames are {FRAME[0]} x {FRAME[1]}. tifffile, h5py, pandas and numpy read all at once.\n")
-    print_table(["Input", "Seconds", "Peak MB", "Library: seconds", "Library: peak MB"], rows)
+    parser.add_argument("parts", nargs="*", default=["movies", "tables", "cells", "exports"])
+    for part in parser.parse_args().parts:
+        with tempfile.TemporaryDirectory() as folder:
+            if part == "exports":
+                print_table(["Export", "Seconds", "Library: seconds"], exports(Path(folder)))
+                continue
+            rows = [
+                [case.title, *measure(READERS[case.kind], case.path), *measure(case.library, case.path)]
+                for case in getattr(inputs, part)(Path(folder))
+            ]
+            print_table(["Input", "Seconds", "Peak MB", "Library: seconds", "Library: peak MB"], rows)
 
 
 if __name__ == "__main__":

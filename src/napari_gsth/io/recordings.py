@@ -14,7 +14,7 @@ from .cells import named_arrays
 from .cells.programs import program_of
 from .containers.arrays import holds_arrays
 from .containers.npy import open_array
-from .discovery import SUFFIXES, TABLE_SUFFIXES, find_recordings
+from .discovery import SUFFIXES, TABLE_SUFFIXES
 from .movies import thorimage
 from .movies.catalogue import PICTURE_FORMATS, suffix_of
 from .movies.file_names import series_in
@@ -25,8 +25,6 @@ from .tables.table import as_table, read_table
 from .tables.traces import cells_in_rows, read_trace_array, traces_in, with_positions
 from .timing import Timing, kept_frames
 from .trace_table import TraceTable
-
-__all__ = ["SUFFIXES", "TraceTable", "find_recordings", "open_recording"]
 
 IN_MEMORY = Path("The table")
 """What messages call traces that come from no file."""

@@ -35,7 +35,8 @@ def read_traces(path: Path, dataset: str | None) -> TraceTable:
         traces, note = read_whole(file[name]), f"The traces are CaImAn's {name.removeprefix('estimates/')}"
         residuals = _numbers(file, "estimates/YrA") if dataset is None else None
         if residuals is not None and residuals.shape == traces.shape:
-            traces, note = traces + residuals, f"{note} + YrA"
+            traces += residuals
+            note += " + YrA"
         traces = np.ascontiguousarray(traces[_accepted(file)].T, np.float32)
         table = TraceTable(traces, frame_rate=positive(_numbers(file, "params/data/fr")), notes=(f"{note}.",))
     return with_regions(table, drawing, path)

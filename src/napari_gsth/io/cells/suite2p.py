@@ -37,8 +37,8 @@ def read_traces(path: Path, dataset: str | None) -> TraceTable:
     length = recorded_frames(traces)
 
     def joined(parts: list[Any]) -> np.ndarray:
-        kept = [values[plane.accepted, :length] for plane, values in zip(planes, parts, strict=True)]
-        return np.ascontiguousarray(np.vstack(kept).T, np.float32)
+        kept = [values[plane.accepted, :length].T for plane, values in zip(planes, parts, strict=True)]
+        return np.concatenate(kept, axis=1, out=np.empty((length, len(drawing.regions)), np.float32))
 
     neuropil = [plane.load("Fneu") for plane in planes]
     rate = positive(planes[0].settings.get("fs"))

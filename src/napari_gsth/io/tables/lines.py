@@ -1,5 +1,6 @@
 """Count the cells in each row of a sheet. pandas cannot: it fills a row that was cut short with NaN."""
 
+import re
 from collections.abc import Iterable
 from itertools import chain, repeat
 from operator import contains
@@ -44,8 +45,11 @@ def filled_lines(path: Path, sheet: Sheet) -> Lines:
 def _join_quoted(lines: Lines, quoted: list[int], path: Path, sheet: Sheet) -> None:
     """Quoted text may hold separators and line ends. The lines that continue a row become empty."""
     rows, stop = lines.view(np.ndarray), 0
+    # Words in quotation marks, as R writes its names, leave the counts as they are.
+    are_words = re.compile(rf'(?:[^"]*+"[^"\s{sheet.separator}]++")+').fullmatch
     for start in track(quoted, None):
-        if start < stop:
+        line = sheet.lines[start]
+        if start < stop or are_words(line, 0, line.rindex('"') + 1):
             continue
         # A quotation mark that is never closed swallows the lines after it, and so one added at the end.
         following = map(sheet.lines.__getitem__, range(start, len(rows)))
