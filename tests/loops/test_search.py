@@ -207,3 +207,16 @@ def test_a_cycle_of_orientations_is_found_behind_the_rhythm_of_its_trials(shared
 
 def test_spontaneous_assemblies_in_the_tectum_are_no_loop(shared_data):
     assert not significant(analyze(shared_data / "traces/zebrafish_tectum.csv", QUICK))
+
+
+@pytest.mark.parametrize(("latest_frames", "kinds"), [(0, []), (6, ["sequence"])])
+@pytest.mark.parametrize("seed", range(2))
+def test_bursts_are_a_sequence_by_their_onsets_and_not_by_their_decays(latest_frames, kinds, seed):
+    rng = np.random.default_rng(seed)
+    starts = np.cumsum(25 + rng.exponential(35, 14)).astype(int)
+    since = (
+        np.arange(starts[-1] + 50)[:, None, None] - starts[:, None] - rng.integers(0, latest_frames + 1, 60)
+    )
+    traces = (np.exp(-since.clip(0) / (4 * 8 ** rng.random(60))) * (since >= 0)).sum(1)
+    result = analyze(traces + rng.normal(0, 0.1, traces.shape), QUICK)
+    assert [loop.kind for loop in significant(result)] == kinds

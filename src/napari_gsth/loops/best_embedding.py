@@ -13,6 +13,7 @@ from .high_pass import HighPass
 from .laps import Stretches, count_laps
 from .loop import Loop
 from .phase_locking import foretold, unexplained
+from .rising import rise_together
 from .significance import embed_with_phase, max_t_test
 from .statistics import STATISTICS, TIMING_STATISTICS, loop_statistics
 from .surrogates import Surrogates
@@ -70,6 +71,9 @@ def best_loop(
             candidates[place] = phase
     if not candidates:
         return None
+    clearest = max(candidates, key=lambda place: evidence[place, TIMING_STATISTICS])
+    if evidence[clearest, TIMING_STATISTICS] and rise_together(strongest, signals, candidates[clearest]):
+        evidence[:, TIMING_STATISTICS] = 0
     level = trial.alpha / trial.factor
     surrogates = Surrogates(strongest, stretches, trial.high_pass)
     scores, p_values = max_t_test(

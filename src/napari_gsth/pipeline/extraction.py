@@ -62,6 +62,7 @@ class Traces:
     change: Table
     """dF/F."""
     quality: np.ndarray
+    snr: np.ndarray
     bad_frames: np.ndarray
     notes: tuple[str, ...] = ()
     chosen: dict[str, float] = field(default_factory=dict)
@@ -82,10 +83,6 @@ class Traces:
     def delta_f(self) -> np.ndarray:
         """The whole of `change`, which is held from then on."""
         return np.asarray(self.change)
-
-    @cached_property
-    def snr(self) -> np.ndarray:
-        return baseline.signal_to_noise(self.change)
 
 
 def measure_motion(request: Request, recording: Recording) -> "Motion | None":
@@ -156,7 +153,8 @@ def find_traces(request: Request, recording: Recording, motion: "Motion | None",
         notes.append("Missing values were filled in from the frames round them.")
     notes += lighting_notes(filled if lit is corrected else baseline.fill_gaps(lit, bad))
     spikes = wanted_spikes(request, change)
-    return Traces(filled, change, baseline.quality(change), bad, tuple(notes), chosen, None, *kept, spikes)
+    scores = baseline.quality(change), baseline.signal_to_noise(change)
+    return Traces(filled, change, *scores, bad, tuple(notes), chosen, None, *kept, spikes)
 
 
 def wanted_spikes(request: Request, change: Table) -> np.ndarray | None:

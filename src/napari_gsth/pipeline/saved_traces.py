@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..imaging.baseline import quality
+from ..imaging.baseline import quality, signal_to_noise
 from ..io.trace_table import TraceTable
 from ..loops.phase_locking import in_step
 from ..result import Artefact, Result
@@ -96,7 +96,17 @@ def _traces(request: Request, saved: SavedTraces) -> Traces:
     )
     spikes = wanted_spikes(request, change)
     return Traces(
-        change, change, quality(change), saved.bad_frames, (), {}, saved.wanted, raw, around, spikes
+        change,
+        change,
+        quality(change),
+        signal_to_noise(change),
+        saved.bad_frames,
+        (),
+        {},
+        saved.wanted,
+        raw,
+        around,
+        spikes,
     )
 
 

@@ -104,6 +104,8 @@ def _traces(result: Result, count: str) -> list[str]:
     sentences = [f"Fluorescence was {how} {count}{neuropil}."]
     if offset := chosen.get("camera_offset"):
         whence = ", estimated from the photon transfer curve," if settings.camera_offset is None else ""
+        if "camera_offset_in_file" in chosen:
+            whence = ", as the file states it,"
         sentences.append(f"A camera offset of {offset:.5g}{whence} was subtracted.")
     if settings.ratio_channel is not None:
         sentences.append(f"Each trace was divided by that of channel {settings.ratio_channel}.")
@@ -176,7 +178,8 @@ def _loops(result: Result) -> list[str]:
         f"The first loop was tested against up to {loops.surrogates} surrogates, later ones against more. "
         "Made from shuffled innovations, they keep the covariance, transients and broad spectrum but have no "
         "rhythm or order.",
-        "Its laps had to add up in step, and several nodes had to take part.",
+        "Its laps had to add up in step, and several nodes had to take part. "
+        "Order counted only where the nodes did not all begin to brighten together.",
         f"P-values were corrected for the search for {searches}.",
         *_rings(result),
         f"A loop was called significant at p ≤ {loops.alpha:g}{excepted}.",
