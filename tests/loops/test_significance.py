@@ -27,10 +27,10 @@ def p_values(monkeypatch):
     monkeypatch.setattr(significance, "embed_with_phase", lambda drawn, _, embedding: (drawn, embedding))
     monkeypatch.setattr(significance, "loop_statistics", lambda drawn, embedding: drawn[embedding])
 
-    def of(evidence, draws, level, seed=0):
+    def of(evidence, draws, level, seed=0, **options):
         with watching(threads=1):
             return max_t_test(
-                evidence, NormalStatistics(), [], range(5), draws=draws, level=level, seed=[seed]
+                evidence, NormalStatistics(), [], range(5), draws=draws, level=level, seed=[seed], **options
             )[1]
 
     return of
@@ -57,3 +57,13 @@ def test_drawing_stops_once_the_recording_is_clearly_beaten(p_values, monkeypatc
     monkeypatch.setattr(NormalStatistics, "draw", lambda self, rng: drawn.append(rng) or draw(self, rng))
     assert p_values(MEANS + 0.0, draws=999, level=0.001).min() > 0.9
     assert BEATEN <= len(drawn) <= 2 * BEATEN
+
+
+def test_a_verdict_alone_takes_few_surrogates_where_it_is_clear_and_keeps_the_level(p_values, monkeypatch):
+    rng, drawn, draw = np.random.default_rng(0), [], NormalStatistics.draw
+    monkeypatch.setattr(NormalStatistics, "draw", lambda self, rng: drawn.append(rng) or draw(self, rng))
+    assert p_values(MEANS + 50 * SPREADS, 79, 0.025, verdict_only=True).max() <= 0.025
+    assert p_values(MEANS + 0.0, 79, 0.025, verdict_only=True).min() > 0.5
+    assert len(drawn) == 2 * significance.FEWEST_DRAWS
+    noise = (p_values(rng.normal(MEANS, SPREADS), 79, 0.025, seed, verdict_only=True) for seed in range(400))
+    assert sum(found.min() <= 0.025 for found in noise) <= binom.ppf(0.995, 400, 0.025)

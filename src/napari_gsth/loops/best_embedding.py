@@ -42,6 +42,7 @@ class Trial(NamedTuple):
     """By which the p-value is multiplied."""
     seed: tuple[int, int]
     high_pass: HighPass
+    verdict_only: bool
 
 
 def best_loop(
@@ -77,7 +78,14 @@ def best_loop(
     level = trial.alpha / trial.factor
     surrogates = Surrogates(strongest, stretches, trial.high_pass)
     scores, p_values = max_t_test(
-        evidence, surrogates, stretches, searched, draws=trial.draws, level=level, seed=trial.seed
+        evidence,
+        surrogates,
+        stretches,
+        searched,
+        draws=trial.draws,
+        level=level,
+        seed=trial.seed,
+        verdict_only=trial.verdict_only,
     )
     best, keeps_time = max(candidates, key=lambda place: scores[place].max()), False
     p_value = p_values[best]

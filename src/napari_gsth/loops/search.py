@@ -29,12 +29,14 @@ def search_loops(
     surrogates: int = 199,
     max_loops: int = 4,
     seed: int = 0,
+    verdict_only: bool = False,
 ) -> LoopSearch:
     """The significant loops of frames x components, strongest first; with none, the best candidate.
 
     `signals` are the cells' traces, which tell a second rhythm from a part of the first.
     The k-th loop's p-value is multiplied by 2^k. As 1/2 + 1/4 + ... < 1, the chance of any false loop
-    stays under `alpha` however many are sought.
+    stays under `alpha` however many are sought. With `verdict_only`, surrogates are drawn only until it is
+    clear whether a loop passes, and its p-value tells no more than that.
     """
     frames, longest = len(components), max(stop - start for start, stop in stretches)
     searched = embeddings(frames, longest, window_frames) if frames >= FEWEST_FRAMES else []
@@ -45,7 +47,7 @@ def search_loops(
         high_pass = estimate_high_pass(signals, components, stretches) if searched else UNFILTERED
         for place in range(1, max_loops + 1):
             draws = max((surrogates + 1) * 2 ** (place - 1), int(np.ceil(2 ** (place + 1) / alpha))) - 1
-            trial = Trial(draws, alpha, 2**place, (seed, place), high_pass)
+            trial = Trial(draws, alpha, 2**place, (seed, place), high_pass, verdict_only)
             found = best_loop(rest, signals, stretches, searched, loops, trial)
             if found is None:
                 break

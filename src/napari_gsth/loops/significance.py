@@ -21,6 +21,10 @@ BATCH = 20
 # result allows, whichever is more (Besag and Clifford, 1991).
 BEATEN = 10
 
+# Where only the verdict is wanted, drawing may stop after these few: if most beat the data, or if the data
+# score so many times the best of them. One surrogate in 1,000 does that to eight others.
+FEWEST_DRAWS, DECISIVE = 8, 3.0
+
 
 def embed_with_phase(
     totals: np.ndarray, stretches: Stretches, embedding: Embedding
@@ -39,6 +43,7 @@ def max_t_test(
     draws: int,
     level: float,
     seed: Sequence[int],
+    verdict_only: bool = False,
 ) -> tuple[np.ndarray, np.ndarray]:
     """The data's evidence (embeddings x kinds) as scores, and each embedding's corrected p-value."""
 
@@ -47,7 +52,7 @@ def max_t_test(
         return [loop_statistics(*embed_with_phase(totals, stretches, embedding)) for embedding in embeddings]
 
     pool = [list(evidence)]
-    next_look = BATCH
+    next_look = FEWEST_DRAWS if verdict_only else BATCH
     for drawn, statistics in enumerate(parallel_map(of_surrogate, range(draws), "Testing against noise"), 1):
         pool.append(statistics)
         if drawn in (next_look, draws):
@@ -57,6 +62,10 @@ def max_t_test(
             beaten = (rivals >= scores[0].max(axis=1)[:, None]).sum(axis=1)
             if beaten.min() >= max(BEATEN, 2 * level * (draws + 1)):
                 break
+            if verdict_only and beaten.min() > drawn / 2:
+                break
+            if verdict_only and (decisive := scores[0].max(axis=1) > DECISIVE * abs(rivals.max())).any():
+                return scores[0], np.where(decisive, 1 / (draws + 1), (beaten + 1) / len(pool))
     return scores[0], (beaten + 1) / len(pool)
 
 

@@ -130,13 +130,17 @@ def scatter_frames(request: Request, recording: Recording, traces: Traces, netwo
     return Features(grid, signals, components, normalisation, notes)
 
 
-def seek_loops(request: Request, features: Features) -> LoopSearch | None:
+def seek_loops(
+    request: Request, features: Features, *, verdict_only: bool = False, rings: bool = True
+) -> LoopSearch | None:
     settings = request.settings.loops
     if not settings.test:
         return None
     options = settings.model_dump(exclude={"test"})
     recording = features.components, features.signals, features.stretches
-    search = search_loops(*recording, seed=request.settings.seed, **options)
+    search = search_loops(*recording, seed=request.settings.seed, verdict_only=verdict_only, **options)
+    if not rings:
+        return search
     return search_rings(search, *recording, alpha=settings.alpha, max_loops=settings.max_loops)
 
 

@@ -56,6 +56,8 @@ class Pipeline(sources.Request):
     that shares what is kept, so a run in progress cannot be mistaken for a run of the new inputs.
     """
 
+    replaced: sources.Steps = field(default_factory=dict, repr=False)
+    """Steps to run in place of the usual ones. No key knows of them, so give them before the first run."""
     _kept: dict[str, tuple[str, Any, Any]] = field(default_factory=dict, repr=False)
 
     @classmethod
@@ -150,7 +152,8 @@ class Pipeline(sources.Request):
 
     @property
     def _steps(self) -> sources.Steps:
-        return _STEPS | saved_traces.STEPS if isinstance(self.source, saved_traces.SavedTraces) else _STEPS
+        from_traces = saved_traces.STEPS if isinstance(self.source, saved_traces.SavedTraces) else {}
+        return _STEPS | from_traces | self.replaced
 
     def _key(self, stage: str) -> str:
         return self._keys[stage]
