@@ -18,7 +18,7 @@ BELOW_HALF = 0.1
 # And all together have under this share of their usual activity.
 DIMMER = 0.9
 
-MOMENTS_AT_ONCE = 10_000
+MOMENTS_AT_ONCE, CELLS_AT_ONCE = 10_000, 500
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,10 +98,11 @@ def _is_silence(values: np.ndarray, faint: np.ndarray, nodes: np.ndarray, shape:
     signals mix, every cell stands half way between its trough and its peak. So has a jump, while one bump
     gives way to another. But then the cells together are as bright as ever.
     """
-    curves = node_means(values[~faint], nodes[~faint], shape.size) @ shape.axes.T
-    depth = np.ptp(curves, axis=0)
+    means = node_means(values[~faint], nodes[~faint], shape.size)
+    curves = (means @ axes.T for axes in np.array_split(shape.axes, -(-len(shape.axes) // CELLS_AT_ONCE)))
+    troughs, depth = np.hstack([(some.min(0), np.ptp(some, axis=0)) for some in curves])
     brightness = values[faint] @ shape.axes.sum(0)
     middle = values[faint][brightness >= np.median(brightness)].mean(0) @ shape.axes.T
     typical = np.sqrt((depth**4).sum() / (depth**2).sum())
-    is_low = (middle < curves.min(0) + depth / 2 - BELOW_HALF * typical).all()
-    return bool(is_low and middle.sum() < DIMMER * curves.mean(0).sum())
+    is_low = (middle < troughs + depth / 2 - BELOW_HALF * typical).all()
+    return bool(is_low and middle.sum() < DIMMER * means.mean(0) @ shape.axes.sum(0))
