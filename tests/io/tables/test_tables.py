@@ -201,3 +201,11 @@ def test_unicode_is_never_taken_for_a_code_page(tmp_path_factory, name, encoding
 def test_names_in_another_code_page_leave_the_numbers_readable(tmp_path):
     (tmp_path / "a.csv").write_text("時間、秒,細胞\n0,1.5\n1,2.5\n2,4\n", "cp932")
     assert read_table(tmp_path / "a.csv").iloc[:, 1].tolist() == [1.5, 2.5, 4]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "cp1252"])
+@pytest.mark.parametrize("place", [2**16 - 1, 3 * 2**16 - 1, 3 * 2**16 + 9])
+def test_a_late_accent_is_read_in_any_encoding(tmp_path, encoding, place):
+    before = "name,x\n" + "cell,1\n" * (place // 7 - 2)
+    (tmp_path / "a.csv").write_bytes(f"{before.ljust(place, 'c')}é,2\n".encode(encoding))
+    assert read_table(tmp_path / "a.csv")["name"].iloc[-1].endswith("cé")

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from .headings import counts_rows, names_time, namesakes
-from .layout import SAMPLE_ROWS, find_layout, has_text, split_rows
+from .layout import SAMPLE_ROWS, find_layout, has_text, heads_of, split_rows
 from .sheets import read_sheet
 from .spelling import is_number, plain_name
 
@@ -23,7 +23,7 @@ def other_kind(path: Path) -> str | None:
     rows = list(filter(has_text, split_rows(lines[:SAMPLE_ROWS], separator)))
     if not rows:
         return None
-    layout = find_layout(rows)
+    layout = find_layout(heads_of(rows), rows.__getitem__)
     header = layout.header or []
     numeric = [header[place] for place in layout.number_columns if place < len(header)]
     if len(layout.number_columns) >= _MANY_COLUMNS or len(namesakes(numeric)) >= _NUMBERED_COLUMNS:

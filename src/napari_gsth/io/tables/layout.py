@@ -3,7 +3,7 @@
 import csv
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any
@@ -80,15 +80,19 @@ def find_separator(lines: list[str]) -> str:
     return ","
 
 
-def find_layout(rows: list[Row]) -> Layout:
-    """The layout of a table, from its first rows that are not empty."""
-    heads = [[text.strip() for text in row[:SAMPLE_COLUMNS]] for row in rows]
+def heads_of(rows: Iterable[Row]) -> list[Row]:
+    """Each row's first cells, trimmed."""
+    return [[text.strip() for text in row[:SAMPLE_COLUMNS]] for row in rows]
+
+
+def find_layout(heads: list[Row], whole: Callable[[int], Row]) -> Layout:
+    """The layout of a table, from the heads of its first filled rows. `whole` gives all of a row."""
     lower = heads[len(heads) // 2 :]
     used = Counter(_filled(row) for row in reversed(lower)).most_common(1)[0][0]
     number_columns = _number_columns(lower)
     numeric = len(number_columns) >= max(used - 1, 2)
     top = 0
-    while top < len(rows) - 1 and _is_title(heads[top], heads[top + 1], used, number_columns):
+    while top < len(heads) - 1 and _is_title(heads[top], heads[top + 1], used, number_columns):
         top += 1
     # Only above pure numbers can a second row of words be told from a row of data with a mistake in it.
     if numeric and len(number_columns) >= used and (headings := _headings(heads, top, number_columns)):
@@ -101,17 +105,17 @@ def find_layout(rows: list[Row]) -> Layout:
             ),
         )
         start = headings[-1] + 1
-    elif _is_like_data(heads[top], number_columns) and not _counts_columns(rows[top], heads[top + 1 :]):
+    elif _is_like_data(heads[top], number_columns) and not _counts_columns(whole(top), heads[top + 1 :]):
         return Layout(top, None, [], numeric, number_columns)
     else:
         named, start = top, top + 1
-    if start + 1 < len(rows) and _is_units(heads[start], number_columns):
+    if start + 1 < len(heads) and _is_units(heads[start], number_columns):
         start += 1
+    header, below = whole(named), whole(start) if start < len(heads) else [""]
     # R leaves out the name of its column of row names.
-    below = rows[start] if start < len(rows) else [""]
-    lacks_corner = numeric and len(rows[named]) == len(below) - 1 and bool(below[-1].strip())
-    above = rows[named - 1] if named else None
-    return Layout(start, rows[named], rows[named + 1 : start], numeric, number_columns, lacks_corner, above)
+    lacks_corner = numeric and len(header) == len(below) - 1 and bool(below[-1].strip())
+    subheaders, above = list(map(whole, range(named + 1, start))), whole(named - 1) if named else None
+    return Layout(start, header, subheaders, numeric, number_columns, lacks_corner, above)
 
 
 def _filled(row: Row) -> int:

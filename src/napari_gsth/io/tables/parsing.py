@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Collection
 from itertools import repeat
 from pathlib import Path
+from statistics import mode
 
 import numpy as np
 import pandas as pd
@@ -12,7 +13,7 @@ import pandas as pd
 from ...errors import InputError
 from ..refusals import some
 from .headings import counts_rows, names_time
-from .layout import SAMPLE_COLUMNS, SAMPLE_ROWS, Layout, Row, find_layout, has_text, split_rows
+from .layout import SAMPLE_COLUMNS, SAMPLE_ROWS, Layout, Row, find_layout, has_text, heads_of, split_rows
 from .lines import Lines, filled_lines
 from .sheets import Sheet
 from .spelling import (
@@ -39,15 +40,17 @@ def parse_sheet(path: Path, sheet: Sheet, text: bool | Collection[str], with_mar
     if not len(lines):
         raise InputError(f"{path} holds no table. Export it again.")
     within = int(np.searchsorted(lines.width[:SAMPLE_ROWS].cumsum(), _SAMPLE_VALUES))
-    sample = list(split_rows(lines.text[: max(within, 10)], sheet.separator))
-    layout = find_layout(sample)
+    sample = heads_of(split_rows(lines.text[: max(within, 10)], sheet.separator))
+    layout = find_layout(sample, lambda row: _cells_of(lines.text[row], sheet))
     sample, inside = sample[layout.start :][:_SPELLING_ROWS], lines[layout.start :]
     body, notes = inside, list(sheet.notes)
     if layout.numeric and len(body):
         body = _without_footers(_without_comments(body, layout), sample[0], sheet, notes)
     marks: list[tuple[int, str]] = []
     if with_marks and len(body) and len(layout.number_columns) > 1:
-        body, marks = _without_marks(body, sample, sheet, layout)
+        filled = [len(head) - head.count("") for head in sample]
+        typical = _cells_of(inside.text[filled.index(mode(filled))], sheet)
+        body, marks = _without_marks(body, typical, sheet, layout)
     if len(body) and (empty := np.ptp(inside.number) + 1 - len(inside)):
         notes.append(f"{empty} empty rows inside the table were skipped.")
     notes += [
@@ -76,7 +79,7 @@ def _text_columns(names: list[str], text: bool | Collection[str], sample: list[R
     """Those that the caller wants as text, and those with numbers such as 007."""
     wanted = {plain_name(name) for name in (names if text is True else text or ())}
     named = {place for place, name in enumerate(names) if wanted and plain_name(name) in wanted}
-    cells = (pair for row in sample for pair in enumerate(row[:SAMPLE_COLUMNS]))
+    cells = (pair for row in sample for pair in enumerate(row))
     return named | {place for place, cell in cells if _LEADING_ZERO.fullmatch(cell)}
 
 
@@ -104,17 +107,16 @@ def _without_footers(body: Lines, first: Row, sheet: Sheet, notes: list[str]) ->
 
 
 def _without_marks(
-    body: Lines, sample: list[Row], sheet: Sheet, layout: Layout
+    body: Lines, typical: Row, sheet: Sheet, layout: Layout
 ) -> tuple[Lines, list[tuple[int, str]]]:
     """The rows of values, and the events that others note. A header that is written again is dropped."""
-    filled = [len(row) - row.count("") for row in sample]
-    usual = Counter(filled).most_common(1)[0][0]
-    worded = {place for place, cell in enumerate(sample[filled.index(usual)]) if is_word(cell.strip())}
+    worded = {place for place, cell in enumerate(typical) if is_word(cell.strip())}
     header = layout.header or []
     clocks = {0} | {
         place for place, name in enumerate(header[:SAMPLE_COLUMNS]) if names_time(name) or counts_rows(name)
     }
-    heading, too_many = next(filter(is_word, header), None), min(usual, _MOST_MARK_CELLS + 1)
+    heading = next(filter(is_word, header), None)
+    too_many = min(len(typical) - typical.count(""), _MOST_MARK_CELLS + 1)
 
     def mark_in(line: str) -> str:
         cells = [cell.strip() for cell in _cells_of(line, sheet)]
@@ -155,7 +157,7 @@ def _checked_width(path: Path, body: Lines, layout: Layout, separator: str) -> i
     header = layout.header or []
     if not len(body):
         return len(header)
-    usual = Counter(body.width.tolist()).most_common(1)[0][0]
+    usual = mode(body.width.tolist())
     named = usual if header[:1] == ["#"] and len(header) == usual + 1 else len(header)
     width = max(usual if layout.numeric or not header else 0, named)
     least = body.reach[body.width == usual].max() if layout.numeric else 0
@@ -178,7 +180,7 @@ def _checked_width(path: Path, body: Lines, layout: Layout, separator: str) -> i
 
 
 def _decimal_mark(path: Path, rows: list[Row], separator: str) -> str:
-    cells = [cell.strip() for row in rows for cell in row[:SAMPLE_COLUMNS]]
+    cells = [cell for row in rows for cell in row]
     if not any("," in cell for cell in cells):
         return "."
     marks = decimal_marks(cells)

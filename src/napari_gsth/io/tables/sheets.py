@@ -1,7 +1,9 @@
 """A text file, or one sheet of a workbook, as lines of text."""
 
 import zipfile
-from io import BytesIO, TextIOWrapper
+from functools import partial
+from io import StringIO
+from itertools import filterfalse
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,7 +20,7 @@ MAX_UNPACKED_BYTES = 10**9
 _ENCODINGS = ["utf_8", "utf_16", "cp1252", "latin_1"]
 # A workbook is known by its first bytes, since ImageJ and others call their text .xls.
 _ZIP, _BINARY_WORKBOOK = b"PK\3\4", b"\xd0\xcf\x11\xe0"
-_TOP_BYTES = 2**22
+_PIECE_BYTES, _TOP_BYTES = 2**16, 2**22
 
 
 class Sheet(NamedTuple):
@@ -28,22 +30,23 @@ class Sheet(NamedTuple):
 
 
 def read_sheet(path: Path, name: str | None = None, *, top_only: bool = False) -> Sheet:
+    """With `top_only`, no more is read than shows the table's layout."""
     with path.open("rb") as file:
-        stored = file.read(_TOP_BYTES if top_only else None)
-    if stored.startswith((_ZIP, _BINARY_WORKBOOK)):
-        return _read_workbook(path, name, SAMPLE_ROWS if top_only else None)
-    lines = _lines(stored, _encoding_of(stored, path))
+        top = file.read(_PIECE_BYTES)
+        if top.startswith((_ZIP, _BINARY_WORKBOOK)):
+            return _read_workbook(path, name, SAMPLE_ROWS if top_only else None)
+        rest = () if top_only else iter(partial(file.read, _PIECE_BYTES), b"")
+        telling = b"".join([top, *filterfalse(bytes.isascii, rest)])  # plain ASCII fits any encoding
+    fitting = charset_normalizer.from_bytes(telling, cp_isolation=_ENCODINGS, threshold=float("inf"))
+    encoding = min((match.encoding for match in fitting), key=_ENCODINGS.index, default=None)
+    codec = "utf_8_sig" if encoding == "utf_8" else encoding  # which drops a byte-order mark
+    with path.open(encoding=codec, errors="replace", newline="") as text:
+        lines = text.readlines(_TOP_BYTES if top_only else -1)
+    if encoding is None or any("\0" in line for line in lines):
+        raise InputError(f"{path} is damaged, or is not text. Save it as 'CSV UTF-8' or as .xlsx.")
     if lines and lines[0].lower().startswith("sep="):  # Excel's hint, which is no part of the table
         lines[0] = "\n"
     return Sheet(lines, find_separator(lines))
-
-
-def _encoding_of(stored: bytes, path: Path) -> str:
-    fitting = charset_normalizer.from_bytes(stored, cp_isolation=_ENCODINGS, threshold=float("inf"))
-    found = min(fitting, key=lambda match: _ENCODINGS.index(match.encoding), default=None)
-    if found is None or "\0" in str(found):
-        raise InputError(f"{path} is damaged, or is not text. Save it as 'CSV UTF-8' or as .xlsx.")
-    return "utf_8_sig" if found.encoding == "utf_8" else found.encoding
 
 
 def _read_workbook(path: Path, name: str | None, rows: int | None) -> Sheet:
@@ -60,9 +63,4 @@ def _read_workbook(path: Path, name: str | None, rows: int | None) -> Sheet:
     tables = [one for one in names if ((sheets[one] != "").sum(axis=1) > 1).any()]
     name, notes = pick_dataset(path, tables or names, name, "sheet")
     text = sheets[name].to_csv(sep="\t", header=False, index=False)
-    return Sheet(_lines(text.encode(), "utf_8"), "\t", notes)
-
-
-def _lines(stored: bytes, encoding: str) -> list[str]:
-    """Unlike `str.splitlines`, this ends a line at nothing but a carriage return or a line feed."""
-    return TextIOWrapper(BytesIO(stored), encoding, newline="").readlines()
+    return Sheet(StringIO(text, newline="").readlines(), "\t", notes)

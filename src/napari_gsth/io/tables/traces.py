@@ -19,8 +19,8 @@ from .positions import Positions
 from .rows import marks_in, one_channel, one_row_a_frame
 from .table import numbers_in, words_under
 
-# Values copied at a time from a .npy file: few enough to stay in the cache.
-_BLOCK_VALUES = 2**20
+# Values copied at a time: few enough to stay in the cache.
+_BLOCK_VALUES = 2**18
 
 
 def traces_in(
@@ -60,7 +60,7 @@ def traces_in(
                 f"These marks became annotations: {some(dict.fromkeys(mark.name for mark in marks))}."
             )
         recording = TraceTable(
-            np.ascontiguousarray(values),
+            values,
             names=names,
             notes=tuple(notes),
             marks=marks,
@@ -121,7 +121,10 @@ def _values(table: pd.DataFrame, columns: list[Any], path: Path) -> np.ndarray:
     for column, dtype in cells.dtypes.items():
         if dtype.kind not in "if":
             cells[column] = numbers_in(table, column, path, complete=False)
-    return cells.to_numpy(np.float32)
+    values, step = np.empty(cells.shape, np.float32), max(_BLOCK_VALUES // len(columns), 1)
+    for start in range(0, len(values), step):
+        values[start : start + step] = cells.iloc[start : start + step].to_numpy()
+    return values
 
 
 def cells_in_rows(

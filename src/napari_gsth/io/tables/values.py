@@ -14,10 +14,10 @@ from .layout import SAMPLE_COLUMNS
 from .lines import Lines
 from .spelling import MISSING, is_missing, to_number, unguard
 
-# pandas reads so many values between two chances to cancel. It pays for each column of each block.
+# A thread reads so many values between two chances to cancel. pandas pays for each column of each block.
 _BLOCK_VALUES, _BLOCK_ROWS = 2**22, 100
 # So many values stay in the processor's cache.
-_STREAM_VALUES = 2**17
+_STREAM_VALUES = 2**16
 _WIDE = 8 * SAMPLE_COLUMNS
 _NUMBERS = {
     "na_values": ["NaN", *(spell(word) for word in MISSING for spell in (str.lower, str.upper, str.title))],
@@ -51,7 +51,7 @@ def _read_wide(
     step = max(_STREAM_VALUES // len(middle), 1)
     at = separator if separator != " " else None
 
-    def read(start: int) -> list[str]:
+    def read_stream(start: int) -> list[str]:
         middles, ends = [], []
         for line in body.text[start : start + step]:
             *left, rest = line.split(at, SAMPLE_COLUMNS)
@@ -74,7 +74,12 @@ def _read_wide(
         numbers[start : start + step] = stream.to_numpy().reshape(len(ends), len(middle))
         return ends
 
-    rows = [row for ends in parallel_map(read, range(0, len(body), step), doing) for row in ends]
+    def read_block(starts: range) -> list[str]:
+        return [row for start in starts for row in read_stream(start)]
+
+    starts, streams = range(0, len(body), step), _BLOCK_VALUES // _STREAM_VALUES
+    blocks = [starts[first : first + streams] for first in range(0, len(starts), streams)]
+    rows = [row for ends in parallel_map(read_block, blocks, doing) for row in ends]
     outer = [*range(middle.start), *range(middle.stop, middle.stop + SAMPLE_COLUMNS)]
     ends = _read_columns(np.array(rows, object), outer, separator, decimal, as_text, None)
     inner = pd.DataFrame(numbers, columns=middle, copy=False)
