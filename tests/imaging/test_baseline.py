@@ -133,8 +133,9 @@ def test_a_long_response_stays_in_a_table_that_is_already_delta_f():
         lambda light: light + 200 * during(300, 900),
         lambda light: light * np.linspace(0.5, 1.5, 20) ** during(600, 1200),
         lambda light: light * (1 + np.linspace(0.3, 1, 20) * FRAMES / 1200),
+        lambda light: light * np.linspace(0.4, 0.8, 20) ** during(200, 600),
     ],
-    ids=["gain", "room light", "focus", "drift"],
+    ids=["gain", "room light", "focus", "drift", "the end of a long dip"],
 )
 def test_a_lasting_change_that_the_microscope_makes_is_no_response(spoil):
     assert np.abs(np.median(delta_f(spoil(noisy(0)))[650:850], axis=0)).max() < 0.08

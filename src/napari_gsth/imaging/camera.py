@@ -35,17 +35,14 @@ def camera_offset(movie: Frames) -> float | None:
     # Noise is what differs between next frames, rows and columns all at once, which activity hardly does.
     rows, columns = (side // 2 * 2 for side in sample.shape[2:])
     a, b, c, d = (sample[..., y:rows:2, x:columns:2] for y in (0, 1) for x in (0, 1))
-    level, variance = (
-        (a + b + c + d).mean(axis=0, dtype=float) / 4,
-        np.square(np.diff(a - b - c + d, axis=0)).mean(axis=0),
-    )
-    order = np.argsort(level[seen := np.isfinite(variance)])
+    level = (a + b + c + d).mean(axis=0, dtype=float) / 4
+    variance = np.square(np.diff(a - b - c + d, axis=0)).mean(axis=0)
+    level, variance = level[np.isfinite(variance)], variance[np.isfinite(variance)]
+    order = np.argsort(level)
     if len(order) < FEWEST_PIXELS:
         return None
     pools = np.split(order, (LEVELS[1:] * len(order)).astype(int))[:-1]
-    levels, variances = (
-        np.array([np.median(each[seen][pool]) for pool in pools]) for each in (level, variance)
-    )
+    levels, variances = (np.array([np.median(each[pool]) for pool in pools]) for each in (level, variance))
     if not (variances > 0).all() or levels[0] == levels[-1]:
         return None
     (slope, at_darkest), covariance = np.polyfit(levels - levels[0], variances, 1, w=1 / variances, cov=True)

@@ -94,8 +94,12 @@ def read_volumes(movie: Frames, frames: slice) -> np.ndarray:
     values = np.asarray(movie[frames])
     dtype = np.uint16 if values.dtype.kind == "u" and values.itemsize <= 2 else np.float32
     volumes = np.ascontiguousarray(values, dtype).reshape(-1, *volume_shape(movie))
-    suspects = np.argwhere((volumes[..., [0, -1], :][..., [0, -1]] == 0).any(axis=(2, 3)))
-    fields = {(t, z): field for t, z in suspects if (field := _within_borders(volumes[t, z])) is not None}
+    black_corner = (volumes[..., [0, -1], :][..., [0, -1]] == 0).any(axis=(2, 3))
+    fields = {
+        (t, z): field
+        for t, z in np.argwhere(black_corner)
+        if (field := _within_borders(volumes[t, z])) is not None
+    }
     if not fields:
         return volumes
     marked = volumes.astype(np.float32)

@@ -46,6 +46,5 @@ def _largest_step(light: np.ndarray) -> tuple[int, float]:
     if jumps[best] * np.sign(lasting[best]) <= 0 or abs(lasting[best]) < abs(jumps[best]) / 2:
         return 0, 0.0
     start = starts[best]
-    return int(start + 1 + np.abs(np.diff(level[start : start + STEP_FRAMES + 1])).argmax()), float(
-        jumps[best]
-    )
+    steepest = np.abs(np.diff(level[start : start + STEP_FRAMES + 1])).argmax()
+    return int(start + 1 + steepest), float(jumps[best])

@@ -20,6 +20,8 @@ GAIN_ERROR = 0.12
 STEPPING_SHARE = 0.25
 # Transients beside a step blur it, so it is taken over this many knots.
 STEP_KNOTS = 4
+# So many cells show it.
+STEP_CELLS = 500
 
 
 def opening(means: np.ndarray, reach: int) -> np.ndarray:
@@ -70,16 +72,20 @@ def long_rises(resting: np.ndarray, steps: np.ndarray, reach: int, is_fluorescen
     lag, raised = max(reach // 2, 1), np.zeros(resting.shape, bool)
     changes = _abrupt_changes(resting, lag)
     least = np.maximum(RISE_STEPS * steps, is_fluorescence * LEAST_RISE * resting)
-    rises, falls = changes > least, changes < -least / 2
-    if not rises.any():
+    if not (changes > least).any():
         return raised
+    falls = changes < -least / 2
     # For each cell that is raised: the level at which it is back down, and the knot at which it is at rest.
     down, until = np.full(len(steps), np.inf), np.zeros(len(steps), int)
+    # The way back from an earlier fall is no rise.
+    fallen = np.zeros(len(steps), np.float32)
     for knot in range(lag, len(resting)):
         until[resting[knot] > down] = knot + lag
         raised[knot] = knot < until
         down[~raised[knot]] = np.inf
-        rise, fall = rises[knot] & ~raised[knot], falls[knot : knot + lag].any(axis=0) & ~raised[knot]
+        np.maximum(fallen, -changes[knot], out=fallen, where=falls[knot] & ~raised[knot])
+        rise = (changes[knot] > least[knot] + fallen) & ~raised[knot]
+        fall = falls[knot : knot + lag].any(axis=0) & ~raised[knot]
         later = resting[min(knot + 2 * lag, len(resting) - 1)]
         # A shift of the focus dims about as many cells as it brightens.
         if rise.sum() > 2 * fall.sum() and not _is_gain(resting[knot], later, rise):
@@ -100,6 +106,8 @@ def sharpen_steps(resting: np.ndarray, steps: np.ndarray, traces: np.ndarray, pl
 
     A straight line from knot to knot would leave every such cell a false transient.
     """
+    some = slice(None, None, 1 + len(steps) // STEP_CELLS)
+    resting, steps, traces = resting[:, some], steps[some], traces[:, some]
     changes = _abrupt_changes(resting, STEP_KNOTS)[:-STEP_KNOTS] / np.where(steps > 0, steps, np.inf)
     many, sizes = (np.abs(changes) > 1).mean(axis=1) >= STEPPING_SHARE, np.abs(changes).sum(axis=1)
     for knot in np.flatnonzero(many & (sizes == ndimage.maximum_filter1d(sizes, 2 * STEP_KNOTS - 1))):

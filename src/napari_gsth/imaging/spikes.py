@@ -56,9 +56,8 @@ def infer_spikes(delta_f: np.ndarray, *, decay_frames: float | None = None) -> n
             part = traces[first : first + piece, cells].T
             fade = fading[: part.shape[1]]
             steps = np.array([isotonic_regression(trace / fade, weights=fade**2).x for trace in part]).clip(0)
-            spikes[start : first + piece, cells] = (np.diff(steps, prepend=steps[:, :1]) * fade).T[
-                start - first :
-            ]
+            jumps = np.diff(steps, prepend=steps[:, :1]) * fade
+            spikes[start : first + piece, cells] = jumps.T[start - first :]
 
     list(over_columns(solve, traces, "Inferring spikes"))
     return spikes

@@ -29,9 +29,6 @@ CHANGE_OVER_NOISE = 3.0
 # Where less than this share of a pixel's variance is shared with its neighbours, the share is itself noise.
 LEAST_SHARED = 0.1
 
-# What is added up for each pixel of a block.
-_SUM, _SQUARE, _RIGHT, _BELOW, _BACK_SQUARE, _BACK_PRODUCT, _BACK_SUM, _SMOOTH, _HIGHEST = range(9)
-
 
 @dataclass(frozen=True)
 class Summary:
@@ -145,26 +142,26 @@ def _background_reach(shape: tuple[int, ...]) -> int:
 def _block_totals(bins: Iterator[np.ndarray], shape: tuple[int, int, int]) -> _Totals:
     totals = _Totals.empty(shape)
     reach, backgrounds = _background_reach(shape), []
-    sums = np.zeros((_HIGHEST + 1, *shape), np.float32)
+    total, back_total, smooth_total, highest = np.zeros((4, *shape), np.float32)
     first = np.full(shape, np.nan, np.float32)
     for image in bins:
         _change_from_first(image, first, totals)
         background = box_mean(image, reach)
         backgrounds.append(background[:, ::reach, ::reach].copy())
         image -= background
-        _add_moments(image, box_mean(image, 1), background, sums)
+        smooth = box_mean(image, 1)
+        total += image
+        back_total += background
+        smooth_total += smooth
+        np.maximum(highest, smooth, out=highest)
+        _add_products(totals.moments, image, background)
         totals.bins += 1
-    if not totals.bins:
-        return totals
-    totals.background_squares = float(totals.bins * np.var(backgrounds, axis=0).mean())
-    mean = sums[_SUM] / totals.bins
-    totals.moments[:] = sums[_SQUARE : _BACK_PRODUCT + 1]
-    totals.moments[0] -= sums[_SUM] * mean
-    totals.moments[1, ..., :-1] -= sums[_SUM, ..., :-1] * mean[..., 1:]
-    totals.moments[2, :, :-1] -= sums[_SUM, :, :-1] * mean[:, 1:]
-    totals.moments[3] -= sums[_BACK_SUM] ** 2 / totals.bins
-    totals.moments[4] -= sums[_BACK_SUM] * mean
-    totals.peak[:] = sums[_HIGHEST] - sums[_SMOOTH] / totals.bins
+    if totals.bins:
+        totals.background_squares = float(totals.bins * np.var(backgrounds, axis=0).mean())
+        totals.peak[:] = highest - smooth_total / totals.bins
+        of_means = np.zeros_like(totals.moments)
+        _add_products(of_means, total, back_total)
+        totals.moments -= of_means / totals.bins
     return totals
 
 
@@ -182,16 +179,13 @@ def _change_from_first(image: np.ndarray, first: np.ndarray, totals: _Totals) ->
     image[missing] = 0
 
 
-def _add_moments(image: np.ndarray, smooth: np.ndarray, background: np.ndarray, sums: np.ndarray) -> None:
-    sums[_SUM] += image
-    sums[_SQUARE] += image * image
-    sums[_RIGHT, ..., :-1] += image[..., :-1] * image[..., 1:]
-    sums[_BELOW, :, :-1] += image[:, :-1] * image[:, 1:]
-    sums[_BACK_SUM] += background
-    sums[_BACK_SQUARE] += background * background
-    sums[_BACK_PRODUCT] += background * image
-    sums[_SMOOTH] += smooth
-    np.maximum(sums[_HIGHEST], smooth, out=sums[_HIGHEST])
+def _add_products(moments: np.ndarray, image: np.ndarray, background: np.ndarray) -> None:
+    squares, right, below, background_squares, background_products = moments
+    squares += image * image
+    right[..., :-1] += image[..., :-1] * image[..., 1:]
+    below[:, :-1] += image[:, :-1] * image[:, 1:]
+    background_squares += background * background
+    background_products += background * image
 
 
 def _images(totals: _Totals, shape: tuple[int, ...]) -> Summary:

@@ -99,7 +99,7 @@ def extract_traces(
     spread = np.empty(frames)
 
     def measure(chunk: slice) -> np.ndarray:
-        """Fills in the cells' means, and returns those of their parts."""
+        """Fill in the means of the cells and their surroundings, and return those of the cells' parts."""
         volumes = read_steady(movie, motion, chunk)
         sums, counts = np.zeros((2, len(volumes), pooling.shape[1]))
         for index, image in enumerate(map(as_floats, volumes)):
@@ -162,11 +162,8 @@ def _owners(labels: np.ndarray, parts: Parts) -> tuple[np.ndarray, tuple[np.ndar
     pooling = sparse.block_diag([parts.matrix(np.ones(len(parts.hosts))).T, surround], "csr")
     starts = np.flatnonzero(np.diff(owner, prepend=-2))
     stops, used = np.append(starts[1:], owner.size), owner[starts] >= 0
-    return (
-        numbers,
-        (starts[used].astype(np.uint64), stops[used].astype(np.uint64), owner[starts[used]]),
-        pooling,
-    )
+    runs = starts[used].astype(np.uint64), stops[used].astype(np.uint64), owner[starts[used]]
+    return numbers, runs, pooling
 
 
 def _neuropil_tiles(labels: np.ndarray) -> tuple[np.ndarray, sparse.csr_array]:

@@ -17,7 +17,7 @@ from ..imaging.lighting import lighting_notes
 from ..io.movies.movie import Movie
 from ..io.recordings import TraceTable
 from ..io.trace_table import check_size
-from ..lazy_table import Table, held
+from ..lazy_table import Table, held, over_columns
 from ..result import Nodes
 from ..settings.imaging import TraceSettings
 from .sources import Outlines, Recording, Request, n_frames, open_source
@@ -27,8 +27,8 @@ if TYPE_CHECKING:
     from ..imaging.summary import Summary
     from ..imaging.traces import Fluorescence
 
-# Surroundings that we measure lie as bright under a cell as beside it, or the regression finds them less so.
-# Those that come with a table get the share that is usual with the programs that make them.
+# In a movie this is the most that is taken off: a regression lowers it for a cell that holds less.
+# A table's neuropil gets the share that is usual with the programs that make such tables.
 MOVIE_NEUROPIL, TABLE_NEUROPIL = 0.9, 0.7
 
 
@@ -126,11 +126,11 @@ def find_cells(request: Request, recording: Recording, images: "Summary | None")
 
 def find_traces(request: Request, recording: Recording, motion: "Motion | None", cells: Cells) -> Traces:
     settings, notes = request.settings.traces, []
-    kept: tuple[np.ndarray | None, np.ndarray | None] = None, None
+    raw = around = None
     if isinstance(recording, Movie):
         measured, chosen = _movie_traces(recording, motion, cells, settings)
-        corrected, bad, kept = measured.traces, measured.bad_frames, (measured.raw, measured.neuropil)
-        lit = measured.raw - np.float32(chosen.get("camera_offset", 0))
+        corrected, bad, raw, around = measured.traces, measured.bad_frames, measured.raw, measured.neuropil
+        lit = raw - np.float32(chosen.get("camera_offset", 0))
         if settings.ratio_channel is not None:
             corrected = corrected / _structure(request, motion, cells, settings.ratio_channel)
     else:
@@ -154,7 +154,7 @@ def find_traces(request: Request, recording: Recording, motion: "Motion | None",
     notes += lighting_notes(filled if lit is corrected else baseline.fill_gaps(lit, bad))
     spikes = wanted_spikes(request, change)
     scores = baseline.quality(change), baseline.signal_to_noise(change)
-    return Traces(filled, change, *scores, bad, tuple(notes), chosen, None, *kept, spikes)
+    return Traces(filled, change, *scores, bad, tuple(notes), chosen, raw=raw, neuropil=around, spikes=spikes)
 
 
 def wanted_spikes(request: Request, change: Table) -> np.ndarray | None:
@@ -168,7 +168,7 @@ def wanted_spikes(request: Request, change: Table) -> np.ndarray | None:
 def _movie_traces(
     movie: Movie, motion: "Motion | None", cells: Cells, settings: TraceSettings
 ) -> "tuple[Fluorescence, dict[str, float]]":
-    """With `traces` counted from the camera's zero; and what the automatic settings came to."""
+    """The fluorescence, with `traces` counted from the camera's zero, and the settings that were chosen."""
     from ..imaging.camera import camera_offset
     from ..imaging.traces import extract_traces
 
@@ -252,8 +252,15 @@ def _table_cells(request: Request, table: TraceTable) -> Cells:
 def _without_neuropil(table: TraceTable, share: float) -> np.ndarray:
     if table.neuropil is None or not share:
         return table.traces
-    # Only the surroundings' changes are taken off, so that the baseline keeps its sign.
-    return table.traces - np.float32(share) * (table.neuropil - np.nanmedian(table.neuropil, axis=0))
+    corrected, around = np.empty_like(table.traces), table.neuropil
+
+    def subtract(cells: slice) -> None:
+        # Only the surroundings' changes are taken off, so that the baseline keeps its sign.
+        changes = around[:, cells] - np.nanmedian(around[:, cells], axis=0)
+        corrected[:, cells] = table.traces[:, cells] - np.float32(share) * changes
+
+    list(over_columns(subtract, corrected, "Subtracting neuropil"))
+    return corrected
 
 
 def _blank_rows(traces: np.ndarray) -> np.ndarray:

@@ -41,9 +41,8 @@ def cause_in_pixels(
     The model of the pixels is fitted at this `multiple` of the phase.
     """
     turns = np.unwrap(phase) / TURN
-    if (pace := abs(turns[-1] - turns[0]) / len(frames)) and _is_interleaved(
-        footage, frames[0], round(1 / pace)
-    ):
+    pace = abs(turns[-1] - turns[0]) / len(frames)
+    if pace and _is_interleaved(footage, frames[0], round(1 / pace)):
         return "planes"
     enough = np.searchsorted(np.maximum.accumulate(np.abs(turns - turns[0])), FEWEST_TURNS)
     read = slice(max(MOST_PIXELS // footage.mean.size, enough))

@@ -1,4 +1,4 @@
-"""Loops that the microscope made: their traces follow the movie's motion."""
+"""What a loop's traces tell of artefacts: the cells and the pace to judge it by, and motion's part."""
 
 import numpy as np
 
