@@ -116,7 +116,7 @@ def move_back(volume: np.ndarray, shift: np.ndarray, out: np.ndarray) -> None:
         if part_z:
             plane = plane + part_z * (volume[min(z + whole[0] + 1, len(volume) - 1)] - plane)
         span = rows.start, rows.stop, columns.start, columns.stop
-        _move_plane(plane, *whole[1:], part_y, part_x, *span, line, out[z])
+        _move_plane(plane, whole[1], whole[2], part_y, part_x, *span, line, out[z])
 
 
 @pixel_entry
@@ -154,7 +154,8 @@ def warp_back(volume: np.ndarray, fields: np.ndarray, out: np.ndarray) -> None:
     _, rows, columns = volume.shape
     down, across = tents(rows, fields.shape[2]), tents(columns, fields.shape[3])
     for plane, field, moved in zip(as_floats(volume), as_floats(fields), out, strict=True):
-        _warp_plane(plane.ravel(), *(down @ field @ across.T), np.empty(columns, np.uint32), moved)
+        along_y, along_x = down @ field @ across.T
+        _warp_plane(plane.ravel(), along_y, along_x, np.empty(columns, np.uint32), moved)
 
 
 @lru_cache

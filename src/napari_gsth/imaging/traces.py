@@ -94,7 +94,7 @@ def extract_traces(
     volume, frames = labels.reshape(volume_shape(movie)), movie.shape[0]
     unmix = unmix and frames >= MIN_WINDOW_FRAMES and bool(labels.max() > 0)
     parts = Parts.cut(volume) if unmix else Parts.whole(volume)
-    numbers, runs, pooling = _owners(volume, parts)
+    numbers, (starts, stops, owners), pooling = _owners(volume, parts)
     raw, around = (np.empty((frames, len(numbers)), np.float32) for _ in range(2))
     spread = np.empty(frames)
 
@@ -103,7 +103,7 @@ def extract_traces(
         volumes = read_steady(movie, motion, chunk)
         sums, counts = np.zeros((2, len(volumes), pooling.shape[1]))
         for index, image in enumerate(map(as_floats, volumes)):
-            _add_runs(image.ravel(), *runs, sums[index], counts[index])
+            _add_runs(image.ravel(), starts, stops, owners, sums[index], counts[index])
             spread[chunk.start + index] = level_and_spread(image)[1]
         with np.errstate(invalid="ignore"):
             raw[chunk], around[chunk] = np.hsplit((pooling @ sums.T / (pooling @ counts.T)).T, 2)
