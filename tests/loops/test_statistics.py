@@ -15,17 +15,13 @@ def clock(laps):
     return TURN * np.arange(laps * PERIOD) / PERIOD
 
 
-def statistics(phase, minor_axis=1.0, trial=None):
+def statistics(phase, minor_axis=1.0, trial=None, sign=1):
     """Of two components that go round an ellipse, each window holding one lap of it."""
-    angles = phase[:, None] + TURN * np.arange(LAGS) / LAGS
-    stack = (
-        np.dstack([np.cos(angles), minor_axis * np.sin(angles)]).reshape(len(phase), -1).astype(np.float32)
-    )
-    rows = np.arange(len(phase))
-    windows = Windows(
-        stack[:, :4], rows + 1.0, rows + 0.0, rows // (trial or len(rows)), stack, PERIOD, False
-    )
-    return loop_statistics(windows, CircularCoordinate(rows, phase % TURN, rows >= 0))
+    ahead = np.append(phase, phase[-1] + TURN * np.arange(1, PERIOD - 1) / PERIOD)
+    series = np.array([np.cos(ahead), minor_axis * np.sin(ahead)], np.float32)
+    rows, ones = np.arange(len(phase)), np.ones(len(phase), np.float32)
+    windows = Windows(None, ones, rows + 0.0, rows // (trial or len(rows)), series, ones, PERIOD, False)
+    return loop_statistics(windows, CircularCoordinate(rows, sign * phase % TURN, rows >= 0))
 
 
 @pytest.mark.parametrize("laps", [6, 40])
@@ -58,7 +54,7 @@ def test_order_is_the_roundness_of_the_ellipse_beyond_what_kinetics_give(minor_a
 
 
 def test_the_direction_of_the_phase_does_not_matter():
-    assert statistics(-clock(10)) == pytest.approx(statistics(clock(10)), rel=1e-3)
+    assert statistics(clock(10), sign=-1) == pytest.approx(statistics(clock(10)), rel=1e-3)
 
 
 def test_a_phase_that_goes_to_and_fro_has_no_evidence():

@@ -3,16 +3,17 @@
 A rhythm that all cells share goes out and back along a line, but its windows go round a circle.
 Windows are centred, which removes drift, and reduced to four dimensions, where noise fills the
 sphere and a recurring pattern keeps to a ring.
+
+Arrays of components have time as their last axis here, so that the kernels' loops are long and vectorised.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from ..compiled import fastmath_entry, fastmath_step
-from ..topology.delays import delay_windows
 from .laps import Stretches
 
 LAGS = 8
@@ -60,8 +61,10 @@ class Windows(NamedTuple):
     """The frame at the middle of each, with fractions."""
     stretch: np.ndarray
     """The stretch that holds each, counted from 0. One that spans a gap has a negative number of its own."""
-    stack: np.ndarray
-    """The windows before they are reduced: the components at the first lag, then at the second..."""
+    series: np.ndarray
+    """Components x bins of time. Window i is `series[:, i : i + overlap : overlap // LAGS]`, centred."""
+    scales: np.ndarray
+    """What each window is multiplied by before it is reduced."""
     overlap: int
     """How many windows start within one window's length."""
     predictive: bool
@@ -83,157 +86,224 @@ def embeddings(frames: int, longest_stretch: int, window_frames: int | None) -> 
 
 
 def running_totals(components: np.ndarray) -> np.ndarray:
-    """Sums of the first 0, 1, 2 ... frames, from which a mean over any span is one subtraction.
+    """Each component's sums of the first 0, 1, 2 ... frames: a mean over any span is one subtraction.
 
     They are smoothed over three frames, which all but removes a flicker too fast to follow.
     """
-    totals = np.zeros((len(components) + 1, components.shape[1]))
-    np.cumsum(components, axis=0, out=totals[1:])
-    totals[1:-1] = (totals[:-2] + 2 * totals[1:-1] + totals[2:]) / 4
+    totals = np.zeros((components.shape[1], len(components) + 1))
+    np.cumsum(components.T, axis=1, out=totals[:, 1:])
+    totals[:, 1:-1] += np.diff(components.T) / 4
     return totals
 
 
 def delay_embed(totals: np.ndarray, stretches: Stretches, embedding: Embedding) -> Windows:
     """The windows of one embedding of the components whose running totals are given."""
-    joins = np.array([start for start, _ in stretches[1:]], float)
-    return Windows(
-        *_delay_embed(totals, joins, float(embedding.window_frames), embedding.predictive),
-        embedding.predictive,
+    frames, lag = totals.shape[1] - 1, embedding.window_frames / LAGS
+    stride = int(max(min(WANTED_WINDOWS * lag / frames + 0.5, lag, 4), 1))
+    step, overlap = lag / stride, LAGS * stride
+    series = np.empty((len(totals), int((frames - lag) / step) + 1), np.float32)
+    count = series.shape[1] - overlap + stride
+    centres = np.arange(count) * step + (embedding.window_frames - 1) / 2
+    stretch = _stretch_of(stretches, centres, embedding.window_frames)
+    means, scales = np.empty((len(totals), count), np.float32), np.empty(count, np.float32)
+    _measure(totals, step, stride, embedding.predictive, stretch, series, means, scales)
+
+    def thinned(first: int, every: int) -> np.ndarray:
+        rows = np.empty((max(count - first, 0) // every, LAGS * len(series)), np.float32)
+        _gather(series, means, scales, stride, first, every, rows)
+        return rows
+
+    if embedding.predictive:
+        matrix = _lagged_covariances(thinned, count, overlap)
+    else:
+        fitted = thinned(0, 1 + count // FITTED_WINDOWS)
+        matrix = fitted.T @ fitted
+    points, sizes = np.empty((count, DIMENSIONS)), np.empty(count)
+    _project(matrix, series, scales, stride, embedding.predictive, points, sizes)
+    return Windows(points, sizes, centres, stretch, series, scales, overlap, embedding.predictive)
+
+
+def _stretch_of(stretches: Stretches, centres: np.ndarray, length: float) -> np.ndarray:
+    """The stretch that holds each window with a frame of smoothing at each end; see `Windows.stretch`."""
+    if len(stretches) == 1:
+        return np.zeros(len(centres), np.int64)
+    joins = np.array([start for start, _ in stretches[1:]]) - 0.5
+    first, last = (
+        joins.searchsorted(centres - length / 2 - 1, "right"),
+        joins.searchsorted(centres + length / 2 + 1),
     )
+    return np.where(first == last, first, -1 - np.arange(len(centres)))
+
+
+def _lagged_covariances(thinned: Callable[[int, int], np.ndarray], count: int, overlap: int) -> np.ndarray:
+    """The sum of C C' and C' C, over the covariances C of windows with later ones."""
+    every = min(1 + count // PREDICTING_WINDOWS, LAGS // 2)
+    earlier, crosses = thinned(0, every), []
+    for delay in PREDICTED_DELAYS:
+        later = earlier[int(delay * overlap) :] if every == 1 else thinned(int(delay * overlap), every)
+        cross = earlier[: len(later)].T @ later
+        crosses += [cross, cross.T]
+    stacked = np.concatenate(crosses)
+    return stacked.T @ stacked
 
 
 @fastmath_entry
-def _delay_embed(
-    totals: np.ndarray, joins: np.ndarray, length: float, predictive: bool
-) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.ndarray, int]:
-    lag = length / LAGS
-    stride = int(max(min(WANTED_WINDOWS * lag / (len(totals) - 1) + 0.5, lag, 4.0), 1.0))
-    series = _binned(totals, lag, lag / stride)
-    if predictive:
-        _half_whiten(series, stride)
-    starts, delays = np.arange(len(series) - (LAGS - 1) * stride), np.arange(0, LAGS * stride, stride)
-    stack = delay_windows(series, starts, delays, 1.0)
-    centres, sizes = np.empty(len(stack)), np.empty(len(stack))
-    for row in range(len(stack)):
-        sizes[row] = np.sqrt(_dot(stack[row], stack[row]))
-        centres[row] = row * lag / stride + (length - 1) / 2
-    stretch = _stretch_of(joins, centres, length)
-    _clip_sizes(stack, sizes, stretch >= 0)
-    axes, strengths = _leading_axes(
-        _lagged_covariances(stack, LAGS * stride) if predictive else _covariance(stack)
-    )
-    points = np.empty((len(stack), DIMENSIONS))
-    for axis in range(DIMENSIONS):
-        weight = strengths[axis] ** 0.25 if predictive else 1.0
-        for row in range(len(stack)):
-            points[row, axis] = weight * _dot(stack[row], axes[axis])
-    return points, _to_unit_length(points), centres, stretch, stack, LAGS * stride
+def _measure(
+    totals: np.ndarray,
+    step: float,
+    stride: int,
+    whiten: bool,
+    stretch: np.ndarray,
+    series: np.ndarray,
+    means: np.ndarray,
+    scales: np.ndarray,
+) -> None:
+    """Fill in the series, and the windows' means and scales: loud ones come to 1, and those at a gap to 0."""
+    squares = np.empty(len(scales))
+    for i in range(len(squares)):
+        squares[i] = 0
+    for k in range(len(series)):
+        signal, mean = series[k], means[k]
+        _bin(totals[k], step, stride, signal)
+        if whiten:
+            _half_whiten(signal, stride)
+        for i in range(len(squares)):
+            total = square = np.float32(0)
+            for lag in range(LAGS):
+                total += signal[
+                    np.uint64(i + lag * stride)
+                ]  # unsigned, to spare the check for a negative index
+            mean[i] = centre = total / np.float32(LAGS)
+            for lag in range(LAGS):
+                offset = signal[np.uint64(i + lag * stride)] - centre
+                square += offset * offset
+            squares[i] += square
+    clear, count = np.empty(len(squares)), 0
+    for i in range(len(squares)):
+        clear[count] = squares[i]
+        count += stretch[i] >= 0
+    loud = quantile(clear[:count], LOUD) + 1e-24
+    for i in range(len(squares)):
+        scales[i] = (stretch[i] >= 0) / np.sqrt(max(squares[i], loud))
+
+
+@fastmath_step
+def _bin(totals: np.ndarray, step: float, stride: int, signal: np.ndarray) -> None:
+    """Means over `stride` steps, one a step. A step need not be a whole number of frames."""
+    reached = np.empty(len(signal) + stride)
+    for i in range(len(reached)):
+        time = min(i * step, len(totals) - 1 - 1e-7)
+        frame = np.uint32(time)
+        reached[i] = totals[frame] + (time - frame) * (totals[np.uint64(frame + 1)] - totals[frame])
+    for i in range(len(signal)):
+        signal[i] = (reached[np.uint64(i + stride)] - reached[i]) / (step * stride)
+
+
+@fastmath_step
+def _half_whiten(signal: np.ndarray, stride: int) -> None:
+    """Bring a component halfway to the size of the others, so that a weak one has a chance."""
+    later, changes = signal[stride:], 0.0
+    for i in range(len(later)):
+        changes += (later[i] - signal[i]) * (later[i] - signal[i])
+    scale = np.float32(1 / np.sqrt(np.sqrt(changes) + 1e-12))
+    for i in range(len(signal)):
+        signal[i] *= scale
 
 
 @fastmath_step
 def quantile(values: np.ndarray, share: float) -> float:
     """The value at this share of the sorted values, or 0 of none.
 
-    This is Hoare's selection. numba's own `partition` would add a fifth to the first run's compiling.
+    This is quickselect, with no branch on a value. numba's `partition` is slower, to run and to compile.
     """
-    values, place = values.copy(), int(share * (len(values) - 1))
-    first, last = 0, len(values) - 1
-    while first < last:
-        pivot, low, high = values[place], first, last
-        while low <= high:
-            while low < last and values[low] < pivot:
-                low += 1
-            while high > first and values[high] > pivot:
-                high -= 1
-            if low <= high:
-                values[low], values[high] = values[high], values[low]
-                low, high = low + 1, high - 1
-        first, last = (low if high < place else first), (high if place < low else last)
-    return values[place] if len(values) else 0.0
+    kept, place, pick = np.empty(len(values)), np.int64(share * (len(values) - 1)), 0
+    while len(values):
+        pick = (pick + 40503) & 0xFFFF  # golden steps, so that no usual order of the values is slow
+        pivot, below, above = values[pick * len(values) >> 16], 0, 0
+        for i in range(len(values)):
+            below += values[i] < pivot
+            above += values[i] > pivot
+        if below <= place < len(values) - above:
+            return pivot
+        side, count = 1.0, 0
+        if place >= below:
+            side, place = -1.0, place - (len(values) - above)
+        for i in range(len(values)):
+            kept[np.uint64(count)] = value = values[i]
+            count += side * value < side * pivot
+        values = kept[:count]
+    return 0.0
 
 
-@fastmath_step
-def _half_whiten(series: np.ndarray, stride: int) -> None:
-    """Bring the components halfway to one size, so that a weak one has a chance."""
-    for k in range(series.shape[1]):
-        change = 0.0
-        for row in range(stride, len(series)):
-            change += (series[row, k] - series[row - stride, k]) ** 2
-        scale = np.float32(1 / np.sqrt(np.sqrt(change) + 1e-12))
-        for row in range(len(series)):
-            series[row, k] *= scale
+@fastmath_entry
+def _gather(
+    series: np.ndarray,
+    means: np.ndarray,
+    scales: np.ndarray,
+    stride: int,
+    first: int,
+    every: int,
+    rows: np.ndarray,
+) -> None:
+    """One window of `every` so many, and not always the same one, which could keep step with a rhythm.
 
-
-@fastmath_step
-def _stretch_of(joins: np.ndarray, centres: np.ndarray, length: float) -> np.ndarray:
-    """The stretch that holds each window with a frame of smoothing at each end; see `Windows.stretch`."""
-    stretch, join = np.empty(len(centres), np.int64), 0
-    for row in range(len(centres)):
-        while join < len(joins) and joins[join] - 0.5 <= centres[row] - length / 2 - 1:
-            join += 1
-        inside = join == len(joins) or joins[join] - 0.5 >= centres[row] + length / 2 + 1
-        stretch[row] = join if inside else -1 - row
-    return stretch
-
-
-@fastmath_step
-def _clip_sizes(stack: np.ndarray, sizes: np.ndarray, clear: np.ndarray) -> None:
-    """Scale loud windows down to 1, and erase those that span a gap."""
-    loud = quantile(sizes[clear], LOUD) + 1e-12
-    for row in range(len(stack)):
-        scale = np.float32(clear[row] / max(sizes[row], loud))
-        for i in range(stack.shape[1]):
-            stack[row, i] *= scale
-
-
-@fastmath_step
-def _thinned(stack: np.ndarray, step: int) -> np.ndarray:
-    """One row of every `step`, and not always the same one, which could keep step with a rhythm."""
-    if step == 1:
-        return stack
-    rows = np.empty((len(stack) // step, stack.shape[1]), np.float32)
+    A row has the components at the first lag, then at the second...
+    """
     for row in range(len(rows)):
-        kept = stack[row * step + row % step]
-        for i in range(len(kept)):
-            rows[row, i] = kept[i]
-    return rows
+        i = first + row * every + row % every
+        scale = scales[i]
+        for k in range(len(series)):
+            mean = means[k, i]
+            for lag in range(LAGS):
+                rows[row, np.uint64(lag * len(series) + k)] = scale * (
+                    series[k, np.uint64(i + lag * stride)] - mean
+                )
+
+
+@fastmath_entry
+def _project(
+    matrix: np.ndarray,
+    series: np.ndarray,
+    scales: np.ndarray,
+    stride: int,
+    weighted: bool,
+    points: np.ndarray,
+    sizes: np.ndarray,
+) -> None:
+    """Project the windows on the matrix's leading axes, and from there onto the sphere."""
+    axes, strengths = _leading_axes(matrix)
+    along, taps = np.empty((DIMENSIONS, len(scales)), np.float32), np.empty(LAGS, np.float32)
+    for axis in range(DIMENSIONS):
+        weight, out = np.sqrt(np.sqrt(strengths[axis])) if weighted else np.float32(1), along[axis]
+        for i in range(len(out)):
+            out[i] = 0
+        for k in range(len(series)):
+            for lag in range(LAGS):
+                taps[lag] = weight * axes[axis, lag * len(series) + k]
+            add_filtered(series[k], stride, taps, out)
+    for i in range(len(sizes)):
+        square = np.float32(0)
+        for axis in range(DIMENSIONS):
+            square += along[axis, i] * along[axis, i]
+        sizes[i] = np.sqrt(np.float64(square)) * scales[i]
+        scale = scales[i] / (sizes[i] + 1e-30)
+        for axis in range(DIMENSIONS):
+            points[i, axis] = scale * along[axis, i]
 
 
 @fastmath_step
-def _covariance(stack: np.ndarray) -> np.ndarray:
-    fitted = _thinned(stack, 1 + len(stack) // FITTED_WINDOWS)
-    return np.dot(fitted.T, fitted)
-
-
-@fastmath_step
-def _lagged_covariances(stack: np.ndarray, overlap: int) -> np.ndarray:
-    """The sum of C C' and C' C, over the covariances C of windows with later ones."""
-    size = stack.shape[1]
-    step = min(1 + len(stack) // PREDICTING_WINDOWS, LAGS // 2)
-    crosses = np.zeros((2 * len(PREDICTED_DELAYS) * size, size), np.float32)
-    for place in range(len(PREDICTED_DELAYS)):
-        delay = int(PREDICTED_DELAYS[place] * overlap)
-        if delay < len(stack):
-            cross = np.dot(_thinned(stack[: len(stack) - delay], step).T, _thinned(stack[delay:], step))
-            for i in range(size):
-                for j in range(size):
-                    crosses[2 * place * size + i, j] = crosses[(2 * place + 1) * size + j, i] = cross[i, j]
-    return np.dot(crosses.T, crosses)
-
-
-@fastmath_step
-def _binned(totals: np.ndarray, width: float, step: float) -> np.ndarray:
-    """Means over `width` frames, every `step` frames. Neither need be whole."""
-    frames, components = len(totals) - 1, totals.shape[1]
-    series = np.empty((int((frames - width) / step) + 1, components), np.float32)
-    for row in range(len(series)):
-        start, stop = row * step, min(row * step + width, frames - 1e-7)
-        first, last = int(start), int(stop)
-        for k in range(components):
-            before = totals[first, k] + (start - first) * (totals[first + 1, k] - totals[first, k])
-            after = totals[last, k] + (stop - last) * (totals[last + 1, k] - totals[last, k])
-            series[row, k] = (after - before) / width
-    return series
+def add_filtered(signal: np.ndarray, stride: int, taps: np.ndarray, out: np.ndarray) -> None:
+    """Add to `out` the dot product of LAGS `taps` with each centred window of one component."""
+    centred, mean = np.empty(LAGS, np.float32), np.float32(0)
+    for lag in range(LAGS):
+        mean += taps[lag] / np.float32(LAGS)
+    for lag in range(LAGS):
+        centred[lag] = taps[lag] - mean
+    for i in range(len(out)):
+        total, first = out[i], signal[i]
+        for lag in range(1, LAGS):
+            total += centred[lag] * (signal[np.uint64(i + lag * stride)] - first)
+        out[i] = total
 
 
 @fastmath_step
@@ -248,12 +318,12 @@ def _leading_axes(matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     for _ in range(ITERATIONS):
         for axis in range(DIMENSIONS):
             for i in range(size):
-                moved[i] = _dot(matrix[i], axes[axis])
+                moved[i] = dot(matrix[i], axes[axis])
             for earlier in range(axis):
-                shared = _dot(moved, axes[earlier])
+                shared = dot(moved, axes[earlier])
                 for i in range(size):
                     moved[i] -= shared * axes[earlier, i]
-            strengths[axis] = np.sqrt(_dot(moved, moved))
+            strengths[axis] = np.sqrt(dot(moved, moved))
             scale = np.float32(1) / (strengths[axis] + np.float32(1e-12))
             for i in range(size):
                 axes[axis, i] = moved[i] * scale
@@ -261,18 +331,7 @@ def _leading_axes(matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 @fastmath_step
-def _to_unit_length(points: np.ndarray) -> np.ndarray:
-    """Scale the points onto the sphere, and give their former lengths."""
-    sizes = np.empty(len(points))
-    for row in range(len(points)):
-        sizes[row] = np.sqrt(_dot(points[row], points[row]))
-        for axis in range(DIMENSIONS):
-            points[row, axis] /= sizes[row] + 1e-30
-    return sizes
-
-
-@njit(fastmath=True, inline="always")
-def _dot(a: np.ndarray, b: np.ndarray) -> np.float32:
+def dot(a: np.ndarray, b: np.ndarray) -> np.float32:
     total = np.float32(0)
     for i in range(len(a)):
         total += a[i] * b[i]

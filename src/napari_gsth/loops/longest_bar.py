@@ -7,7 +7,7 @@ import numpy as np
 from ..compiled import as_int, fastmath_entry, fastmath_step
 from ..topology.rips.circular import blend_phase, longest_bar_phase
 from ..topology.rips.landmarks import add_landmarks, fill_distances, squared_distances
-from .delay_embedding import Windows, quantile
+from .delay_embedding import DIMENSIONS, Windows, quantile
 
 # A window under this share of the size of the loud ones is rest: on the sphere it would be pure noise.
 QUIET, LOUD = 0.35, 0.85
@@ -104,14 +104,21 @@ def _greedy(points: np.ndarray, sample: np.ndarray) -> tuple[np.ndarray, np.ndar
 
 @fastmath_entry
 def _blend(points: np.ndarray, landmarks: np.ndarray, known: np.ndarray, phase: np.ndarray) -> None:
-    marked = _gathered(points, landmarks)[0]
     for start in range(0, len(points), CACHED_WINDOWS):
         part = phase[start : start + CACHED_WINDOWS]
-        windows = np.empty(len(part), np.int64)
+        columns = np.empty((DIMENSIONS, len(part)), np.float32)
         for i in range(len(part)):
-            windows[i] = start + i
-        distances = np.empty((len(marked), len(part)))
-        fill_distances(marked, _gathered(points, windows)[1], distances)
+            for axis in range(DIMENSIONS):
+                columns[axis, i] = points[start + i, axis]
+        distances = np.empty((len(landmarks), len(part)), np.float32)
+        for place in range(len(landmarks)):
+            landmark = points[landmarks[place]]
+            for i in range(len(part)):
+                square = np.float32(0)
+                for axis in range(DIMENSIONS):
+                    offset = columns[axis, i] - np.float32(landmark[axis])
+                    square += offset * offset
+                distances[place, i] = np.sqrt(square)
         blend_phase(distances, known, part)
 
 

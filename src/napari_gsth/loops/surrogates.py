@@ -42,10 +42,10 @@ class Surrogates:
 
     def draw(self, rng: np.random.Generator) -> np.ndarray:
         # The innovations beyond the recording's length are its past, so that it does not start from rest.
-        order = np.concatenate([rng.permutation(self._frames) for _ in range(3)])[: self._length]
-        return fft.irfft(fft.rfft(self._innovations[:, order]) * self._response, self._length)[
-            :, : self._frames
-        ].T
+        shuffles = [rng.permutation(self._frames) for _ in range(0, self._length, self._frames)]
+        spectrum = fft.rfft(self._innovations.take(np.concatenate(shuffles)[: self._length], axis=1))
+        spectrum *= self._response
+        return fft.irfft(spectrum, self._length)[:, : self._frames].T
 
 
 def _joined(components: np.ndarray, stretches: Stretches) -> np.ndarray:

@@ -12,8 +12,8 @@ from .persistence import BIRTH, DEATH, Record, persistence
 from .smoothing import MOST_ROUNDS, is_stretched, relax, stiffen, weighed_edges
 
 # A point takes its phase from the landmarks within this many times the distance of the nearest.
-BLEND_REACH = 2.0
-TINY = 1e-150
+BLEND_REACH = np.float32(2)
+TINY, TURN = np.float32(1e-30), np.float32(2 * np.pi)
 
 
 def longest_bar_phase(distances: np.ndarray) -> np.ndarray | None:
@@ -57,26 +57,29 @@ def class_phase(record: Record, bar: int, cancelled: np.ndarray) -> tuple[np.nda
 def blend_phase(distances: np.ndarray, known: np.ndarray, phase: np.ndarray) -> None:
     """Fill in the `phase` of points, from their distances to landmarks (landmarks x points) of `known` phase.
 
-    It varies continuously between landmarks, and a landmark keeps its own. The loops over points have no
-    branches, so that they are vectorised.
+    The distances are float32, and at most about 1. The phase varies continuously between landmarks, and a
+    landmark keeps its own. The loops over points have no branches, so that they are vectorised.
     """
     count = len(phase)
-    nearest, closeness, shift, total = np.empty(count), np.empty(count), np.empty(count), np.empty(count)
+    nearest, own = np.empty(count, np.float32), np.empty(count, np.float32)
+    shift, total = np.empty(count, np.float32), np.empty(count, np.float32)
     for point in range(count):
-        nearest[point], phase[point] = distances[0, point], known[0]
+        nearest[point], own[point], shift[point], total[point] = distances[0, point], known[0], 0, 0
     for landmark in range(len(known)):
-        row, angle = distances[landmark], known[landmark]
+        row, angle = distances[landmark], np.float32(known[landmark])
         for point in range(count):
-            phase[point] = angle if row[point] < nearest[point] else phase[point]
+            own[point] = angle if row[point] < nearest[point] else own[point]
             nearest[point] = min(nearest[point], row[point])
+    reach = nearest
     for point in range(count):
-        closeness[point], shift[point], total[point] = 1 / (BLEND_REACH * nearest[point] + TINY), 0.0, 0.0
+        reach[point] = BLEND_REACH * nearest[point] + TINY
     for landmark in range(len(known)):
-        row, angle = distances[landmark], known[landmark]
+        row, angle = distances[landmark], np.float32(known[landmark])
         for point in range(count):
-            weight, ahead = max(1 - row[point] * closeness[point], 0.0), angle - phase[point]
-            shift[point] += weight * (ahead - 2 * np.pi * np.rint(ahead / (2 * np.pi)))
+            weight = max(reach[point] - row[point], np.float32(0))
+            ahead = angle - own[point]
+            shift[point] += weight * (ahead - TURN * np.rint(ahead / TURN))
             total[point] += weight
     for point in range(count):
-        angle = phase[point] + shift[point] / total[point]
-        phase[point] = angle - 2 * np.pi * np.floor(angle / (2 * np.pi))
+        blended = np.float64(own[point] + shift[point] / total[point])
+        phase[point] = blended - 2 * np.pi * np.floor(blended / (2 * np.pi))

@@ -111,8 +111,10 @@ class Loops(Sequence[Cycle]):
         if len(self.landmarks) == len(self._cloud):
             return known
         points, phase = np.arange(len(self._cloud)), np.empty(len(self._cloud))
+        widest = self._distances.max()
         for rows in track(self._slices(len(points)), "Giving each frame a phase"):
-            blend_phase(self._to_landmarks(points[rows]).T.copy(), known, phase[rows])
+            distances = self._to_landmarks(points[rows]).T / widest
+            blend_phase(distances.astype(np.float32, order="C"), known, phase[rows])
         return phase
 
     def lifts(self, index: int) -> bool:
