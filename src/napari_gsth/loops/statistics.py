@@ -38,6 +38,9 @@ LEAST_PROGRESS, RESTING = 0.65, -1e30
 
 AUTOCORRELATION_LAGS = 3
 
+# Windows close to a landmark share its phase, so a lap is often exactly a turn. Rounding must not decide then.
+NEARLY_A_TURN = TURN - 1e-4
+
 # Cells that fire at once still span some area, because their indicators fade at different rates. With decay
 # times that differ threefold it is up to three tenths of a circle's, and only more than that counts as order.
 KINETIC_ROUNDNESS = 0.35
@@ -101,10 +104,10 @@ def typical_lap(travelled: np.ndarray, active: np.ndarray, stretch: np.ndarray) 
     for start in range(len(travelled)):
         steps += (start > 0) & active[start - 1] & active[start]
         furthest = max(furthest, travelled[start])
-        while end < len(travelled) and travelled[end] < furthest + TURN:
+        while end < len(travelled) and travelled[end] < furthest + NEARLY_A_TURN:
             end += 1
         if active[start] and end < len(travelled) and stretch[end] == stretch[start]:
-            early = (travelled[end] - furthest - TURN) / (travelled[end] - travelled[end - 1])
+            early = (travelled[end] - furthest - NEARLY_A_TURN) / (travelled[end] - travelled[end - 1])
             lengths[count] = end - start - early
             count += 1
     return quantile(lengths[:count], 0.5) if count else steps * TURN / travelled[-1]
@@ -176,7 +179,7 @@ def _order(
     laps = np.int64(travelled[-1] / TURN + 0.5)
     weights, lap, start, size = np.empty(len(scales), np.float32), 0, 0, 1e-30
     for i in range(len(scales) + 1):
-        if i == len(scales) or (lap < laps - 1 and travelled[i] >= (lap + 1) * TURN):
+        if i == len(scales) or (lap < laps - 1 and travelled[i] >= (lap + 1) * NEARLY_A_TURN):
             for j in range(start, i):
                 weights[j] = 1 / size
             lap, start, size = lap + 1, i, 1e-30
