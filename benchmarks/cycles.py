@@ -85,20 +85,6 @@ def comparison(points: np.ndarray, alone: bool) -> list[str]:
     return [*row, f"{min(seconds[1:]) / seconds[0]:.0f}x", "yes" if same else "NO"]
 
 
-def microseconds_on_landmarks(count: int) -> float:
-    """The median time of the significance test's step: landmarks, longest bar and phase, on noise."""
-    from napari_gsth.topology.rips.circular import longest_bar_phase
-    from napari_gsth.topology.rips.landmarks import choose_landmarks, distances_between
-
-    def step(points: np.ndarray) -> None:
-        landmarks = points[choose_landmarks(points, count)[0]]
-        longest_bar_phase(distances_between(landmarks, landmarks))
-
-    clouds = noise(200 * 1000, 4).reshape(200, 1000, 4)
-    clouds /= np.linalg.norm(clouds, axis=2, keepdims=True)
-    return 1e6 * float(np.median([timed(step, points)[0] for points in clouds]))
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--frames", type=int, default=1000, help="of the loop; the others get half as many")
@@ -115,9 +101,6 @@ def main() -> None:
     (seconds, bound), peak = in_new_process(warm, cycle_and_phase, loop(LONG_RECORDING))
     long_run = f"{seconds:.1f} s, {peak:.0f} MB, error bound {bound:.2f}"
     rows = [[f"Loop of {LONG_RECORDING:,} frames: bars, one cycle and its phase", long_run]]
-    for count in (60, 120):
-        task = f"{count} landmarks of 1,000 points on a 3-sphere: longest bar and its phase"
-        rows.append([task, f"{microseconds_on_landmarks(count):.0f} microseconds"])
     print()
     print_table(["Task", "Cost"], rows)
 

@@ -1,8 +1,15 @@
 """How the numba kernels are compiled."""
 
+import atexit
+import os
+import subprocess
+import sys
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import suppress
 from contextvars import copy_context
+from functools import cache
+from threading import Thread
 from types import SimpleNamespace
 from typing import Any, TypeVar, cast
 
@@ -13,7 +20,7 @@ from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
 from numba.extending import intrinsic
 
-from .progress import checkpoint
+from .progress import checkpoint, thread_count
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Value = TypeVar("Value")
@@ -67,7 +74,7 @@ step = _step(fastmath=False, _nrt=True, forceinline=False)
 
 inner_entry = _entry(fastmath=False, _nrt=False)
 inner = _step(fastmath=False, _nrt=False, forceinline=True)
-"""The same for functions that allocate nothing. Counting references to arrays costs more than their work."""
+"""The same without counting references, which is costly. They must neither allocate nor return an array."""
 
 fastmath_entry = _entry(fastmath=True, _nrt=True)
 fastmath_step = _step(fastmath=True, _nrt=True, forceinline=False)
@@ -82,7 +89,7 @@ as_int = cast(Callable[[Any], int], np.int64)
 
 def cancellable(kernel: Callable[..., Value], *arguments: Any) -> Value:
     """Run a long kernel on a thread. Its last argument is a flag, on which it returns early: see `is_set`."""
-    cancelled = NEVER_CANCELLED.copy()
+    cancelled = np.zeros(1, np.int64)
     with ThreadPoolExecutor(1) as pool:
         running = pool.submit(copy_context().run, kernel, *arguments, cancelled)
         try:
@@ -93,29 +100,54 @@ def cancellable(kernel: Callable[..., Value], *arguments: Any) -> Value:
     return running.result()
 
 
-NEVER_CANCELLED = np.zeros(1, np.uint8)
-
-
 @intrinsic
 def is_set(_: Any, flag: Any) -> Any:
     """`flag[0]`, read afresh each time: the compiler could move a plain read out of a loop."""
 
     def load(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return builder.load_atomic(
-            context.make_array(flag)(context, builder, arguments[0]).data, "monotonic", 1
+            context.make_array(flag)(context, builder, arguments[0]).data, "monotonic", 8
         )
 
-    return types.uint8(flag), load
+    return types.int64(flag), load
+
+
+def compile_ahead(module: str) -> None:
+    """If a kernel turns out not to be cached, run `module` on a spare core, to cache those needed later.
+
+    Nothing waits for it. A kernel that it has not cached in time is compiled here as usual.
+    """
+    if thread_count() > 1:
+        _compiling.rehearsal = module
+
+
+@cache
+def _start_once(module: str) -> None:
+    with suppress(OSError):  # where no process may be started
+        process = subprocess.Popen(
+            [sys.executable, "-P", "-m", module],
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            env=os.environ | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))},
+        )
+        Thread(target=process.wait, daemon=True).start()
+        atexit.register(process.kill)
 
 
 class _Compiling(event.Listener):
     """Shows the wait for numba, and lets it be cancelled between the compiler's passes."""
 
-    def on_start(self, _: event.Event) -> None:
+    rehearsal: str | None = None
+
+    def on_start(self, started: event.Event) -> None:
+        if self.rehearsal and started.data["module"].startswith(__package__):
+            _start_once(self.rehearsal)
         checkpoint("Compiling, which is needed only once")
 
     def on_end(self, _: event.Event) -> None:
         pass
 
 
-event.register("numba:run_pass", _Compiling())
+_compiling = _Compiling()
+event.register("numba:run_pass", _compiling)

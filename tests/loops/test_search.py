@@ -106,7 +106,7 @@ def in_trials(traces, length):
     signals = ((traces - traces.mean(0)) / traces.std(0)).astype(np.float32)
     left, sizes, _ = np.linalg.svd(signals, full_matrices=False)
     trials = [(start, start + length) for start in range(0, len(traces), length)]
-    loops = search_loops((left * sizes)[:, :20], signals, trials, surrogates=99).loops
+    loops = search_loops((left * sizes)[:, :20], signals, trials).loops
     return [loop for loop in loops if loop.passes(0.05)]
 
 

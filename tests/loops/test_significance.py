@@ -24,8 +24,7 @@ class NormalStatistics:
 @pytest.fixture
 def p_values(monkeypatch):
     monkeypatch.setattr(significance, "running_totals", lambda drawn: drawn)
-    monkeypatch.setattr(significance, "embed_with_phase", lambda drawn, _, embedding: (drawn, embedding))
-    monkeypatch.setattr(significance, "loop_statistics", lambda drawn, embedding: drawn[embedding])
+    monkeypatch.setattr(significance, "evidence_in", lambda drawn, *_: [drawn])
 
     def of(evidence, draws, level, seed=0, **options):
         with watching(threads=1):

@@ -20,8 +20,10 @@ def statistics(phase, minor_axis=1.0, trial=None, sign=1):
     ahead = np.append(phase, phase[-1] + TURN * np.arange(1, PERIOD - 1) / PERIOD)
     series = np.array([np.cos(ahead), minor_axis * np.sin(ahead)], np.float32)
     rows, ones = np.arange(len(phase)), np.ones(len(phase), np.float32)
-    windows = Windows(None, ones, rows + 0.0, rows // (trial or len(rows)), series, ones, PERIOD, False)
-    return loop_statistics(windows, CircularCoordinate(rows, sign * phase % TURN, rows >= 0))
+    windows = Windows(
+        np.empty((0, 4)), rows + 1.0, rows + 0.0, rows // (trial or len(rows)), series, ones, PERIOD, False
+    )
+    return np.array(loop_statistics(windows, CircularCoordinate(rows, sign * phase % TURN, rows >= 0)))
 
 
 @pytest.mark.parametrize("laps", [6, 40])

@@ -8,14 +8,15 @@ from ..lazy_table import Table
 from ..progress import track
 from ..topology.rips.cycles import Loops, find_loops
 from .delay_embedding import Embedding, running_totals
+from .evidence import evidence_in
 from .frame_phase import direction, follow, frame_phase
 from .high_pass import HighPass
 from .laps import Stretches, count_laps
 from .loop import Loop
 from .phase_locking import foretold, unexplained
 from .rising import rise_together
-from .significance import embed_with_phase, max_t_test
-from .statistics import STATISTICS, TIMING_STATISTICS, loop_statistics
+from .significance import max_t_test
+from .statistics import STATISTICS, TIMING_STATISTICS
 from .surrogates import Surrogates
 from .tuning import HARMONICS, cell_tuning, mean_lap, repeats
 
@@ -58,8 +59,7 @@ def best_loop(
     totals = running_totals(strongest)
     evidence, candidates = np.zeros((len(searched), len(STATISTICS))), {}
     for place, embedding in enumerate(track(searched, "Looking for loops")):
-        windows, circle = embed_with_phase(totals, stretches, embedding)
-        statistics = loop_statistics(windows, circle)
+        (statistics,), windows, circle = evidence_in(totals, stretches, [embedding])
         if circle is None or not statistics.any():
             continue
         phase, active, period = frame_phase(windows, circle, stretches)
@@ -122,7 +122,7 @@ def _loop_of(
     p_value: float,
     keeps_time: bool,
 ) -> tuple[Loop, Loops] | None:
-    windows, circle = embed_with_phase(running_totals(components), stretches, embedding)
+    _, windows, circle = evidence_in(running_totals(components), stretches, [embedding])
     assert circle is not None
     bars = find_loops(windows.points[circle.landmarks])
     cycle = np.rint(windows.centres[circle.landmarks[bars[0].path[:: direction(circle)]]]).astype(int)

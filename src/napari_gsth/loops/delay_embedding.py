@@ -7,14 +7,11 @@ sphere and a recurring pattern keeps to a ring.
 Arrays of components have time as their last axis here, so that the kernels' loops are long and vectorised.
 """
 
-from collections.abc import Callable
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
-from ..compiled import fastmath_entry, fastmath_step
-from .laps import Stretches
+from ..compiled import as_int, fastmath_step
 
 LAGS = 8
 DIMENSIONS = 4
@@ -40,8 +37,7 @@ PREDICTED_DELAYS = (1.0, 1.5, 2.0)
 ITERATIONS = 10
 
 
-@dataclass(frozen=True)
-class Embedding:
+class Embedding(NamedTuple):
     """One way to embed a recording.
 
     A plain embedding keeps the directions in which windows vary most. A predictive embedding keeps those that
@@ -96,77 +92,43 @@ def running_totals(components: np.ndarray) -> np.ndarray:
     return totals
 
 
-def delay_embed(totals: np.ndarray, stretches: Stretches, embedding: Embedding) -> Windows:
-    """The windows of one embedding of the components whose running totals are given."""
-    frames, lag = totals.shape[1] - 1, embedding.window_frames / LAGS
-    stride = int(max(min(WANTED_WINDOWS * lag / frames + 0.5, lag, 4), 1))
-    step, overlap = lag / stride, LAGS * stride
-    series = np.empty((len(totals), int((frames - lag) / step) + 1), np.float32)
-    count = series.shape[1] - overlap + stride
-    centres = np.arange(count) * step + (embedding.window_frames - 1) / 2
-    stretch = _stretch_of(stretches, centres, embedding.window_frames)
-    means, scales = np.empty((len(totals), count), np.float32), np.empty(count, np.float32)
-    _measure(totals, step, stride, embedding.predictive, stretch, series, means, scales)
-
-    def thinned(first: int, every: int) -> np.ndarray:
-        rows = np.empty((max(count - first, 0) // every, LAGS * len(series)), np.float32)
-        _gather(series, means, scales, stride, first, every, rows)
-        return rows
-
-    if embedding.predictive:
-        matrix = _lagged_covariances(thinned, count, overlap)
+@fastmath_step
+def delay_embed(totals: np.ndarray, joins: np.ndarray, length: float, predictive: bool) -> Windows:
+    """The windows of one embedding, from running totals and the frames at which later stretches start."""
+    frames, lag = totals.shape[1] - 1, length / LAGS
+    stride = np.int64(max(min(WANTED_WINDOWS * lag / frames + 0.5, min(lag, 4.0)), 1.0))
+    step = lag / stride
+    series = np.empty((len(totals), np.int64((frames - lag) / step) + 1), np.float32)
+    for k in range(len(series)):
+        _bin(totals[k], step, stride, series[k])
+        if predictive:
+            _half_whiten(series[k], stride)
+    count = series.shape[1] - (LAGS - 1) * stride
+    centres, stretch, join = np.empty(count), np.empty(count, np.int64), 0
+    for i in range(count):
+        centres[i] = centre = i * step + (length - 1) / 2
+        reach = length / 2 + 1  # with a frame of smoothing
+        while join < len(joins) and joins[join] - 0.5 <= centre - reach:
+            join += 1
+        stretch[i] = join if join == len(joins) or joins[join] - 0.5 >= centre + reach else -1 - i
+    means, scales = _means_and_scales(series, stride, stretch)
+    if predictive:
+        rows = _lagged_covariances(series, means, scales, stride)
     else:
-        fitted = thinned(0, 1 + count // FITTED_WINDOWS)
-        matrix = fitted.T @ fitted
-    points, sizes = np.empty((count, DIMENSIONS)), np.empty(count)
-    _project(matrix, series, scales, stride, embedding.predictive, points, sizes)
-    return Windows(points, sizes, centres, stretch, series, scales, overlap, embedding.predictive)
+        rows = _thinned(series, means, scales, stride, as_int(0), 1 + count // FITTED_WINDOWS)
+    points, sizes = _projected(_product(rows, rows), series, scales, stride, predictive)
+    return Windows(points, sizes, centres, stretch, series, scales, LAGS * stride, predictive)
 
 
-def _stretch_of(stretches: Stretches, centres: np.ndarray, length: float) -> np.ndarray:
-    """The stretch that holds each window with a frame of smoothing at each end; see `Windows.stretch`."""
-    if len(stretches) == 1:
-        return np.zeros(len(centres), np.int64)
-    joins = np.array([start for start, _ in stretches[1:]]) - 0.5
-    first, last = (
-        joins.searchsorted(centres - length / 2 - 1, "right"),
-        joins.searchsorted(centres + length / 2 + 1),
-    )
-    return np.where(first == last, first, -1 - np.arange(len(centres)))
-
-
-def _lagged_covariances(thinned: Callable[[int, int], np.ndarray], count: int, overlap: int) -> np.ndarray:
-    """The sum of C C' and C' C, over the covariances C of windows with later ones."""
-    every = min(1 + count // PREDICTING_WINDOWS, LAGS // 2)
-    earlier, crosses = thinned(0, every), []
-    for delay in PREDICTED_DELAYS:
-        later = earlier[int(delay * overlap) :] if every == 1 else thinned(int(delay * overlap), every)
-        cross = earlier[: len(later)].T @ later
-        crosses += [cross, cross.T]
-    stacked = np.concatenate(crosses)
-    return stacked.T @ stacked
-
-
-@fastmath_entry
-def _measure(
-    totals: np.ndarray,
-    step: float,
-    stride: int,
-    whiten: bool,
-    stretch: np.ndarray,
-    series: np.ndarray,
-    means: np.ndarray,
-    scales: np.ndarray,
-) -> None:
-    """Fill in the series, and the windows' means and scales: loud ones come to 1, and those at a gap to 0."""
+@fastmath_step
+def _means_and_scales(series: np.ndarray, stride: int, stretch: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The components' means in each window, and scales that take loud windows to 1 and those at gaps to 0."""
+    means, scales = np.empty((len(series), len(stretch)), np.float32), np.empty(len(stretch), np.float32)
     squares = np.empty(len(scales))
     for i in range(len(squares)):
         squares[i] = 0
     for k in range(len(series)):
         signal, mean = series[k], means[k]
-        _bin(totals[k], step, stride, signal)
-        if whiten:
-            _half_whiten(signal, stride)
         for i in range(len(squares)):
             total = square = np.float32(0)
             for lag in range(LAGS):
@@ -185,6 +147,7 @@ def _measure(
     loud = quantile(clear[:count], LOUD) + 1e-24
     for i in range(len(squares)):
         scales[i] = (stretch[i] >= 0) / np.sqrt(max(squares[i], loud))
+    return means, scales
 
 
 @fastmath_step
@@ -235,20 +198,36 @@ def quantile(values: np.ndarray, share: float) -> float:
     return 0.0
 
 
-@fastmath_entry
-def _gather(
-    series: np.ndarray,
-    means: np.ndarray,
-    scales: np.ndarray,
-    stride: int,
-    first: int,
-    every: int,
-    rows: np.ndarray,
-) -> None:
+@fastmath_step
+def _lagged_covariances(series: np.ndarray, means: np.ndarray, scales: np.ndarray, stride: int) -> np.ndarray:
+    """The covariances of windows with later ones, and their transposes, one above another."""
+    every, size = min(1 + len(scales) // PREDICTING_WINDOWS, LAGS // 2), LAGS * len(series)
+    earlier = _thinned(series, means, scales, stride, as_int(0), every)
+    crosses = np.empty((2 * len(PREDICTED_DELAYS) * size, size), np.float32)
+    for place in range(len(PREDICTED_DELAYS)):
+        delay = np.int64(PREDICTED_DELAYS[place] * LAGS * stride)
+        later = earlier[delay:] if every == 1 else _thinned(series, means, scales, stride, delay, every)
+        cross = _product(earlier[: len(later)], later)
+        for i in range(size):
+            for j in range(size):
+                crosses[2 * place * size + i, j] = crosses[(2 * place + 1) * size + j, i] = cross[i, j]
+    return crosses
+
+
+@fastmath_step
+def _product(left: np.ndarray, right: np.ndarray) -> np.ndarray:
+    return np.dot(left.T, right)
+
+
+@fastmath_step
+def _thinned(
+    series: np.ndarray, means: np.ndarray, scales: np.ndarray, stride: int, first: int, every: int
+) -> np.ndarray:
     """One window of `every` so many, and not always the same one, which could keep step with a rhythm.
 
     A row has the components at the first lag, then at the second...
     """
+    rows = np.empty((max(len(scales) - first, 0) // every, LAGS * len(series)), np.float32)
     for row in range(len(rows)):
         i = first + row * every + row % every
         scale = scales[i]
@@ -258,19 +237,14 @@ def _gather(
                 rows[row, np.uint64(lag * len(series) + k)] = scale * (
                     series[k, np.uint64(i + lag * stride)] - mean
                 )
+    return rows
 
 
-@fastmath_entry
-def _project(
-    matrix: np.ndarray,
-    series: np.ndarray,
-    scales: np.ndarray,
-    stride: int,
-    weighted: bool,
-    points: np.ndarray,
-    sizes: np.ndarray,
-) -> None:
-    """Project the windows on the matrix's leading axes, and from there onto the sphere."""
+@fastmath_step
+def _projected(
+    matrix: np.ndarray, series: np.ndarray, scales: np.ndarray, stride: int, weighted: bool
+) -> tuple[np.ndarray, np.ndarray]:
+    """Project the windows on the matrix's leading axes, and from there onto the sphere. Also their sizes."""
     axes, strengths = _leading_axes(matrix)
     along, taps = np.empty((DIMENSIONS, len(scales)), np.float32), np.empty(LAGS, np.float32)
     for axis in range(DIMENSIONS):
@@ -281,6 +255,7 @@ def _project(
             for lag in range(LAGS):
                 taps[lag] = weight * axes[axis, lag * len(series) + k]
             add_filtered(series[k], stride, taps, out)
+    points, sizes = np.empty((len(scales), DIMENSIONS)), np.empty(len(scales))
     for i in range(len(sizes)):
         square = np.float32(0)
         for axis in range(DIMENSIONS):
@@ -289,6 +264,7 @@ def _project(
         scale = scales[i] / (sizes[i] + 1e-30)
         for axis in range(DIMENSIONS):
             points[i, axis] = scale * along[axis, i]
+    return points, sizes
 
 
 @fastmath_step

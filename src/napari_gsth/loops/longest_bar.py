@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..compiled import as_int, fastmath_entry, fastmath_step
+from ..compiled import as_int, fastmath_step
 from ..topology.rips.circular import blend_phase, longest_bar_phase
 from ..topology.rips.landmarks import add_landmarks, fill_distances, squared_distances
-from .delay_embedding import DIMENSIONS, Windows, quantile
+from .delay_embedding import DIMENSIONS, quantile
 
 # A window under this share of the size of the loud ones is rest: on the sphere it would be pure noise.
 QUIET, LOUD = 0.35, 0.85
@@ -28,32 +28,27 @@ GOLDEN = (np.sqrt(5) - 1) / 2
 
 class CircularCoordinate(NamedTuple):
     landmarks: np.ndarray
-    """The windows whose Rips complex has the bar."""
+    """The windows whose Rips complex has the bar. None of them, if there is no bar."""
     phase: np.ndarray
     """Of every window, in either direction."""
     active: np.ndarray
     """The windows that are not rest."""
 
 
-def circular_coordinate(windows: Windows) -> CircularCoordinate | None:
-    active, phase = np.empty(len(windows.sizes), bool), np.empty(len(windows.sizes))
-    landmarks, distances = _landmarks(windows.points, windows.sizes, windows.overlap // 4, active)
-    if (known := longest_bar_phase(distances)) is None:
-        return None
-    _blend(windows.points, landmarks, known, phase)
-    return CircularCoordinate(landmarks, phase, active)
-
-
-@fastmath_entry
-def _landmarks(
-    points: np.ndarray, sizes: np.ndarray, near: int, active: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """Mark the `active` windows. Gives the landmarks among them, and the distances between those."""
-    return _greedy(points, _recurring(points, _sample(sizes, active), near))
+@fastmath_step
+def circular_coordinate(points: np.ndarray, sizes: np.ndarray, overlap: int) -> CircularCoordinate:
+    """Of the windows with these points, sizes and overlap."""
+    active, phase = np.empty(len(sizes), np.bool_), np.empty(len(sizes))
+    landmarks, distances = _greedy(points, _recurring(points, _sample(sizes, active), overlap >> 2))
+    known = longest_bar_phase(distances)
+    if len(known):
+        _blend(points, landmarks, known, phase)
+    return CircularCoordinate(landmarks[: len(known)], phase, active)
 
 
 @fastmath_step
 def _sample(sizes: np.ndarray, active: np.ndarray) -> np.ndarray:
+    """Mark the `active` windows, and give some of them."""
     quiet, listed, count = QUIET * quantile(sizes, LOUD), np.empty(len(sizes), np.int64), 0
     for i in range(len(sizes)):
         active[i], listed[count] = sizes[i] > quiet, i
@@ -102,7 +97,7 @@ def _greedy(points: np.ndarray, sample: np.ndarray) -> tuple[np.ndarray, np.ndar
     return landmarks, distances
 
 
-@fastmath_entry
+@fastmath_step
 def _blend(points: np.ndarray, landmarks: np.ndarray, known: np.ndarray, phase: np.ndarray) -> None:
     for start in range(0, len(points), CACHED_WINDOWS):
         part = phase[start : start + CACHED_WINDOWS]

@@ -6,7 +6,8 @@ from ..lazy_table import Table
 from ..progress import one_blas_thread
 from ..topology.rips.cycles import Loops, find_loops
 from .best_embedding import Trial, best_loop, strongest_of
-from .delay_embedding import LAGS, Embedding, delay_embed, embeddings, running_totals
+from .delay_embedding import LAGS, Embedding, embeddings, running_totals
+from .evidence import evidence_in
 from .high_pass import UNFILTERED, estimate_high_pass
 from .laps import Stretches
 from .longest_bar import LANDMARKS
@@ -68,9 +69,8 @@ def search_loops(
 
 def _plain_bars(components: np.ndarray, stretches: Stretches) -> Loops:
     """Where nothing circles, the diagram is that of the shortest window."""
-    windows = delay_embed(
-        running_totals(strongest_of(components)), stretches, Embedding(LAGS, predictive=False)
-    )
+    totals = running_totals(strongest_of(components))
+    _, windows, _ = evidence_in(totals, stretches, [Embedding(LAGS, predictive=False)])
     return find_loops(windows.points[windows.sizes > 0], max_points=LANDMARKS)
 
 

@@ -8,11 +8,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..progress import checkpoint, parallel_map
-from .delay_embedding import Embedding, Windows, delay_embed, running_totals
+from ..progress import parallel_map
+from .delay_embedding import Embedding, running_totals
+from .evidence import evidence_in
 from .laps import Stretches
-from .longest_bar import CircularCoordinate, circular_coordinate
-from .statistics import LEAST_SPREAD, loop_statistics
+from .statistics import LEAST_SPREAD
 from .surrogates import Surrogates
 
 BATCH = 20
@@ -24,14 +24,6 @@ BEATEN = 10
 # Where only the verdict is wanted, drawing may stop after these few: if most beat the data, or if the data
 # score so many times the best of them. One surrogate in 1,000 does that to eight others.
 FEWEST_DRAWS, DECISIVE = 8, 3.0
-
-
-def embed_with_phase(
-    totals: np.ndarray, stretches: Stretches, embedding: Embedding
-) -> tuple[Windows, CircularCoordinate | None]:
-    checkpoint()
-    windows = delay_embed(totals, stretches, embedding)
-    return windows, circular_coordinate(windows)
 
 
 def max_t_test(
@@ -47,11 +39,11 @@ def max_t_test(
 ) -> tuple[np.ndarray, np.ndarray]:
     """The data's evidence (embeddings x kinds) as scores, and each embedding's corrected p-value."""
 
-    def of_surrogate(number: int) -> list[np.ndarray]:
+    def of_surrogate(number: int) -> np.ndarray:
         totals = running_totals(surrogates.draw(np.random.default_rng([*seed, number])))
-        return [loop_statistics(*embed_with_phase(totals, stretches, embedding)) for embedding in embeddings]
+        return evidence_in(totals, stretches, embeddings)[0]
 
-    pool = [list(evidence)]
+    pool = [evidence]
     next_look = FEWEST_DRAWS if verdict_only else BATCH
     for drawn, statistics in enumerate(parallel_map(of_surrogate, range(draws), "Testing against noise"), 1):
         pool.append(statistics)

@@ -5,11 +5,9 @@ What noise lacks is laps that keep time, or laps in which the cells fire in the 
 The time between two stretches is unknown, so no lap is timed across a pause.
 """
 
-from math import ceil, sqrt
-
 import numpy as np
 
-from ..compiled import fastmath_entry, fastmath_step
+from ..compiled import as_int, fastmath_entry, fastmath_step
 from .delay_embedding import LAGS, Windows, add_filtered, dot, quantile
 from .laps import TURN
 from .longest_bar import CircularCoordinate
@@ -38,7 +36,7 @@ LEAST_PROGRESS, RESTING = 0.65, -1e30
 
 AUTOCORRELATION_LAGS = 3
 
-# Windows close to a landmark share its phase, so a lap is often exactly a turn. Rounding must not decide then.
+# Windows close to a landmark share its phase, so many laps are exactly a turn. Rounding must not decide.
 NEARLY_A_TURN = TURN - 1e-4
 
 # Cells that fire at once still span some area, because their indicators fade at different rates. With decay
@@ -49,36 +47,35 @@ KINETIC_ROUNDNESS = 0.35
 # its pace, against a random phase. Interpolating in this is several times quicker than the formula.
 _MISS_STEP = 0.002
 _SPREADS = np.array(PACE_TOLERANCES)[:, None]
-_DENSITIES = np.exp(-0.5 * (np.arange(0, np.pi + 0.01, _MISS_STEP) / _SPREADS) ** 2) / (_SPREADS * sqrt(TURN))
+_DENSITIES = np.exp(-0.5 * (np.arange(0, np.pi + 0.01, _MISS_STEP) / _SPREADS) ** 2) / (
+    _SPREADS * np.sqrt(TURN)
+)
 _PACE_GAINS = np.log(STRAY_LAPS + (1 - STRAY_LAPS) * TURN * _DENSITIES)
 
-_ANGLES = (np.arange(LAGS, dtype=np.float32) + 0.5) * np.float32(TURN / LAGS)
-_SHAPES = np.array([np.sin(_ANGLES), np.cos(_ANGLES)])  # of a slope and of a bend
 
-
-def loop_statistics(windows: Windows, circle: CircularCoordinate | None) -> np.ndarray:
+@fastmath_entry
+def loop_statistics(windows: Windows, circle: CircularCoordinate) -> tuple[float, float, float]:
     """The evidence of each of STATISTICS. All grow as the square root of the laps."""
-    evidence = np.zeros(len(STATISTICS))
-    if circle is None or (travelled := travel(circle.phase, circle.active))[-1] < FEWEST_LAPS * TURN:
-        return evidence
     phase, active, stretch = circle.phase, circle.active, windows.stretch
-    angles = phase.astype(np.float32)
-    cosines, sines = np.cos(angles) * active, np.sin(angles) * active
-    if _autocovariance(cosines, sines, stretch, 1).real < FOLLOWABLE * np.count_nonzero(
-        active[1:] & active[:-1]
-    ):
-        return evidence
+    travelled = travel(phase, active)
+    if travelled[-1] < FEWEST_LAPS * TURN:
+        return 0.0, 0.0, 0.0
+    cosines, sines, steps = np.empty(len(phase), np.float32), np.empty(len(phase), np.float32), 0
+    for i in range(len(phase)):
+        angle = np.float32(phase[i])
+        cosines[i], sines[i] = active[i] * np.cos(angle), active[i] * np.sin(angle)
+        steps += (i > 0) & active[i] & active[i - 1]
+    if _autocovariance(cosines, sines, stretch, as_int(1))[0] < FOLLOWABLE * steps:
+        return 0.0, 0.0, 0.0
     period = typical_lap(travelled, active, stretch)
     # Windows that overlap are alike by construction, so laps are compared at least most of a window apart.
-    laps_apart = ceil(0.75 * windows.overlap / period)
-    lags = [round(period * (laps_apart + extra)) for extra in range(AUTOCORRELATION_LAGS)]
-    evidence[0] = _steady_pace(phase, travelled, active, stretch, lags[0], laps_apart, _PACE_GAINS)
-    evidence[1] = _phase_autocorrelation(cosines, sines, active, stretch, lags)
-    if not windows.predictive:  # which distorts areas, and so cannot show order
-        evidence[2] = _order(
-            windows.series, windows.scales * active, windows.overlap // LAGS, travelled, _SHAPES
-        )
-    return evidence
+    laps_apart = np.ceil(0.75 * windows.overlap / period)
+    return (
+        _steady_pace(phase, travelled, active, stretch, period, laps_apart),
+        _phase_autocorrelation(cosines, sines, active, stretch, period, laps_apart),
+        # A predictive embedding distorts areas, so it cannot show order.
+        0.0 if windows.predictive else _order(windows, active, travelled),
+    )
 
 
 @fastmath_entry
@@ -113,17 +110,17 @@ def typical_lap(travelled: np.ndarray, active: np.ndarray, stretch: np.ndarray) 
     return quantile(lengths[:count], 0.5) if count else steps * TURN / travelled[-1]
 
 
-@fastmath_entry
+@fastmath_step
 def _steady_pace(
     phase: np.ndarray,
     travelled: np.ndarray,
     active: np.ndarray,
     stretch: np.ndarray,
-    lag: int,
-    laps_apart: int,
-    gains: np.ndarray,
+    period: float,
+    laps_apart: float,
 ) -> float:
     """The best episode's log-likelihood that each lap keeps the last one's pace, against a random phase."""
+    lag, gains = np.int64(period * laps_apart + 0.5), _PACE_GAINS
     # From each start: how far the phase is, one lag later, from where it was, and how far it has travelled.
     slips, progress, count = np.empty(len(phase)), np.empty(len(phase)), 0
     for i in range(len(phase) - lag):
@@ -145,37 +142,55 @@ def _steady_pace(
     return np.sqrt(best / lag)
 
 
+@fastmath_step
 def _phase_autocorrelation(
-    cosines: np.ndarray, sines: np.ndarray, active: np.ndarray, stretch: np.ndarray, lags: list[int]
+    cosines: np.ndarray,
+    sines: np.ndarray,
+    active: np.ndarray,
+    stretch: np.ndarray,
+    period: float,
+    laps_apart: float,
 ) -> float:
     """How well the phase foretells itself a few laps ahead, which adds up faint laps that pace cannot."""
-    count = np.count_nonzero(active)
-    cosines, sines = (part - np.float32(part.sum() / count) * active for part in (cosines, sines))
-    return sum(abs(_autocovariance(cosines, sines, stretch, lag)) for lag in lags) / sqrt(count * lags[0])
+    count = cosine = sine = agreement = 0.0
+    for i in range(len(active)):
+        count, cosine, sine = count + active[i], cosine + cosines[i], sine + sines[i]
+    for i in range(len(active)):
+        cosines[i] -= cosine / count * active[i]
+        sines[i] -= sine / count * active[i]
+    for extra in range(AUTOCORRELATION_LAGS):
+        real, imaginary = _autocovariance(
+            cosines, sines, stretch, np.int64(period * (laps_apart + extra) + 0.5)
+        )
+        agreement += np.sqrt(real * real + imaginary * imaginary)
+    return agreement / np.sqrt(count * np.int64(period * laps_apart + 0.5))
 
 
-@fastmath_entry
-def _autocovariance(cosines: np.ndarray, sines: np.ndarray, stretch: np.ndarray, lag: int) -> complex:
+@fastmath_step
+def _autocovariance(
+    cosines: np.ndarray, sines: np.ndarray, stretch: np.ndarray, lag: int
+) -> tuple[float, float]:
     real = imaginary = 0.0
     for i in range(len(stretch) - lag):
         later = np.uint64(i + lag)
         together = stretch[i] == stretch[later]
         real += together * (cosines[later] * cosines[i] + sines[later] * sines[i])
         imaginary += together * (sines[later] * cosines[i] - cosines[later] * sines[i])
-    return complex(real, imaginary)
+    return real, imaginary
 
 
-@fastmath_entry
-def _order(
-    series: np.ndarray, scales: np.ndarray, stride: int, travelled: np.ndarray, shapes: np.ndarray
-) -> float:
+@fastmath_step
+def _order(windows: Windows, active: np.ndarray, travelled: np.ndarray) -> float:
     """How consistently the components themselves turn one way, lap after lap.
 
     A window's slope and bend span an area if cells fire in turn, and lie on one line if they fire
     together. Each lap counts the same, so that one large event cannot decide.
     """
-    slopes, slope_sizes = _filtered(series, scales, stride, shapes[0])
-    bends, bend_sizes = _filtered(series, scales, stride, shapes[1])
+    series, scales, stride = windows.series, np.empty(len(active), np.float32), windows.overlap // LAGS
+    for i in range(len(scales)):
+        scales[i] = windows.scales[i] * active[i]
+    slopes, slope_sizes = _filtered(series, scales, stride, np.pi / 2)
+    bends, bend_sizes = _filtered(series, scales, stride, 0.0)
     laps = np.int64(travelled[-1] / TURN + 0.5)
     weights, lap, start, size = np.empty(len(scales), np.float32), 0, 0, 1e-30
     for i in range(len(scales) + 1):
@@ -197,9 +212,12 @@ def _order(
 
 @fastmath_step
 def _filtered(
-    series: np.ndarray, scales: np.ndarray, stride: int, taps: np.ndarray
+    series: np.ndarray, scales: np.ndarray, stride: int, shift: float
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The dot product of `taps` with each component of each scaled window, and each window's norm of them."""
+    """The dot product of one turn of a cosine with each component of each window, and each window's norm."""
+    taps = np.empty(LAGS, np.float32)
+    for lag in range(LAGS):
+        taps[lag] = np.cos(np.float32((lag + 0.5) * TURN / LAGS - shift))
     products, lengths = np.empty((len(series), len(scales)), np.float32), np.empty(len(scales), np.float32)
     for i in range(len(scales)):
         lengths[i] = 0

@@ -9,6 +9,7 @@ from scipy.spatial.distance import cdist
 from napari_gsth import find_loops
 from napari_gsth.topology.rips.circular import longest_bar_phase
 from napari_gsth.topology.rips.landmarks import distances_between
+from napari_gsth.topology.rips.persistence import small_persistence
 
 seeds = st.integers(0, 2**32 - 1)
 
@@ -107,19 +108,19 @@ def test_the_shortcut_gives_what_find_loops_gives(seed, dimensions, count, ties)
     if len(loops) and loops.lifts(0):
         assert np.array_equal(phase, loops.phase(0))
     else:
-        assert phase is None
+        assert not len(phase)
 
 
-def test_a_sweep_makes_room_for_very_many_loops():
+def test_the_shortcut_makes_room_for_very_many_loops():
     side = np.arange(120) % 2  # the complete bipartite graph, with 59 x 59 loops
     distances = np.where(side[:, None] == side, 2.0, 1.0) - 2 * np.eye(120)
-    assert find_loops(distances, distances=True).diagram.tolist() == [[1, 2]] * 59**2
+    assert len(small_persistence(distances).classes) == 59**2
 
 
 @pytest.mark.parametrize("count", [0, 1, 3, 20])
 def test_points_in_a_line_have_no_phase(count):
     points = np.arange(count, dtype=float)[:, None]
-    assert longest_bar_phase(cdist(points, points)) is None
+    assert not len(longest_bar_phase(cdist(points, points)))
 
 
 def test_the_projective_plane_does_not_lift_and_gets_the_phase_of_a_smaller_scale():
@@ -128,4 +129,4 @@ def test_the_projective_plane_does_not_lift_and_gets_the_phase_of_a_smaller_scal
     assert loops.diagram.tolist() == [[1, 2]]
     assert not loops.lifts(0)
     assert winding(loops.phase(0), loops[0].path) == pytest.approx(1)
-    assert longest_bar_phase(distances) is None
+    assert not len(longest_bar_phase(distances))

@@ -6,9 +6,9 @@ de Silva, Morozov and Vejdemo-Johansson. A lift that fails its check is tried ag
 
 import numpy as np
 
-from ...compiled import NEVER_CANCELLED, as_int, entry, fastmath_entry
+from ...compiled import as_int, entry, fastmath_entry, step
 from .lifting import is_cocycle, lift
-from .persistence import BIRTH, DEATH, Record, persistence
+from .persistence import BIRTH, DEATH, Record, small_persistence
 from .smoothing import MOST_ROUNDS, is_stretched, relax, stiffen, weighed_edges
 
 # A point takes its phase from the landmarks within this many times the distance of the nearest.
@@ -16,18 +16,24 @@ BLEND_REACH = np.float32(2)
 TINY, TURN = np.float32(1e-30), np.float32(2 * np.pi)
 
 
-def longest_bar_phase(distances: np.ndarray) -> np.ndarray | None:
+@step
+def longest_bar_phase(distances: np.ndarray) -> np.ndarray:
     """`find_loops(distances, distances=True).phase(0)` of a small matrix that needs no checks.
 
-    None if there is no bar, or if its cocycle does not lift up to the death.
+    Empty if there is no bar, or if its cocycle does not lift up to the death.
     """
-    record = persistence(distances)
-    bars = record.bars()
-    lives = bars[:, 1] - bars[:, 0]
-    if not len(lives) or lives[bar := lives.argmax()] == 0:
-        return None
-    phase, lifts = class_phase(record, bar, NEVER_CANCELLED)
-    return phase if lifts else None
+    record, bar, longest = small_persistence(distances), as_int(0), 0.0
+    lengths, classes = record.edges.lengths, record.classes
+    for i in range(len(classes)):
+        life = lengths[classes[i, DEATH]] - lengths[classes[i, BIRTH]]
+        if life > longest:
+            bar, longest = i, life
+    if longest == 0:
+        return lengths[:0]
+    cancelled = np.empty(1, np.int64)
+    cancelled[0] = 0
+    phase, lifts = class_phase(record, bar, cancelled)
+    return phase if lifts else phase[:0]
 
 
 @entry

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...compiled import as_int, inner
+from ...compiled import as_int, inner, step
 from .bitsets import NONE, add, words_for
 
 OWNER, POINT, NEXT_AT_POINT, NEXT_OF_CLASS = range(4)  # columns of `links`
@@ -24,11 +24,26 @@ class Cocycles(NamedTuple):
     pool: np.ndarray  # rows ever used, the first of the chain of freed rows, and whether room ran out
 
 
-def no_cocycles(n_points: int, room: int) -> Cocycles:
-    """Room for so many rows. Memory is touched only as they are used."""
-    rows, links = np.empty((room, words_for(n_points)), np.int64), np.empty((room, 4), np.int32)
-    rows[0], links[0, OWNER] = 0, NONE
-    return Cocycles(rows, links, np.zeros(n_points, np.int32), np.empty(room, np.int32), np.array([1, 0, 0]))
+@step
+def room_for_cocycles(n_points: int, room: int) -> Cocycles:
+    """Room for so many rows, to be cleared before use. Memory is touched only as they are used."""
+    return Cocycles(
+        np.empty((room, words_for(n_points)), np.int64),
+        np.empty((room, 4), np.int32),
+        np.empty(n_points, np.int32),
+        np.empty(room, np.int32),
+        np.empty(3, np.int64),
+    )
+
+
+@inner
+def clear(cocycles: Cocycles) -> None:
+    for point in range(len(cocycles.first_at_point)):
+        cocycles.first_at_point[point] = 0
+    for word in range(cocycles.rows.shape[1]):
+        cocycles.rows[0, word] = 0
+    cocycles.links[0, OWNER] = NONE
+    cocycles.pool[USED], cocycles.pool[FREED], cocycles.pool[FULL] = 1, 0, 0
 
 
 @inner

@@ -64,11 +64,12 @@ class Loops(Sequence[Cycle]):
         for rows in track(self._slices(len(self.landmarks)), None):
             self._distances[rows] = self._to_landmarks(self.landmarks[rows])
         self._record = persistence(self._distances)
-        bars = self._record.bars()
+        lengths = self._record.edges.lengths
+        bars = lengths[self._record.classes[:, [BIRTH, DEATH]]]
         lives = bars[:, 1] - bars[:, 0]
         self._classes = np.argsort(-lives, kind="stable")[: np.count_nonzero(lives)]
         self.diagram = bars[self._classes]
-        self.merges = self._record.edges.lengths[self._record.apexes == MERGES]
+        self.merges = lengths[self._record.apexes == MERGES]
         self._cycles: dict[int, Cycle] = {}
 
     def __len__(self) -> int:

@@ -26,8 +26,8 @@ def ends(edges: Edges, edge: int) -> tuple[int, int]:
 
 
 @entry
-def sorted_edges(distances: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The `Edges` up to the enclosing radius, at which the complex is a cone and has no loop left."""
+def sorted_edges(distances: np.ndarray) -> Edges:
+    """Every edge up to the enclosing radius, at which the complex is a cone and has no loop left."""
     n = len(distances)
     radius = _enclosing_radius(distances)
     lengths, codes = np.empty(n * (n - 1) // 2), np.empty(n * (n - 1) // 2, np.int32)
@@ -40,7 +40,7 @@ def sorted_edges(distances: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     spare = Edges(np.empty(count), np.empty(count, np.int32))
     _sort_roughly(edges, spare, np.empty(MAX_BUCKETS + 1, np.int64), np.empty(count // 8 + 2, np.int64))
     _sort_by_insertion(edges)
-    return edges.lengths, edges.codes  # a named tuple is slow to hand to Python
+    return edges
 
 
 @inner

@@ -17,12 +17,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...compiled import inner, inner_entry
+from ...compiled import as_int, inner, inner_entry, step
 from ...errors import InputError
 from ...progress import checkpoint
 from ..union_find import root
 from .bitsets import NONE, add, first_common, holds, lowest, words_for
-from .cocycles import FULL, Cocycles, add_edge, no_cocycles, substitute, touching
+from .cocycles import FULL, Cocycles, add_edge, clear, room_for_cocycles, substitute, touching
 from .filtration import Edges, ends, sorted_edges
 
 MERGES, GIVES_BIRTH = -1, -2  # in place of an apex, for an edge whose lune is empty
@@ -30,9 +30,7 @@ BIRTH, DEATH, RELATION_START, RELATION_STOP = range(4)  # columns of `classes`
 N_CLASSES, N_RELATED = range(2)  # entries of `counts`
 OUT_OF_ROOM = -1
 
-# A sweep starts with room for several times the rows of cocycles that noise needs.
-USUAL_ROWS_PER_POINT = 32
-# If that is too little, it starts again with room for this much.
+# The most that the cocycles of the live classes may take.
 COCYCLE_BYTES = 500_000_000
 # Rows of cocycles read between two checkpoints: a few hundredths of a second.
 EFFORT_PER_SLICE = 1_000_000
@@ -46,10 +44,6 @@ class Record(NamedTuple):
     apexes: np.ndarray  # for each edge
     classes: np.ndarray  # by age: the edges of birth and death, and the span of the relation in `related`
     related: np.ndarray  # the relations in order of time, each with its dying class first
-
-    def bars(self) -> np.ndarray:
-        """The birth and death of each class, by age."""
-        return self.edges.lengths.take(self.classes[:, : DEATH + 1])
 
 
 class Sweep(NamedTuple):
@@ -68,42 +62,63 @@ class Sweep(NamedTuple):
 
 def persistence(distances: np.ndarray) -> Record:
     """Sweep a distance matrix. It must be finite, symmetric, C-ordered float64, which is not checked."""
-    n, edges = len(distances), Edges(*sorted_edges(distances))
-    most = min(n**3 + 1, COCYCLE_BYTES // (n // 8 + 64))  # a row is a bit a point, and its bookkeeping
-    for room in min(USUAL_ROWS_PER_POINT * n + 1, most), most:
-        sweep, done = _new_sweep(n, len(edges.lengths), room), 0
-        while 0 <= (done := _advance(sweep, edges, done, EFFORT_PER_SLICE)) < len(edges.lengths):
-            checkpoint("Finding loops", done, len(edges.lengths))
-        if done != OUT_OF_ROOM:
-            classes, related = (
-                sweep.classes[: sweep.counts[N_CLASSES]],
-                sweep.related[: sweep.counts[N_RELATED]],
-            )
-            return Record(n, edges, sweep.apexes, classes.copy(), related.copy())
-    raise InputError(
-        f"These {n:,} points have too many loops at once to follow in {COCYCLE_BYTES // 10**6} MB. "
-        f"Set max_points to {n // 2:,}, or reduce the points to fewer dimensions."
-    )
+    n, edges = len(distances), sorted_edges(distances)
+    room = min(n**3 + 1, COCYCLE_BYTES // (n // 8 + 64))  # a row is a bit a point, and its bookkeeping
+    sweep, done = _new_sweep(n, len(edges.lengths), room), 0
+    while 0 <= (done := _advance(sweep, edges, done, EFFORT_PER_SLICE)) < len(edges.lengths):
+        checkpoint("Finding loops", done, len(edges.lengths))
+    if done == OUT_OF_ROOM:
+        raise InputError(
+            f"These {n:,} points have too many loops at once to follow in {COCYCLE_BYTES // 10**6} MB. "
+            f"Set max_points to {n // 2:,}, or reduce the points to fewer dimensions."
+        )
+    record = _record_of(sweep, edges)
+    return record._replace(classes=record.classes.copy(), related=record.related.copy())  # frees the room
 
 
+@step
+def small_persistence(distances: np.ndarray) -> Record:
+    """The same for compiled code, in one go."""
+    edges, room = sorted_edges(distances), 32 * len(distances) + 1  # several times what noise needs
+    while True:
+        sweep = _new_sweep(len(distances), len(edges.lengths), room)
+        if _advance(sweep, edges, as_int(0), as_int(1 << 62)) != OUT_OF_ROOM:
+            return _record_of(sweep, edges)
+        room *= 4
+
+
+@step
 def _new_sweep(n_points: int, n_edges: int, room: int) -> Sweep:
-    """A sweep before its first edge, with room for so many classes and rows of cocycles."""
+    """Room for so many classes and rows of cocycles."""
     return Sweep(
         np.empty(n_edges, np.int32),
         np.empty((room, 4), np.int32),
         np.empty(room, np.int32),
-        np.zeros(2, np.int64),
-        np.zeros((n_points, words_for(n_points)), np.int64),
-        np.arange(n_points),
+        np.empty(2, np.int64),
+        np.empty((n_points, words_for(n_points)), np.int64),
+        np.empty(n_points, np.int64),
         np.empty((room, 3), np.int32),
         np.empty(room, np.int32),
-        no_cocycles(n_points, room),
+        room_for_cocycles(n_points, room),
     )
+
+
+@step
+def _record_of(sweep: Sweep, edges: Edges) -> Record:
+    classes, related = sweep.classes[: sweep.counts[N_CLASSES]], sweep.related[: sweep.counts[N_RELATED]]
+    return Record(len(sweep.parents), edges, sweep.apexes, classes, related)
 
 
 @inner_entry
 def _advance(sweep: Sweep, edges: Edges, start: int, effort: int) -> int:
     """Add edges from `start` until about `effort` rows are read. Gives the next edge, or OUT_OF_ROOM."""
+    if start == 0:
+        clear(sweep.cocycles)
+        sweep.counts[N_CLASSES] = sweep.counts[N_RELATED] = 0
+        for point in range(len(sweep.parents)):
+            sweep.parents[point] = point
+            for word in range(sweep.neighbours.shape[1]):
+                sweep.neighbours[point, word] = 0
     for edge in range(start, len(edges.lengths)):
         u, v = ends(edges, edge)
         apex = first_common(sweep.neighbours, u, v)
