@@ -17,7 +17,7 @@ def predict_from_graphs(
     table: pd.DataFrame, samples: Sequence[Sample], truth: pd.Series, sizes_compare: bool, seed: int
 ) -> Prediction:
     """Held-out predictions of the groups in `truth`, and a final network's for the other samples."""
-    features = pd.concat([sample.cells for sample in samples]).dropna(axis=1, how="all").columns
+    features = pd.concat([pd.DataFrame(sample.cells) for sample in samples]).dropna(axis=1, how="all").columns
     features = features.drop([] if sizes_compare else ["transient_size"], errors="ignore")
     graphs = np.fromiter((_graph(sample, features) for sample in samples), object)
     known, new = truth.index.to_numpy(), table.index.difference(truth.index)
@@ -34,7 +34,7 @@ def predict_from_graphs(
 
 def _graph(sample: Sample, features: pd.Index) -> nx.Graph:
     graph = nx.Graph()
-    values = sample.cells.reindex(columns=features).fillna(0).to_numpy()
+    values = pd.DataFrame(sample.cells).reindex(columns=features).fillna(0).to_numpy()
     graph.add_nodes_from((place, {"features": row}) for place, row in enumerate(values))
     graph.add_edges_from(sample.edges.tolist())
     return graph

@@ -35,7 +35,7 @@ class Sample:
     """The frames that were analysed."""
     offsets_px: np.ndarray
     """How far each cell is from the middle of the field, along the axis where that is most."""
-    cells: pd.DataFrame
+    cells: dict[str, np.ndarray]
     """What each cell does, for the graph network."""
     edges: np.ndarray
     """Pairs of places among the cells."""
@@ -118,15 +118,18 @@ def _sample(folder: Path, interval: str, result: Result) -> Sample:
     )
 
 
-def _cell_features(result: Result, frames: int) -> pd.DataFrame:
+def _cell_features(result: Result, frames: int) -> dict[str, np.ndarray]:
     """Neither a cell's place nor its quality is among them: those tell the field and the light."""
-    cells = result.cells.reindex(columns=["transients", "events", "transient_size"])
-    cells[["transients", "events"]] /= frames
-    on_loops = result.cells[[loop.participation_column for loop in result.loops if loop.significant]]
-    cells["participation"] = on_loops.max(axis=1).fillna(0)
-    return cells.rename(columns={"transients": "rate_of_transients", "events": "rate_of_events"}).astype(
-        "float32"
-    )
+    cells = result.cells
+    rates = {
+        f"rate_of_{name}": cells[name].to_numpy() / frames
+        for name in ("transients", "events")
+        if name in cells
+    }
+    size = {"transient_size": cells["transient_size"].to_numpy()} if "transient_size" in cells else {}
+    on_loops = [cells[loop.participation_column].to_numpy() for loop in result.loops if loop.significant]
+    features = rates | size | {"participation": np.fmax.reduce([np.zeros(len(cells)), *on_loops])}
+    return {name: values.astype(np.float32) for name, values in features.items()}
 
 
 def _correlations(result: Result, frames: np.ndarray, linked: np.ndarray) -> dict[str, float]:
@@ -137,7 +140,7 @@ def _correlations(result: Result, frames: np.ndarray, linked: np.ndarray) -> dic
     for name, pairs in (("neighbours", rng.permutation(linked)[:_PAIRS]), ("any_two_cells", anywhere)):
         if len(pairs := pairs[pairs[:, 0] != pairs[:, 1]]):
             cells, places = np.unique(pairs, return_inverse=True)
-            traces = result.traces[:, cells][frames[:: 1 + len(frames) // _FRAMES]].T.copy()
+            traces = result.traces.T[np.ix_(cells, frames[:: 1 + len(frames) // _FRAMES])]
             traces -= traces.mean(axis=1, keepdims=True)
             traces /= np.linalg.norm(traces, axis=1, keepdims=True).clip(np.finfo(np.float32).tiny)
             scores[f"correlation_of_{name}"] = float(np.vecdot(*traces[places.reshape(-1, 2).T]).mean())
@@ -146,14 +149,7 @@ def _correlations(result: Result, frames: np.ndarray, linked: np.ndarray) -> dic
 
 def analysed_again(folder: Path, interval: str, result: Result, part: SavedTraces, **changes: Any) -> Sample:
     """The sample that a part of a result's traces gives on its own, with these changes to the settings."""
-    running = result.settings.toolbox.running()
-    off = {
-        name: {"enabled": False} for name, own in running.items() if own.reads_movie or own.reads_intervals
-    }
-    if result.settings.trajectory.method == "autoencoder":
-        # Its map is of other cells, and slow to train anew.
-        changes["trajectory"] = {"method": "phate", "map": None}
-    settings = result.settings.updated(changes | {"toolbox": off})
+    settings = result.settings.updated(changes | changes_for_traces(result.settings))
     name = f"{folder} {interval}".strip()
     again = replace(Pipeline.from_traces(result), source=part, settings=settings, name=name).result()
     summary = again.summary.model_copy(
@@ -161,6 +157,18 @@ def analysed_again(folder: Path, interval: str, result: Result, part: SavedTrace
     )
     sample = _sample(folder, interval, replace(again, summary=summary, settings=result.settings))
     return replace(sample, has_true_zero=_has_true_zero(result))
+
+
+def changes_for_traces(settings: Settings) -> dict[str, Any]:
+    """What must change in a result's settings for a part of its traces to be analysed alone."""
+    running = settings.toolbox.running()
+    off = {
+        name: {"enabled": False} for name, own in running.items() if own.reads_movie or own.reads_intervals
+    }
+    changes: dict[str, Any] = {"toolbox": off} if off else {}
+    if settings.trajectory.method == "autoencoder":  # its map is of other cells, and slow to train anew
+        changes["trajectory"] = {"method": "phate", "map": None}
+    return changes
 
 
 def _has_true_zero(result: Result) -> bool:
