@@ -4,11 +4,9 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-import numpy as np
-
 from ..dynamics.normalisation import normalise
 from ..loops.loop import Loop, LoopSearch
-from ..loops.phase_locking import LOCKED, phase_locking_value
+from ..loops.phase_locking import in_step_either_way
 from ..loops.rings.ring import NO_LAPS, with_loops
 
 if TYPE_CHECKING:
@@ -20,6 +18,8 @@ if TYPE_CHECKING:
 
 RING_SHARE = 0.1
 """Of the chance of any false loop, this much is spent on rings of mean responses."""
+# Higher ones cannot count: a phase that takes eight values is its own eighth harmonic at any moment.
+HIGHEST_HARMONIC = 2
 
 
 def gather_responses(
@@ -55,12 +55,7 @@ def with_response_rings(request: Request, search: LoopSearch, responses: Respons
             bar.birth, bar.death, ring.cycle, ring.phase, NO_LAPS, 1, p_value, kind="ring", covariate=name
         )
         known = [one for one in search.loops if one.passes(alpha)]
-        if loop.passes(alpha) and not any(_is_same(loop.phase, one.phase) for one in known):
+        is_known = any(in_step_either_way(loop.phase, one.phase, HIGHEST_HARMONIC) for one in known)
+        if loop.passes(alpha) and not is_known:
             search = with_loops(search, [*known, loop], ring.bars)
     return search
-
-
-def _is_same(ring: np.ndarray, other: np.ndarray) -> bool:
-    """Higher harmonics do not count: a phase that takes eight values is its own eighth at any moment."""
-    ratios = ((1, 1), (1, -1), (1, 2), (1, -2), (2, 1), (2, -1))
-    return any(phase_locking_value(first * ring - second * other) > LOCKED for first, second in ratios)

@@ -5,16 +5,18 @@ frames fill it out and more cells make it cleaner, and no rescaling undoes that.
 """
 
 from dataclasses import astuple, dataclass, replace
+from functools import cached_property, partial
 
 import numpy as np
 import pandas as pd
 from scipy.interpolate import make_interp_spline
-from threadpoolctl import threadpool_limits
 
 from ...clock import Clock
 from ...dynamics.grid import Grid
 from ...io.results.folder import load_result
+from ...pipeline.analysis import seek_loops
 from ...pipeline.saved_traces import SavedTraces
+from ...pipeline.sources import Steps
 from ...progress import parallel_map
 from ...result import Result
 from .noise import Noise, dimmed, noise_to_add, sizes_compare
@@ -27,7 +29,7 @@ ALIKE_FRAMES, ALIKE_CELLS, ALIKE_RATES = 1.1, 1.25, 1.1
 SAME = 1.01
 # One stunted recording does not drag the rest below this share of the smallest group's typical size.
 LEAST_SHARE = 0.5
-# Surrogates are most of the work. Only whether a loop passes is compared, and these few tell that.
+# Only whether a loop passes is compared, and at most these few surrogates tell that.
 SURROGATES = 79
 # Enough to follow a lamp that is switched on and off, or a jolt with each breath.
 HARMONICS = 5
@@ -97,14 +99,23 @@ class Matching:
             self.size = replace(self.size, noise=1 + float(self.added_noise.max()))
 
     def matched(self) -> list[Sample]:
-        """Every sample analysed again, so that all take one path."""
-        with threadpool_limits(1):  # waking a library's threads takes longer than its many small products
-            return list(parallel_map(self._again, range(len(self._samples)), "Matching the recordings"))
+        """Every sample analysed again, also one that loses nothing.
+
+        A run analyses fluorescence, and a result keeps only dF/F. Their trajectories differ enough to
+        separate the groups, so all must take one path.
+        """
+        return list(parallel_map(self._again, range(len(self._samples)), "Matching the recordings"))
+
+    @cached_property
+    def _steps(self) -> Steps:
+        """Rings are sought in all samples or in none, so that their search favours no group."""
+        rings = any(loop.ring for sample in self._samples for loop in sample.summary.loops)
+        return {"tested": (partial(seek_loops, verdict_only=True, rings=rings), ("scattering",))}
 
     def _again(self, number: int) -> Sample:
         sample, (result, part, _) = self._samples[number], self._cut(number, self.added_noise[number])
         changes = {"loops": {"surrogates": SURROGATES}, "input": {"frame_rate": part.frame_rate}}
-        again = analysed_again(sample.folder, sample.interval, result, part, **changes)
+        again = analysed_again(sample.folder, sample.interval, result, part, self._steps, **changes)
         return replace(again, finding=sample.finding)
 
     def _noise_when_cut(self, number: int) -> Noise:

@@ -11,7 +11,7 @@ from typing import Literal
 import numpy as np
 from scipy.stats import gmean
 
-from ...imaging.baseline import running_baseline
+from ...imaging.baseline import delta_f
 
 Unit = Literal["dF/F", "z-scores", "counts"]
 
@@ -98,8 +98,7 @@ def dimmed(traces: np.ndarray, added: float, window: int | None, rng: np.random.
         light = np.maximum(1 + traces if is_ratio else _light_from_noise(traces), 0)
         spread = _noise_level(traces) * np.sqrt(added * light / light.mean(axis=0).clip(1e-6))
         traces = traces + spread.astype(np.float32) * rng.standard_normal(traces.shape, np.float32)
-    resting = running_baseline(traces, window)
-    return (traces - resting) / (np.maximum(1 + resting, 0.5) if is_ratio else 1)
+    return delta_f(1 + traces if is_ratio else traces, window_frames=window)
 
 
 def _unit_of(traces: np.ndarray) -> Unit:

@@ -15,6 +15,7 @@ from ...io.results.folder import load_result
 from ...io.tables.intervals import read_intervals
 from ...pipeline import Pipeline
 from ...pipeline.saved_traces import SavedTraces
+from ...pipeline.sources import Steps
 from ...result import Result, Summary
 from ...settings import Settings
 from ..batch.jobs import finding_of
@@ -147,28 +148,34 @@ def _correlations(result: Result, frames: np.ndarray, linked: np.ndarray) -> dic
     return scores
 
 
-def analysed_again(folder: Path, interval: str, result: Result, part: SavedTraces, **changes: Any) -> Sample:
+def analysed_again(
+    folder: Path,
+    interval: str,
+    result: Result,
+    part: SavedTraces,
+    steps: Steps | None = None,
+    **changes: Any,
+) -> Sample:
     """The sample that a part of a result's traces gives on its own, with these changes to the settings."""
-    settings = result.settings.updated(changes | changes_for_traces(result.settings))
-    name = f"{folder} {interval}".strip()
-    again = replace(Pipeline.from_traces(result), source=part, settings=settings, name=name).result()
+    running = result.settings.toolbox.running()
+    off = {
+        name: {"enabled": False} for name, own in running.items() if own.reads_movie or own.reads_intervals
+    }
+    if result.settings.trajectory.method == "autoencoder":
+        # Its map is of other cells, and slow to train anew.
+        changes["trajectory"] = {"method": "phate", "map": None}
+    again = replace(
+        Pipeline.from_traces(result),
+        source=part,
+        settings=result.settings.updated(changes | {"toolbox": off}),
+        name=f"{folder} {interval}".strip(),
+        replaced=steps or {},
+    ).result()
     summary = again.summary.model_copy(
         update=result.summary.model_dump(include={"source", "fingerprint", "inputs", "versions"})
     )
     sample = _sample(folder, interval, replace(again, summary=summary, settings=result.settings))
     return replace(sample, has_true_zero=_has_true_zero(result))
-
-
-def changes_for_traces(settings: Settings) -> dict[str, Any]:
-    """What must change in a result's settings for a part of its traces to be analysed alone."""
-    running = settings.toolbox.running()
-    off = {
-        name: {"enabled": False} for name, own in running.items() if own.reads_movie or own.reads_intervals
-    }
-    changes: dict[str, Any] = {"toolbox": off} if off else {}
-    if settings.trajectory.method == "autoencoder":  # its map is of other cells, and slow to train anew
-        changes["trajectory"] = {"method": "phate", "map": None}
-    return changes
 
 
 def _has_true_zero(result: Result) -> bool:

@@ -112,7 +112,7 @@ def methods(comparison: Evidence) -> str:
         sentences.append("Each interval was analysed on its own, from the traces of its recording.")
     if size := comparison.size:
         sentences.append(
-            f"To equalise {size.what}, each was analysed again with a new baseline and {SURROGATES} "
+            f"To equalise {size.what}, each was analysed again with a new baseline and up to {SURROGATES} "
             f"surrogates, after {size.changes}."
         )
     sentences.append(
