@@ -248,6 +248,17 @@ def test_half_the_light_alone_separates_nothing(tmp_path, quick):
     assert bright == pytest.approx(dim, rel=0.1)
 
 
+def test_a_ring_is_still_counted_after_matching(tmp_path, quick):
+    for number, frames in enumerate([1500, 2000]):
+        rng = np.random.default_rng(number)
+        heading = np.cumsum(lfilter([0.05], [1, -0.9], rng.normal(size=frames)))
+        bump = np.exp(2 * np.cos(heading[:, None] - np.linspace(0, 2 * np.pi, 24, endpoint=False)))
+        write_result(analyze(bump + rng.normal(size=bump.shape), quick), tmp_path / f"r{number}", "")
+    found = compare(tmp_path, sheet(tmp_path, group=list("ab")))
+    assert found.size.frames == 1500
+    assert found.scores["rings"].tolist() == [1, 1]
+
+
 def test_a_small_but_steady_step_in_length_is_matched():
     table = pd.DataFrame({"group": list("aabb"), "target": np.nan, "frame_rate": np.nan, "n_cells": 30})
     assert Size.common_to(table.assign(n_frames=[1000, 1000, 1060, 1060])).frames == 1000

@@ -5,9 +5,17 @@ from gudhi.representations import BettiCurve, PersistenceImage
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial.distance import cdist
+from scipy.stats import wasserstein_distance
 
 from napari_gsth.cohort.compare import curves
-from napari_gsth.cohort.compare.distances import bars_of, bottleneck, coordinates, pairwise, wasserstein
+from napari_gsth.cohort.compare.distances import (
+    bars_of,
+    bottleneck,
+    coordinates,
+    pairwise,
+    sliced_wasserstein,
+    wasserstein,
+)
 
 
 def random_bars(rng, count, born_at_zero=False):
@@ -37,6 +45,17 @@ def test_measuring_each_pair_once_gives_the_whole_matrix():
     assert pairwise(wasserstein, diagrams, diagrams, "") == pytest.approx(
         pairwise(wasserstein, diagrams, list(diagrams), "")
     )
+
+
+@given(st.integers(0, 999), st.integers(1, 12), st.integers(0, 12))
+def test_the_sliced_distance_is_the_mean_cost_of_transport_along_ten_lines(seed, one, other):
+    rng = np.random.default_rng(seed)
+    diagrams = [random_bars(rng, one), random_bars(rng, other)]
+    shadows = [bars.mean(axis=1, keepdims=True).repeat(2, axis=1) for bars in diagrams]
+    first, second = np.vstack([diagrams[0], shadows[1]]), np.vstack([diagrams[1], shadows[0]])
+    lines = [(np.cos(angle), np.sin(angle)) for angle in np.arange(10) * np.pi / 10]
+    cost = len(first) * np.mean([wasserstein_distance(first @ line, second @ line) for line in lines])
+    assert sliced_wasserstein(diagrams, diagrams) == pytest.approx(cost * (1 - np.eye(2)), abs=1e-4)
 
 
 def test_the_map_of_points_in_a_plane_keeps_their_distances():

@@ -14,7 +14,7 @@ from ...progress import track
 from ...report.methods import methods_paragraph
 from ...settings import Settings
 from ..arguments import Paths, full_path
-from ..batch.jobs import is_stale
+from ..batch.jobs import finding_of, is_stale
 from ..pages import render
 from ..sheet import Sheet
 from . import wording
@@ -140,7 +140,9 @@ def compare(
         for sample in read_samples(folder, intervals, marks)
     ]
     if len(samples) < 2:
-        raise InputError(f"Only {samples[0].folder} is there to compare. Add results, or two intervals.")
+        raise InputError(
+            f"Only {samples[0].origin.folder} is there to compare. Add results, or two intervals."
+        )
     table = _table(roster, samples)
     differences = setting_differences(samples) or _difference_in_nodes(table, samples)
     notes += _check_settings(differences, mixed_settings)
@@ -155,7 +157,9 @@ def compare(
             f"The groups differ in {matching.size.what}, and were kept whole. That alone may separate them."
         )
     table["added_noise"] = 0.0 if whole else matching.added_noise
-    sizes_compare = all(sample.has_true_zero for sample in samples) and (whole or matching.sizes_compare)
+    sizes_compare = all(sample.origin.has_true_zero for sample in samples) and (
+        whole or matching.sizes_compare
+    )
     if not sizes_compare and any("transient_size" in sample.summary.scores for sample in samples):
         notes.append("The size of transients is left out, since here it depends on the light or the camera.")
     scores = score_table(samples, sizes_compare)
@@ -168,8 +172,8 @@ def compare(
         graph_classes = predict_from_graphs(table, samples, classes.truth, sizes_compare, seed)
     elif graphs:
         notes.append(f"The graph network was not trained: it needs two groups of {FEWEST_ANIMALS} animals.")
-    example = methods_paragraph(load_result(samples[0].folder))
-    if (size or intervals) and samples[0].settings.trajectory.method == "autoencoder":
+    example = methods_paragraph(load_result(samples[0].origin.folder))
+    if (size or intervals) and samples[0].origin.settings.trajectory.method == "autoencoder":
         example += " For the comparison, the frames were embedded by PHATE in place of the autoencoder."
     return Comparison(
         table=table,
@@ -188,14 +192,14 @@ def compare(
 
 
 def _table(roster: pd.DataFrame, samples: list[Sample]) -> pd.DataFrame:
-    table = roster.set_index("folder").loc[[sample.folder for sample in samples]].reset_index()
+    table = roster.set_index("folder").loc[[sample.origin.folder for sample in samples]].reset_index()
     table = table.assign(
         interval=[sample.interval for sample in samples],
         condition=table["group"],
         n_frames=[len(sample.frames) for sample in samples],
         n_cells=[sample.summary.n_cells for sample in samples],
         frame_rate=np.array([sample.summary.frame_rate for sample in samples], float),
-        finding=[sample.finding for sample in samples],
+        finding=[finding_of(sample.summary) for sample in samples],
         name=table["recording"],
     )
     if samples[0].interval:
@@ -272,7 +276,8 @@ def _check_current(folders: list[Path], allowed: bool) -> list[str]:
 
 def _count_copies_once(table: pd.DataFrame, samples: list[Sample]) -> list[str]:
     """Give all results of one recording to one animal, since a copy is no further evidence."""
-    keys = [f"{one.summary.source or one.folder} {one.summary.fingerprint}" for one in samples]
+    origins = [sample.origin for sample in samples]
+    keys = [f"{one.summary.source or one.folder} {one.summary.fingerprint}" for one in origins]
     first = table.groupby(np.array(keys))[["animal", "pair"]].transform("first")
     copies = table["recording"][table["animal"] != first["animal"]].unique()
     table[["animal", "pair"]] = first

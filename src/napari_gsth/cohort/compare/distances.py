@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
 
@@ -10,6 +11,9 @@ from ...compiled import entry
 from ...progress import parallel_map
 
 Bars = np.ndarray
+
+_ANGLES = np.linspace(-np.pi / 2, np.pi / 2, 10, endpoint=False)
+_SLICES = np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)]).astype(np.float32)
 
 
 def bars_of(diagram: np.ndarray, dimension: int) -> Bars:
@@ -109,14 +113,45 @@ def pairwise(
     measure: Callable[[Bars, Bars], float], rows: Sequence[Bars], columns: Sequence[Bars], doing: str
 ) -> np.ndarray:
     """A symmetric measure of every pair. Where rows and columns are one list, each pair is measured once."""
-    square = rows is columns
+    return _by_rows(
+        lambda row, count: [measure(rows[row], one) for one in columns[:count]], rows, columns, doing
+    )
 
-    def one_row(row: int) -> list[float]:
-        return [measure(rows[row], other) for other in (columns[: row + 1] if square else columns)]
 
-    matrix = np.zeros((len(rows), len(columns)))
-    for row, values in enumerate(parallel_map(one_row, range(len(rows)), doing)):
-        matrix[row, : len(values)] = values
+def sliced_wasserstein(rows: Sequence[Bars], columns: Sequence[Bars]) -> np.ndarray:
+    """The sliced Wasserstein distance of every pair, a row at a time, where gudhi takes a pair."""
+    known, known_shadows = _projections(columns)
+
+    def one_row(row: int, count: int) -> np.ndarray:
+        own, shadows = (part.repeat(count, axis=0) for part in _projections([rows[row]]))
+        first, second = np.dstack([own, known_shadows[:count]]), np.dstack([known[:count], shadows])
+        return np.abs(np.sort(first) - np.sort(second)).sum(axis=2).mean(axis=1)
+
+    return _by_rows(one_row, rows, columns, "Sliced Wasserstein distances")
+
+
+def _projections(diagrams: Sequence[Bars]) -> tuple[np.ndarray, np.ndarray]:
+    """Diagrams x directions x bars: where each bar lies along each line, and its nearest on the diagonal.
+
+    Diagrams are filled up with bars of no length, which change no distance.
+    """
+    bars = np.zeros((len(diagrams), 2, max(map(len, diagrams))), np.float32)
+    for filled, diagram in zip(bars, diagrams, strict=True):
+        filled[:, : len(diagram)] = diagram.T
+    return _SLICES @ bars, _SLICES.sum(axis=1, keepdims=True) * bars.mean(axis=1, keepdims=True)
+
+
+def _by_rows(
+    one_row: Callable[[int, int], ArrayLike], rows: Sequence[Bars], columns: Sequence[Bars], doing: str
+) -> np.ndarray:
+    """`one_row(row, count)` measures a row against the first `count` columns."""
+    square, matrix = rows is columns, np.zeros((len(rows), len(columns)))
+
+    def fill(row: int) -> None:
+        count = row + 1 if square else len(columns)
+        matrix[row, :count] = one_row(row, count)
+
+    list(parallel_map(fill, range(len(rows)), doing))
     return matrix + np.tril(matrix, -1).T if square else matrix
 
 

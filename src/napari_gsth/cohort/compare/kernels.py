@@ -5,7 +5,7 @@ from itertools import product
 from typing import Any
 
 import numpy as np
-from gudhi.representations import PersistenceWeightedGaussianKernel, SlicedWassersteinDistance
+from gudhi.representations import PersistenceWeightedGaussianKernel
 from sklearn.impute import SimpleImputer
 from sklearn.metrics.pairwise import euclidean_distances
 from sklearn.pipeline import make_pipeline
@@ -14,7 +14,7 @@ from sklearn.preprocessing import StandardScaler
 from ...errors import InputError
 from ...progress import track
 from .curves import landscapes, persistence_image, places, scale_grid
-from .distances import Bars, bars_of, bottleneck, lengths, pairwise
+from .distances import Bars, bars_of, bottleneck, lengths, pairwise, sliced_wasserstein
 
 NEIGHBOURS = "nearest neighbours by bottleneck distance"
 FEATURES = "scores"
@@ -60,7 +60,7 @@ def _by_landscapes(new: list[Bars], known: list[Bars]) -> np.ndarray:
 
 def _by_sliced_wasserstein(new: list[Bars], known: list[Bars]) -> np.ndarray:
     # This distance is itself a squared distance in a Hilbert space (Carrière, Cuturi and Oudot 2017).
-    return pairwise(SlicedWassersteinDistance(), new, known, "Sliced Wasserstein distances")
+    return sliced_wasserstein(new, known)
 
 
 def _by_weighted_gaussians(new: list[Bars], known: list[Bars]) -> np.ndarray:

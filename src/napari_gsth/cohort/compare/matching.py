@@ -13,15 +13,13 @@ from scipy.interpolate import make_interp_spline
 
 from ...clock import Clock
 from ...dynamics.grid import Grid
-from ...io.results.folder import load_result
 from ...pipeline.analysis import seek_loops
 from ...pipeline.saved_traces import SavedTraces
 from ...pipeline.sources import Steps
 from ...progress import parallel_map
-from ...result import Result
 from .noise import Noise, dimmed, noise_to_add, sizes_compare
 from .roster import NEW
-from .samples import Sample, analysed_again
+from .samples import Sample
 
 # Groups count as alike if their typical values are within these ratios and within their own scatter,
 # and as the same within the last.
@@ -113,24 +111,23 @@ class Matching:
         return {"tested": (partial(seek_loops, verdict_only=True, rings=rings), ("scattering",))}
 
     def _again(self, number: int) -> Sample:
-        sample, (result, part, _) = self._samples[number], self._cut(number, self.added_noise[number])
+        sample, (part, _) = self._samples[number], self._cut(number, self.added_noise[number])
         changes = {"loops": {"surrogates": SURROGATES}, "input": {"frame_rate": part.frame_rate}}
-        again = analysed_again(sample.folder, sample.interval, result, part, self._steps, **changes)
-        return replace(again, finding=sample.finding)
+        result = sample.origin.analysed(part, sample.interval, self._steps, **changes)
+        return Sample.of(sample.origin, sample.interval, result)
 
     def _noise_when_cut(self, number: int) -> Noise:
-        _, part, frames = self._cut(number, 0)
+        part, frames = self._cut(number, 0)
         return Noise.of(part.traces, frames)
 
-    def _cut(self, number: int, added_noise: float) -> tuple[Result, SavedTraces, np.ndarray]:
-        """A sample's result, its traces as they would be at this size, and the frames of them to analyse."""
+    def _cut(self, number: int, added_noise: float) -> tuple[SavedTraces, np.ndarray]:
+        """A sample's traces as they would be at this size, and the frames of them to analyse."""
         sample, size, rng = self._samples[number], self.size, np.random.default_rng([self._seed, number])
-        result, frames = load_result(sample.folder), sample.frames
-        saved = SavedTraces.of(result)
+        saved, clock, frames = sample.origin.load(), sample.origin.clock, sample.frames
         for _, phase in saved.artefacts:
             _regress_out(phase, saved.traces)
-        if size.frame_rate and result.clock and result.clock.frame_rate > size.frame_rate:
-            saved = _slowed(saved, Grid.of(frames, result.clock), result.clock, size.frame_rate)
+        if size.frame_rate and clock and clock.frame_rate > size.frame_rate:
+            saved = _slowed(saved, Grid.of(frames, clock), clock, size.frame_rate)
             frames = np.arange(len(saved.traces))
         # More cells may mean a wider field or a denser one, so they come from one as wide as the narrowest.
         offsets, frames = self._offsets[number], frames[: size.frames]
@@ -138,9 +135,9 @@ class Matching:
         middle = np.argsort(offsets)[: max(count, np.count_nonzero(offsets <= self._narrowest))]
         part = saved.part(frames, rng.permutation(middle)[:count])
         # A longer recording had a longer window for its dF/F, which left slower changes in its traces.
-        window = result.settings.traces.baseline_frames
+        window = sample.origin.settings.traces.baseline_frames
         part.traces[frames] = dimmed(part.traces[frames], added_noise, window, rng)
-        return result, part, frames
+        return part, frames
 
 
 def _regress_out(phase: np.ndarray, traces: np.ndarray) -> None:

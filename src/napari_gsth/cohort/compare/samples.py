@@ -1,7 +1,7 @@
 """What is compared: a diagram and some scores for each recording, or for each interval of one."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -13,13 +13,9 @@ from ...errors import InputError
 from ...io.refusals import some
 from ...io.results.folder import load_result
 from ...io.tables.intervals import read_intervals
-from ...pipeline import Pipeline
-from ...pipeline.saved_traces import SavedTraces
-from ...pipeline.sources import Steps
 from ...result import Result, Summary
-from ...settings import Settings
-from ..batch.jobs import finding_of
 from .noise import Noise
+from .origin import Origin
 
 # These say how to read one recording, or only change its random draws.
 _OWN_SETTINGS = ("input.", "seed", "cells.gpu", "covariates.files", "covariates.offset_s")
@@ -29,7 +25,7 @@ _PAIRS, _FRAMES = 1000, 5000
 
 @dataclass(frozen=True, eq=False)
 class Sample:
-    folder: Path
+    origin: Origin
     interval: str
     """Empty for a whole recording."""
     frames: np.ndarray
@@ -43,19 +39,34 @@ class Sample:
     diagram: np.ndarray
     correlations: dict[str, float]
     noise: Noise
-    has_true_zero: bool
-    """False for a movie whose camera offset is unknown, which shrinks its dF/F by any factor."""
     summary: Summary
-    settings: Settings
-    finding: str
-    """Of all its frames, even where fewer are compared."""
+    """Of what was analysed, which may be a part of its origin."""
+
+    @classmethod
+    def of(cls, origin: Origin, interval: str, result: Result) -> "Sample":
+        frames = np.flatnonzero(result.analysed)
+        places, labels = result.positions[:, -2:], pd.Index(result.cells["label"])
+        edges = np.column_stack([labels.get_indexer(result.edges[end]) for end in ("source", "target")])
+        return cls(
+            origin=origin,
+            interval=interval,
+            frames=frames,
+            offsets_px=np.abs(places - (places.min(axis=0) + places.max(axis=0)) / 2).max(axis=1),
+            cells=_cell_features(result, len(frames)),
+            edges=edges.astype(np.int32),
+            diagram=result.trajectory_diagram[["dimension", "birth", "death"]].to_numpy(float),
+            correlations=_correlations(result, frames, edges),
+            noise=Noise.of(result.traces, frames),
+            summary=result.summary,
+        )
 
 
 def read_samples(folder: Path, intervals: Sequence[str], annotations: Path | None) -> list[Sample]:
     """A result as it is, or each of the named intervals analysed afresh from its traces."""
     result = load_result(folder)
+    origin = Origin.of(folder, result)
     if not intervals:
-        return [_sample(folder, "", result)]
+        return [Sample.of(origin, "", result)]
     marked = result.annotations
     if annotations is not None:
         marked = Annotations(intervals=read_intervals(annotations, result.clock))
@@ -68,18 +79,17 @@ def read_samples(folder: Path, intervals: Sequence[str], annotations: Path | Non
                 f"{folder} has no frames in an interval named '{name}'. Its intervals: {known}. "
                 "Mark it in the viewer, or give a table of intervals with --annotations."
             )
-        samples.append(
-            analysed_again(folder, name, result, SavedTraces.of(result).part(np.flatnonzero(inside)))
-        )
+        part = origin.load().part(np.flatnonzero(inside))
+        samples.append(Sample.of(origin, name, origin.analysed(part, name)))
     return samples
 
 
 def setting_differences(samples: Sequence[Sample]) -> list[str]:
     """Such as "graph.method is delaunay in a, b and nearest in c"."""
-    holders: dict[str, dict[str, dict[str, None]]] = {}
-    for sample in samples:
-        for name, value in _shared_settings(sample).items():
-            holders.setdefault(name, {}).setdefault(str(value), {})[sample.folder.name] = None
+    holders: dict[str, dict[str, list[str]]] = {}
+    for origin in dict.fromkeys(sample.origin for sample in samples):
+        for name, value in _shared_settings(origin).items():
+            holders.setdefault(name, {}).setdefault(str(value), []).append(origin.folder.name)
     return [
         f"{name} is "
         + " but ".join(f"{value} in {some(folders, 2)}" for value, folders in list(values.items())[:3])
@@ -88,35 +98,14 @@ def setting_differences(samples: Sequence[Sample]) -> list[str]:
     ]
 
 
-def _shared_settings(sample: Sample) -> dict[str, Any]:
+def _shared_settings(origin: Origin) -> dict[str, Any]:
     settings = {
-        name: value for name, value in sample.settings.flat().items() if not name.startswith(_OWN_SETTINGS)
+        name: value for name, value in origin.settings.flat().items() if not name.startswith(_OWN_SETTINGS)
     }
     # Each recording has files of its own. What matters is whether one was used.
-    paths = list(map(str, sample.settings.named_files))
+    paths = list(map(str, origin.settings.named_files))
     files = {name: "a file" for name, value in settings.items() if value in paths}
-    return settings | files | {"the version": sample.summary.versions["napari-gsth"]}
-
-
-def _sample(folder: Path, interval: str, result: Result) -> Sample:
-    frames = np.flatnonzero(result.analysed)
-    places, labels = result.positions[:, -2:], pd.Index(result.cells["label"])
-    edges = np.column_stack([labels.get_indexer(result.edges[end]) for end in ("source", "target")])
-    return Sample(
-        folder=folder,
-        interval=interval,
-        frames=frames,
-        offsets_px=np.abs(places - (places.min(axis=0) + places.max(axis=0)) / 2).max(axis=1),
-        cells=_cell_features(result, len(frames)),
-        edges=edges.astype(np.int32),
-        diagram=result.trajectory_diagram[["dimension", "birth", "death"]].to_numpy(float),
-        correlations=_correlations(result, frames, edges),
-        noise=Noise.of(result.traces, frames),
-        has_true_zero=_has_true_zero(result),
-        summary=result.summary,
-        settings=result.settings,
-        finding=finding_of(result.summary),
-    )
+    return settings | files | {"the version": origin.summary.versions["napari-gsth"]}
 
 
 def _cell_features(result: Result, frames: int) -> dict[str, np.ndarray]:
@@ -146,37 +135,3 @@ def _correlations(result: Result, frames: np.ndarray, linked: np.ndarray) -> dic
             traces /= np.linalg.norm(traces, axis=1, keepdims=True).clip(np.finfo(np.float32).tiny)
             scores[f"correlation_of_{name}"] = float(np.vecdot(*traces[places.reshape(-1, 2).T]).mean())
     return scores
-
-
-def analysed_again(
-    folder: Path,
-    interval: str,
-    result: Result,
-    part: SavedTraces,
-    steps: Steps | None = None,
-    **changes: Any,
-) -> Sample:
-    """The sample that a part of a result's traces gives on its own, with these changes to the settings."""
-    running = result.settings.toolbox.running()
-    off = {
-        name: {"enabled": False} for name, own in running.items() if own.reads_movie or own.reads_intervals
-    }
-    if result.settings.trajectory.method == "autoencoder":
-        # Its map is of other cells, and slow to train anew.
-        changes["trajectory"] = {"method": "phate", "map": None}
-    again = replace(
-        Pipeline.from_traces(result),
-        source=part,
-        settings=result.settings.updated(changes | {"toolbox": off}),
-        name=f"{folder} {interval}".strip(),
-        replaced=steps or {},
-    ).result()
-    summary = again.summary.model_copy(
-        update=result.summary.model_dump(include={"source", "fingerprint", "inputs", "versions"})
-    )
-    sample = _sample(folder, interval, replace(again, summary=summary, settings=result.settings))
-    return replace(sample, has_true_zero=_has_true_zero(result))
-
-
-def _has_true_zero(result: Result) -> bool:
-    return result.shifts.empty or "camera_offset" in result.summary.chosen

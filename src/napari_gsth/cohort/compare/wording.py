@@ -112,8 +112,8 @@ def methods(comparison: Evidence) -> str:
         sentences.append("Each interval was analysed on its own, from the traces of its recording.")
     if size := comparison.size:
         sentences.append(
-            f"To equalise {size.what}, each was analysed again with a new baseline and up to {SURROGATES} "
-            f"surrogates, after {size.changes}."
+            f"To equalise {size.what}, each was analysed again with a new baseline, after {size.changes}. "
+            f"Loops were then tested against up to {SURROGATES} surrogates, until the verdict was clear."
         )
     sentences.append(
         "Each trajectory was scaled to unit size and summarised by the Vietoris-Rips persistence diagram "
