@@ -10,7 +10,7 @@ from scipy.spatial.distance import cdist, pdist
 from ..lazy_table import Table, by_columns, over_columns
 from ..loops.laps import Stretches
 from .assemblies.rises import Bins, leading_axes, principal, unit
-from .transients import evenly
+from .transients import columns_of, evenly, lines_of
 
 Array = np.ndarray
 
@@ -37,9 +37,9 @@ def similarity(traces: Table, stretches: Stretches, scale: int) -> Similarity:
     frames, cells = traces.shape
     rows, bins = slice(None, None, -(-frames // FRAMES)), Bins(traces.shape, stretches, scale)
     anchors, sample = evenly(cells, int(np.clip(PAIRS // cells, *ANCHORS))), evenly(cells, SAMPLED_CELLS)
-    lines = unit(np.array(traces[rows, anchors].T, np.float32))
+    lines = unit(lines_of(traces[rows, anchors]))
     parts = np.array_split(sample, -(-len(sample) * frames // SAMPLED_VALUES))
-    levels = np.vstack([unit(bins.levels(traces[:, part])) for part in parts])
+    levels = np.vstack([unit(bins.levels(columns_of(traces, part))) for part in parts])
     rng = np.random.default_rng(0)
     axes = leading_axes(lambda basis: levels.T @ (levels @ basis), levels.shape[1], COMPONENTS + 5, rng)
 

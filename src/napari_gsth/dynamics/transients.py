@@ -12,7 +12,7 @@ import numpy as np
 from ..compiled import entry
 from ..lazy_table import Table, over_columns
 from ..loops.laps import Stretches
-from ..progress import track
+from ..progress import parallel_map
 
 # Heights are in standard deviations of a cell's noise. Noise reaches FAINT once in 700 frames, which is no
 # harm where neighbours must agree. It reaches CLEAR once in 30,000.
@@ -81,11 +81,11 @@ def find_transients(
 ) -> Transients:
     """The transients of frames x cells traces. Rises that follow the phases of `artefacts` are left out."""
     scale, floored, light = _survey(
-        lines_of(traces, evenly(traces.shape[1], SAMPLED_CELLS)), stretches, recurs
+        lines_of(columns_of(traces, evenly(traces.shape[1], SAMPLED_CELLS))), stretches, recurs
     )
 
     def detect(cells: slice) -> tuple[Array, ...]:
-        lines = lines_of(traces, cells)
+        lines = lines_of(traces[:, cells])
         level, rises = haar(lines, stretches, scale)
         heights = without(light, rises)
         plain, on_floor, resting = noise_of(lines, level, heights, scale)
@@ -135,8 +135,7 @@ def shared_light(lines: Array, *, faint: bool = False) -> Array | None:
     part and some less, so they scatter about the median most just when it is high. Light that hardly
     stands out from that scatter is taken only if `faint`, and if two halves of the cells agree on it.
     """
-    centred = lines - lines.mean(1, keepdims=True)
-    spread = np.sqrt(np.einsum("ij,ij->i", centred, centred) / lines.shape[1])
+    spread = _deviations(lines)
     if np.count_nonzero(spread) < FEWEST_LIT:
         return None
     lines = lines[spread > 0]
@@ -156,41 +155,49 @@ def shared_light(lines: Array, *, faint: bool = False) -> Array | None:
     return light
 
 
+def _deviations(lines: Array) -> Array:
+    """Each row's standard deviation."""
+    centred = lines - lines.mean(1, keepdims=True)
+    return np.sqrt(np.einsum("ij,ij->i", centred, centred) / lines.shape[1])
+
+
 def without(light: Array | None, lines: Array) -> Array:
     """Cells x frames values, less each cell's part of the light."""
     return lines if light is None else lines - np.outer(lines @ light / (light @ light), light)
 
 
-def lines_of(traces: Table, cells: slice | Array) -> Array:
-    """These columns, as cells x frames."""
-    return np.array(traces[:, cells].T, np.float32, order="C")
+def columns_of(traces: Table, cells: Array) -> Array:
+    """`traces[:, cells]`, which numpy would gather against the grain of an array."""
+    return traces.take(cells, axis=1) if isinstance(traces, np.ndarray) else traces[:, cells]
+
+
+def lines_of(traces: Array) -> Array:
+    """Frames x cells as cells x frames."""
+    return np.array(traces.T, np.float32, order="C")
 
 
 def haar(lines: Array, stretches: Stretches, scale: int) -> tuple[Array, Array]:
-    """The mean of the `scale` frames from each frame on, and the rise there. Neither spans a pause."""
+    """The mean of the `scale` frames from each frame on, and the rise there. Each stretch is mirrored."""
     level, rises = np.empty_like(lines), np.empty_like(lines)
-    _haar(lines, np.array(stretches, np.int64), scale, level, rises)
+    _haar(lines, np.array(stretches, np.int64), scale, np.empty(lines.shape[1] + 2 * scale + 1), level, rises)
     return level, rises
 
 
 @entry
-def _haar(lines: Array, stretches: Array, scale: int, level: Array, rises: Array) -> None:
-    """By running sums, in which each stretch is mirrored at its ends."""
+def _haar(lines: Array, stretches: Array, scale: int, totals: Array, level: Array, rises: Array) -> None:
     for cell in range(len(lines)):
         for stretch in range(len(stretches)):
             start, stop = stretches[stretch, 0], stretches[stretch, 1]
-            reach = scale if scale < stop - start else stop - start
-            share, ahead = 1 / reach, 0.0
-            for row in range(start, start + reach):
-                ahead += lines[cell, row]
-            behind = ahead
-            for row in range(start, stop):
-                level[cell, row], rises[cell, row] = ahead * share, (ahead - behind) * share
-                entering = row + reach if row + reach < stop else 2 * stop - 1 - row - reach
-                leaving = row - reach if row - reach >= start else 2 * start - 1 - row + reach
-                here = np.float64(lines[cell, row])
-                ahead += lines[cell, entering] - here
-                behind += here - lines[cell, leaving]
+            reach, total = scale if scale < stop - start else stop - start, 0.0
+            for beyond in range(start - reach, stop + reach):
+                mirrored = 2 * start - 1 - beyond if beyond < start else beyond
+                total += lines[cell, np.uint64(2 * stop - 1 - beyond if beyond >= stop else mirrored)]
+                totals[np.uint64(beyond + reach + 1)] = total
+            totals[start], share, step = 0.0, 1 / reach, np.uint64(reach)
+            for row in range(np.uint64(start), np.uint64(stop)):  # unsigned indices let this be vectorised
+                ahead = totals[row + step + step] - totals[row + step]
+                level[cell, row] = ahead * share
+                rises[cell, row] = (ahead - (totals[row + step] - totals[row])) * share
 
 
 def noise_of(lines: Array, level: Array, rises: Array, scale: int) -> Noise:
@@ -228,18 +235,26 @@ def _survey(sample: Array, stretches: Stretches, recurs: bool) -> tuple[int, boo
     """The scale at which transients stand out, whether the traces rest on a floor, and their shared light."""
     longest = max(stop - start for start, stop in stretches)
     scales = [scale for scale in SCALES if scale == 1 or scale <= min(sample.shape[1] / 24, longest / 4)]
-    contrast, lights, flashes = np.zeros((len(scales), 2)), [], []
-    for index, scale in enumerate(track(scales, "Finding transients")):
+
+    def look(scale: int) -> tuple[Array | None, int, Array]:
+        """The light, the row of the highest rise of all cells, and the contrast for each measure of noise."""
         level, rises = haar(sample, stretches, scale)
-        lights.append(light := shared_light(rises))
-        if light is not None:
-            flashes.append(light.argmax())
-        elif any(abs(rises.sum(0).argmax() - flash) <= scale for flash in flashes):
-            continue  # what stands out here was light at a shorter scale
-        rises = without(light, rises)
-        contrast[index] = np.maximum(_top(rises) / noise_of(sample, level, rises, scale)[:2] - FAINT, 0).mean(
-            1
+        light = shared_light(rises)
+        own = without(light, rises)
+        heights = _top(own) / noise_of(sample, level, own, scale)[:2]
+        return (
+            light,
+            (rises.sum(0) if light is None else light).argmax(),
+            np.maximum(heights - FAINT, 0).mean(1),
         )
+
+    lights, highest, contrasts = zip(*parallel_map(look, scales, "Finding transients"), strict=True)
+    contrast, flashes = np.array(contrasts), []
+    for index, scale in enumerate(scales):
+        if lights[index] is not None:
+            flashes.append(highest[index])
+        elif any(abs(highest[index] - flash) <= scale for flash in flashes):
+            contrast[index] = 0  # what stands out here was light at a shorter scale
     plain, on_floor = (contrast >= np.minimum(NEARLY * contrast.max(0), AMPLE)).argmax(0)
     floored = recurs or _has_floor(sample, stretches, scales[on_floor])
     chosen = on_floor if floored else plain
@@ -253,9 +268,9 @@ def _has_floor(sample: Array, stretches: Stretches, scale: int) -> bool:
 
 def skewness_of(lines: Array) -> float:
     """The median over the rows."""
-    centred = lines - lines.mean(1, keepdims=True)
-    centred /= np.maximum(centred.std(1, keepdims=True), 1e-30)
-    return float(np.median((np.square(centred) * centred).mean(1)))
+    scores = lines - lines.mean(1, keepdims=True)
+    scores /= np.maximum(_deviations(lines), 1e-30)[:, None]
+    return float(np.median(np.einsum("ij,ij->i", np.square(scores), scores))) / lines.shape[1]
 
 
 def peaks(heights: Array) -> tuple[Array, Array]:

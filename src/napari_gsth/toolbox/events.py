@@ -8,7 +8,7 @@ import pandas as pd
 from .. import drawing
 from ..annotations import Interval
 from ..dynamics.events import Event, find_events
-from ..dynamics.transients import CLEAR, evenly, lines_of
+from ..dynamics.transients import CLEAR, columns_of, evenly
 from ..errors import InputError
 from ..result import Result
 from ..settings.events import EventSettings
@@ -251,8 +251,8 @@ def _variance_share(material: Material, inside: np.ndarray) -> float:
     own, total = (
         np.bincount(transients.cell, part, len(material.graph))[cells] for part in (energy * inside, energy)
     )
-    lines = lines_of(material.signals, cells)
-    signal = (lines[:, 1:] * lines[:, :-1]).mean(1) / np.square(lines).mean(1).clip(1e-12)
+    some = columns_of(material.signals, cells)
+    signal = np.einsum("ij,ij->j", some[1:], some[:-1]) / np.einsum("ij,ij->j", some, some).clip(1e-12)
     return max(float(np.mean(signal * own / total.clip(1e-12))), 1e-3)
 
 

@@ -29,7 +29,7 @@ def run(material: Material, settings: TransientSettings) -> Findings:
     active = (counts > 0) & (pdtrc((counts - 1).clip(0), len(material.frames) * ndtr(-COUNTED)) < ALPHA)
     sizes = pd.Series(size).groupby(cell).median().reindex(range(cells)).to_numpy(float)
     table = pd.DataFrame(
-        {"label": material.graph.labels[cell], "onset_frame": material.frames[row], "size": size}
+        {"label": material.graph.labels[cell], "onset_frame": material.frames[row], "size": _rounded(size)}
     )
     if (times := material.times) is not None:
         table.insert(2, "onset_s", times[row])
@@ -99,6 +99,12 @@ def rates(name: str, count: float | np.ndarray, material: Material) -> dict[str,
 
 def counted(count: int, one: str, many: str) -> str:
     return f"one {one}" if count == 1 else f"{count:,} {many}"
+
+
+def _rounded(sizes: np.ndarray) -> np.ndarray:
+    """To four digits, which is more than their noise leaves, and is quick to save."""
+    unit = 10.0 ** (3 - np.floor(np.log10(np.maximum(abs(sizes), 1e-15))).astype(float))
+    return np.rint(sizes * unit) / unit
 
 
 def _round(value: float) -> str:

@@ -19,6 +19,7 @@ from ..transients import (
     FAINT,
     SAMPLED_CELLS,
     Transients,
+    columns_of,
     evenly,
     find_transients,
     follows,
@@ -126,7 +127,9 @@ def find_assemblies(
     """As `find_ensembles`, given the transients. Firing that follows `artefacts` does not count."""
     check_request(method, Grouping, count, traces.shape[1], seed)
     bins, cells = Bins(traces.shape, stretches, transients.scale), traces.shape[1]
-    light = shared_light(bins.rises(bins.levels(traces[:, evenly(cells, SAMPLED_CELLS)])), faint=True)
+    light = shared_light(
+        bins.rises(bins.levels(columns_of(traces, evenly(cells, SAMPLED_CELLS)))), faint=True
+    )
     rises, rng = Rises.of(traces, bins, light), np.random.default_rng(seed)
     # What is left of a light, or of the error in measuring it, is in nearly all cells.
     most = cells * (0.75 if transients.lit or light is not None else 1)
@@ -136,29 +139,32 @@ def find_assemblies(
     proposed = _propose(points, strong, method, count, rng, seed)
     phases = [phase[bins.starts] for phase in artefacts]
 
-    def tested(labels: Array) -> list[_Group]:
-        kept, all_weights = [], _members(rises, labels, rng)
-        for weights, total in zip(all_weights.T, rises.sums(all_weights > 0), strict=True):
-            members = np.flatnonzero(weights > 0)
-            if not FEWEST_CELLS <= len(members) <= most:
-                continue
-            if (p_value := float(_p_value(total @ total / len(members), null))) > ALPHA:
-                continue
-            some = members[evenly(len(members), SAMPLED_CELLS)]
-            own = bins.rises(levels := bins.levels(traces[:, some]))
-            times = bins.starts[
-                _activations(total * (len(total) / len(members)) ** 0.5, rises[some], own, phases)
-            ]
-            times = times[~transients.are_jolts(times, len(members), JOLT_SCALES * transients.scale)]
-            if len(times) >= FEWEST_TIMES and not _is_background(levels, own, total, transients.scale):
-                kept.append(_Group(weights, p_value, times))
-        return kept
+    def tested(weights: Array, total: Array) -> _Group | None:
+        members = np.flatnonzero(weights > 0)
+        if not FEWEST_CELLS <= len(members) <= most:
+            return None
+        if (p_value := float(_p_value(total @ total / len(members), null))) > ALPHA:
+            return None
+        some = members[evenly(len(members), SAMPLED_CELLS)]
+        own = bins.rises(levels := bins.levels(columns_of(traces, some)))
+        times = bins.starts[
+            _activations(total * (len(total) / len(members)) ** 0.5, rises[some], own, phases)
+        ]
+        times = times[~transients.are_jolts(times, len(members), JOLT_SCALES * transients.scale)]
+        if len(times) < FEWEST_TIMES or _is_background(levels, own, total, transients.scale):
+            return None
+        return _Group(weights, p_value, times)
 
     def best(groups: list[_Group]) -> Array:
         return np.argmax([np.zeros(cells), *(group.weights for group in groups)], axis=0) - 1
 
-    # The second time, the cells of groups that failed may join those that passed.
-    kept = tested(best(tested(proposed.labels)))
+    labels = proposed.labels
+    for _ in range(2):  # the second time, the cells of groups that failed may join those that passed
+        weights = _members(rises, labels, rng)
+        kept = list(filter(None, map(tested, weights.T, rises.sums(weights > 0))))
+        if len(kept) == weights.shape[1]:
+            break
+        labels = best(kept)
     sizes = np.bincount(best(kept) + 1, minlength=len(kept) + 1)[1:]
     kept = [kept[number] for number in np.argsort(-sizes, kind="stable") if sizes[number]][:count]
     return Ensembles(
@@ -270,7 +276,7 @@ def _is_background(levels: Array, rises: Array, total: Array, scale: int) -> boo
     """Whether a group shares something slow that is faint in its members, or not skewed as firing is."""
     level = unit(unit(levels).sum(0, keepdims=True))
     slow = level[0, RISE_BINS:] @ level[0, :-RISE_BINS] > 0.5
-    heights = np.quantile(rises / noise_of(levels, levels, rises, RISE_BINS).on_floor[:, None], 2 / 3, axis=0)
-    if (slow or scale > 1) and np.sort(heights)[-FEWEST_TIMES] < CLEAR:
+    is_clear = rises >= CLEAR * noise_of(levels, levels, rises, RISE_BINS).on_floor[:, None]
+    if (slow or scale > 1) and np.count_nonzero(is_clear.mean(0) > 1 / 3) < FEWEST_TIMES:
         return True
     return bool(slow and skewness_of(total[None]) < 0.4 and skewness_of(level) < 1.2)

@@ -13,7 +13,7 @@ from ...compiled import fastmath_entry
 from ...lazy_table import Table, by_columns, over_columns
 from ...loops.laps import Stretches
 from ...progress import parallel_map
-from ..transients import haar, without
+from ..transients import haar, lines_of, without
 
 Array = np.ndarray
 
@@ -41,7 +41,7 @@ class Bins:
 
     def levels(self, traces: Array) -> Array:
         """The means of frames x cells, as cells x bins."""
-        return np.array((self._averaging @ traces).T, np.float32, order="C")
+        return lines_of(self._averaging @ traces)
 
     def rises(self, levels: Array) -> Array:
         return haar(levels, self.stretches, RISE_BINS)[1]

@@ -1,13 +1,13 @@
 """Events: connected pieces of activity in the cell graph crossed with time, larger than chance gives."""
 
-from itertools import compress
+from itertools import chain, compress
 from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
 from ...loops.laps import Stretches
-from ...progress import parallel_map
+from ...progress import parallel_map, track
 from ..transients import CLEAR, Transients
 from . import chance
 from .fronts import median
@@ -21,11 +21,10 @@ __all__ = ["Event", "Events", "find_events"]
 Array = np.ndarray
 
 FEWEST_CELLS = 3
-# Heights of transients, and a number of clusters: see `_least_height`.
-STRONG, MANY = 5.0, 5
-# Clusters are alike in height if one has this share of the other's.
-ALIKE = 0.8
-LARGE = 1000
+# For `_least_height`: a height of transients, a number of clusters, and two shares of their usual height.
+STRONG, MANY, FAINTER, HIGHER = 5.0, 5, 0.8, 1.1
+# A cluster of more transients than this is large.
+LARGE = 1500
 # Where there is a graph, this share of the false discovery rate is spent on bursts.
 BURSTS_SHARE = 0.25
 # A burst is reported unless waves and patches hold the first share of its transients beyond chance. Patches
@@ -66,19 +65,20 @@ def find_events(
     middles = np.array([event.middle for _, event in found], int)
     sizes = np.array([len(members) for members, _ in found])
     found = list(compress(found, ~transients.are_jolts(middles, sizes, 1)))
-    heights = np.array([median(pool.heights(members)) for members, _ in found])
-    least = _least_height(heights, transients)
+    heights = np.array([median(pool.height[members]) for members, _ in found])
+    travel = sum(event.kind == "wave" for _, event in found) > len(found) / 2
+    least = _least_height(heights, transients, travel)
     events = [event for (_, event), height in zip(found, heights, strict=True) if height >= least]
     events = without_chains(events, pool)
     return Events(sorted(events, key=lambda event: event.rows[0]), pool.window, len(found) - len(events))
 
 
-def _least_height(heights: Array, transients: Transients) -> float:
+def _least_height(heights: Array, transients: Transients, travel: bool) -> float:
     """The median height that an event's transients need, given those of all the clusters that passed.
 
     Noise and neuropil that neighbours share also make clusters, of transients that are barely there. So
-    faint clusters are believed only beside strong ones, or if they are many and either a loop vouches for
-    the traces' swings or the cells have nothing stronger to show.
+    faint clusters are believed only beside strong ones, or if they are many and have more in their favour:
+    most of them `travel`, the traces hold a loop, or the cells have nothing stronger to show.
     """
     usual = np.quantile(heights, 0.75) if len(heights) else 0
     if usual >= STRONG:
@@ -87,9 +87,9 @@ def _least_height(heights: Array, transients: Transients) -> float:
         return STRONG
     if usual >= CLEAR and not transients.lit:
         clear = transients.height[transients.height >= CLEAR]
-        if transients.recurs or np.quantile(clear, 0.95) <= 2 * usual:
-            return ALIKE * usual
-    return max(STRONG, usual / ALIKE)  # or else the highest of many alike clusters would pass for rare events
+        if travel or transients.recurs or np.quantile(clear, 0.95) <= 2 * usual:
+            return FAINTER * usual
+    return max(STRONG, HIGHER * usual)  # or the highest of many alike clusters would pass for rare events
 
 
 def _in_graph(pool: Pool, seed: int, rate: float) -> list[Found]:
@@ -108,16 +108,17 @@ def _in_graph(pool: Pool, seed: int, rate: float) -> list[Found]:
             for some in ((part[:LARGE], part) if len(part) > LARGE else (part,))
         )
 
-    def follow(group: list[Array]) -> list[Found]:
-        parts = (part for members in group for part in split(pool, members, is_significant))
-        return [
-            (part, measure(pool, part, "patch", front)) for part, front in parts if len(part) >= FEWEST_CELLS
+    def follow(members: Array) -> list[Found]:
+        parts = [
+            (part, front) for part, front in split(pool, members, is_significant) if len(part) >= FEWEST_CELLS
         ]
+        return [(part, measure(pool, part, "patch", front)) for part, front in parts]
 
+    # On small clusters, threads would only wait for each other to leave the interpreter.
     groups = _grouped(label)
-    return [
-        found for some in parallel_map(follow, [[g] for g in groups], "Following events") for found in some
-    ]
+    small = map(follow, track([one for one in groups if len(one) <= LARGE], "Following events"))
+    large = parallel_map(follow, [one for one in groups if len(one) > LARGE], "Following events")
+    return list(chain(*small, *large))
 
 
 def _with_bursts(pool: Pool, seed: int, found: list[Found], rate: float) -> list[Found]:
@@ -143,12 +144,12 @@ def _with_bursts(pool: Pool, seed: int, found: list[Found], rate: float) -> list
             continue
         held = [number for number in set(patches.tolist()) if number in kept]
         members = np.unique(np.concatenate([members, *(kept[number][0] for number in held)]))
-        members = members[one_a_cell(pool.cell[members], -pool.heights(members))]
+        members = members[one_a_cell(pool.cell[members], -pool.height[members])]
         if len(members) < FEWEST_CELLS:
             continue
         # Patches give way neither to a faint burst, nor to a wave that is only their order.
         event = measure(pool, members, "burst")
-        if not held or (event.kind == "burst" and median(pool.heights(members)) >= CLEAR):
+        if not held or (event.kind == "burst" and median(pool.height[members]) >= CLEAR):
             for number in held:
                 del kept[number]
             kept[-1 - first] = members, event

@@ -24,7 +24,7 @@ CORE = 2.0
 # animal's or a bleaching indicator's, are then part of chance.
 BLOCK_WINDOWS = 24
 # Surrogates hold at most so many transients in all, within these limits on their number.
-SHIFTED_TRANSIENTS, SURROGATES = 500_000, (3, 199)
+SHIFTED_TRANSIENTS, SURROGATES = 500_000, (2, 199)
 # Small surrogates are laid end to end and clustered at once: up to so many transients, and so many copies.
 BATCH = 30_000, 25
 TAIL = 20

@@ -11,6 +11,8 @@ Array = np.ndarray
 
 # A front travels if onsets in a random order would fit as well less often than this...
 TRAVEL_P = 0.002
+# ...and it explains this share of the variance of their ranks...
+EXPLAINED = 1 / 3
 # ...and it takes this many frames. A scan alone reaches the last row up to a frame after the first.
 SHORTEST_TRAVEL = 2.0
 # Whole frames cannot time an onset better than this.
@@ -113,8 +115,8 @@ def local_slowness(places: Array, onsets: Array, neighbours: Array) -> tuple[Arr
     return planes[:, 3:], float(median(planes[:, 0]))
 
 
-def travels(front: Front, places: Array, onsets: Array) -> bool:
-    """An F test of the rank correlation between the onsets and the front's."""
+def travels(front: Front, places: Array, onsets: Array, share: float = 1.0) -> bool:
+    """An F test of the rank correlation between the onsets and the front's, which holds this share of them."""
     places, onsets = thinned(places), thinned(onsets)
     fitted, count = front.onsets(places), len(onsets)
     lower, upper = np.interp([(count - 1) / 4, (count - 1) * 3 / 4], np.arange(count), np.sort(fitted))
@@ -127,7 +129,8 @@ def travels(front: Front, places: Array, onsets: Array) -> bool:
     seen, foreseen = _ranks(onsets), _ranks(fitted)
     # A perfect order is no rarer than the number of orders allows.
     explained = min(max(seen @ foreseen, 0) ** 2, 1 - 2 / count**2)
-    return bool(explained > 1 / 3 and fdtrc(used, free, explained / used / (1 - explained) * free) < TRAVEL_P)
+    p_value = fdtrc(used, free, explained / used / (1 - explained) * free)
+    return bool(explained > EXPLAINED * share**2 and p_value < TRAVEL_P)
 
 
 def _ranks(values: Array) -> Array:

@@ -79,11 +79,12 @@ def _holds_nearby(pool: Pool, members: Array, where: Array, front: Front) -> boo
     """
     if front.onsets(thinned(where)).std() > NARROW * front.scatter:
         return True
-    cells = pool.cell[members]
-    is_near = pool.by_cell(np.append(cells, pool.neighbours[cells]), 1, 0)
+    is_near = pool.by_cell(pool.cell[members], 1, 0)
+    is_near[pool.neighbours.take(pool.cell[members], axis=0).astype(int)] = 1
     first, stop = np.searchsorted(pool.time, pool.time[members[[0, -1]]] + np.array([0, 1], np.int32))
-    near = thinned(first + np.flatnonzero(is_near.take(pool.cell[first:stop])))
-    return travels(front, pool.places_of(near), pool.instants(near))
+    near = first + np.flatnonzero(is_near.take(pool.cell[first:stop]))
+    some = thinned(near)
+    return travels(front, pool.places_of(some), pool.instants(some), len(members) / len(near))
 
 
 def _gradients_if_bent(pool: Pool, members: Array, where: Array, onsets: Array, front: Front) -> Array | None:

@@ -18,6 +18,7 @@ SAMPLED_TRANSIENTS = 5_000
 LONGEST_LAG, LONGEST_LAG_FRAMES = 8, 60
 # The window holds this share of the neighbours' coincidences beyond chance.
 HELD = 0.97
+NEVER = 2**30
 
 Array = np.ndarray
 
@@ -57,8 +58,8 @@ def _nearest(adjacency: sparse.csr_array, places: Array | None) -> sparse.csr_ar
 def nearest_transients(cell: Array, time: Array, asked: Array, neighbours: Array, reach: int) -> Array:
     """For each of the sorted indices `asked`, each neighbour's nearest transient within `reach`, or -1."""
     found = np.empty((len(asked), neighbours.shape[1]), np.int32)
-    cursor = np.full(len(neighbours) + 1, -1, np.int32)
-    _nearest_transients(cell, time, asked, neighbours, reach, cursor, np.empty_like(cell), found)
+    either_side = np.tile(np.array([-1, -NEVER, -1, NEVER], np.int32), (len(neighbours) + 1, 1))
+    _nearest_transients(cell, time, asked, neighbours, reach, either_side, np.empty_like(cell), found)
     return found
 
 
@@ -69,23 +70,27 @@ def _nearest_transients(
     asked: Array,
     neighbours: Array,
     reach: int,
-    cursor: Array,
+    either_side: Array,
     following: Array,
     found: Array,
 ) -> None:
-    """Each cell's transients are chained by `following`, and its `cursor` moves along them with the time."""
+    """As time passes, `either_side` has the index and time of each cell's last transient, and of its next."""
     for index in range(len(cell) - 1, -1, -1):
-        following[index], cursor[cell[index]] = cursor[cell[index]], index
+        following[index] = either_side[cell[index], 2]
+        either_side[cell[index], 2], either_side[cell[index], 3] = index, time[index]
+    passed = 0
     for row in range(len(asked)):
-        own, now = cell[asked[row]], time[asked[row]]
+        while passed < asked[row]:
+            own, ahead = cell[passed], following[passed]
+            either_side[own, 0], either_side[own, 1] = passed, time[passed]
+            either_side[own, 2], either_side[own, 3] = ahead, time[ahead] if ahead >= 0 else NEVER
+            passed += 1
+        own, now = cell[passed], time[passed]
         for column in range(neighbours.shape[1]):
             other = neighbours[own, column]
-            best = cursor[other]
-            if best >= 0:
-                while following[best] >= 0 and time[following[best]] - now < now - time[best]:
-                    cursor[other] = best = following[best]
-                best = best if abs(time[best] - now) <= reach else -1
-            found[row, column] = best
+            since, until = now - either_side[other, 1], either_side[other, 3] - now
+            nearer = either_side[other, 2 * (until < since)]
+            found[row, column] = (nearer + 1) * ((since <= reach) | (until <= reach)) - 1
 
 
 def coincidence_window(cell: Array, time: Array, neighbours: Array, scale: int, frames: int) -> int:

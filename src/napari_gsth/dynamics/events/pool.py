@@ -23,8 +23,7 @@ class Pool:
         places: Array | None,
         window: int | None,
     ) -> None:
-        self.transients, self.neighbours, self.places = transients, neighbours, places
-        self.frames = stretches[-1][1]
+        self.neighbours, self.places, self.frames = neighbours, places, stretches[-1][1]
         order = time_order(transients.row, self.frames)
         cell, row = transients.cell[order], transients.row[order]
         self.window = window or coincidence_window(cell, row, neighbours, transients.scale, self.frames)
@@ -37,14 +36,12 @@ class Pool:
         )
         kept = is_first[order]
         self.kept, self.cell, self.row = order.astype(np.int32)[kept], cell[kept], row[kept]
-        self.time = clock[self.row]
-
-    def heights(self, which: Array) -> Array:
-        return self.transients.height.take(self.kept[which])
+        self.height, self.offset = transients.height.take(self.kept), transients.offset.take(self.kept)
+        self.time = clock.take(self.row)
 
     def instants(self, which: Array) -> Array:
         """The rows with their fractions."""
-        return self.row[which] + self.transients.offset.take(self.kept[which])
+        return self.row[which] + self.offset[which]
 
     def places_of(self, which: Array) -> Array:
         """Cells with no position are all in one place."""

@@ -50,7 +50,7 @@ def split(
     if len(whole) < len(cell) and not _is_sharp(front, rate):
         whole = one_a_cell(cell, time)
     # A few second transients do not move a robust fit.
-    as_one = [(members[whole], front if len(whole) >= 0.98 * len(cell) else None)]
+    as_one = [(members[whole], front if len(whole) >= 0.9 * len(cell) else None)]
     if len(cell) < 2 * SEED or (
         len(cell) <= (1 + SHARED) * len(whole)
         and _alike(pool, cell[whole], errors[whole] / front.scatter) < MISFIT
@@ -111,6 +111,7 @@ class _Cluster:
         self.cell, self.time, self.places, self.links = cell, time, places, links
         self.free = np.append(np.ones(len(cell), bool), False)
         self.cells = cell.max() + 1
+        self.fewest = max((thinned(links) >= 0).sum(1).mean() / 2, SEED // 3)
 
     def peel(self, rate: float) -> list[Array]:
         pieces, order = [], np.argsort(self.time)
@@ -127,7 +128,7 @@ class _Cluster:
         """Those that may start a front: they are free, and so are most of their coincident neighbours."""
         which = which[self.free[which]]
         links = self.links[which]
-        return which[self.free.take(links).sum(1) >= np.maximum((links >= 0).sum(1) / 2, SEED // 3)]
+        return which[self.free.take(links).sum(1) >= np.maximum((links >= 0).sum(1) / 2, self.fewest)]
 
     def _fit(self, which: Array) -> Front:
         which = thinned(which)
