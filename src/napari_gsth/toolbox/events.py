@@ -14,7 +14,7 @@ from ..result import Result
 from ..settings.events import EventSettings
 from ..wording import duration
 from .findings import Findings, Material, Part, Statement
-from .transients import counted, rates
+from .transients import counted, onset_columns, rates
 
 PLURALS = {"wave": "waves", "patch": "patches", "burst": "bursts"}
 LISTED = 10
@@ -228,16 +228,9 @@ def _event_table(events: list[Event], material: Material) -> pd.DataFrame:
 
 
 def _member_table(events: list[Event], material: Material) -> pd.DataFrame:
-    which = np.concatenate([np.empty(0, int), *(event.transients for event in events)])
-    rows = material.transients.row[which]
-    table = pd.DataFrame(
-        {
-            "event": np.repeat(np.arange(len(events)) + 1, [len(event.cells) for event in events]),
-            "label": material.graph.labels[material.transients.cell[which]],
-            "onset_frame": material.frames[rows],
-        }
-    )
-    return table if (times := material.times) is None else table.assign(onset_s=times[rows])
+    which = np.concatenate([np.empty(0, np.int32), *(event.transients for event in events)])
+    numbers = np.arange(1, len(events) + 1, dtype=np.int32).repeat([len(event.cells) for event in events])
+    return pd.DataFrame({"event": numbers, **onset_columns(material, which)}, copy=False)
 
 
 def _variance_share(material: Material, inside: np.ndarray) -> float:

@@ -24,15 +24,11 @@ FEWEST_FRAMES = 50
 def run(material: Material, settings: TransientSettings) -> Findings:
     found, cells = material.transients, len(material.graph)
     kept = found.height >= COUNTED
-    cell, row, size = found.cell[kept], found.row[kept], found.size[kept]
+    cell, size = found.cell[kept], found.size[kept]
     counts = np.bincount(cell, minlength=cells)
     active = (counts > 0) & (pdtrc((counts - 1).clip(0), len(material.frames) * ndtr(-COUNTED)) < ALPHA)
     sizes = pd.Series(size).groupby(cell).median().reindex(range(cells)).to_numpy(float)
-    table = pd.DataFrame(
-        {"label": material.graph.labels[cell], "onset_frame": material.frames[row], "size": _rounded(size)}
-    )
-    if (times := material.times) is not None:
-        table.insert(2, "onset_s", times[row])
+    table = pd.DataFrame({**onset_columns(material, kept), "size": _rounded(size)}, copy=False)
     alike = similarity(material.delta_f, material.stretches, found.scale)
     curve, mean = correlation_by_distance(alike, material.isotropic_positions)
     if material.pixel_size_um:
@@ -89,6 +85,13 @@ def describe(result: Result) -> Part:
     )
 
 
+def onset_columns(material: Material, which: np.ndarray) -> dict[str, np.ndarray]:
+    """The cell and time of these transients. There may be millions, so the numbers are kept short."""
+    cell, row = material.transients.cell[which], material.transients.row[which]
+    columns = {"label": material.graph.labels[cell], "onset_frame": material.frames.astype(np.int32)[row]}
+    return columns if (times := material.times) is None else columns | {"onset_s": times.round(6)[row]}
+
+
 def rates(name: str, count: float | np.ndarray, material: Material) -> dict[str, np.ndarray]:
     """A count over the time that was analysed, in minutes where the frame rate is known."""
     per_frame = np.divide(count, len(material.frames))
@@ -103,7 +106,7 @@ def counted(count: int, one: str, many: str) -> str:
 
 def _rounded(sizes: np.ndarray) -> np.ndarray:
     """To four digits, which is more than their noise leaves, and is quick to save."""
-    unit = 10.0 ** (3 - np.floor(np.log10(np.maximum(abs(sizes), 1e-15))).astype(float))
+    unit = 10 ** (3 - np.floor(np.log10(np.maximum(abs(sizes), 1e-15))))
     return np.rint(sizes * unit) / unit
 
 

@@ -75,8 +75,8 @@ def least_mass(
         return np.inf
     tried = np.union1d(observed, np.geomspace(CORE, observed[-1], 200))
     reached = len(observed) - np.searchsorted(observed, tried)
-    most, null = int(np.clip(SHIFTED_TRANSIENTS // len(cell), *SURROGATES)), np.empty(0)
-    for count, more in _shifted_masses(pool, cell, time, clusters, most, seed):
+    null = np.empty(0)
+    for count, more in _shifted_masses(pool, cell, time, clusters, seed):
         null = np.sort(np.append(null, more))
         exceeding = _exceeding(null, tried)
         error = 2 * np.sqrt(exceeding)
@@ -88,33 +88,16 @@ def least_mass(
 
 
 def _shifted_masses(
-    pool: Pool, cell: Array, time: Array, clusters: Clustering, most: int, seed: int
+    pool: Pool, cell: Array, time: Array, clusters: Clustering, seed: int
 ) -> Iterator[tuple[int, Array]]:
-    """The number of surrogates so far, and the masses of the new ones' clusters.
-
-    In a surrogate, each cell is rolled within each block of time.
-    """
-    length, end = BLOCK_WINDOWS * (2 * pool.window + 1), pool.stretches[-1][1]
-    cuts = [np.linspace(a, b, max((b - a) // length, 1) + 1).astype(np.int32) for a, b in pool.stretches]
-    starts, stops = np.array([block for edges in cuts for block in pairwise(edges)]).T
-    in_block = np.diff(np.searchsorted(time, stops), prepend=0)
-    stop, size = stops.repeat(in_block), (stops - starts).repeat(in_block)
-    # The transients of one cell in one block share a shift, which is kept at one of them.
-    keys = np.arange(len(stops)).repeat(in_block) * len(pool.neighbours) + cell
-    keeper = np.empty(len(stops) * len(pool.neighbours), np.int32)
-    keeper[keys] = np.arange(len(cell))
-    keeper = keeper[keys]
-    batch = int(np.clip(BATCH[0] // len(cell), 1, BATCH[1]))
+    """The number of surrogates so far, and the masses of the new ones' clusters. Each round doubles them."""
+    most = int(np.clip(SHIFTED_TRANSIENTS // len(cell), *SURROGATES))
+    batch, rolling = int(np.clip(BATCH[0] // len(cell), 1, BATCH[1])), _Rolling(pool, cell, time)
 
     def surrogates(first: int) -> Array:
-        copies = min(batch, most - first)
-        shares = np.random.default_rng([seed, first]).random((copies, len(cell)), np.float32)
-        shifted = time + (shares.take(keeper, axis=1) * size).astype(np.int32)
-        shifted -= size * (shifted >= stop)
-        order = time_order(shifted, end)
-        laid = shifted + np.arange(copies, dtype=np.int32)[:, None] * (end + pool.window)
-        laid = laid.take(order + np.arange(copies)[:, None] * len(cell))
-        mass = masses(*clusters(cell.take(order).ravel(), laid.ravel()))
+        mass = masses(
+            *clusters(*rolling.copies(min(batch, most - first), np.random.default_rng([seed, first])))
+        )
         return mass[mass > 0]
 
     done = 0
@@ -122,6 +105,35 @@ def _shifted_masses(
         firsts = range(done, min(max(2 * done, batch), most), batch)
         done = min(firsts[-1] + batch, most)
         yield done, np.concatenate(list(parallel_map(surrogates, firsts, "Testing events")))
+
+
+class _Rolling:
+    """Surrogates of some transients, in which each cell is rolled within each block of time."""
+
+    def __init__(self, pool: Pool, cell: Array, time: Array) -> None:
+        self.cell, self.time, self.end = cell, time, pool.stretches[-1][1] + pool.window
+        length, cells = BLOCK_WINDOWS * (2 * pool.window + 1), len(pool.neighbours)
+        cuts = [np.linspace(a, b, max((b - a) // length, 1) + 1).astype(np.int32) for a, b in pool.stretches]
+        starts, stops = np.array([block for edges in cuts for block in pairwise(edges)]).T
+        in_block = np.diff(np.searchsorted(time, stops), prepend=0)
+        self.stop, self.length = stops.repeat(in_block), (stops - starts).repeat(in_block)
+        # The transients of one cell in one block all take the shift that is drawn for one of them.
+        keys, leaders = (
+            np.arange(len(stops)).repeat(in_block) * cells + cell,
+            np.empty(len(stops) * cells, np.int32),
+        )
+        leaders[keys] = np.arange(len(cell))
+        self.leader = leaders[keys]
+
+    def copies(self, count: int, rng: np.random.Generator) -> tuple[Array, Array]:
+        """The cells and times of so many surrogates, one after another."""
+        shares = rng.random((count, len(self.cell)), np.float32).take(self.leader, axis=1)
+        time = self.time + np.multiply(shares, self.length, dtype=np.float32).astype(np.int32)
+        time -= self.length * (time >= self.stop)
+        order = time_order(time, self.end)
+        cell, copy = self.cell.take(order), np.arange(count, dtype=np.int32)[:, None]
+        order += copy * len(self.cell)
+        return cell.ravel(), (time.take(order) + copy * self.end).ravel()
 
 
 def _exceeding(null: Array, mass: Array) -> Array:

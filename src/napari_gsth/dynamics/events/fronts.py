@@ -116,7 +116,7 @@ def local_slowness(places: Array, onsets: Array, neighbours: Array) -> tuple[Arr
 
 
 def travels(front: Front, places: Array, onsets: Array, share: float = 1.0) -> bool:
-    """An F test of the rank correlation between the onsets and the front's, which holds this share of them."""
+    """An F test of the rank correlation between the onsets and a front that holds this share of them."""
     places, onsets = thinned(places), thinned(onsets)
     fitted, count = front.onsets(places), len(onsets)
     lower, upper = np.interp([(count - 1) / 4, (count - 1) * 3 / 4], np.arange(count), np.sort(fitted))
