@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from napari import Viewer
-from qtpy.QtCore import QSize, Qt, QTimer
-from qtpy.QtWidgets import QBoxLayout, QLabel, QSizePolicy, QWidget
+from qtpy.QtCore import QObject, QSize, Qt, QTimer
+from qtpy.QtWidgets import QLabel, QSizePolicy, QWidget
 
 from ..settings import Settings
-from . import dialogs
-from .controls import DOCK_WIDTH_PX, column, unwrapped
+from . import dialogs, garbage
+from .controls import DOCK_WIDTH_PX, append, column, unwrapped
 
 if TYPE_CHECKING:
     from .panels.dock import Panel
@@ -43,6 +43,11 @@ class Analysis(QWidget):
         column(self._waiting, parent=self)
         self.setAcceptDrops(True)
         self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Expanding)
+        self._window = self._viewer.window.main_menu.window()
+        # By name, since its class is not imported yet.
+        self._bench: Any = self._window.findChild(QObject, "Workbench")
+        if self._bench is None:
+            garbage.freeze(self._viewer)
         self._imports = ThreadPoolExecutor(1).submit(_import_libraries)
         self._steps, self._turns = self._build(), QTimer(self)
         self._turns.timeout.connect(self._take_turn)
@@ -64,22 +69,34 @@ class Analysis(QWidget):
             next(self._steps, None)
 
     def _build(self) -> Iterator[None]:
-        from .panels.dock import Panel
+        if self._bench is None:
+            yield from self._make_panel()
+        else:
+            self._panel: Panel = self._bench.shell.panel
+            append(self, self._panel)
+        self._bench.shell = self
+        self._turns.stop()
+        self._waiting.hide()
+        self._panel.show()
+        if self._bench.session.outputs.recording is not None:
+            self._panel.plots.bring_up()
+
+    def _make_panel(self) -> Iterator[None]:
         from .workbench import Workbench
 
         yield
-        window = self._viewer.window.main_menu.window()
-        bench = window.findChild(Workbench) or Workbench(self._viewer, window)
-        self._panel: Panel = bench.shell.panel if bench.shell else Panel(bench)
-        bench.shell = self
-        yield from self._panel.building
-        self._turns.stop()
-        self._waiting.hide()
-        layout = self.layout()
-        assert isinstance(layout, QBoxLayout)
-        layout.addWidget(self._panel)
-        if bench.session.outputs.recording is not None:
-            self._panel.plots.bring_up()
+        from .panels.dock import Panel
+
+        yield
+        garbage.freeze(self._viewer)
+        yield
+        self._bench = Workbench(self._viewer, self._window)
+        self._bench.shell = self
+        self._bench.closing.connect(garbage.thaw)
+        self._panel = Panel(self._bench)
+        self._panel.hide()
+        append(self, self._panel)
+        yield from self._panel.build()
 
     def dragEnterEvent(self, event: Any) -> None:
         urls = event.mimeData().urls()
@@ -88,9 +105,8 @@ class Analysis(QWidget):
     def dropEvent(self, event: Any) -> None:
         """On the dock, a file or folder opens without napari's question of which reader to use."""
         paths = [Path(url.toLocalFile()) for url in event.mimeData().urls()]
-        QTimer.singleShot(
-            0, lambda: self._take_dropped(paths)
-        )  # a question must not hold up the file manager
+        # A question must not hold up the file manager.
+        QTimer.singleShot(0, lambda: self._take_dropped(paths))
 
     def _take_dropped(self, paths: list[Path]) -> None:
         """A table may hold the open recording's stimuli as well as another's traces, so the user is asked."""

@@ -83,13 +83,18 @@ def column(*widgets: QWidget, parent: QWidget | None = None) -> QWidget:
     return _filled(QVBoxLayout(), widgets, parent)
 
 
+def append(holder: QWidget, *widgets: QWidget) -> None:
+    """Add the widgets to a row or a column."""
+    for widget in widgets:
+        cast(QBoxLayout, holder.layout()).addWidget(widget)
+
+
 def _filled(layout: QBoxLayout, widgets: tuple[QWidget, ...], parent: QWidget | None) -> QWidget:
     holder = QWidget() if parent is None else parent
     holder.setLayout(layout)
     layout.setContentsMargins(0, 0, 0, 0)
     layout.setSpacing(SPACING)
-    for widget in widgets:
-        layout.addWidget(widget)
+    append(holder, *widgets)
     return holder
 
 
@@ -153,8 +158,7 @@ class Fold(QWidget):
         self.set_open(False)
 
     def add(self, *widgets: QWidget) -> None:
-        for widget in widgets:
-            cast(QBoxLayout, self.content.layout()).addWidget(widget)
+        append(self.content, *widgets)
 
     @property
     def is_open(self) -> bool:
@@ -277,9 +281,7 @@ def page(*widgets: QWidget, parent: QScrollArea) -> None:
     """Fill a scrolling page from the top."""
     content = column(*widgets, QWidget())
     content.setContentsMargins(2, SPACING, 2, 0)
-    layout = content.layout()
-    assert isinstance(layout, QVBoxLayout)
-    layout.setStretch(len(widgets), 1)
+    cast(QBoxLayout, content.layout()).setStretch(len(widgets), 1)
     parent.setWidget(content)
     parent.setWidgetResizable(True)
     parent.setFrameShape(QScrollArea.Shape.NoFrame)

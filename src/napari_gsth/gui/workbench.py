@@ -46,6 +46,7 @@ class Workbench(QObject):
 
     def __init__(self, viewer: Viewer, window: QWidget) -> None:
         super().__init__(window)
+        self.setObjectName("Workbench")
         self.viewer, self.window = viewer, window
         self.session = Session()
         self.selection = Selection(self.session)

@@ -15,19 +15,21 @@ from ..errors import InputError
 from ..progress import Cancelled, watching
 from .controls import Message, button, column, row
 
-# More reports than the eye can follow would only crowd the window's event queue.
-REPORT_SECONDS = 0.2
-# A count of seconds shows that work goes on. Qt's own busy bar repaints the window so often that,
-# without a graphics card, it would take a core from the work.
-TICK_MS = 1000
+# The window looks at the progress this often. Reports that were sent to it would queue up, and Qt's own busy
+# bar repaints so often that, without a graphics card, it would take a core from the work.
+TICK_MS = 200
 
 
 @dataclass(eq=False)
 class _Job:
     done: Callable[[Any], object]
     cancel: Event = field(default_factory=Event)
-    reported: tuple[str, float] = ("", 0.0)
     began: float = field(default_factory=monotonic)
+    progress: tuple[str, int] = ("Starting", 0)
+    """What is being done, and its percentage."""
+
+    def report(self, doing: str, done: int, total: int) -> None:
+        self.progress = doing, round(100 * done / total) if total else 0
 
 
 class Worker(QWidget):
@@ -39,7 +41,6 @@ class Worker(QWidget):
     busy_changed = Signal(bool)
     stopped = Signal()
     """The work was cancelled, refused or failed."""
-    _progressed = Signal(object, str, float, float)
     _ended = Signal(object, object, object)
 
     def __init__(self) -> None:
@@ -50,14 +51,13 @@ class Worker(QWidget):
         self.bar = QProgressBar()
         self.bar.setTextVisible(False)
         self.clock, self._ticks = QLabel(), QTimer(self)
-        self._ticks.timeout.connect(self._show_time)
+        self._ticks.timeout.connect(self._show_progress)
         self.cancel_button = button(
             "Cancel", "Stop the work. Steps that have finished are kept.", self.cancel
         )
         self._running = row(self.bar, self.clock, self.cancel_button)
         self._running.hide()
         column(self._running, self.message, parent=self)
-        self._progressed.connect(self._show_progress)
         self._ended.connect(self._end)
         if app := QApplication.instance():
             app.aboutToQuit.connect(self.cancel)
@@ -72,8 +72,7 @@ class Worker(QWidget):
             return False
         self._job = job = _Job(done)
         self.destroyed.connect(job.cancel.set)
-        self._show_progress(job, "Starting", 0, 0)
-        self._show_time()
+        self._show_progress()
         self._ticks.start(TICK_MS)
         self._running.show()
         self.busy_changed.emit(True)
@@ -87,27 +86,20 @@ class Worker(QWidget):
             self._end(self._job, None, Cancelled())
 
     def _run(self, job: _Job, work: Callable[[], Any]) -> None:
-        def report(doing: str, done: int, total: int) -> None:
-            if doing != job.reported[0] or monotonic() > job.reported[1] + REPORT_SECONDS:
-                job.reported = doing, monotonic()
-                self._progressed.emit(job, doing, done, total)
-
         value, fault = None, None
         try:
-            with watching(report, job.cancel):
+            with watching(job.report, job.cancel):
                 value = work()
         except Exception as error:  # whatever it is, the window must leave its busy state
             fault = error
         if not job.cancel.is_set():
             self._ended.emit(job, value, fault)
 
-    def _show_progress(self, job: _Job, doing: str, done: float, total: float) -> None:
-        if job is self._job:
-            self.bar.setValue(round(100 * done / total) if total else 0)
-            self.message.say(f"{doing}…")
-
-    def _show_time(self) -> None:
+    def _show_progress(self) -> None:
         assert self._job is not None
+        doing, percentage = self._job.progress
+        self.bar.setValue(percentage)
+        self.message.say(f"{doing}…")
         minutes, seconds = divmod(round(monotonic() - self._job.began), 60)
         self.clock.setText(f"{minutes}:{seconds:02}")
 

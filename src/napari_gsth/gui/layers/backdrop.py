@@ -49,6 +49,7 @@ class Backdrop(QObject):
         if self._seen.changed("scale bar", self.geometry, outputs.pixel_width is None):
             bar = self._bench.viewer.canvas.overlays.scale_bar
             bar.visible, bar.position = outputs.pixel_width is not None, "bottom_left"
+            yield
         if self._seen.changed("steady", self.geometry, outputs.motion):
             self._show_steady()
             yield

@@ -14,7 +14,7 @@ from .shelf import Shelf
 
 # napari takes some tenths of a second to add or remove a layer, and a result has up to a dozen.
 # After this long at them, the window has its turn.
-TURN_SECONDS = 0.12
+TURN_SECONDS = 0.05
 # Long enough for the window to take clicks and to repaint.
 PAUSE_MS = 10
 

@@ -59,9 +59,14 @@ class Shelf:
         self.drop(role)
         self._layers[role] = layer
         above = [layers.index(own) for name in ROLES[ROLES.index(role) + 1 :] if (own := self.get(name))]
-        layers.insert(min(above, default=len(layers)), layer)
-        if active is not None and active in layers:
-            layers.selection.active = active
+        place = min(above, default=len(layers))
+        if active in layers:
+            # napari makes the new layer the active one, and would swap the controls there and back.
+            with layers.selection.events.blocker_all():
+                layers.insert(place, layer)
+                layers.selection.active = active
+        else:
+            layers.insert(place, layer)
         return layer
 
     def drop(self, *roles: str) -> None:
@@ -69,6 +74,7 @@ class Shelf:
         for role in roles:
             self._layers.pop(role, None)
         if layers:
+            self.viewer.layers.selection.difference_update(layers)  # or each in turn becomes the active one
             with self.viewer.layers.batched_update():  # napari then collects garbage once, not for each
                 for layer in layers:
                     self.viewer.layers.remove(layer)

@@ -28,20 +28,15 @@ class Panel(QWidget):
     def __init__(self, bench: Workbench) -> None:
         super().__init__()
         self.bench, self._seen = bench, Seen()
-        self.building = self._build(bench)
-        """Yields after each part that takes long to make. The panel is whole once this is used up."""
 
-    def _build(self, bench: Workbench) -> Iterator[None]:
+    def build(self) -> Iterator[None]:
+        """Yields after each part that takes long to make. The panel is whole once this is used up."""
+        bench = self.bench
         # napari loads its units with the first layer, which would double the wait for that.
         Image(np.zeros((2, 2)))
         yield
         self.scene, self.plots = Scene(bench), PlotDock(bench)
         yield
-        self.steps = Steps(bench)
-        yield
-        self.findings = Findings(bench, self.scene)
-        self.annotate, self.curate = Annotate(bench, self.scene), Curate(bench, self.scene)
-        self.export = Export(bench, self.scene, self._savable_views())
         self.recording = Recording(bench, self.scene.shelf)
         self.run_button = button("Run all", "Run every step that is not up to date.", bench.run)
         self.run_button.setStyleSheet(
@@ -52,15 +47,20 @@ class Panel(QWidget):
         )
         self.tabs = QTabWidget()
         self.tabs.setStyleSheet(TIGHT_TABS)
-        for tab, tooltip in (
-            (self.steps, "The settings of each step."),
-            (self.findings, "What the activity does, and what it answers to."),
-            (self.annotate, "Name intervals of time and groups of cells."),
-            (self.curate, "Paint, erase, merge and reject cells."),
-            (self.export, "Pictures, a video, ROIs, the graph and NWB."),
-        ):
-            self.tabs.setTabToolTip(self.tabs.addTab(tab, type(tab).__name__), tooltip)
         column(self.recording, row(self.run_button, self.save_button), self.tabs, bench.worker, parent=self)
+        self.steps = Steps(bench)
+        yield
+        self._add_tab(self.steps, "The settings of each step.")
+        yield
+        self.findings = Findings(bench, self.scene)
+        self._add_tab(self.findings, "What the activity does, and what it answers to.")
+        yield
+        self.annotate, self.curate = Annotate(bench, self.scene), Curate(bench, self.scene)
+        self.export = Export(bench, self.scene, self._savable_views())
+        self._add_tab(self.annotate, "Name intervals of time and groups of cells.")
+        self._add_tab(self.curate, "Paint, erase, merge and reject cells.")
+        self._add_tab(self.export, "Pictures, a video, ROIs, the graph and NWB.")
+        yield
         self.setContentsMargins(SPACING, 0, SPACING, 0)
         self.setMinimumWidth(DOCK_WIDTH_PX - 20)
         for widget in (self.plots, self.curate):
@@ -75,6 +75,10 @@ class Panel(QWidget):
         self._follow_theme()
         self._enable()
         self.recording.adopt_open_movie()
+
+    def _add_tab(self, tab: QWidget, tooltip: str) -> None:
+        self.tabs.setTabToolTip(self.tabs.addTab(tab, type(tab).__name__), tooltip)
+        tab.ensurePolished()  # or all tabs would take their style when the panel is first shown
 
     def _enable(self) -> None:
         session = self.bench.session
