@@ -35,15 +35,16 @@ class Backdrop(QObject):
     def redraw(self) -> Iterator[None]:
         session = self._bench.session
         outputs = session.outputs
-        if self._seen.changed("source", session.opened):
-            self._shelf.drop(*reversed(ROLES))
+        stand_in = (None, None) if session.has_movie else (outputs.cells, outputs.traces)
+        replaced = self._seen.changed("old movie", outputs.recording, *stand_in) and self._shelf.get("movie")
+        if self._seen.changed("source", session.opened) or replaced:
+            self._shelf.retire_all()
             self._anchor_on(None)
-            yield
+        yield from self._shelf.remove_retired()
         if outputs.recording is None:
             return
-        stand_in = None if session.has_movie else (outputs.cells, outputs.traces)
         lost = self._seen.changed("result", session.result) and self.anchor not in self._bench.viewer.layers
-        if self._seen.changed("movie", outputs.recording, *(stand_in or (None, None))) or lost:
+        if self._seen.changed("movie", outputs.recording, *stand_in) or lost:
             self._show_recording()
             yield
         if self._seen.changed("scale bar", self.geometry, outputs.pixel_width is None):
@@ -86,7 +87,6 @@ class Backdrop(QObject):
             axes = [roles.index(axis) for axis in "TZYX" if axis in roles]
             plain = recording.data.shape == tuple(layer_pixels(layer).shape) and axes == sorted(axes)
             if plain and layer in self._bench.viewer.layers:
-                self._shelf.drop("movie")
                 if layer is not self.anchor:
                     self._uncover(layer)
                 self._anchor_on(layer)

@@ -1,6 +1,6 @@
 """The layers that the plugin adds. They are known by role, so the user may rename or delete any of them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -30,12 +30,15 @@ ON_TOP = "translucent_no_depth"
 """The blending of marks that the cells of a volume would otherwise hide."""
 # More lines than this are a haze that takes seconds to draw, so their layer waits for a click on its eye.
 MOST_VECTORS = 50_000
+# napari collects garbage once for layers that go together, but the window waits for all of them.
+REMOVED_TOGETHER = 3
 
 
 class Shelf:
     def __init__(self, viewer: Viewer, window: QWidget) -> None:
         self.viewer = viewer
         self._layers: dict[str, Layer] = {}
+        self._retired: list[Layer] = []
         self._window = window
         viewer.layers.events.removing.connect(self._take_canvas_context)
 
@@ -50,7 +53,7 @@ class Shelf:
         return layer if layer is not None and layer in self.viewer.layers else None
 
     def holds(self, layer: Layer) -> bool:
-        return any(layer is own for own in self._layers.values())
+        return layer in (*self._layers.values(), *self._retired)
 
     def put(self, role: str, layer: Layer) -> Any:
         """Add the layer in place of the role's last one. The user's active layer and tool stay active."""
@@ -70,12 +73,21 @@ class Shelf:
         return layer
 
     def drop(self, *roles: str) -> None:
-        layers = [layer for layer in map(self.get, roles) if layer is not None]
-        for role in roles:
-            self._layers.pop(role, None)
-        if layers:
-            self.viewer.layers.selection.difference_update(layers)  # or each in turn becomes the active one
-            with self.viewer.layers.batched_update():  # napari then collects garbage once, not for each
+        self._remove([self._layers.pop(role) for role in roles if role in self._layers])
+
+    def retire_all(self) -> None:
+        """Take every layer's role from it. `remove_retired` then removes them, from the top down."""
+        self._retired += [self._layers.pop(role) for role in reversed(ROLES) if role in self._layers]
+
+    def remove_retired(self) -> Iterator[None]:
+        while self._retired:
+            self._remove(self._retired[:REMOVED_TOGETHER])
+            del self._retired[:REMOVED_TOGETHER]
+            yield
+
+    def _remove(self, layers: list[Layer]) -> None:
+        if layers := [layer for layer in layers if layer in self.viewer.layers]:
+            with self.viewer.layers.batched_update():
                 for layer in layers:
                     self.viewer.layers.remove(layer)
 
