@@ -198,6 +198,9 @@ class Sitting:
         self.watch.time_repeatedly(
             "Turn the clock offset †", lambda step: self.panel.steps.logs.offset.stepUp(), 4
         )
+        self._time("Show the overview figure †", lambda: self.bench.plot_wanted.emit("covariates"))
+        self.panel.export.plot.key = "Figure"
+        self._time("Export that figure as SVG †", self.panel.export.buttons["plot"].click, "Wrote")
         self._time("Choose an event †", lambda: self.selection.choose_event(1))
         self.bench.player.stop()
 

@@ -120,7 +120,11 @@ def test_the_average_lap_plays_in_step_with_the_planted_activity(opened, waves, 
     y, x = waves.positions.round().astype(int).T
     played, planted = np.asarray(lap.data)[:, y, x], waves.traces[start : start + len(lap.data)]
     assert pd.DataFrame(played).corrwith(pd.DataFrame(planted)).median() > 0.85
+    (key,) = opened.panel.scene.overlay.legends()
+    assert float(key.labels[1]) == pytest.approx(lap.contrast_limits[1], rel=0.05), "the key is the lap's"
+    assert opened.panel.findings.key.legend.legend.title == key.title
     opened.press(opened.panel.findings.loops.play_button)
+    assert [key.kind for key in opened.panel.scene.overlay.legends()] == ["wheel"]
     assert opened.layer("colours").visible
     assert not lap.visible
 
@@ -138,17 +142,13 @@ def test_a_loop_that_is_no_finding_is_drawn_only_when_chosen_and_then_labelled(
 ):
     user.open(resave(changes | {"significant": False, "sentence": "No finding."}, toolbox={}))
     findings, cloud = user.panel.findings, user.panel.plots.trajectory
-    layers = [user.layer(role) for role in ("colours", "edges", "arrows")]
-    assert not any(layer.visible for layer in layers)
-    assert not layers[0].colormap.colors[:, 3].any(), (
-        "its eye in the layer list must not show the loop either"
-    )
-    assert len(layers[1].data) == len(layers[2].data) == 0
+    roles = "colours", "edges", "arrows"
+    assert [user.layer(role) for role in roles] == [None] * 3
     assert len(cloud.cycle) == 0
     unasked = "No finding." if caution == "artefact" else ""
     assert findings.sentences.text() == unasked
     user.click_row(findings.loops.table, 0)
-    assert all(layer.visible and layer in user.viewer.layers for layer in layers)
+    assert all(user.layer(role).visible for role in roles)
     for label in (user.layer("colours").name, user.viewer.canvas.overlays.text.text, cloud.caption):
         assert caution in label
     assert caution in user.panel.plots.timeline.caution.toPlainText()

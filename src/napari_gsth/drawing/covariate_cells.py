@@ -34,7 +34,7 @@ def draw_tuning(axes: Axes, result: Result, name: str | None, cells: ArrayLike) 
     ):
         colour = group_colour(number)
         if covariate.edges is None:
-            dodged = places + 0.1 * (number - (means.shape[1] - 1) / 2) * is_words
+            dodged = places + 0.1 * (number - (means.shape[1] - 1) / 2) if is_words else places
             axes.errorbar(
                 dodged, mean, error, fmt="o" if is_words else "o-", ms=3, lw=1, color=colour, label=str(label)
             )
@@ -52,7 +52,7 @@ def draw_tuning(axes: Axes, result: Result, name: str | None, cells: ArrayLike) 
 def draw_tuned_cells(axes: Axes, result: Result, name: str | None) -> None:
     """The curve of each tuned cell from its least to its most, in the order of their preferred values."""
     covariate, tuning = result.covariates.named(name), result.covariates.tuning(name)
-    tuning = tuning.assign(preferred=_preferred(result, covariate))
+    tuning = tuning.assign(preferred=preferred_values(result, covariate.name))
     tuned = tuning[tuning["significant"]].sort_values("preferred", kind="stable")["label"].to_numpy()
     axes.set(xlabel=literal(covariate.title, 40), ylabel=f"Tuned {result.summary.nodes}")
     if not len(tuned):
@@ -65,9 +65,9 @@ def draw_tuned_cells(axes: Axes, result: Result, name: str | None) -> None:
     curves = result.covariates.tuning_curves(name, shown)[0]
     scaled = (curves - curves.min()) / (curves.max() - curves.min())
     left, right = (-0.5, len(curves) - 0.5) if covariate.edges is None else covariate.edges[[0, -1]]
-    axes.imshow(
-        scaled.T, "gray_r", aspect="auto", interpolation="none", extent=(left, right, len(tuned) + 0.5, 0.5)
-    )
+    extent = (left, right, len(tuned) + 0.5, 0.5)
+    image = axes.imshow(scaled.T, "gray_r", aspect="auto", interpolation="none", extent=extent)
+    draw_colour_bar(beside(axes), image, "Share of the cell's range").set_ticks([0, 1])
     axes.yaxis.set_major_locator(MaxNLocator(4, integer=True, min_n_ticks=1))
     mark_conditions(
         axes.xaxis, covariate, np.arange(len(curves)) if covariate.edges is None else covariate.centres
@@ -78,10 +78,9 @@ def preference_colours(result: Result, name: str | None) -> np.ndarray:
     """RGBA for each cell's preferred value: faded where its tuning is weak, and grey where it has none."""
     covariate, tuning = result.covariates.named(name), result.covariates.tuning(name)
     strength = tuning["strength"].where(tuning["significant"])
-    preferred = np.where(strength.notna(), _preferred(result, covariate), np.nan)
-    colours = covariate_colours(
-        result.covariates.axis_of(name), result.covariates.axis_of(name).within(preferred)
-    )
+    preferred = np.where(strength.notna(), preferred_values(result, covariate.name), np.nan)
+    axis = result.covariates.axis_of(name)
+    colours = covariate_colours(axis, axis.within(preferred))
     colours[:, 3] = (0.4 + 0.6 * strength / max(strength.quantile(0.75), 1e-9)).clip(upper=1).fillna(0.15)
     return colours
 
@@ -146,7 +145,7 @@ def draw_trials(axes: Axes, result: Result, name: str | None, cells: ArrayLike |
     image = axes.imshow(
         averages.trials[order, :, 0], "gray_r", aspect="auto", interpolation="none", extent=extent
     )
-    draw_colour_bar(beside(axes, 0.65, 25), image, "ΔF/F")
+    draw_colour_bar(beside(axes), image, "ΔF/F")
     for lag in (0, min(np.nanmedian(averages.durations), extent[1])):
         axes.axvline(lag, color=group_colour(0), linewidth=0.6)
     shown, first, counts = np.unique(averages.condition[order], return_index=True, return_counts=True)
@@ -158,8 +157,9 @@ def _lag_label(covariate: Aligned) -> str:
     return f"Time in the trial ({'s' if covariate.frame_rate else 'frames'})"
 
 
-def _preferred(result: Result, covariate: Aligned) -> np.ndarray:
-    preferred = result.covariates.tuning(covariate.name)["preferred"]
+def preferred_values(result: Result, name: str) -> np.ndarray:
+    """What each cell prefers, as a number. A category has its place among the others."""
+    covariate, preferred = result.covariates[name], result.covariates.tuning(name)["preferred"]
     if covariate.kind == "category":
         preferred = preferred.map(dict(zip(covariate.labels, covariate.centres, strict=True)))
     return preferred.to_numpy(float)

@@ -48,7 +48,7 @@ def covariate_colours(covariate: Aligned, values: np.ndarray, missing: str = FAI
 
 def draw_covariate_key(axes: Axes, covariate: Aligned, label: str | None = None) -> None:
     """The key to those colours. It takes its room from the right of `axes`."""
-    key = beside(axes, 0.65, 25)
+    key = beside(axes)
     draw_colour_bar(key, covariate_scale(covariate), covariate.title if label is None else label)
     mark_conditions(key.yaxis, covariate, covariate.centres)
 
@@ -71,7 +71,7 @@ def mark_labels(axis: Axis, labels: tuple[str, ...], places: np.ndarray, upright
     pitch = width if across and not upright else LINE
     step = max(int(np.ceil(len(texts) * pitch / inches - 0.15)), 1)
     step = next((even for even in range(step, 2 * step) if len(texts) % even == 0), step)
-    axis.set_ticks(places[::step], texts[::step], rotation=90 * upright)
+    axis.set_ticks(places[::step], texts[::step], rotation=90 if upright else 0)
 
 
 def shortened(labels: tuple[str, ...], letters: int = 13) -> list[str]:

@@ -62,13 +62,7 @@ def draw_condition_paths(axes: Axes, result: Result, name: str | None) -> None:
     spread = np.nan_to_num(pd.DataFrame(paths.reshape(len(paths), -1)).var()).reshape(-1, 3).sum(0)
     first, second = np.sort(np.argsort(-spread)[:2]).tolist()
     draw_trajectory(axes, result, np.tile((0.85, 0.86, 0.89, 0.5), (len(result.frames), 1)), (first, second))
-    end = (
-        min(
-            np.count_nonzero((averages.lags >= 0) & (averages.lags < np.nanmedian(averages.durations))),
-            paths.shape[1],
-        )
-        - 1
-    )
+    end = np.count_nonzero((averages.lags >= 0) & (averages.lags < np.nanmedian(averages.durations))) - 1
     for path, colour in zip(paths, covariate_colours(covariate, covariate.centres), strict=True):
         x, y = path[:, [first, second]].T
         axes.plot(x[end:], y[end:], color=colour, linewidth=0.5, alpha=0.6)
@@ -101,7 +95,7 @@ def draw_confusion(axes: Axes, counts: pd.DataFrame) -> None:
     """The share of each actual label (rows) that was decoded as each (columns)."""
     shares = 100 * counts.to_numpy(float) / counts.to_numpy().sum(1, keepdims=True)
     image = axes.imshow(shares, "Blues", vmin=0, vmax=100, aspect="auto", interpolation="none")
-    draw_colour_bar(beside(axes, 0.65, 25), image, "Share of the actual (%)")
+    draw_colour_bar(beside(axes), image, "Share of the actual (%)")
     labels = tuple(map(str, counts.index))
     upright = pd.to_numeric(pd.Series(labels), errors="coerce").isna().any()
     for axis in (axes.xaxis, axes.yaxis):

@@ -49,7 +49,7 @@ def covariate_sheet(result: Result) -> Figure:
         else 0.6
         for name in detailed
     }
-    heights = [HEADING * (place == 0) + ABOVE + PANEL + beneath[name] for name, place, _ in rows]
+    heights = [(0 if place else HEADING) + ABOVE + PANEL + beneath[name] for name, place, _ in rows]
     top = BOTTOM + LANE * len(lanes) + 0.1 + sum(heights)
     figure = new_figure(top)
     for (name, place, row), height in zip(rows, heights, strict=True):
@@ -59,13 +59,8 @@ def covariate_sheet(result: Result) -> Figure:
         top -= height
         pitch, left = (PAGE_WIDTH - 0.1) / len(row), 0.3 + beneath[name] * 0.75
         for column, (title, draw) in enumerate(row):
-            draw(
-                panel(
-                    figure,
-                    (left + column * pitch, top + beneath[name], pitch - left - 0.1, PANEL),
-                    title=title,
-                )
-            )
+            box = (left + column * pitch, top + beneath[name], pitch - left - 0.1, PANEL)
+            draw(panel(figure, box, title=title))
     draw_lanes(time_panel(figure, result, LANE * len(lanes)), result, lanes)
     return figure
 

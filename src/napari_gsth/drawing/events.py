@@ -19,6 +19,8 @@ KIND_COLOURS = {"wave": "#e69f00", "patch": "#56b4e9", "burst": "#cc79a7"}
 # With the twelve colours, these tell 60 ensembles apart.
 MARKERS = "osD^v"
 MOST_ARROWS = 200
+# More marks than this are saved as pixels.
+MOST_MARKS = 500
 
 
 def events_figure(result: Result) -> Figure:
@@ -43,6 +45,19 @@ def event_bands(result: Result) -> Bands:
     }
 
 
+def event_onsets(result: Result, event: int) -> pd.DataFrame:
+    """The row of `event_cells` for each of the result's cells. NaN for those that take no part."""
+    members = result.toolbox["event_cells"]
+    members = members[members["event"] == event].drop_duplicates("label")
+    return members.set_index("label").reindex(result.cells["label"])
+
+
+def onset_delays(onsets: pd.DataFrame) -> tuple[str, pd.Series]:
+    """A title with the unit, and how long after the first cell each one joins."""
+    unit, times = ("s", onsets["onset_s"]) if "onset_s" in onsets else ("frames", onsets["onset_frame"])
+    return f"Onset ({unit})", (times - times.min()).astype(float)
+
+
 def draw_event(axes: Axes, result: Result, event: int | None = None) -> None:
     """One event, by default the largest: its cells coloured by onset, its origin and its direction."""
     events = _events(result).set_index("event")
@@ -50,11 +65,9 @@ def draw_event(axes: Axes, result: Result, event: int | None = None) -> None:
         known = "It has none." if events.empty else f"They are numbered from 1 to {len(events)}."
         raise InputError(f"The result has no event {event or 1!r}. {known}")
     number = events["n_cells"].idxmax() if event is None else event
-    members = result.toolbox["event_cells"]
-    members = members[members["event"] == number].set_index("label").reindex(result.cells["label"])
-    unit, onsets = ("s", members["onset_s"]) if "onset_s" in members else ("frames", members["onset_frame"])
-    colours = colour_by(axes, (onsets - onsets.min()).astype(float), f"Onset ({unit})", "plasma")
-    colours[onsets.isna()] = to_rgba(FAINT, 0.15)
+    title, delays = onset_delays(event_onsets(result, number))
+    colours = colour_by(axes, delays, title, "plasma")
+    colours[delays.isna()] = to_rgba(FAINT, 0.15)
     draw_tissue(axes, result, colours)
     _draw_starts(axes, result, events.loc[[number]], "white", 0.3, marker="*", markersize=14)
     if not axes.get_title():
@@ -102,13 +115,19 @@ def ensemble_bands(result: Result) -> Bands:
     }
 
 
+def ensemble_members(result: Result) -> pd.DataFrame:
+    """The `label`, `ensemble` and `weight` of each membership, the strongest first."""
+    if "ensemble_cells" in result.toolbox:
+        return result.toolbox["ensemble_cells"].sort_values("weight", ascending=False)
+    # In a result of format 1, a cell has at most one ensemble, and no weight.
+    members = result.cells.reindex(columns=["label", "ensemble"]).query("ensemble >= 0")
+    return members.astype(int).assign(weight=1.0)
+
+
 def draw_ensembles(axes: Axes, result: Result) -> None:
     """Each ensemble's cells in its colour and mark. A cell that is in several has one mark within another."""
     draw_tissue(axes, result, np.tile(to_rgba(FAINT, 0.15), (len(result.cells), 1)))
-    cells = result.cells.set_index("label")
-    members = result.toolbox.get("ensemble_cells")
-    if members is None:
-        members = cells.reindex(columns=["ensemble"]).query("ensemble >= 0").astype(int).reset_index()
+    cells, members = result.cells.set_index("label"), ensemble_members(result)
     depth = members.groupby("label").cumcount().to_numpy()
     area = np.clip(9000 / len(cells), 4, 70) / (1 + 2 * depth**2)
     for layer in range(depth.max(initial=-1) + 1):
@@ -116,14 +135,19 @@ def draw_ensembles(axes: Axes, result: Result) -> None:
             x, y = cells.loc[rows["label"], ["x", "y"]].to_numpy().T * (result.summary.pixel_size_um or 1)
             look: dict[str, Any] = {
                 "color": group_colour(number),
-                "markeredgewidth": 0,
-                "rasterized": len(x) > 500,
+                "mew": 0,
+                "rasterized": len(x) > MOST_MARKS,
             }
             size, label = np.sqrt(area[depth == layer][0]), None if layer else str(number)
             axes.plot(x, y, ensemble_marker(number), markersize=size, label=label, **look)
     if len(members):
         key = {"fontsize": FONT_SIZE - 1, "frameon": False, "handletextpad": 0, "columnspacing": 0.5}
-        axes.legend(loc="upper left", bbox_to_anchor=(1, 1), ncols=members["ensemble"].max() // 12 + 1, **key)
+        axes.legend(
+            loc="upper left",
+            bbox_to_anchor=(1, 1),
+            ncols=members["ensemble"].max() // len(GROUP_COLOURS) + 1,
+            **key,
+        )
 
 
 def transients_figure(result: Result) -> Figure:
@@ -140,12 +164,7 @@ def draw_transients(axes: Axes, result: Result) -> None:
     _require(result, "transients")
     cells, per_minute = result.cells, "transients_per_min" in result.cells
     rate = cells["transients_per_min"] if per_minute else 1000 * cells["transients_per_frame"]
-    look: dict[str, Any] = {
-        "markersize": 4,
-        "markeredgewidth": 0,
-        "alpha": 0.6,
-        "rasterized": len(cells) > 500,
-    }
+    look: dict[str, Any] = {"ms": 4, "mew": 0, "alpha": 0.6, "rasterized": len(cells) > MOST_MARKS}
     axes.plot(rate, cells["transient_size"], "o", color=GROUP_COLOURS[0], **look)
     axes.set(xlabel=f"Transients {'a minute' if per_minute else 'in 1,000 frames'}", ylabel="Size (ΔF/F)")
     axes.set(xlim=(0, None), ylim=(0, None))

@@ -33,7 +33,7 @@ def colour_by(axes: Axes, values: np.ndarray | pd.Series, name: str, cmap: str |
     else:
         scale = ScalarMappable(cmap=colormaps[cmap or "viridis"])
         colours = scale.to_rgba(np.ma.masked_invalid(numbers))
-        draw_colour_bar(beside(axes, 0.65, 25), scale, name)
+        draw_colour_bar(beside(axes), scale, name)
     return np.where(np.isfinite(numbers)[:, None], colours, to_rgba(FAINT))
 
 
@@ -64,12 +64,15 @@ def _categories(axes: Axes, values: pd.Series, name: str) -> np.ndarray:
     if len(shown):
         scale = ScalarMappable(NoNorm(0, len(shown) - 1), ListedColormap(GROUP_COLOURS[: len(shown)]))
         labels = [literal(value, 12) for value in shown]
-        bar = draw_colour_bar(beside(axes, 0.65, 25), scale, name)
+        bar = draw_colour_bar(beside(axes), scale, name)
         bar.set_ticks(range(len(shown)), labels=labels)
     return group_colours(shown.get_indexer(values))
 
 
-def beside(axes: Axes, inches: float, aspect: float) -> Axes:
-    """New axes, `aspect` times as tall as wide, in a strip that is taken from the right of these."""
+def beside(axes: Axes, inches: float = 0.65, aspect: float = 25) -> Axes:
+    """New axes, `aspect` times as tall as wide, in a strip that is taken from the right of these.
+
+    The defaults suit a colour bar.
+    """
     share = min(inches * axes.figure.dpi / axes.bbox.width, 0.3)
     return make_axes(axes, fraction=share, pad=0.03, shrink=0.7, aspect=aspect, panchor=False)[0]

@@ -15,11 +15,8 @@ MOST_BARS = 15
 
 
 def embedding_name(result: Result) -> str:
-    return (
-        result.settings.trajectory.method.upper()
-        .replace("TSNE", "t-SNE")
-        .replace("AUTOENCODER", "Autoencoder")
-    )
+    method = result.settings.trajectory.method
+    return {"tsne": "t-SNE", "autoencoder": "Autoencoder"}.get(method, method.upper())
 
 
 def draw_trajectory(axes: Axes, result: Result, colours: np.ndarray, plane: tuple[int, int] = (0, 1)) -> None:

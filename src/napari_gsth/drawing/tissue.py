@@ -1,5 +1,7 @@
 """Cells drawn where they lie, over the mean image. Volumes are projected along z."""
 
+import math
+
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -68,10 +70,10 @@ def draw_flow(axes: Axes, result: Result, flow: pd.DataFrame) -> None:
         np.floor(middles.real / side) + 1j * np.floor(middles.imag / side), return_inverse=True
     )[1]
     weights = flow["strength"].to_numpy()[apart]
-    sums = np.zeros((square.max() + 1, 3), complex)
-    np.add.at(sums, square, weights[:, None] * np.column_stack([middles, steps / abs(steps), steps**0]))
-    places, directions = (sums[:, :2] / sums[:, 2:].real.clip(1e-12)).T
-    totals = sums[:, 2].real
+    totals = np.bincount(square, weights)
+    sums = np.zeros((len(totals), 2), complex)
+    np.add.at(sums, square, weights[:, None] * np.column_stack([middles, steps / abs(steps)]))
+    places, directions = sums.T / totals.clip(1e-12)
     directions *= totals / (totals + weights.mean() + 1e-12)  # one link alone says little
     shown = abs(directions) >= AGREEMENT
     arrows = directions[shown] * side
@@ -89,10 +91,14 @@ def draw_flow(axes: Axes, result: Result, flow: pd.DataFrame) -> None:
     )
 
 
+def scale_bar_length(width: float) -> float:
+    """1, 2 or 5 times a power of ten, up to a quarter of the picture's width."""
+    power = 10.0 ** math.floor(math.log10(width / 4))
+    return power * next((step for step in (5, 2) if step * power <= width / 4), 1)
+
+
 def _draw_scale_bar(axes: Axes, width: float, unit: str) -> None:
-    """A bar of 1, 2 or 5 times a power of ten, up to a quarter of the picture's width."""
-    power = 10 ** np.floor(np.log10(width / 4))
-    length = max(step * power for step in (1, 2, 5) if step == 1 or step * power <= width / 4)
+    length = scale_bar_length(width)
     look = {"color": "white", "size_vertical": width / 150, "fontproperties": {"size": FONT_SIZE - 1}}
     bar = AnchoredSizeBar(axes.transData, length, f"{length:g} {unit}", "lower right", pad=0.3, **look)
     bar.patch.set(facecolor=BACKGROUND, alpha=0.6, linewidth=0)

@@ -44,9 +44,7 @@ class Analysis(QWidget):
         self.setAcceptDrops(True)
         self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Expanding)
         self._window = self._viewer.window.main_menu.window()
-        # By name, since its class is not imported yet.
-        self._bench: Any = self._window.findChild(QObject, "Workbench")
-        if self._bench is None:
+        if self._window.findChild(QObject, "Workbench") is None:  # by name, since it is not imported yet
             garbage.freeze(self._viewer)
         self._imports = ThreadPoolExecutor(1).submit(_import_libraries)
         self._steps, self._turns = self._build(), QTimer(self)
@@ -69,34 +67,27 @@ class Analysis(QWidget):
             next(self._steps, None)
 
     def _build(self) -> Iterator[None]:
-        if self._bench is None:
-            yield from self._make_panel()
-        else:
-            self._panel: Panel = self._bench.shell.panel
-            append(self, self._panel)
-        self._bench.shell = self
-        self._turns.stop()
-        self._waiting.hide()
-        self._panel.show()
-        if self._bench.session.outputs.recording is not None:
-            self._panel.plots.bring_up()
-
-    def _make_panel(self) -> Iterator[None]:
         from .workbench import Workbench
 
         yield
         from .panels.dock import Panel
 
         yield
-        garbage.freeze(self._viewer)
-        yield
-        self._bench = Workbench(self._viewer, self._window)
-        self._bench.shell = self
-        self._bench.closing.connect(garbage.thaw)
-        self._panel = Panel(self._bench)
+        if (bench := self._window.findChild(Workbench)) is None:
+            garbage.freeze(self._viewer)
+            bench = Workbench(self._viewer, self._window)
+            bench.closing.connect(garbage.thaw)
+        earlier, bench.shell = bench.shell, self
+        self._panel: Panel = earlier.panel if earlier else Panel(bench)
         self._panel.hide()
         append(self, self._panel)
-        yield from self._panel.build()
+        if earlier is None:
+            yield from self._panel.build()
+        self._turns.stop()
+        self._waiting.hide()
+        self._panel.show()
+        if bench.session.outputs.recording is not None:
+            self._panel.plots.bring_up()
 
     def dragEnterEvent(self, event: Any) -> None:
         urls = event.mimeData().urls()

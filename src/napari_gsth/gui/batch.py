@@ -171,7 +171,6 @@ class Batch(QScrollArea):
 
 def _gist(outcome: "Outcome") -> str:
     """The few words that fit the table."""
-
     summary = outcome.summary
     if summary is None:
         return "click to see why" if outcome.status == "failed" else outcome.message

@@ -37,7 +37,10 @@ class Compare(QScrollArea):
         self.whole = _tick(
             "Keep recordings whole", "Do not match groups that differ in size, frame rate or noise."
         )
-        self.mixed_settings = _tick("Allow mixed settings", "Compare results made with different settings.")
+        self.mixed_settings = _tick(
+            "Allow mixed settings",
+            "Compare results that were made with different settings, or are out of date.",
+        )
         self.graphs = _tick(
             "Graph network", "Also tell the groups apart from the cell graph. Needs the extra 'learn'."
         )

@@ -19,6 +19,9 @@ from qtpy.QtWidgets import (
     QPushButton,
     QScrollArea,
     QSizePolicy,
+    QStyle,
+    QStyleOptionComboBox,
+    QStylePainter,
     QTableView,
     QTableWidget,
     QTableWidgetItem,
@@ -34,6 +37,8 @@ DOCK_WIDTH_PX = 340
 MOST_ROWS = 6
 # A press and a release this close together, in screen pixels, are a click and not a drag.
 CLICK_PX = 4
+# What a drop-down list needs beside its label.
+_ARROW_PX = 34
 TIGHT_TABS = "QTabWidget::pane { padding: 0; margin: 0; } QTabBar::tab { padding: 3px 6px; }"
 
 
@@ -144,9 +149,8 @@ class Fold(QWidget):
         super().__init__()
         self._title = title
         self.heading = button("", tooltip, lambda: self.set_open(not self.is_open))
-        self.heading.setStyleSheet(
-            f"QPushButton {{ text-align: left; padding: 3px; {'background: transparent;' * quiet} }}"
-        )
+        background = "background: transparent;" if quiet else ""
+        self.heading.setStyleSheet(f"QPushButton {{ text-align: left; padding: 3px; {background} }}")
         self.status = QLabel()
         self.status.setStyleSheet("background: transparent; padding-right: 4px;")
         self.status.setTextFormat(Qt.TextFormat.PlainText)
@@ -170,10 +174,13 @@ class Fold(QWidget):
 
 
 class Choice(QComboBox):
-    """A drop-down list of keys and their labels. `action` is called when the user picks one."""
+    """A drop-down list of keys and their labels. `action` is called when the user picks one.
+
+    Where room is scarce, it is just as wide as the text `as_wide_as`.
+    """
 
     def __init__(
-        self, tooltip: str, action: Callable[[], object] = lambda: None, narrow: bool = False
+        self, tooltip: str, action: Callable[[], object] = lambda: None, as_wide_as: str = ""
     ) -> None:
         super().__init__()
         self._labels: dict[Any, str] = {}
@@ -181,8 +188,8 @@ class Choice(QComboBox):
         self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self.setMinimumContentsLength(7)
         self.setStyleSheet("QComboBox { padding: 3px 0 3px 6px; min-width: 60px; }")
-        if narrow:
-            self.setFixedWidth(self.fontMetrics().horizontalAdvance("by similarity") + 34)
+        if as_wide_as:
+            self.setFixedWidth(self.fontMetrics().horizontalAdvance(as_wide_as) + _ARROW_PX)
         self.activated.connect(lambda _: action())
 
     @property
@@ -192,6 +199,17 @@ class Choice(QComboBox):
     @key.setter
     def key(self, key: Any) -> None:
         self.setCurrentIndex(list(self._labels).index(key) if key in self._labels else 0)
+
+    def paintEvent(self, event: Any) -> None:
+        """Qt would cut a long label off in the middle of a letter."""
+        option, room = QStyleOptionComboBox(), self.width() - _ARROW_PX + 2
+        self.initStyleOption(option)
+        option.currentText = self.fontMetrics().elidedText(
+            option.currentText, Qt.TextElideMode.ElideRight, room
+        )
+        with QStylePainter(self) as painter:
+            painter.drawComplexControl(QStyle.ComplexControl.CC_ComboBox, option)
+            painter.drawControl(QStyle.ControlElement.CE_ComboBoxLabel, option)
 
     def offer(self, labels: dict[Any, str]) -> None:
         """Replace the list. The choice stays if it is still there."""

@@ -117,7 +117,7 @@ class SettingsForm(QWidget):
         if kinds == [bool]:
             editor = CheckBox()
         elif choices:
-            automatic = [("automatic", None)] * (type(None) in kinds)
+            automatic = [("automatic", None)] if type(None) in kinds else []
             editor = ComboBox(choices=automatic + [(str(choice), choice) for choice in choices])
             editor.native.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
             # Scrolling through the dock must not change a setting that passes under the mouse.

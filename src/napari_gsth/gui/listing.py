@@ -9,6 +9,7 @@ from qtpy.QtCore import QAbstractTableModel, QItemSelectionModel, QModelIndex, Q
 from qtpy.QtGui import QColor
 from qtpy.QtWidgets import QHeaderView, QTableView
 
+from ..wording import p_text
 from .controls import MOST_ROWS, fit_rows, style_table
 
 Texts = Mapping[str, Callable[[Any], str]]
@@ -124,6 +125,11 @@ class Listing(QTableView):
         self._rows.table = table
         self._rows.endResetModel()
         self.mark(self._marked)
+
+
+def p_number(p_value: float, least: float) -> str:
+    """A p-value for a column that is headed "p"."""
+    return p_text(p_value, least).removeprefix("p ").removeprefix("= ")
 
 
 def _text(value: Any) -> str:

@@ -70,7 +70,7 @@ class Selection(QObject):
 
     def choose_frames(self, frames: np.ndarray | None) -> None:
         if frames is not None and frames.any():
-            self._begin("activity", frames, "Chosen")
+            self._begin("activity", frames, "Lassoed")
         else:
             self._begin(self._first_colours())
         self.changed.emit()

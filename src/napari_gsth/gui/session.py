@@ -130,6 +130,11 @@ class Session(QObject):
         result, outlines, annotations = self._saved
         return self.result is not result or self.outlines is not outlines or self.annotations != annotations
 
+    @property
+    def is_saved(self) -> bool:
+        """Whether `folder` holds a result that is up to date, with all the user's work."""
+        return self.folder is not None and self.is_current and not self.unsaved
+
     def current_result(self) -> Result:
         """The result with the latest annotations, to save or export."""
         if self.result is None or self.source is None or not self.is_current:
@@ -241,6 +246,13 @@ class Session(QObject):
     def has_movie(self) -> bool:
         """False for traces, whose cells can be neither found again nor painted."""
         return isinstance(self.outputs.recording, Movie)
+
+    @property
+    def labels(self) -> np.ndarray | None:
+        """The cells' pixels, with any edits that no run has seen yet."""
+        if (cells := self.outputs.cells) is None or cells.labels is None:
+            return None
+        return self.outlines.labels if self.outlines else cells.labels
 
     @property
     def has_own_cells(self) -> bool:

@@ -126,7 +126,7 @@ def _stated_by(layer: Image, file_axes: str | None) -> dict[str, Any]:
         letters[letters.index("Q")] = "T"
     stated: dict[str, Any] = {}
     if "Q" not in letters:
-        stated["axes"] = "".join(letters) + "S" * layer.rgb
+        stated["axes"] = "".join(letters) + ("S" if layer.rgb else "")
     if any(times):
         axis = times.index(True)
         stated["frame_rate"] = 1 / float((abs(layer.scale[axis]) * layer.units[axis]).to("s").magnitude)

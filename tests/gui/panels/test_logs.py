@@ -1,5 +1,7 @@
 """Stimuli and behaviour, from a file dropped on the dock to a cell's tuning."""
 
+from xml.etree import ElementTree
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -77,8 +79,12 @@ def test_cells_and_frames_take_a_covariates_colours_and_a_cell_shows_its_tuning(
     user.wait()
     assert plots.tuning.isVisible()
     assert not plots.tuning.picture.pixmap().isNull()
-    plots.tuning.save(tmp_path / "tuning.svg")
+    plots.tuning.writer()(tmp_path / "tuning.svg")
     assert f"Cell {label}: tuned to " in (tmp_path / "tuning.svg").read_text(encoding="utf-8")
+    plots.timeline.save(tmp_path / "traces.svg")
+    words = set(ElementTree.parse(tmp_path / "traces.svg").getroot().itertext())
+    assert {"direction_deg", "by direction_deg", f"Cell {label}"} <= words
+    assert not [word for word in words if "…" in word or "Intervals" in word]
     user.press(user.panel.findings.covariates.averages_button)
     assert plots.figures.controls.currentText() == f"Cell {label}: trial averages by direction_deg"
     assert not plots.figures.picture.pixmap().isNull()

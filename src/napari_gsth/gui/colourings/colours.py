@@ -97,7 +97,9 @@ def wheel(title: str = "Phase (turns)", quarters: tuple[str, ...] = ("0", "¼", 
 def scaled(title: str, values: np.ndarray, table: str, ends: tuple[float, float] | None = None) -> Colouring:
     """Along a colour map, by default from the least value to the greatest. NaN is grey."""
     low, high = ends or (pd.Series(values).min(), pd.Series(values).max())
-    shares = (values - low) / (high - low or 1)
+    if low == high:
+        return named(title, {number_text(low): ~np.isnan(values)}, len(values))
+    shares = (values - low) / (high - low)
     rgba = colour_table(table)[(np.nan_to_num(shares).clip(0, 1) * 255).round().astype(int)]
     rgba[np.isnan(shares)] = GREY
     return Colouring(rgba, Legend("bar", title, colour_table(table), (number_text(low), number_text(high))))

@@ -7,7 +7,6 @@ import pandas as pd
 
 from ... import drawing
 from ...imaging.labels import rows_of
-from ...result import Result
 from ..session import Session
 from ..spacing import disc_width
 from .colours import GREY, WHITE, Colouring, Legend, Signs, Strokes, faded, rgba_of, scaled
@@ -39,21 +38,13 @@ def ensemble_legend(numbers: np.ndarray) -> Legend:
     return Legend("swatches", "Ensembles", drawing.group_colours(numbers), labels)
 
 
-def event_onsets(result: Result, event: int) -> pd.DataFrame:
-    """The onsets of the result's cells. NaN for those that take no part."""
-    members = result.toolbox["event_cells"].query("event == @event").drop_duplicates("label")
-    return members.set_index("label").reindex(result.cells["label"])
-
-
 def by_onset(session: Session, event: int) -> Colouring:
     assert session.result is not None
-    onsets, row = (
-        event_onsets(session.result, event),
-        session.result.toolbox["events"].query("event == @event"),
-    )
-    unit, times = ("s", onsets["onset_s"]) if "onset_s" in onsets else ("frames", onsets["onset_frame"])
-    colouring = scaled(f"Onset ({unit})", session.of_cells(times - times.min()), "plasma")
-    signs, strokes = _starts(session, row, WHITE[None], "star", 1.8, 0.3)
+    onsets = drawing.event_onsets(session.result, event)
+    row = session.result.toolbox["events"].query("event == @event")
+    title, delays = drawing.onset_delays(onsets)
+    colouring = scaled(title, session.of_cells(delays), "plasma")
+    signs, strokes = _starts(session, row, WHITE[None], size=1.8, length=0.3)
     hint = "When each cell joins. Grey ones take no part."
     if len(signs.places):
         hint += f" The star is its {'origin' if row['kind'].item() == 'wave' else 'middle'}."
@@ -64,7 +55,7 @@ def by_onset(session: Session, event: int) -> Colouring:
 def by_origin(session: Session) -> Colouring:
     assert session.result is not None
     events, cells = session.result.toolbox["events"], len(session.outputs.places)
-    signs, strokes = _starts(session, events, kind_colours(events), "star", 1.2, 0.15)
+    signs, strokes = _starts(session, events, kind_colours(events), size=1.2, length=0.15)
     hint = "A star where each wave starts, or amid each patch or burst."
     return Colouring(np.tile(GREY, (cells, 1)), kind_legend(events), hint, strokes, signs)
 
@@ -74,8 +65,7 @@ def by_ensemble(session: Session, only: int | None = None) -> Colouring:
     result, cells = session.result, session.outputs.cells
     assert result is not None
     assert cells is not None
-    untested = result.cells[["label", "ensemble"]].query("ensemble >= 0").assign(weight=1.0)
-    members = result.toolbox.get("ensemble_cells", untested).sort_values("weight", ascending=False)
+    members = drawing.ensemble_members(result)
     members = members[members["label"].isin(cells.numbers) & (only is None or members["ensemble"] == only)]
     rows, numbers = rows_of(cells.numbers, members["label"].to_numpy()), members["ensemble"].to_numpy(int)
     depth, colours = members.groupby("label").cumcount().to_numpy(), drawing.group_colours(numbers)
@@ -90,21 +80,19 @@ def by_ensemble(session: Session, only: int | None = None) -> Colouring:
     colours[first] = WHITE
     places, sizes = cells.positions[rows, -2:], 0.7 / np.sqrt(1 + depth)
     signs = Signs(places[marked], colours[marked], symbols[marked].tolist(), sizes[marked])
-    hint = "" if first.all() else "A mark within a cell is another ensemble that it is in."
+    hint = "" if first.all() else "A dot within a cell is its second ensemble."
     return Colouring(rgba, legend, hint, signs=signs)
 
 
 def _starts(
-    session: Session, events: pd.DataFrame, colours: np.ndarray, symbol: str, size: float, length: float
+    session: Session, events: pd.DataFrame, colours: np.ndarray, size: float, length: float
 ) -> tuple[Signs, dict[str, Strokes]]:
-    """Marks at the origins, and arrows whose `length` is a share of the tissue's width."""
+    """Stars at the origins, and arrows whose `length` is a share of the tissue's width."""
     origins, direction = events[["origin_y", "origin_x"]].to_numpy(float), events["direction"].to_numpy(float)
     across = np.ptp(session.outputs.places[:, -2:], axis=0).max()
-    reach, size = (
-        length * across,
-        size * max(across / _MOST_CELLS_ACROSS / disc_width(session.outputs.places), 1),
-    )
+    reach = length * across
+    size *= max(across / _MOST_CELLS_ACROSS / disc_width(session.outputs.places), 1)
     vectors = np.stack([origins, reach * np.column_stack([np.sin(direction), np.cos(direction)])], axis=1)
     placed, directed = np.isfinite(origins).all(axis=1), np.isfinite(vectors).all(axis=(1, 2))
-    signs = Signs(origins[placed], colours[placed], [symbol] * placed.sum(), np.full(placed.sum(), size))
+    signs = Signs(origins[placed], colours[placed], ["star"] * placed.sum(), np.full(placed.sum(), size))
     return signs, {"headings": Strokes(vectors[directed], colours[directed], size / 10)}

@@ -8,6 +8,7 @@ from napari.layers import Image
 from qtpy.QtCore import QObject, Signal
 
 from ...io.movies.movie import Movie
+from ..colourings.colours import Legend, number_text
 from ..seen import Seen
 from ..sources import is_movie, layer_pixels
 from ..workbench import Workbench
@@ -50,6 +51,7 @@ class Backdrop(QObject):
         if self._seen.changed("scale bar", self.geometry, outputs.pixel_width is None):
             bar = self._bench.viewer.canvas.overlays.scale_bar
             bar.visible, bar.position = outputs.pixel_width is not None, "bottom_left"
+            bar.box = False  # it would hide the cells in that corner
             yield
         if self._seen.changed("steady", self.geometry, outputs.motion):
             self._show_steady()
@@ -58,6 +60,13 @@ class Backdrop(QObject):
             self._show_mean()
             yield
 
+    def legends(self) -> list[Legend]:
+        """The key to the discs of a table, whose brightness stands for a number."""
+        if (layer := self.anchor) is None or not (layer.visible and isinstance(layer.data, PaintedMovie)):
+            return []
+        colours = layer.colormap.map(np.linspace(0, 1, 256) ** layer.gamma)
+        return [Legend("bar", "dF/F", colours, tuple(map(number_text, layer.contrast_limits)))]
+
     def box_in_view(self) -> tuple[int, int, int, int]:
         """The top, left, bottom and right of what the canvas shows of the movie, in its pixels."""
         assert self.anchor is not None
@@ -65,9 +74,8 @@ class Backdrop(QObject):
         half = np.array(viewer.canvas.size) / (2 * camera.zoom)
         corners = [(*viewer.dims.point[:-2], *(camera.center[-2:] + side * half)) for side in (-1, 1)]
         pixels = np.sort([self.anchor.world_to_data(corner)[-2:] for corner in corners], axis=0)
-        top, left, bottom, right = (
-            np.ceil(pixels).clip(0, self.anchor.data.shape[-2:]).astype(int).ravel().tolist()
-        )
+        inside = np.ceil(pixels).clip(0, self.anchor.data.shape[-2:])
+        top, left, bottom, right = inside.astype(int).ravel().tolist()
         return top, left, bottom, right
 
     def _show_recording(self) -> None:
@@ -146,9 +154,8 @@ class Backdrop(QObject):
     def _anchor_on(self, layer: Image | None, geometry: Geometry | None = None) -> None:
         if layer is self.anchor and self.geometry is not None:
             return
-        followers = dict.fromkeys(_PLACE_EVENTS, self._follow_anchor) | dict.fromkeys(
-            _LOOK, self._follow_look
-        )
+        followers = dict.fromkeys(_PLACE_EVENTS, self._follow_anchor)
+        followers |= dict.fromkeys(_LOOK, self._follow_look)
         for name, follow in followers.items():
             if self.anchor is not None:
                 getattr(self.anchor.events, name).disconnect(follow)

@@ -16,7 +16,7 @@ from ..spacing import disc_width
 from ..travel import segments
 from ..workbench import Workbench
 from .backdrop import Backdrop
-from .shelf import ON_TOP, Shelf, set_points, set_vectors
+from .shelf import ON_TOP, Shelf, fixed, set_points, set_vectors
 
 # napari sends no event for an undone stroke, only a redraw. The pixels are compared once redraws pause.
 SETTLE_MS = 150
@@ -70,14 +70,11 @@ class CellLayers(QObject):
         assert cells is not None
         assert geometry is not None
         name, place = cells.kind.capitalize(), geometry.place(session.outputs.places.shape[1])
-        if cells.labels is None:
+        if (labels := session.labels) is None:
             style = {"size": self.width, "face_color": "transparent", "border_color": "grey"}
             features = {"cell": cells.numbers} | ({"name": cells.names} if cells.names else {})
-            return self._shelf.put(
-                "cells",
-                _fixed(Points(session.outputs.places, name=name, features=features, **style, **place)),
-            )
-        labels = session.outlines.labels if session.outlines else cells.labels
+            points = Points(session.outputs.places, name=name, features=features, **style, **place)
+            return self._shelf.put("cells", fixed(points))
         if self._shelf.get("cells") is not None and np.array_equal(labels, self._known):
             return self._layer
         pixels = labels.astype(np.uint16 if labels.max() < _SMALL_LABEL else np.int32)
@@ -121,38 +118,21 @@ class CellLayers(QObject):
         assert geometry is not None
         rejected = np.flatnonzero(np.isin(cells.numbers, self._bench.session.annotations.rejected))
         picked = np.flatnonzero(cells.numbers == self._bench.selection.cell)
-        places, counts = (
-            self._bench.session.outputs.places[np.r_[rejected, picked]],
-            [len(rejected), len(picked)],
-        )
+        places = self._bench.session.outputs.places[np.r_[rejected, picked]]
         self._shelf.show(len(places) > 0, "marks")
         if not len(places):
             return
-        layer = self._shelf.get("marks")
-        if layer is None:
-            layer = _fixed(
-                Points(
-                    places,
-                    name="Marks",
-                    blending=ON_TOP,
-                    border_width=0.08,
-                    **geometry.place(places.shape[1]),
-                )
-            )
-            self._shelf.put("marks", layer)
+        if (layer := self._shelf.get("marks")) is None:
+            look = {"name": "Picked and rejected", "blending": ON_TOP, "border_width": 0.08}
+            layer = self._shelf.put("marks", fixed(Points(places, **look, **geometry.place(places.shape[1]))))
+        counts = [len(rejected), len(picked)]
         symbols, sizes = np.repeat(["x", "disc"], counts).tolist(), np.repeat([0.8, 1.7], counts) * self.width
         faces = np.repeat([[1, 0.2, 0.2, 1], [0, 0, 0, 0]], counts, axis=0)
-        set_points(
-            layer, places, symbols, sizes, faces, np.repeat([[0, 0, 0, 1.0], [1, 1, 1, 1]], counts, axis=0)
-        )
+        borders = np.repeat([[0, 0, 0, 1.0], [1, 1, 1, 1]], counts, axis=0)
+        set_points(layer, places, symbols, sizes, faces, borders)
 
 
 def _bright_colours() -> CyclicLabelColormap:
     """Many of napari's own are too dark to be seen as thin outlines on a movie."""
     hues = np.arange(_OUTLINE_HUES) * _GOLDEN_SECTION % 1
     return CyclicLabelColormap(colors=[(0, 0, 0, 0), *((*hsv_to_rgb(hue, 0.65, 1), 1) for hue in hues)])
-
-
-def _fixed(points: Points) -> Points:
-    points.editable = False
-    return points

@@ -11,14 +11,14 @@ from napari.utils import CyclicLabelColormap
 from ...imaging.labels import rows_of
 from ...pipeline.extraction import Cells
 from ..colourings.cells import ways_to_colour
-from ..colourings.colours import WHITE, Colouring, Signs, Strokes
+from ..colourings.colours import WHITE, Colouring, Legend, Signs, scaled
 from ..seen import Seen
 from ..travel import average_lap
 from ..workbench import Workbench
 from .backdrop import Backdrop
 from .cells import CellLayers
 from .painted import PaintedMovie, column_image, disc_image, display_range
-from .shelf import ON_TOP, Shelf, set_points, set_vectors
+from .shelf import ON_TOP, Shelf, fixed, set_points, set_vectors
 
 # napari's colour maps for labels hold this many colours. More cells are drawn as points.
 MAX_LABEL_COLOURS = 2**16 - 1
@@ -29,14 +29,20 @@ STROKES = {
     "cycle": ("Cycle round the centre", "line"),
     "headings": ("Direction of events", "arrow"),
 }
-_OF_A_LOOP = ("edges", "arrows")
+_LAP_COLOURS = "inferno"
+_FEATURES = Legend(
+    "swatches",
+    "Cubical features",
+    np.array([[1, 0.85, 0.2, 1], [0.3, 0.9, 1, 1], [1, 0.4, 0.8, 1]]),
+    ("H0", "H1", "H2"),
+)
 
 
 class Overlay:
     def __init__(self, bench: Workbench, shelf: Shelf, backdrop: Backdrop, cells: CellLayers) -> None:
         self._bench, self._shelf, self._backdrop, self._cells = bench, shelf, backdrop, cells
         self._seen = Seen()
-        self._caption = ""
+        self._written = ""
         self.colouring: Colouring | None = None
         self.title = ""
         """What the colours show, with any caution."""
@@ -53,6 +59,26 @@ class Overlay:
         self.title = way.title if way else ""
         if way and session.outputs.cells and not session.outputs.cells.placed:
             self.title += ", on a grid: the cells have no positions"
+
+    @property
+    def caption(self) -> str:
+        playing = self.title and self._bench.player.playing == "lap"
+        return f"{self.title}: the average lap" if playing else self.title
+
+    @property
+    def in_view(self) -> Colouring | None:
+        """The cells' colouring, or the colours of the average lap while that plays."""
+        if self._bench.player.playing != "lap" or (lap := self._shelf.get("lap")) is None:
+            return self.colouring
+        return scaled("Mean rise (dF/F)", np.array(lap.contrast_limits, float), _LAP_COLOURS)
+
+    def legends(self) -> list[Legend]:
+        """The keys to what the layers show now."""
+        shown = {
+            role for role in ("colours", "lap", "features") if (one := self._shelf.get(role)) and one.visible
+        }
+        legends = [colouring.legend] if (colouring := self.in_view) and shown - {"features"} else []
+        return [*legends, _FEATURES] if "features" in shown else legends
 
     def redraw(self) -> Iterator[None]:
         session, loop, geometry = self._bench.session, self._bench.selection.loop, self._backdrop.geometry
@@ -78,19 +104,13 @@ class Overlay:
             self._show_features()
         self._name_layers()
 
-    @property
-    def _has_loops(self) -> bool:
-        """Then the loop's layers are made at once, hidden and empty, so that choosing one is quick."""
-        result = self._bench.session.result
-        return result is not None and any(loop.kind != "ring" for loop in result.loops)
-
     def _show_colours(self) -> None:
         """Layers are emptied and hidden rather than removed, as napari takes long to make them anew."""
         layer, colouring = self._shelf.get("colours"), self.colouring
         if self._seen.changed("coloured", colouring is not None, self._shelf.get("cells")):
             editing = (cells := self._shelf.get("cells")) is not None and cells.mode != "pan_zoom"
             self._shelf.show(colouring is None or editing, "cells")
-        if layer is None and (colouring is not None or self._has_loops):
+        if layer is None and colouring is not None:
             layer = self._shelf.put("colours", self._colour_layer())
         if layer is not None:
             _recolour(layer, np.zeros((1, 4)) if colouring is None else colouring.rgba)
@@ -101,13 +121,9 @@ class Overlay:
         cells, places = self._bench.session.outputs.cells, self._bench.session.outputs.places
         assert cells is not None
         options = {"name": "Colours", **self._place(places.shape[1])}
-        layer: Labels | Points
         if (ranks := _ranks(cells)) is None:
-            layer = Points(places, size=self._cells.width, border_width=0, **options)
-        else:
-            layer = Labels(ranks, opacity=0.85 if cells.kind == "cells" else 0.7, **options)
-        layer.editable = False
-        return layer
+            return fixed(Points(places, size=self._cells.width, border_width=0, **options))
+        return fixed(Labels(ranks, opacity=0.85 if cells.kind == "cells" else 0.7, **options))
 
     def _renew(self, layer: Labels | Points) -> None:
         """Give the layer of colours the present cells."""
@@ -124,9 +140,9 @@ class Overlay:
         session, loop = self._bench.session, self._bench.selection.loop
         assert session.outputs.cells is not None
         numbers = session.outputs.cells.numbers
-        features = {"cell": numbers} | (
-            {"index": np.arange(len(numbers)) + 1} if isinstance(layer, Labels) else {}
-        )
+        features = {"cell": numbers}
+        if isinstance(layer, Labels):
+            features["index"] = np.arange(len(numbers)) + 1
         if session.result is not None and loop is not None:
             table = session.result.cells.set_index("label").reindex(numbers)
             features["phase (degrees)"] = np.degrees(table[loop.phase_column].to_numpy(float)).round()
@@ -134,17 +150,16 @@ class Overlay:
         layer.features = features
 
     def _show_strokes(self, role: str) -> None:
-        ndim = self._bench.session.outputs.places.shape[1] if role in _OF_A_LOOP else 2
-        none = Strokes(np.empty((0, 2, ndim)), WHITE, 1 / 20)
-        strokes = self.colouring.strokes.get(role, none) if self.colouring else none
-        if (layer := self._shelf.get(role)) is None:
-            if not (len(strokes.vectors) or (role in _OF_A_LOOP and self._has_loops)):
-                return
-            name, style = STROKES[role]
-            look = {"name": name, "vector_style": style, "opacity": 0.9, "blending": ON_TOP}
-            layer = self._shelf.put(role, Vectors(none.vectors, visible=False, **look, **self._place(ndim)))
-        if len(strokes.vectors) or len(layer.data):
+        layer, strokes = self._shelf.get(role), self.colouring and self.colouring.strokes.get(role)
+        if strokes and len(strokes.vectors):
+            if layer is None:
+                name, style = STROKES[role]
+                look = {"name": name, "vector_style": style, "opacity": 0.9, "blending": ON_TOP}
+                place = self._place(strokes.vectors.shape[2])
+                layer = self._shelf.put(role, Vectors(strokes.vectors[:0], visible=False, **look, **place))
             set_vectors(layer, strokes.vectors, strokes.colours, strokes.width * self._cells.width)
+        elif layer is not None and len(layer.data):
+            set_vectors(layer, layer.data[:0], WHITE, layer.edge_width)
         self._shelf.show(True, role)
 
     def _show_signs(self) -> None:
@@ -152,8 +167,7 @@ class Overlay:
         signs, layer = (self.colouring and self.colouring.signs) or none, self._shelf.get("signs")
         if layer is None and len(signs.places):
             look = {"name": "Signs on the cells", "blending": ON_TOP, "border_width": 0.06}
-            layer = self._shelf.put("signs", Points(signs.places, **look, **self._place(2)))
-            layer.editable = False
+            layer = self._shelf.put("signs", fixed(Points(signs.places, **look, **self._place(2))))
         if layer is not None:
             set_points(
                 layer, signs.places, signs.symbols, signs.sizes * self._cells.width, signs.colours, "black"
@@ -164,15 +178,13 @@ class Overlay:
         title, layer = self.title, self._shelf.get("colours")
         if layer is not None and self._seen.changed("name", layer, title):
             layer.name = title or "Colours"
-        self.show_caption(
-            f"{title}: the average lap" if title and self._bench.player.playing == "lap" else title
-        )
+        self.show_caption(self.caption)
 
     def show_caption(self, text: str) -> None:
         """Write in the corner of the canvas."""
-        if text != self._caption:
+        if text != self._written:
             caption = self._bench.viewer.canvas.overlays.text
-            self._caption = caption.text = text
+            self._written = caption.text = text
             # At the right, napari would cut off a text that has grown.
             caption.visible, caption.position = bool(text), "top_left"
 
@@ -194,7 +206,7 @@ class Overlay:
                 columns = column_image(cells.labels, numbers)
                 place = self._place(columns.ndim + 1, np.eye(columns.ndim + 1)[0] * frames.start)
             look = {
-                "colormap": "inferno",
+                "colormap": _LAP_COLOURS,
                 "contrast_limits": (0, max(display_range(values)[1], 1e-6)),
                 "rgb": False,
                 "opacity": 0.85,  # the anatomy shows through while the cells rest
@@ -215,11 +227,8 @@ class Overlay:
         """While an event plays, each cell takes its colour at its onset."""
         colouring, layer = self.colouring, self._shelf.get("colours")
         if colouring is not None and colouring.onsets is not None and layer is not None:
-            frame = (
-                self._bench.selection.frame
-                if self._bench.player.playing
-                else self._bench.session.outputs.n_frames
-            )
+            bench = self._bench
+            frame = bench.selection.frame if bench.player.playing else bench.session.outputs.n_frames
             if self._seen.changed("reached", colouring, int((colouring.onsets <= frame).sum())):
                 _recolour(layer, colouring.at(frame))
 
@@ -231,9 +240,7 @@ class Overlay:
         if table is None or geometry is None or table.empty:
             return
         points = table[["frame", *[f"birth_{axis}" for axis in "zyx"[1 - geometry.ndim :]]]].to_numpy(float)
-        colours = np.array([[1, 0.85, 0.2, 1], [0.3, 0.9, 1, 1], [1, 0.4, 0.8, 1]])[
-            table["dimension"].to_numpy(int)
-        ]
+        colours = _FEATURES.colours[table["dimension"].to_numpy(int)]
         style = {
             "size": self._cells.width / 2,
             "symbol": "diamond",
@@ -244,7 +251,7 @@ class Overlay:
         features = table[["dimension", "birth", "death"]]
         self._shelf.put(
             "features",
-            Points(points, name="Cubical features", features=features, **style, **self._place(geometry.ndim)),
+            Points(points, name=_FEATURES.title, features=features, **style, **self._place(geometry.ndim)),
         )
 
     def _place(self, ndim: int, origin: Any = 0, step: Any = 1) -> dict[str, Any]:

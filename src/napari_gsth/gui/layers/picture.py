@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import numpy as np
-from qtpy.QtCore import QRectF, Qt
+from qtpy.QtCore import QPointF, QRectF
 from qtpy.QtGui import QImage, QPainter
 
 from ..plots.legend import paint_scale_bar
@@ -19,23 +19,21 @@ TITLE_PX = 22
 def save_tissue(bench: Workbench, scene: Scene, path: Path) -> None:
     """The picture is pixels, as the movie is. Its words, bar and key are text and lines."""
     scene.finish()
-    viewer, geometry, colouring = bench.viewer, scene.backdrop.geometry, scene.overlay.colouring
+    viewer, geometry, title = bench.viewer, scene.backdrop.geometry, scene.overlay.caption
     pixels, magnification = _canvas(bench)
     height, width = pixels.shape[:2]
     image = QImage(data := pixels.tobytes(), width, height, len(data) // height, QImage.Format.Format_RGB888)
-    area = QRectF(0, TITLE_PX * bool(scene.overlay.title), width / magnification, height / magnification)
+    area = QRectF(0, TITLE_PX if title else 0, width / magnification, height / magnification)
 
     def draw(painter: QPainter) -> None:
-        painter.drawText(
-            QRectF(2, 0, area.width(), TITLE_PX), Qt.AlignmentFlag.AlignVCenter, scene.overlay.title
-        )
+        painter.drawText(QPointF(2, TITLE_PX - 6), title)
         painter.drawImage(area, image)
         if geometry is not None and (pixel := bench.session.outputs.pixel_width):
             on_screen = geometry.pixel_width(viewer.dims) * viewer.scene.camera.zoom
             paint_scale_bar(painter, area, pixel[0] / on_screen, pixel[1])
 
     size = QRectF(0, 0, area.right(), area.bottom()).toRect().size()
-    save_view(path, size, draw, [colouring.legend] if colouring else [])
+    save_view(path, size, draw, scene.backdrop.legends() + scene.overlay.legends())
 
 
 def _canvas(bench: Workbench) -> tuple[np.ndarray, float]:
@@ -53,10 +51,8 @@ def _canvas(bench: Workbench) -> tuple[np.ndarray, float]:
     magnification = pixels.shape[1] / viewer.canvas.size[1]
     corners = viewer.layers.extent.world[:, list(viewer.dims.displayed)]
     if viewer.dims.ndisplay == 2 and np.isfinite(corners).all():
-        camera, half = (
-            viewer.scene.camera,
-            np.array(viewer.layers.extent.step)[list(viewer.dims.displayed)] / 2,
-        )
+        camera = viewer.scene.camera
+        half = np.array(viewer.layers.extent.step)[list(viewer.dims.displayed)] / 2
         signs = np.where(np.isin(list(map(str, camera.orientation2d)), ("down", "right")), 1, -1)
         offsets = (
             (corners + np.outer((-1, 1), half) - camera.center[-2:]) * signs * camera.zoom * magnification

@@ -98,6 +98,12 @@ class Shelf:
                 layer.visible = wanted
 
 
+def fixed(layer: Layer) -> Layer:
+    """The layer, which napari's tools then cannot change."""
+    layer.editable = False
+    return layer
+
+
 def set_points(
     layer: Points, places: np.ndarray, symbols: Sequence[str], sizes: np.ndarray, faces: Any, borders: Any
 ) -> None:

@@ -1,6 +1,6 @@
 """The Annotate tab: intervals, groups, the choice among them, and undo."""
 
-from qtpy.QtCore import Qt
+from qtpy.QtCore import QSignalBlocker, Qt
 from qtpy.QtGui import QKeySequence, QShortcut
 from qtpy.QtWidgets import QScrollArea, QTableWidgetItem, QWidget
 
@@ -75,18 +75,16 @@ class AnalyseOnly(Fold):
             ("Name", "Kind"),
             [(name, kind[:-1] if name in known[kind] else "deleted") for kind, name in self._rows],
         )
-        self.table.blockSignals(True)
-        for number, (kind, name) in enumerate(self._rows):
-            ticked = name in getattr(chosen, kind)
-            self.table.cell(number, 0).setCheckState(
-                Qt.CheckState.Checked if ticked else Qt.CheckState.Unchecked
-            )
-        self.table.blockSignals(False)
+        with QSignalBlocker(self.table):
+            for number, (kind, name) in enumerate(self._rows):
+                state = Qt.CheckState.Checked if name in getattr(chosen, kind) else Qt.CheckState.Unchecked
+                self.table.cell(number, 0).setCheckState(state)
         self.setVisible(bool(self._rows))
 
     def _tick(self, item: QTableWidgetItem) -> None:
         kind, name = self._rows[item.row()]
         settings = self._bench.session.settings
         names = [one for one in getattr(settings.selection, kind) if one != name]
-        names += [name] * (item.checkState() == Qt.CheckState.Checked)
+        if item.checkState() == Qt.CheckState.Checked:
+            names.append(name)
         self._bench.session.set_settings(settings.updated({"selection": {kind: names}}))

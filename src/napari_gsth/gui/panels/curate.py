@@ -23,13 +23,15 @@ class Curate(QScrollArea):
             "Reject", "Leave the picked cell out of the analysis, or take it back in.", self.reject
         )
         self.merge_button = button(
-            "Merge into it", "Then click the cells that are part of the picked one.", self.merge
+            "Merge with others",
+            "Press this, then click the cells that are part of the picked one.",
+            self.merge,
         )
         self.paint_button = button(
-            "Paint a new cell", "Takes napari's brush, with an unused number.", self.paint
+            "Paint a new cell", "Press this, then click or paint a cell that was missed.", self.paint
         )
         self.erase_button = button(
-            "Erase cells", "Takes napari's bucket, with the background's number.", self.erase
+            "Erase cells", "Press this, then click each outline that is no cell.", self.erase
         )
         self.done_button = button(
             "Done", "Put the tool down, so that a click picks a cell again.", self.finish
@@ -45,7 +47,7 @@ class Curate(QScrollArea):
             lambda: bench.plot_wanted.emit("raw"),
         )
         self.motion_button = button(
-            "Motion that is left", "Measure the motion again, in the steady movie.", bench.check_motion
+            "Check the motion", "Measure how much motion is left in the steady movie.", bench.check_motion
         )
         self.learn_button = button(
             "Learn from my cells…",
@@ -65,20 +67,15 @@ class Curate(QScrollArea):
             parent=self,
         )
         bench.changed.connect(self.refresh)
-        for event in (
-            bench.viewer.layers.events.inserted,
-            bench.viewer.layers.events.removed,
-            bench.viewer.layers.events.renamed,
-        ):
+        events = bench.viewer.layers.events
+        for event in (events.inserted, events.removed, events.renamed):
             event.connect(self._list_layers)
         self.refresh()
 
     def refresh(self) -> None:
         session, cell = self._bench.session, self._bench.selection.cell
-        rejected, editable = (
-            session.annotations.rejected,
-            session.has_movie and session.outputs.cells is not None,
-        )
+        rejected = session.annotations.rejected
+        editable = session.has_movie and session.outputs.cells is not None
         self.picked.say(self._describe(cell))
         self.reject_button.setText("Restore" if cell in rejected else "Reject")
         self.reject_button.setEnabled(cell is not None)

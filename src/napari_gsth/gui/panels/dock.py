@@ -13,6 +13,7 @@ from ..controls import DOCK_WIDTH_PX, SPACING, TIGHT_TABS, button, column, row
 from ..layers.picture import save_tissue
 from ..layers.scene import Scene
 from ..plots.dock import PlotDock
+from ..plots.sketch import Sketch
 from ..plots.style import Ink
 from ..seen import Seen
 from ..workbench import Workbench
@@ -84,9 +85,7 @@ class Panel(QWidget):
         session = self.bench.session
         for control in (self.run_button, self.save_button):
             control.setEnabled(session.source is not None and not self.bench.worker.busy)
-        self.save_button.setText(
-            "Saved" if session.folder and session.is_current and not session.unsaved else "Save"
-        )
+        self.save_button.setText("Saved" if session.is_saved else "Save")
 
     def _show_findings(self) -> None:
         self.tabs.setCurrentWidget(self.findings)
@@ -119,7 +118,10 @@ class Panel(QWidget):
         def below(plot: Any, path: Path) -> None:
             self.plots.show_plot(plot)
             QApplication.processEvents()
-            plot.save(path)
+            if isinstance(plot, Sketch):
+                self.bench.export(path, plot.writer())
+            else:
+                plot.save(path)
 
         def beside(plot: Any, path: Path) -> None:
             for fold in (self.findings.loops, self.findings.loops.bars):

@@ -20,7 +20,10 @@ from ..workbench import Workbench
 from .nwb import NwbForm
 
 Views = dict[str, Callable[[Path], None]]
-"""For each title, a function that brings the view on screen, at its proper size, and saves it."""
+"""For each title, a function that brings the view on screen, at its proper size, and saves it.
+
+A slow one leaves the saving to the worker.
+"""
 
 
 class Export(QScrollArea):
@@ -87,10 +90,10 @@ class Export(QScrollArea):
         if self._seen.changed("recording", session.opened):
             self.nwb.forget_subject()
         there = {
-            "Motion": session.outputs.motion is not None,
             "Tissue": True,
             "Traces": True,
             "Tuning": bool(result and result.covariates),
+            "Motion": session.outputs.motion is not None,
         }
         self.plot.offer({title: title for title in self._views if there.get(title, result is not None)})
         spans = {"all": "Every frame"} | ({"lap": "The average lap"} if loop and loop.lap_frames else {})
@@ -111,11 +114,7 @@ class Export(QScrollArea):
             assert self._bench.session.folder is not None
             dialogs.open_in_browser(self._bench.session.folder / "report.html")
 
-        if (
-            self._bench.session.unsaved
-            or self._bench.session.folder is None
-            or not self._bench.session.is_current
-        ):
+        if not self._bench.session.is_saved:
             self._bench.save(then=show)
         else:
             show()
@@ -126,7 +125,8 @@ class Export(QScrollArea):
             raise InputError("The result is out of date. Press Run all first.")
         if path := self._path("Save the picture", f"-{title.lower()}", *SUFFIXES):
             self._views[title](path)
-            self._bench.message.say(f"Wrote {path}")
+            if not self._bench.worker.busy:
+                self._bench.message.say(f"Wrote {path}")
 
     def _save_video(self) -> None:
         film = Film(self._bench, self._scene, self.span.key)
@@ -135,10 +135,9 @@ class Export(QScrollArea):
 
     def _save_rois(self) -> None:
         session = self._bench.session
-        cells, rejected = session.outputs.cells, session.annotations.rejected
-        if cells is None or cells.labels is None:
+        labels, rejected = session.labels, session.annotations.rejected
+        if labels is None:
             raise InputError("There are no outlines of cells. Open a movie, and find its cells first.")
-        labels = session.outlines.labels if session.outlines else cells.labels
         self._bench.export(
             self._path("Save the ROIs", "-rois", ".zip"), lambda path: write_rois(labels, path, rejected)
         )

@@ -69,7 +69,7 @@ class Intervals(Fold):
             self._begin(None)
         if self._seen.changed("intervals", self._intervals, session.outputs.frame_rate):
             self._fill()
-        if self._seen.changed("shares", self._intervals, session.result, session.is_current):
+        if self._seen.changed("shares", self._intervals, session.result, session.is_stale):
             self._show_shares()
 
     def mark(self) -> None:
@@ -140,19 +140,16 @@ class Intervals(Fold):
 
     def _fill(self) -> None:
         clock = self._bench.session.clock
-        rows = [
-            (
-                one.name,
-                one.start,
-                one.stop,
-                *(["{:.1f} to {:.1f}".format(*clock.span(one.start, one.stop))] if clock else []),
-            )
-            for one in self._intervals
-        ]
-        grown = len(rows) > self.table.rowCount()
-        self.table.fill(
-            ("Name", "Start frame", "Stop", *(["Seconds"] if clock else [])), rows, range(len(_FIELDS))
+        header, rows = (
+            ["Name", "Start frame", "Stop"],
+            [[one.name, one.start, one.stop] for one in self._intervals],
         )
+        if clock is not None:
+            header.append("Seconds")
+            for values, one in zip(rows, self._intervals, strict=True):
+                values.append("{:.1f} to {:.1f}".format(*clock.span(one.start, one.stop)))
+        grown = len(rows) > self.table.rowCount()
+        self.table.fill(header, rows, editable=range(len(_FIELDS)))
         if grown:
             self.table.scrollToBottom()
         self.hint.say("" if rows else _HOW)
@@ -178,10 +175,9 @@ class Intervals(Fold):
 
     def _show_shares(self) -> None:
         session = self._bench.session
-        if not session.is_current:
+        if (result := session.shown_result) is None or session.is_stale:
             self.shares.fill((), [])
             return
-        result = session.current_result()
         found = [loop.id for loop in result.loops if loop.significant]
         shares = result.interval_shares()[found]
         rows = [

@@ -52,6 +52,8 @@ class Recording(QWidget):
         movies, active = self._movies(), self._bench.viewer.layers.selection.active
         if movies:
             self._bench.open_layer(active if active in movies else movies[-1])
+        else:
+            self._bench.message.say("Drop a movie on this dock, or try File > Open Sample > napari-gsth.")
         self.refresh()
 
     def take_active_movie(self) -> bool:

@@ -121,9 +121,8 @@ def _outcome(session: Session, stage: str) -> str:
     """A few words on what a finished stage gave."""
     outputs, result = session.outputs, session.result
     if stage == "input":
-        return f"{outputs.n_frames:,} frames" + (
-            f", {outputs.frame_rate:.3g} Hz" if outputs.frame_rate else ""
-        )
+        rate = f", {outputs.frame_rate:.3g} Hz" if outputs.frame_rate else ""
+        return f"{outputs.n_frames:,} frames{rate}"
     if stage == "motion" and isinstance(outputs.recording, Movie) and outputs.motion is not None:
         if not session.settings.motion.correct:
             return "off"
@@ -134,7 +133,7 @@ def _outcome(session: Session, stage: str) -> str:
         return f"{len(outputs.cells.numbers):,} {outputs.cells.kind}"
     if stage == "graph" and outputs.graph is not None:
         return f"{len(outputs.graph):,} edges"
-    if stage == "loops" and result is not None and session.is_current:
+    if stage == "loops" and result is not None and not session.is_stale:
         found = sum(loop.significant for loop in result.loops)
         return f"{found or 'none'} significant" if result.settings.loops.test else "untested"
     return ""

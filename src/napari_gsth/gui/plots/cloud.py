@@ -24,6 +24,7 @@ COLOUR_LEVELS = 24
 MANY_POINTS = 4000
 # An axis whose squared length on screen is below this points at the user, and has no room for a number.
 END_ON = 0.15
+DIGIT_PX = 10
 # Magnifications of the view that just holds all points. Beyond them, the cloud is soon lost from sight.
 ZOOM_LIMITS = (0.5, 20.0)
 
@@ -138,7 +139,7 @@ class Cloud(QWidget, Plot):
         pen.setCapStyle(Qt.PenCapStyle.SquareCap if many else Qt.PenCapStyle.RoundCap)
         levels = np.round(rgba[rows] * COLOUR_LEVELS).astype(int)
         if self.chosen is not None:
-            levels[~self.chosen[rows], 3] = 2
+            levels[~self.chosen[rows], 3] = COLOUR_LEVELS // 6
         slab = np.argsort(np.argsort(places[rows, 2])) * DEPTH_SLABS // max(len(rows), 1)
         batch = np.ravel_multi_index((slab, *levels.T), (DEPTH_SLABS, *[COLOUR_LEVELS + 1] * 4))
         order = np.argsort(batch, kind="stable")
@@ -150,11 +151,14 @@ class Cloud(QWidget, Plot):
     def _draw_axes(self, painter: QPainter) -> None:
         corner = QPointF(self.width() - 36, 40)
         painter.setPen(QColor(self.ink.faint))
+        taken: list[complex] = []
         for number, (x, y, _) in enumerate(self._turn.T, 1):
             painter.drawLine(corner, corner + QPointF(x, y) * 14)
-            if x * x + y * y > END_ON:
-                painter.drawText(corner + QPointF(x, y) * 20 + QPointF(-3, 4), str(number))
-        painter.drawText(QRectF(self.width() - 76, 64, 80, 16), Qt.AlignmentFlag.AlignCenter, self.axis_name)
+            place = complex(x, y) * 20
+            if x * x + y * y > END_ON and all(abs(place - other) > DIGIT_PX for other in taken):
+                painter.drawText(corner + QPointF(place.real - 3, place.imag + 4), str(number))
+                taken.append(place)
+        painter.drawText(QRectF(0, 64, self.width() - 8, 16), Qt.AlignmentFlag.AlignRight, self.axis_name)
 
     def _draw_legend(self, painter: QPainter, legend: Legend) -> None:
         metrics, room = painter.fontMetrics(), QSize(WHEEL_SIDE + 24, self.height() - 100)

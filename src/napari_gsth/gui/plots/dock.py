@@ -39,9 +39,9 @@ class PlotDock(QSplitter):
         self.setStretchFactor(0, 2)
         self.setStretchFactor(1, 1)
         self.setSizes([378, 284])
-        # The movie is fitted to the canvas once that has made room for the plots.
         # Docking takes as long as adding the movie's layer, and so has a turn of its own.
         self._bring_up_soon = delayed(self, 0, self.bring_up)
+        # The movie is fitted to the canvas once that has made room for the plots.
         self._refit = delayed(self, 100, lambda: bench.viewer.fit_to_view())
         for tabs in (self.tabs, self.beside):
             tabs.currentChanged.connect(self._show_controls)
@@ -94,10 +94,8 @@ class PlotDock(QSplitter):
         self.beside.setTabVisible(1, tuned)
         if self._seen.changed("cells", cells and cells.labels) and tuned:
             self.beside.setCurrentWidget(self.trajectory if cells is None else self.tuning)
-        if (
-            self._seen.changed("recording", session.opened, session.outputs.recording is None)
-            and session.outputs.recording
-        ):
+        is_read = session.outputs.recording is not None
+        if self._seen.changed("recording", session.opened, is_read) and is_read:
             self._bring_up_soon()
 
     def _show_controls(self) -> None:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from qtpy.QtCore import Qt
 
 from ... import drawing
-from ...result import Result
+from ...result import LoopSummary, Result
 from ..controls import Choice
 from ..workbench import Workbench
 from .sketch import Maker, Sketch
@@ -38,13 +38,16 @@ class Figures(Sketch):
             return
         session = self._bench.session
         result = session.shown_result
-        entries = (
-            []
-            if result is None
-            else [*self._of_loop(result), *self._of_covariate(result), *self._of_toolbox(result)]
+        entries = list(self._of_loop(result)) if result else []
+        # The toolbox has no bearing on the loops.
+        current = set() if session.is_stale else {key for key, _, _ in entries}
+        entries += [*self._of_covariate(result), *self._of_toolbox(result)] if result else []
+        self.controls.offer(
+            {
+                key: title if session.is_current or key in current else f"{title} (out of date)"
+                for key, title, _ in entries
+            }
         )
-        caution = "" if session.is_current else " (out of date)"
-        self.controls.offer({key: title + caution for key, title, _ in entries})
         title, make = next((entry[1:] for entry in entries if entry[0] == self.controls.key), ("", None))
         self.show_figure(make, result, title)
 
@@ -54,11 +57,7 @@ class Figures(Sketch):
                 ("loops", "loop_map", "on the cells"),
                 ("raster", "raster_figure", "against time"),
             ):
-                yield (
-                    key,
-                    f"{loop.title} {words}",
-                    partial(_of_report, name, result, loop, titled=not loop.significant),
-                )
+                yield key, f"{loop.title} {words}", partial(_of_report, name, result, loop)
 
     def _of_covariate(self, result: Result) -> Iterator[Entry]:
         selection = self._bench.selection
@@ -96,11 +95,11 @@ def _whole_page(make: Callable[[Result], "Figure"], result: Result, width: float
     return make(result)
 
 
-def _of_report(name: str, result: Result, loop: Any, width: float, height: float, titled: bool) -> "Figure":
+def _of_report(name: str, result: Result, loop: LoopSummary, width: float, height: float) -> "Figure":
     from ...report import figures
 
     figure = getattr(figures, name)(result, loop)
-    if titled:
+    if not loop.significant:
         figure.text(0, 1, f" {loop.title}: {loop.verdict}", va="top", color=drawing.ACCENT, weight="bold")
     return figure
 

@@ -16,6 +16,8 @@ from .time_axis import LANE_PX, name_lanes
 
 # A drag that starts this near to an interval's end, in screen pixels, moves that end.
 GRIP_PX = 5
+# More lanes than this are made narrower.
+MOST_LANES = 5
 
 
 class MarkingView(ClickableView):
@@ -40,6 +42,7 @@ class MarkingView(ClickableView):
 class Lanes:
     def __init__(self, bench: Workbench, pane: pg.PlotItem) -> None:
         self._bench, self._pane = bench, pane
+        self._printing = False
         self.names: list[str] = []
         self.phase = pg.ImageItem(axisOrder="row-major")
         self.cycle = Dots(symbol="t", size=6, pen=None)
@@ -54,6 +57,8 @@ class Lanes:
     def recolour(self, ink: Ink) -> None:
         self.cycle.setBrush(ink.text)
         self.chosen.setOpts(brush=ink.accent, pen=pg.mkPen(ink.accent))
+        self._printing = ink.printed
+        self._name_lanes()
 
     def show_selection(self) -> None:
         """The first lane: the chosen frames, or else the loop's phase with its cycle's frames above."""
@@ -86,14 +91,16 @@ class Lanes:
         )
         self._name_lanes()
 
-    def _name_lanes(self) -> None:
+    @property
+    def labels(self) -> list[str]:
         selection = self._bench.selection
-        labels = [
-            selection.title or (selection.loop.title if selection.loop else ""),
-            *(self.names or ["Intervals"]),
-        ]
-        name_lanes(self._pane, labels)
-        self._pane.setFixedHeight(LANE_PX * min(len(labels), 5))
+        first = selection.title or (selection.loop.title if selection.loop else "")
+        # The empty lane is there to be dragged in, which a saved picture need not say.
+        return [first, *(self.names or ["" if self._printing else "Intervals"])]
+
+    def _name_lanes(self) -> None:
+        name_lanes(self._pane, self.labels)
+        self._pane.setFixedHeight(LANE_PX * min(len(self.labels), MOST_LANES))
 
     def drag(self, start: float, height: float, now: float, finished: bool) -> None:
         """Mark a new interval, in the lane's name or else the one typed; or move an end of one."""
@@ -104,9 +111,8 @@ class Lanes:
             index, start = self._gripped(name, start)
         else:
             index = None
-        first, stop = (
-            np.clip(np.round(np.sort([start, now]) + 0.5), 0, session.outputs.n_frames).astype(int).tolist()
-        )
+        ends = np.round(np.sort([start, now]) + 0.5).clip(0, session.outputs.n_frames)
+        first, stop = ends.astype(int).tolist()
         self.pending.setRegion((first - 0.5, stop - 0.5))
         self.pending.setVisible(not finished)
         if finished and stop > first:

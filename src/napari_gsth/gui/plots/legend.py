@@ -7,6 +7,7 @@ from qtpy.QtCore import QPointF, QRectF, QSize, Qt
 from qtpy.QtGui import QColor, QFontMetrics, QPainter, QPaintEvent, QPen
 from qtpy.QtWidgets import QWidget
 
+from ...drawing.tissue import scale_bar_length
 from ..colourings.colours import Legend
 
 WHEEL_SIDE = 76
@@ -34,9 +35,7 @@ def legend_size(legend: Legend, metrics: QFontMetrics, width: int, height: int) 
 
 def paint_scale_bar(painter: QPainter, area: QRectF, length_of_pixel: float, unit: str) -> None:
     """A white bar of a round length, in the lower left corner of a picture of tissue."""
-    most = area.width() * length_of_pixel / 4
-    power = 10 ** math.floor(math.log10(most))
-    length = power * next((step for step in (5, 2) if step * power <= most), 1)
+    length = scale_bar_length(area.width() * length_of_pixel)
     text, metrics = f"{length:g} {unit}", painter.fontMetrics()
     bar = QRectF(area.left() + 10, area.bottom() - 11, length / length_of_pixel, 3)
     words = QRectF(0, 0, metrics.horizontalAdvance(text) + 4, metrics.height())

@@ -9,7 +9,7 @@ MAX_COLUMNS = 1024
 MAX_ROWS = 512
 # Of more cells than this, an even sample is shown. Each row is still the mean of many.
 MAX_CELLS = 8192
-# Black and white, in standard deviations of each cell's own trace about its mean.
+# Black and yellow, in standard deviations of each cell's own trace about its mean.
 LEVELS = (-0.8, 2.8)
 LEGEND = Legend("bar", "Raster: dF/F (SD)", colour_table("inferno"), tuple(map(str, LEVELS)))
 

@@ -9,7 +9,7 @@ from ..controls import Choice
 from ..seen import Seen
 from ..workbench import Workbench
 from .style import Ink
-from .time_axis import thinned_curve
+from .time_axis import AxisLabel, thinned_curve
 
 _SHOWN_ELSEWHERE = {"frame", "time_s", "bad", "bend_px", "shift_x", "shift_y", "shift_z", *TRAJECTORY_COLUMNS}
 # The name and the axis of each signal that the cells have.
@@ -19,9 +19,10 @@ _SIGNALS = {"": ("", "dF/F"), "raw": ("Raw", "Counts"), "spikes": ("Spikes", "Sp
 class Series:
     def __init__(self, bench: Workbench, pane: pg.PlotItem) -> None:
         self._bench, self._pane, self._seen = bench, pane, Seen()
+        self._label = AxisLabel(pane)
         self.neuropil, self.curve = thinned_curve(pane), thinned_curve(pane)
         self.choice = Choice(
-            "What the lowest plot shows. Raw has the neuropil in blue.", self.refresh, narrow=True
+            "What the lowest plot shows. Raw has the neuropil in blue.", self.refresh, as_wide_as="Mean trace"
         )
 
     def recolour(self, ink: Ink) -> None:
@@ -39,7 +40,7 @@ class Series:
     def refresh(self) -> None:
         session, selection = self._bench.session, self._bench.selection
         result, loop, cells = session.result, selection.loop, selection.cells
-        offered = {"": "Mean" if cells is None else cells.name} | ({"phase": "Phase"} if loop else {})
+        offered = {"": "Mean trace" if cells is None else cells.name} | ({"phase": "Phase"} if loop else {})
         offered |= {
             key: name
             for key, (name, _) in _SIGNALS.items()
@@ -51,28 +52,29 @@ class Series:
         )
         # A ring leaves no mark on the mean trace.
         ring = loop is not None and loop.kind == "ring" and loop.covariate is None
-        if self._seen.changed("subject", ring, labels := cells and cells.labels) and self.choice.key not in (
-            "raw",
-            "spikes",
-        ):
+        labels = cells and cells.labels
+        if self._seen.changed("subject", ring, labels) and self.choice.key not in ("raw", "spikes"):
             self.choice.key = "phase" if ring and cells is None else ""
         if self._seen.changed("curve", session.outputs.traces, result, loop, labels, self.choice.key):
-            values, label = self._values()
+            values, *label = self._values()
             self.curve.setData(np.ascontiguousarray(values))
             around = session.outputs.neuropil if self.choice.key == "raw" else None
             self.neuropil.setData(self._of_cells(around))
-            self._pane.setLabel("left", label)
+            self._label.say(*label)
             self._pane.invertY(self.choice.key == "phase")  # as among the rows of the raster
 
-    def _values(self) -> tuple[np.ndarray, str]:
+    def _values(self) -> tuple[np.ndarray, str, str]:
+        """The values, what they are of, and their unit."""
         session, selection, key = self._bench.session, self._bench.selection, self.choice.key
         if key in _SIGNALS or session.result is None:
-            return self._of_cells(getattr(session.outputs, key or "traces")), _SIGNALS[key][1]
+            whose = "Mean" if selection.cells is None else selection.cells.name
+            return self._of_cells(getattr(session.outputs, key or "traces")), whose, _SIGNALS[key][1]
         if key != "phase" or selection.loop is None:
-            return session.result.frames[key].to_numpy(float), "Value"
+            first, _, rest = self.choice.currentText().partition(" ")
+            return session.result.frames[key].to_numpy(float), first, rest
         turns = session.result.frames[selection.loop.phase_column].to_numpy(float) / (2 * np.pi) % 1
         # No line is drawn across the plot where the phase comes full circle.
-        return np.where(np.abs(np.diff(turns, append=turns[-1])) > 0.5, np.nan, turns), "Turns"
+        return np.where(np.abs(np.diff(turns, append=turns[-1])) > 0.5, np.nan, turns), "Phase", "(turns)"
 
     def _of_cells(self, signal: np.ndarray | None) -> np.ndarray:
         """The mean of the chosen cells, or of all."""

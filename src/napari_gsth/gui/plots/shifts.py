@@ -24,7 +24,7 @@ class Shifts(TimePlot):
         self.setToolTip(
             tip(
                 "The shift that was undone in each frame, and how far the tissue bent. "
-                "Curate > Motion that is left adds a line for that."
+                "Curate > Check the motion adds what is left after that."
             )
         )
         bench.changed.connect(self.refresh)

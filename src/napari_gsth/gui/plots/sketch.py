@@ -74,11 +74,17 @@ class Sketch(QScrollArea):
             self._say("Drawing…" if make else "There is nothing to draw yet.")
         self._look.start(LOOK_EVERY_MS)
 
-    def save(self, path: Path) -> None:
-        if self._make is None:
+    def writer(self) -> Callable[[Path], None]:
+        """A function that saves the figure as it is now, on any thread."""
+        make, room = self._make, self._room
+        if make is None:
             raise InputError("There is no figure to save. Press Run all first.")
-        with replacing_file(path) as scratch:
-            self._make(*self._room).savefig(scratch, dpi=PRINT_DPI)
+
+        def write(path: Path) -> None:
+            with replacing_file(path) as scratch:
+                make(*room).savefig(scratch, dpi=PRINT_DPI)
+
+        return write
 
     @property
     def _room(self) -> tuple[float, float]:

@@ -6,9 +6,10 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
+from ...drawing.covariate_cells import preferred_values
+from ...drawing.events import event_onsets
 from ...drawing.phase import phase_order
 from ...result import LoopSummary, Result
-from ..colourings.events import event_onsets
 from ..selection import Selection, preference_key
 
 Ranks = Callable[[], np.ndarray | pd.Series]
@@ -41,10 +42,5 @@ def _by_phase(cells: pd.DataFrame, loop: LoopSummary) -> np.ndarray:
     return np.argsort(ring if loop.kind == "ring" else phase_order(phase, member))
 
 
-def _by_preference(result: Result, name: str) -> pd.Series:
-    tuning = result.covariates.tuning(name)
-    places = {label: place for place, label in enumerate(result.covariates[name].labels)}
-    preferred = (
-        tuning["preferred"].map(places) if result.covariates[name].kind == "category" else tuning["preferred"]
-    )
-    return preferred.where(tuning["significant"].astype(bool))
+def _by_preference(result: Result, name: str) -> np.ndarray:
+    return np.where(result.covariates.tuning(name)["significant"], preferred_values(result, name), np.nan)

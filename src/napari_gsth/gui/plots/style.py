@@ -23,6 +23,7 @@ class Ink:
     accent: str = "#2f9be0"
     line_px: int = 1
     """pyqtgraph's lines keep their width in pixels, however much the picture is enlarged."""
+    printed: bool = False
 
     def pen(self, colour: Any) -> QPen:
         return pg.mkPen(colour, width=self.line_px)
@@ -33,7 +34,7 @@ class Ink:
         return cls(theme.background.as_hex(), theme.text.as_hex())
 
 
-PRINT = Ink("#ffffff", "#000000")
+PRINT = Ink("#ffffff", "#000000", printed=True)
 
 
 class Plot:

@@ -1,5 +1,7 @@
 """Plots against time. Their x is the frame, and their axis reads in seconds where the rate is known."""
 
+from html import escape
+
 import numpy as np
 import pyqtgraph as pg
 from qtpy.QtCore import Qt
@@ -10,7 +12,11 @@ from ..seen import Seen
 from ..workbench import Workbench
 from .style import ClickableView, Graph
 
-LEFT_AXIS_PX, LANE_PX = 78, 15
+LANE_PX = 15
+# By this much may the label of an axis be longer than its pane is high.
+OVERHANG_PX = 22
+LEFT_AXIS_PX = 78, 120
+"""Its usual width, and the most that it takes for the names of lanes."""
 
 
 class ClockAxis(pg.AxisItem):
@@ -44,7 +50,7 @@ class TimePlot(Graph):
         for above in self.panes:
             above.hideAxis("bottom")
         pane = self.add_pane(view, bottom=ClockAxis("bottom"))
-        pane.getAxis("left").setWidth(LEFT_AXIS_PX)
+        pane.getAxis("left").setWidth(LEFT_AXIS_PX[0])
         view.setMouseEnabled(y=False)
         if len(self.panes) > 1:
             view.setXLink(self.panes[0])
@@ -65,6 +71,12 @@ class TimePlot(Graph):
             self.panes[0].setXRange(-0.5, frames - 0.5, padding=0)
             self._move_markers(self.bench.selection.frame)
 
+    def make_room_for(self, names: list[str]) -> None:
+        """Widen the left axes for these names of lanes."""
+        wanted = max(map(QFontMetrics(self.panes[0].font()).horizontalAdvance, names)) + 6
+        for pane in self.panes:
+            pane.getAxis("left").setWidth(int(np.clip(wanted, *LEFT_AXIS_PX)))
+
     def _move_markers(self, frame: int) -> None:
         for marker in self.markers:
             marker.setValue(frame)
@@ -72,16 +84,39 @@ class TimePlot(Graph):
 
 def name_lanes(pane: pg.PlotItem, names: list[str]) -> None:
     """Give the pane a lane of height 1 for each name."""
-    metrics, axis = QFontMetrics(pane.font()), pane.getAxis("left")
-    labels = [metrics.elidedText(name, Qt.TextElideMode.ElideRight, LEFT_AXIS_PX - 6) for name in names]
+    axis, labels = pane.getAxis("left"), [_elided(pane, name, LEFT_AXIS_PX[1] - 6) for name in names]
     axis.setStyle(tickLength=0, hideOverlappingLabels=False)
     axis.setTicks([[(lane + 0.5, label) for lane, label in enumerate(labels)]])
     pane.setYRange(0, len(labels) or 1, padding=0)
 
 
-def thinned_curve(pane: pg.PlotItem, name: str | None = None) -> pg.PlotDataItem:
+class AxisLabel:
+    """The label of a pane's left axis, cut short where it would run into those of the next panes."""
+
+    def __init__(self, pane: pg.PlotItem) -> None:
+        self._pane, self._lines = pane, tuple[str, ...]()
+        pane.vb.sigResized.connect(self._write)
+
+    def say(self, *lines: str) -> None:
+        """The lines may be users' text."""
+        if lines != self._lines:
+            self._lines = lines
+            self._write()
+
+    def _write(self) -> None:
+        room = round(self._pane.vb.height()) + OVERHANG_PX
+        text = "<br>".join(escape(_elided(self._pane, line, room)) for line in self._lines if line)
+        self._pane.getAxis("left").label.setTextWidth(room + 10)
+        self._pane.setLabel("left", f"<center>{text}</center>")
+
+
+def _elided(pane: pg.PlotItem, text: str, width_px: int) -> str:
+    return QFontMetrics(pane.font()).elidedText(text, Qt.TextElideMode.ElideRight, width_px)
+
+
+def thinned_curve(pane: pg.PlotItem) -> pg.PlotDataItem:
     """A curve that draws only about as many points as the screen shows, and keeps the peaks."""
-    curve = pane.plot(connect="finite", name=name)
+    curve = pane.plot(connect="finite")
     curve.setDownsampling(auto=True, method="peak")
     curve.setClipToView(True)
     return curve

@@ -8,11 +8,11 @@ from ..colourings.colours import Legend, wheel
 from ..controls import Choice, delayed, row, tip
 from ..workbench import Workbench
 from .lanes import Lanes, MarkingView
-from .raster import LEGEND, Raster
+from .raster import LEGEND, LEVELS, Raster
 from .series import Series
 from .sortings import sortings
 from .style import ClickableView
-from .time_axis import TimePlot
+from .time_axis import AxisLabel, TimePlot
 from .tracks import Tracks
 
 REBIN_AFTER_MS = 120
@@ -24,6 +24,7 @@ class Timeline(TimePlot):
         lanes, raster, trace = MarkingView(anywhere=True), ClickableView(), MarkingView()
         self.lanes = Lanes(bench, self.add_time_pane(lanes))
         self.raster = Raster(self.add_time_pane(raster))
+        self._raster_label = AxisLabel(self.panes[1])
         self.tracks = Tracks(bench, self.add_time_pane(ClickableView()), self.ink)
         self.series = Series(bench, self.add_time_pane(trace))
         self.on_screen_only += self.tracks.readouts
@@ -34,12 +35,13 @@ class Timeline(TimePlot):
         self.setToolTip(
             tip(
                 "Click to go to a frame, or to pick a cell or an event. Scroll to zoom. Drag along the top "
-                "strip or the time axis to mark an interval. Triangles mark the frames of the loop's cycle."
+                "strip or the time axis to mark an interval. Triangles mark the frames of the loop's cycle. "
+                f"The raster runs from black at {LEVELS[0]} to yellow at {LEVELS[1]} SD of each cell's trace."
             )
         )
         self.caution = pg.TextItem("", "black", fill="#f0b060")
         self.caution.setParentItem(raster)
-        self.sorting = Choice("The order of the raster's rows.", self.refresh, narrow=True)
+        self.sorting = Choice("The order of the raster's rows.", self.refresh, as_wide_as="by ensemble")
         self.controls = row(self.sorting, self.series.choice)
         for view in (lanes, trace):
             view.dragged.connect(self.lanes.drag)
@@ -73,18 +75,18 @@ class Timeline(TimePlot):
             self.tracks.refresh()
         if self.seen.changed("traces", traces):
             self.raster.show_traces(traces)
-            cells = session.outputs.cells
-            self.panes[1].setLabel("left", cells.kind.title() if cells else "Cells")
             self.controls.setEnabled(traces is not None)
             for pane in self.panes[1::2]:
                 pane.getAxis("left").setTicks([] if traces is None else None)
         self._sort()
         self.series.refresh()
+        self.make_room_for([*self.lanes.labels, *(track.name for track in self.tracks.tracks)])
 
     def _show_caution(self) -> None:
         """Sorted by any phase, even noise looks like a wave."""
         session, loop = self.bench.session, self.bench.selection.loop
-        text = "Out of date" * (session.outputs.traces is not None and session.status("traces") == "stale")
+        stale = session.outputs.traces is not None and session.status("traces") == "stale"
+        text = "Out of date" if stale else ""
         if loop is not None and (session.is_stale or not loop.significant):
             text = session.loop_title(loop)
         self.caution.setText(text)
@@ -92,18 +94,17 @@ class Timeline(TimePlot):
 
     def _sort(self) -> None:
         session, selection = self.bench.session, self.bench.selection
-        result, numbers, ways = (
-            session.result,
-            session.outputs.trace_numbers,
-            sortings(session.result, selection),
-        )
+        result, numbers, cells = session.result, session.outputs.trace_numbers, session.outputs.cells
+        ways = sortings(result, selection)
         self.sorting.offer({key: f"by {name}" for key, (name, _) in ways.items()})
         if self.seen.changed("best order", session.opened, next(iter(ways))):
             self.sorting.key = next(iter(ways))
-        if self.seen.changed("colours", selection.colour_by) and selection.colour_by in ways.keys() - {
-            "quality"
-        }:
+        # The order follows the colours, unless they are those of a mere measure.
+        follows = selection.colour_by in ways and selection.colour_by != "quality"
+        if self.seen.changed("colours", selection.colour_by) and follows:
             self.sorting.key = selection.colour_by
+        kind = cells.kind.title() if cells else "Cells"
+        self._raster_label.say(kind, "" if result is None else self.sorting.currentText())
         inputs = session.outputs.traces, result, selection.loop, selection.event_id, self.sorting.key
         if self.seen.changed("order", *inputs) and numbers is not None:
             ranks, order = ways[self.sorting.key][1], np.arange(len(numbers))

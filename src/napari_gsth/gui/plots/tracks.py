@@ -32,7 +32,8 @@ class Track(NamedTuple):
     legend: Legend | None
     click: Callable[[float], object]
     """Is given the frame."""
-    value: Callable[[int], str] = lambda frame: ""
+    value: Callable[[int], str]
+    """What the lane says of a frame."""
 
 
 class Tracks:
@@ -87,20 +88,20 @@ class Tracks:
         selection = self._bench.selection
         if len(events := result.toolbox.get("events", ())):
             spans = events[["start_frame", "stop_frame"]].to_numpy(float) - 0.5
-            click = partial(self._choose, spans, events["event"].to_numpy(), selection.choose_event)
-            yield Track("Events", list(_bars(spans, kind_colours(events))), kind_legend(events), click)
+            numbers, names = events["event"].to_numpy(), events["kind"].to_numpy()
+            bars, click = (
+                _bars(spans, kind_colours(events)),
+                partial(self._choose, spans, numbers, selection.choose_event),
+            )
+            yield Track("Events", bars, kind_legend(events), click, partial(_name_at, spans, names))
         if self.has_ensembles and len(times := result.toolbox.get("ensemble_times", ())):
             spans, numbers = (
                 times[["frame"]].to_numpy() + np.array([-0.5, 0.5]),
                 times["ensemble"].to_numpy(int),
             )
             bars, legend = _bars(spans, drawing.group_colours(numbers)), ensemble_legend(np.unique(numbers))
-            yield Track(
-                "Ensembles",
-                list(bars),
-                legend,
-                partial(self._choose, spans, numbers, selection.choose_ensemble),
-            )
+            click = partial(self._choose, spans, numbers, selection.choose_ensemble)
+            yield Track("Ensembles", bars, legend, click, partial(_name_at, spans, numbers))
 
     def _of_covariate(self, name: str) -> Track:
         covariate, selection = self._bench.session.covariates[name], self._bench.selection
@@ -142,14 +143,20 @@ class Tracks:
             readout.setPos(frame, lane + 0.5)
 
 
-def _bars(spans: np.ndarray, colours: np.ndarray) -> Iterator[pg.BarGraphItem]:
+def _name_at(spans: np.ndarray, names: np.ndarray, frame: int) -> str:
+    return ", ".join(map(str, np.unique(names[(spans[:, 0] < frame) & (frame < spans[:, 1])])))
+
+
+def _bars(spans: np.ndarray, colours: np.ndarray) -> list[pg.BarGraphItem]:
     """An item for each colour, which draws quickly. Its outline keeps a brief span from vanishing."""
     palette, which = np.unique(colours, axis=0, return_inverse=True)
+    items = []
     for number, colour in enumerate(map(qcolour, palette)):
         starts, stops = spans[which == number].T
         pen = pg.mkPen(colour)
         pen.setJoinStyle(Qt.PenJoinStyle.MiterJoin)
-        yield pg.BarGraphItem(x0=starts, x1=stops, y0=0.15, height=0.7, pen=pen, brush=colour)
+        items.append(pg.BarGraphItem(x0=starts, x1=stops, y0=0.15, height=0.7, pen=pen, brush=colour))
+    return items
 
 
 def _band(covariate: Aligned) -> tuple[pg.ImageItem, Legend]:

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ...drawing.shapes import embedding_name
 from ..colourings.frames import ways_to_colour_frames
 from ..controls import Choice, button, row, tip
 from ..seen import Seen
@@ -20,7 +21,9 @@ class Trajectory(Cloud):
                 "and drag with Shift to lasso."
             )
         )
-        self.colour_by = Choice("What the colours of the frames show.", self.refresh, narrow=True)
+        self.colour_by = Choice(
+            "What the colours of the frames show.", self.refresh, as_wide_as="by direction"
+        )
         self.lasso_button = button(
             "Lasso", "Draw round frames to see their mean activity on the cells.", self._switch_lasso
         )
@@ -44,13 +47,15 @@ class Trajectory(Cloud):
             self.face(self.cycle)
         if self._seen.changed("subject", result, loop, selection.colour_by) and selection.colour_by in ways:
             self.colour_by.key = selection.colour_by
-        caption = session.loop_title(loop) if loop else "Out of date" * session.is_stale
+        caption = session.loop_title(loop) if loop else "Out of date" if session.is_stale else ""
+        if selection.frames is not None:
+            caption = f"{caption}\nIn full colour: {selection.title.lower()}".strip()
         inputs = selection.frames, self.colour_by.key, session.annotations.intervals, session.covariates
         if self._seen.changed("look", result, loop, *inputs, caption):
             self.colouring = ways[self.colour_by.key][1]() if result else None
             self.chosen, self.marked = selection.frames, selection.frame
             self.caption = caption if result else "The trajectory appears after Run all."
-            self.axis_name = result.settings.trajectory.method.upper() if result else ""
+            self.axis_name = embedding_name(result) if result else ""
             self.redraw()
 
     def _switch_lasso(self) -> None:

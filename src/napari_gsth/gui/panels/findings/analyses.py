@@ -9,8 +9,8 @@ from ....drawing.canvas import group_colours
 from ....result import Result
 from ....toolbox.ensembles import LEAST_P
 from ....toolbox.events import event_intervals
-from ....wording import p_text
 from ...controls import Fold, Message, button, row
+from ...listing import p_number
 from ...plots.legend import qcolour
 from ...seen import Seen
 from ...selection import preference_key
@@ -37,12 +37,8 @@ class Covariates(Topic):
             "For the picked cell, group or ensemble, or else for all cells.",
             "trial_averages",
         )
-        self.add(
-            row(
-                self.averages_button,
-                self.figure_button("Figure", "All that was found, on one page.", self.topic),
-            )
-        )
+        overview = self.figure_button("Overview figure", "All that was found, on one page.", self.topic)
+        self.add(row(self.averages_button, overview))
 
     def fill(self, result: Result) -> int | None:
         part = self.bench.session.parts.get(self.topic)
@@ -143,7 +139,7 @@ class Ensembles(Topic):
         # Those of format 1 were not tested, and have no times to show.
         rows = table.set_index("ensemble", drop=False)[list(columns)] if "times" in table else pd.DataFrame()
         colours = dict(zip(rows.index, map(qcolour, group_colours(rows.index.to_numpy(int))), strict=True))
-        texts = {"p": lambda p_value: p_text(p_value, LEAST_P).removeprefix("p ").removeprefix("= ")}
+        texts = {"p": lambda p_value: p_number(p_value, LEAST_P)}
         self.table.fill(rows.rename(columns=columns), texts, colours=colours)
         self.all_button.setVisible(len(table) > 0)
         return len(table)

@@ -9,32 +9,23 @@ from ...seen import Seen
 from ...workbench import Workbench
 
 _SPACES = {
-    "diagram": "Where the loops were sought",
-    "trajectory_diagram": "Of the trajectory, with its pieces",
+    "diagram": "Of the space in which loops were tested",
+    "trajectory_diagram": "Of the trajectory (not tested)",
 }
 
 
 class Bars(Fold):
     def __init__(self, bench: Workbench) -> None:
-        space = Choice(
+        super().__init__("Barcode and diagram", "The persistent homology behind the loops.", quiet=True)
+        self._bench, self._seen, self._table = bench, Seen(), pd.DataFrame()
+        self.space = Choice(
             "Loops are sought in the scattering features. The trajectory's own bars are not tested.",
-            lambda: self.refresh(),
+            self.refresh,
         )
-        barcode, diagram, message = Barcode(), Diagram(), Message()
-        super().__init__(
-            "Barcode and diagram",
-            "The persistent homology behind the loops.",
-            space,
-            barcode,
-            message,
-            diagram,
-            quiet=True,
-        )
-        self._bench, self._seen = bench, Seen()
-        self.space, self.barcode, self.diagram, self.message = space, barcode, diagram, message
-        self._table = pd.DataFrame()
-        space.offer(_SPACES)
-        for plot in (barcode, diagram):
+        self.space.offer(_SPACES)
+        self.barcode, self.diagram, self.message = Barcode(), Diagram(), Message()
+        self.add(self.space, self.barcode, self.message, self.diagram)
+        for plot in (self.barcode, self.diagram):
             plot.picked.connect(self._choose)
         bench.changed.connect(self.refresh)
         self.refresh()

@@ -30,6 +30,7 @@ class ColourKey(QWidget):
         )
         self.hide()
         bench.changed.connect(self.refresh)
+        bench.player.changed.connect(self.refresh)
         bench.selection.frame_changed.connect(self._turn_hand)
 
     def set_ink(self, ink: Ink) -> None:
@@ -38,7 +39,7 @@ class ColourKey(QWidget):
             view.update()
 
     def refresh(self) -> None:
-        selection, colouring = self._bench.selection, self._scene.overlay.colouring
+        selection, colouring = self._bench.selection, self._scene.overlay.in_view
         ways = ways_to_colour(self._bench.session, selection)
         self.colour_by.offer({"": "Nothing"} | {key: way.name for key, way in ways.items()})
         self.colour_by.key = selection.colour_by

@@ -8,32 +8,18 @@ from ...workbench import Workbench
 
 class NoteEditor(Fold):
     def __init__(self, bench: Workbench) -> None:
-        name = line_edit("Name", "Your name for this loop. It follows the loop through a rerun.")
-        text = line_edit("Note", "A note on this loop, which goes into the report.")
-        detached = Message()
-        adopt = button(
-            "Give to this loop", "Attach that note to the chosen loop.", lambda: self._settle(True)
-        )
-        delete = button("Delete", "Delete that note.", lambda: self._settle(False))
-        remedies = row(adopt, delete)
-        super().__init__(
-            "Name and note",
-            "Name the chosen loop, and add a note.",
-            name,
-            text,
-            detached,
-            remedies,
-            quiet=True,
-        )
+        super().__init__("Name and note", "Name the chosen loop, and add a note.", quiet=True)
         self._bench, self._seen, self._shown = bench, Seen(), LoopNote(loop=DETACHED)
-        self.name, self.text, self.detached, self.adopt_button, self._remedies = (
-            name,
-            text,
-            detached,
-            adopt,
-            remedies,
+        self.name = line_edit("Name", "Your name for this loop. It follows the loop through a rerun.")
+        self.text = line_edit("Note", "A note on this loop, which goes into the report.")
+        self.detached = Message()
+        self.adopt_button = button(
+            "Give to this loop", "Attach that note to the chosen loop.", lambda: self._settle(adopt=True)
         )
-        for editor in (name, text):
+        delete = button("Delete", "Delete that note.", lambda: self._settle(adopt=False))
+        self._remedies = row(self.adopt_button, delete)
+        self.add(self.name, self.text, self.detached, self._remedies)
+        for editor in (self.name, self.text):
             editor.editingFinished.connect(self._commit)
         bench.about_to_read.connect(self._commit)
         bench.changed.connect(self.refresh)
@@ -67,5 +53,5 @@ class NoteEditor(Fold):
     def _settle(self, adopt: bool) -> None:
         loose, session = self._loose(), self._bench.session
         assert loose is not None
-        adopted = [loose.model_copy(update={"loop": self._shown.loop})] * adopt
+        adopted = [loose.model_copy(update={"loop": self._shown.loop})] if adopt else []
         session.annotate(notes=(*(note for note in session.annotations.notes if note is not loose), *adopted))

@@ -3,9 +3,9 @@
 import pandas as pd
 
 from ....result import LoopSummary, Result
-from ....wording import p_text
 from ...controls import Message, button, row
 from ...layers.scene import Scene
+from ...listing import p_number
 from ...travel import LAP_SECONDS
 from ...workbench import Workbench
 from .bars import Bars
@@ -23,11 +23,8 @@ class Loops(Topic):
         )
         self.play_button.setCheckable(True)
         self.laps_button = button("Laps to intervals", "Mark each whole lap as an interval.", self._mark_laps)
-        self._actions, self.note, self.bars = (
-            row(self.play_button, self.laps_button),
-            NoteEditor(bench),
-            Bars(bench),
-        )
+        self._actions = row(self.play_button, self.laps_button)
+        self.note, self.bars = NoteEditor(bench), Bars(bench)
         self.add(self.caution, self._actions, self.note, self.bars)
         bench.player.changed.connect(self._show_playing)
 
@@ -55,14 +52,13 @@ class Loops(Topic):
     def _row(self, result: Result, loop: LoopSummary) -> dict[str, str | None]:
         # The period of a loop that noise explains would only invite quoting.
         paced = loop.kind != "ring" and (loop.significant or loop.artefact)
-        p_value = None if loop.p_value is None else p_text(loop.p_value, loop.least_p_value)
         name = self.bench.session.annotations.note_on(loop.id).name or (loop.kind if loop.significant else "")
         return {
             "Loop": f"{loop.id} {name}",
             "Verdict": loop.verdict,
             "Period": loop.pace(result.summary.frame_rate) if paced else None,
             "Laps": f"{loop.laps:.0f}" if paced else None,
-            "p": p_value and p_value.removeprefix("p ").removeprefix("= "),
+            "p": None if loop.p_value is None else p_number(loop.p_value, loop.least_p_value),
         }
 
     def _choose(self, number: int) -> None:

@@ -60,9 +60,8 @@ class Findings(QScrollArea):
         headline, *rest = re.split(r"(?<=\.) (?=[A-Z\d])", strongest, maxsplit=1)
         self.finding.say(headline)
         if result is not None:
-            rest += [loop.sentence for loop in result.loops if loop.significant or loop.artefact] + _scope(
-                result
-            )
+            rest += [loop.sentence for loop in result.loops if loop.significant or loop.artefact]
+            rest += _scope(result)
         self.sentences.say("\n".join(rest))
         warnings = result.summary.warnings if result else []
         self.warnings.say(in_window_words("\n\n".join(warnings)))
