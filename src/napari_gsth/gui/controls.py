@@ -6,7 +6,7 @@ from html import escape
 from typing import Any, cast
 
 from napari import Viewer
-from qtpy.QtCore import QObject, QSignalBlocker, Qt, QTimer
+from qtpy.QtCore import QObject, QSignalBlocker, QSize, Qt, QTimer
 from qtpy.QtWidgets import (
     QBoxLayout,
     QComboBox,
@@ -38,7 +38,7 @@ MOST_ROWS = 6
 # A press and a release this close together, in screen pixels, are a click and not a drag.
 CLICK_PX = 4
 # What a drop-down list needs beside its label.
-_ARROW_PX = 34
+_ARROW_PX = 32
 TIGHT_TABS = "QTabWidget::pane { padding: 0; margin: 0; } QTabBar::tab { padding: 3px 6px; }"
 
 
@@ -184,12 +184,13 @@ class Choice(QComboBox):
     ) -> None:
         super().__init__()
         self._labels: dict[Any, str] = {}
+        self._as_wide_as = as_wide_as
         self.setToolTip(tip(tooltip))
         self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self.setMinimumContentsLength(7)
         self.setStyleSheet("QComboBox { padding: 3px 0 3px 6px; min-width: 60px; }")
         if as_wide_as:
-            self.setFixedWidth(self.fontMetrics().horizontalAdvance(as_wide_as) + _ARROW_PX)
+            self.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
         self.activated.connect(lambda _: action())
 
     @property
@@ -199,6 +200,15 @@ class Choice(QComboBox):
     @key.setter
     def key(self, key: Any) -> None:
         self.setCurrentIndex(list(self._labels).index(key) if key in self._labels else 0)
+
+    def sizeHint(self) -> QSize:
+        size = super().sizeHint()
+        if self._as_wide_as:
+            size.setWidth(self.fontMetrics().horizontalAdvance(self._as_wide_as) + _ARROW_PX)
+        return size
+
+    def minimumSizeHint(self) -> QSize:
+        return self.sizeHint()
 
     def paintEvent(self, event: Any) -> None:
         """Qt would cut a long label off in the middle of a letter."""

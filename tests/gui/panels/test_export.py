@@ -1,5 +1,6 @@
 """The Export tab's buttons. The formats themselves are tested under tests/io/exports."""
 
+import re
 from xml.etree import ElementTree
 
 import numpy as np
@@ -36,6 +37,26 @@ def test_every_view_saves_as_svg_pdf_and_png_with_its_words_and_keys(opened, tmp
         picture = imread(export(opened, "plot", tmp_path / f"{title}.png"))[..., :3]
         assert picture.shape[1] > 800
         assert 0.15 < (picture == 255).all(axis=-1).mean() < 0.995
+
+
+def test_a_zoomed_plot_stays_in_its_frame_with_thin_lines_in_any_svg_reader(opened, tmp_path):
+    from napari_gsth.gui.plots.saving import MARGIN
+
+    timeline = opened.panel.plots.timeline
+    opened.show(timeline)
+    timeline.panes[0].setXRange(60, 100, padding=0)
+    opened.pick(opened.panel.export.plot, "Traces")
+    path = export(opened, "plot", tmp_path / "traces.svg")
+    timeline.panes[0].setXRange(0, 200)
+    drawing = ElementTree.parse(path).getroot()
+    assert not drawing.findall(".//{*}g/*[@vector-effect='non-scaling-stroke']")
+    clipped = drawing.findall(".//{*}g[@clip-path]//{*}image")
+    assert len(clipped) == len(drawing.findall(".//{*}image")) > 0
+    curve = max((shape.get("d") for shape in drawing.findall(".//{*}path")), key=len)
+    x, y = np.array(re.findall(r"(-?[\d.]+),(-?[\d.]+)", curve), float).T
+    pane = timeline.panes[-1].vb.sceneBoundingRect()
+    assert np.median(np.diff(x)) == pytest.approx(pane.width() / 40, rel=0.02), "a frame's width on screen"
+    assert pane.top() - 1 <= y.min() - MARGIN < y.max() - MARGIN <= pane.bottom() + 1
 
 
 def test_the_tissues_scale_bar_is_as_long_as_it_says(opened, tmp_path):

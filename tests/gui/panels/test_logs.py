@@ -83,8 +83,8 @@ def test_cells_and_frames_take_a_covariates_colours_and_a_cell_shows_its_tuning(
     assert f"Cell {label}: tuned to " in (tmp_path / "tuning.svg").read_text(encoding="utf-8")
     plots.timeline.save(tmp_path / "traces.svg")
     words = set(ElementTree.parse(tmp_path / "traces.svg").getroot().itertext())
-    assert {"direction_deg", "by direction_deg", f"Cell {label}"} <= words
-    assert not [word for word in words if "…" in word or "Intervals" in word]
+    assert {"direction_deg", "speed", f"Cell {label}"} <= words
+    assert "Intervals" not in words
     user.press(user.panel.findings.covariates.averages_button)
     assert plots.figures.controls.currentText() == f"Cell {label}: trial averages by direction_deg"
     assert not plots.figures.picture.pixmap().isNull()

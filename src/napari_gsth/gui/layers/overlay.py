@@ -187,6 +187,7 @@ class Overlay:
             self._written = caption.text = text
             # At the right, napari would cut off a text that has grown.
             caption.visible, caption.position = bool(text), "top_left"
+            caption.box = False  # it would hide the cells in that corner
 
     def show_average_lap(self) -> range:
         """Add the layer that plays the chosen loop's average lap, and return the frames that it covers."""

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from qtpy.QtCore import QMarginsF, QPoint, QRect, QRectF, QSize, QSizeF, Qt
+from qtpy.QtCore import QMargins, QMarginsF, QPoint, QRect, QRectF, QSize, QSizeF, Qt
 from qtpy.QtGui import QColor, QFontMetrics, QImage, QPageSize, QPaintDevice, QPainter, QPdfWriter
 from qtpy.QtSvg import QSvgGenerator
 from qtpy.QtWidgets import QApplication
@@ -13,11 +13,12 @@ from ...errors import InputError
 from ...io.atomic import replacing_file
 from ..colourings.colours import Legend
 from .legend import legend_size, paint_legend
+from .svg import flatten_strokes
 
 SUFFIXES = (".svg", ".pdf", ".png")
 # A plot of a few hundred pixels on screen then prints at 300 dots an inch across a column.
 MAGNIFICATION = 4
-KEY_WIDTH, GAP = 130, 10
+KEY_WIDTH, GAP, MARGIN = 130, 10, 5
 _TITLE = Qt.AlignmentFlag.AlignLeft | Qt.TextFlag.TextWordWrap
 
 
@@ -26,14 +27,17 @@ def save_view(path: Path, size: QSize, draw: Callable[[QPainter], None], legends
     keys = list(_key_places(legends, size))
     page = QRect(QPoint(), size)
     for title, key in keys:
-        page |= (title | key).adjusted(0, 0, GAP // 2, GAP // 2)
+        page |= title | key
+    page += QMargins(MARGIN, MARGIN, MARGIN, MARGIN)
     with replacing_file(path) as scratch:
         scratch.touch()  # Qt would fail without a word where the file cannot be made
         with _device(scratch, page.size()) as device, QPainter(device) as painter:
             painter.setRenderHint(QPainter.RenderHint.LosslessImageRendering)
+            painter.translate(MARGIN, MARGIN)
             painter.fillRect(page, Qt.GlobalColor.white)
             painter.setFont(QApplication.font())
             painter.save()
+            painter.setClipRect(QRect(QPoint(), size))
             draw(painter)
             painter.restore()
             for legend, (title, key) in zip(legends, keys, strict=True):
@@ -63,12 +67,13 @@ def _device(path: Path, size: QSize) -> Iterator[QPaintDevice]:
     screen = QApplication.primaryScreen()
     dpi = round(screen.logicalDotsPerInch()) if screen else 96
     if path.suffix.lower() == ".svg":
-        svg = QSvgGenerator()
+        svg = QSvgGenerator(QSvgGenerator.SvgVersion.Svg11)  # the default version cannot clip
         svg.setFileName(str(path))
         svg.setSize(size)
         svg.setViewBox(QRect(QPoint(), size))
         svg.setResolution(dpi)
         yield svg
+        flatten_strokes(path)
     elif path.suffix.lower() == ".pdf":
         pdf = QPdfWriter(str(path))
         pdf.setResolution(dpi)

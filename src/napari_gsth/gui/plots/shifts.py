@@ -4,7 +4,7 @@ import numpy as np
 
 from ...io.movies.movie import Movie
 from ...pipeline.sources import spacing
-from ..colourings.colours import distinct_colour
+from ..colourings.colours import Legend, distinct_colour, rgba_of
 from ..controls import tip
 from ..workbench import Workbench
 from .legend import qcolour
@@ -17,6 +17,7 @@ class Shifts(TimePlot):
         super().__init__(bench)
         pane = self.add_time_pane(ClickableView())
         self.key = pane.addLegend(offset=(4, 1), colCount=6)
+        self.on_screen_only.append(self.key)
         self.curves = {axis: thinned_curve(pane) for axis in ("x", "y", "z", "bend", "left")}
         self.bad = Dots(symbol="x", size=8, pen=None, brush=self.ink.marker)
         pane.addItem(self.bad)
@@ -34,6 +35,12 @@ class Shifts(TimePlot):
             curve.setPen(self.ink.pen(qcolour(distinct_colour(index))))
         self.key.setLabelTextColor(self.ink.text)
         self._show_shifts()
+
+    def legends(self) -> list[Legend]:
+        names = tuple(label.text for _, label in self.key.items)
+        colours = {name: distinct_colour(index) for index, name in enumerate(self.curves)}
+        swatches = [colours.get(name, rgba_of(self.ink.marker)) for name in names]
+        return [Legend("swatches", "Motion", np.array(swatches), names)]
 
     def refresh(self) -> None:
         outputs = self.bench.session.outputs

@@ -63,6 +63,13 @@ class Plot:
             self.set_ink(ink)
 
 
+class Axis(pg.AxisItem):
+    def paint(self, painter: QPainter, *arguments: Any) -> None:
+        # In an SVG, Qt would leave it inside the clip of whatever was drawn before.
+        painter.setClipRect(self.boundingRect().adjusted(-2, -2, 2, 2), Qt.ClipOperation.IntersectClip)
+        super().paint(painter, *arguments)
+
+
 class Graph(pg.GraphicsLayoutWidget, Plot):
     """A pyqtgraph plot. Its `markers`, and what is `on_screen_only`, are left out when it is saved."""
 
@@ -80,12 +87,13 @@ class Graph(pg.GraphicsLayoutWidget, Plot):
         """Keys are the viewer's. A pane that was clicked would otherwise keep them."""
         event.ignore()
 
-    def add_pane(self, view: pg.ViewBox | None = None, **axes: pg.AxisItem) -> pg.PlotItem:
+    def add_pane(self, view: pg.ViewBox, bottom: type[Axis] = Axis) -> pg.PlotItem:
+        axes = {"left": Axis("left"), "bottom": bottom("bottom")}
         pane = self.addPlot(row=len(self.panes), col=0, viewBox=view, axisItems=axes, enableMenu=False)
         pane.hideButtons()
-        for side in ("left", "bottom"):
-            pane.getAxis(side).enableAutoSIPrefix(False)
-            pane.getAxis(side).setStyle(maxTickLevel=1, maxTextLevel=1)
+        for axis in axes.values():
+            axis.enableAutoSIPrefix(False)
+            axis.setStyle(maxTickLevel=1, maxTextLevel=1)
         self.panes.append(pane)
         return pane
 

@@ -10,16 +10,16 @@ from qtpy.QtGui import QFontMetrics
 from ...clock import Clock
 from ..seen import Seen
 from ..workbench import Workbench
-from .style import ClickableView, Graph
+from .style import Axis, ClickableView, Graph
 
 LANE_PX = 15
 # By this much may the label of an axis be longer than its pane is high.
-OVERHANG_PX = 22
+OVERHANG_PX = 8
 LEFT_AXIS_PX = 78, 120
 """Its usual width, and the most that it takes for the names of lanes."""
 
 
-class ClockAxis(pg.AxisItem):
+class ClockAxis(Axis):
     """Ticks at round seconds of the recording's own clock, on the frames that were filmed then."""
 
     clock: Clock | None = None
@@ -49,7 +49,7 @@ class TimePlot(Graph):
         """A pane below the others, which zooms with them. A click goes to its frame."""
         for above in self.panes:
             above.hideAxis("bottom")
-        pane = self.add_pane(view, bottom=ClockAxis("bottom"))
+        pane = self.add_pane(view, bottom=ClockAxis)
         pane.getAxis("left").setWidth(LEFT_AXIS_PX[0])
         view.setMouseEnabled(y=False)
         if len(self.panes) > 1:

@@ -45,6 +45,8 @@ class ColourKey(QWidget):
         self.colour_by.key = selection.colour_by
         self.setVisible(bool(ways))
         legend = colouring.legend if colouring else None
+        # The button that stops the average lap must stay under the mouse.
+        self.setMinimumHeight(self.height() if self._bench.player.playing == "lap" else 0)
         listed = legend is not None and legend.kind == "swatches"
         self.swatches.show_legend(legend if listed else None, WIDTH_PX, HEIGHT_PX)
         self.legend.show_legend(None if listed else legend, WIDTH_PX, HEIGHT_PX)
