@@ -31,8 +31,8 @@ class Outputs:
     traces: np.ndarray | None = None
     trace_numbers: np.ndarray | None = None
     """The label of the cell in each column of `traces`."""
-    graph: Any = None
-    """Has an (source, target) pair of labels for each edge."""
+    graph: np.ndarray | None = None
+    """The labels of the source and the target of each edge."""
     logs: Logs | None = None
     """The covariates as they were logged."""
     raw: np.ndarray | None = None

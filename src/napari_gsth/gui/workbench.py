@@ -258,8 +258,6 @@ class Workbench(QObject):
                 pipeline.run(stage)
                 if stage == "input" and last in _LAST_STAGES:
                     pipeline.run("covariates")  # a file that does not fit is refused before the long work
-                if stage == "traces":
-                    pipeline.run(stage).snr  # noqa: B018  (kept from now on, so the window need not wait)
                 self._stage_finished.emit(pipeline)
             return pipeline.result() if last in _LAST_STAGES else None
 
