@@ -6,6 +6,7 @@ import pytest
 from scipy.stats import binom
 
 from napari_gsth.cell_graph import CellGraph
+from napari_gsth.dynamics.graph import delaunay_pairs
 from napari_gsth.loops.participation import participation
 
 PHASE = np.arange(800) * 2 * np.pi / 40 % (2 * np.pi)
@@ -60,3 +61,14 @@ def test_few_outsiders_are_counted_among_the_members():
     member = participation(cells(np.zeros(400), gains), PHASE, CellGraph.of(range(400))).member
     assert member[:200].all()
     assert member[200:].sum() <= 0.05 * member.sum()
+
+
+@pytest.mark.parametrize(("radians_across", "least_arrows"), [(0, 0), (2, 80)])
+def test_arrows_follow_a_wave_and_not_the_lags_of_slow_indicators(radians_across, least_arrows):
+    rng = np.random.default_rng(0)
+    places = rng.random((100, 2))
+    signals = cells(radians_across * places[:, 0] + rng.uniform(0, 0.5, 100), 1)
+    flow = participation(signals, PHASE, CellGraph.of(range(100), delaunay_pairs(places))).flow
+    steps = radians_across * np.diff(places[flow[:, :2].astype(int), 0])
+    assert len(flow) >= least_arrows
+    assert (steps <= 0).sum() <= 0.05 * len(flow)

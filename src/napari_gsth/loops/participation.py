@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import sparse
 from scipy.special import stdtr
 
 from ..cell_graph import CellGraph
@@ -16,6 +17,8 @@ PHASE_STEPS = 180
 LONGEST_LAG = TURN / 4
 FALSE_ARROWS = 0.05
 """The share of arrows that are expected between cells that fire together in truth."""
+PROBES = 40
+"""Draws of random lags, from which the error of the smoothed phase is taken."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,6 +72,30 @@ def _flow(graph: CellGraph, peak: np.ndarray, cells: CellTuning) -> np.ndarray:
     slips = (cells.laps / np.where(strength > 0, sine, 1).astype(np.complex64)).imag
     error = standard_error(slips[:, target] - slips[:, source]) + 1e-12
     p_values = 2 * stdtr(max(len(slips) - 1, 1), -lag / error)  # Student's t
+    p_values = np.maximum(
+        p_values, _travel_p_values(graph, np.exp(1j * np.angle(sine)) * (strength > 0), source, target)
+    )
     sure = p_values <= discovery_level(p_values, FALSE_ARROWS)
     follows = (lag < LONGEST_LAG) & (np.sin(peak[target] - peak[source]) > 0)
     return np.column_stack([labels[source], labels[target], both[tested]])[sure & follows]
+
+
+def _travel_p_values(
+    graph: CellGraph, phasors: np.ndarray, source: np.ndarray, target: np.ndarray
+) -> np.ndarray:
+    """For each edge, the t test that the phase of the tissue grows along it. A phasor of 0 is no member.
+
+    A cell whose indicator fades slowly lags behind all its neighbours, in every lap. But such lags differ
+    from cell to cell, while a wave's add up. So the phase is smoothed over two steps of the graph. Its error
+    is that of random lags, as large as those by which cells differ from their neighbours, smoothed alike.
+    """
+    links, member = graph.adjacency.sign(), phasors != 0
+    around = links @ phasors
+    own_lags = np.angle(phasors * around.conj())[member & (around != 0)]
+    scatter = np.sqrt(np.square(own_lags).sum() / max(len(own_lags), 1))
+    smoothing = links + sparse.eye_array(len(graph))
+    field = smoothing @ (smoothing @ phasors)
+    probes = np.random.default_rng(0).standard_normal((len(graph), PROBES)) * member[:, None]
+    errors = (smoothing @ (smoothing @ probes) / np.abs(field).clip(1e-12)[:, None]).astype(np.float32)
+    error = scatter * np.sqrt(np.square(errors[target] - errors[source]).mean(1)) + 1e-12
+    return 2 * stdtr(PROBES, -np.angle(field[target] * field[source].conj()) / error)
