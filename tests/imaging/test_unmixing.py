@@ -56,3 +56,14 @@ def test_any_labels_give_finite_traces_of_the_right_mean(shape, count, noise):
     found = extract_traces(movie + np.arange(shape[-1]), labels, neuropil=0, unmix=True)
     assert np.array_equal(np.isfinite(found.traces), np.isfinite(found.raw))
     assert np.nansum(found.traces, axis=0) == pytest.approx(np.nansum(found.raw, axis=0), rel=0.005)
+
+
+@pytest.mark.parametrize("shared", [0, 1])
+def test_a_neighbour_that_covers_a_cells_centre_is_taken_out_too(shared):
+    distances = np.array([np.hypot(Y - 16, X - x) for x in (20, 25)])
+    labels = np.where(distances.min(axis=0) < 6, distances.argmin(axis=0) + 1, 0)
+    calcium = CALCIUM + shared * np.roll(CALCIUM[:, :1], 500)
+    movie = np.random.default_rng(1).poisson(10 + 40 * np.tensordot(1 + calcium, distances < 6, 1))
+    found = extract_traces(movie, labels, unmix=True).traces
+    mixed = np.linalg.lstsq(np.c_[calcium, np.ones(len(calcium))], found)[0][:-1] / 40
+    assert mixed == pytest.approx(np.eye(2), abs=0.06)

@@ -8,6 +8,7 @@ and the traces are the least-squares fit of all footprints to all parts.
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 from scipy.sparse.linalg import splu
 from scipy.spatial import KDTree
@@ -18,7 +19,10 @@ from .baseline import fill_gaps, running_baseline
 from .labels import cell_pixels
 
 # In radii of a cell: the edges between nucleus, cytoplasm and rim; and of the zones that it reaches.
-SHELLS, ZONES = (0.5, 0.85), (1.1, 1.5)
+SHELLS, ZONES = (0.5, 0.85), (1.1, 1.4, 1.7)
+# A cell's own signal is taken from the pixels that no neighbour reaches. However crowded it is, this share
+# of its pixels count as such: those furthest from a neighbour.
+LEAST_CORE = 0.1
 # Footprints are learnt from this many frames.
 LEARNING_FRAMES = 3000
 # Ridge regression: a neighbour must differ from the cell by more than this share of its variance. Cells
@@ -58,10 +62,11 @@ class Parts:
         distances, nearest = KDTree(centres).query(places, 2)
         other = np.arange(len(pixels)), (nearest[:, 0] == sections).astype(int)
         neighbour = nearest[other] % len(centres)  # a lone cell has none, at an infinite distance
-        zone = np.digitize(distances[other] / radii[neighbour], ZONES)
-        reached = (zone < len(ZONES)) & (shell > 0)
+        away = distances[other] / radii[neighbour]
+        zone, rank = np.digitize(away, ZONES), pd.Series(away).groupby(sections).rank(pct=True).to_numpy()
+        reached = (zone < len(ZONES)) & (rank <= 1 - LEAST_CORE)
         guests = np.where(reached, codes[neighbour] % len(numbers), cells)
-        shape = len(numbers), len(numbers), len(SHELLS) + 1
+        shape = len(numbers), len(numbers), max(len(SHELLS) + 1, len(ZONES))
         keys = np.ravel_multi_index((cells, guests, np.where(reached, zone, shell)), shape)
         keys, of_pixel = np.unique(keys, return_inverse=True)
         return cls(of_pixel, *np.unravel_index(keys, shape)[:2])
