@@ -35,9 +35,8 @@ def filled_lines(path: Path, sheet: Sheet) -> Lines:
         inner = each(map(str.count, texts, repeat(separator), repeat(0), ends))
         width = inner + 1 + each(map(str.count, texts, repeat(separator), ends))
         reach = np.where(each(ends) > 0, inner + 1, 0)
-    lines = np.rec.fromarrays(
-        [np.ones_like(width), np.array(texts, object), width, reach], names="number,text,width,reach"
-    )
+    fields = [("number", int), ("text", object), ("width", int), ("reach", int)]
+    lines = np.rec.fromarrays([np.ones_like(width), np.array(texts, object), width, reach], fields)
     _join_quoted(lines, np.flatnonzero(each(map(contains, texts, repeat('"')))).tolist(), path, sheet)
     return lines[lines.reach > 0]
 
