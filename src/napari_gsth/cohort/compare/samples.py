@@ -126,12 +126,13 @@ def _correlations(result: Result, frames: np.ndarray, linked: np.ndarray) -> dic
     """The mean correlation of linked cells, and of any two. A diagram is blind to where cells lie."""
     rng = np.random.default_rng(0)
     anywhere = rng.integers(len(result.cells), size=(_PAIRS, 2))
+    kinds = {"neighbours": rng.permutation(linked)[:_PAIRS], "any_two_cells": anywhere}
+    cells = np.unique(np.concatenate(list(kinds.values())))
+    traces = result.traces[np.ix_(frames[:: 1 + len(frames) // _FRAMES], cells)].T.copy()
+    traces -= traces.mean(axis=1, keepdims=True)
+    traces /= np.sqrt(np.vecdot(traces, traces))[:, None].clip(np.finfo(np.float32).tiny)
     scores = {}
-    for name, pairs in (("neighbours", rng.permutation(linked)[:_PAIRS]), ("any_two_cells", anywhere)):
-        if len(pairs := pairs[pairs[:, 0] != pairs[:, 1]]):
-            cells, places = np.unique(pairs, return_inverse=True)
-            traces = result.traces.T[np.ix_(cells, frames[:: 1 + len(frames) // _FRAMES])]
-            traces -= traces.mean(axis=1, keepdims=True)
-            traces /= np.linalg.norm(traces, axis=1, keepdims=True).clip(np.finfo(np.float32).tiny)
-            scores[f"correlation_of_{name}"] = float(np.vecdot(*traces[places.reshape(-1, 2).T]).mean())
+    for name, pairs in kinds.items():
+        if len(places := np.searchsorted(cells, pairs[pairs[:, 0] != pairs[:, 1]])):
+            scores[f"correlation_of_{name}"] = float(np.vecdot(*traces[places.T]).mean())
     return scores
