@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from ..clock import Clock
+from ..compiled import compile_ahead
 from ..dynamics.covariates.saved import saved_covariates
 from ..errors import InputError
 from ..progress import checkpoint
@@ -125,6 +126,7 @@ class Pipeline(sources.Request):
         """This stage's output, after running it and the earlier stages that are not current."""
         if not self.is_current(stage):
             function, needs = self._steps[stage]
+            compile_ahead("napari_gsth.dynamics.rehearsal")
             inputs = [self.run(need) for need in needs]
             checkpoint()
             with self._naming_the_recording():
