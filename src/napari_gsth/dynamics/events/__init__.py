@@ -65,12 +65,36 @@ def find_events(
     middles = np.array([event.middle for _, event in found], int)
     sizes = np.array([len(members) for members, _ in found])
     found = list(compress(found, ~transients.are_jolts(middles, sizes, 1)))
-    heights = np.array([median(pool.height[members]) for members, _ in found])
+    heights = _heights(pool, found)
     travel = sum(event.kind == "wave" for _, event in found) > len(found) / 2
     least = _least_height(heights, transients, travel)
     events = [event for (_, event), height in zip(found, heights, strict=True) if height >= least]
     events = without_chains(events, pool)
     return Events(sorted(events, key=lambda event: event.rows[0]), pool.window, len(found) - len(events))
+
+
+def _heights(pool: Pool, found: list[Found]) -> Array:
+    """The median height of each event's transients.
+
+    A burst also holds all the cells that happen to fire alone meanwhile. Its median is of the transients
+    beyond those, so that they cannot vouch for a flurry of noise.
+    """
+    alone, quiet = np.ones(len(pool.cell), bool), np.ones(pool.frames, bool)
+    for members, event in found:
+        alone[members] = False
+        quiet[event.rows[0] : event.rows[-1] + 1] &= event.kind != "burst"
+    alone &= quiet.take(pool.row)
+    usual, rates = np.sort(pool.height[alone]), np.bincount(pool.cell[alone]) / max(quiet.sum(), 1)
+
+    def height(members: Array, event: Event) -> float:
+        if event.kind != "burst" or not len(usual):
+            return float(median(pool.height[members]))
+        own = np.sort(pool.height[members])[::-1]
+        expected = -np.expm1(-rates * (event.rows[-1] - event.rows[0] + 1)).sum()
+        beyond = np.arange(len(own)) + 1 - expected * (1 - np.searchsorted(usual, own) / len(usual))
+        return float(own[np.argmax(beyond >= beyond.max() / 2)])
+
+    return np.array([height(*one) for one in found])
 
 
 def _least_height(heights: Array, transients: Transients, travel: bool) -> float:
