@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse
+from scipy.signal import lfilter
 from scipy.sparse.csgraph import connected_components
 
 from napari_gsth.dynamics.events import chance, find_events
@@ -35,6 +36,7 @@ def events_of(traces, positions, stretches=None, artefacts=()):
         ("circles", {"dimensions": 3, "cells": 500}),
         ("planes", {"speed": 1.5, "rise": 3, "decay": 30, "noise": 1, "resting_rate": 0.001}),
         ("planes", {"speed": 30, "cells": 80}),
+        ("collisions", {"speed": 24}),
     ],
 )
 def test_each_planted_event_is_found_once_and_measured(kind, changes):
@@ -170,3 +172,36 @@ def test_patches_that_touch_and_start_in_turn_are_not_one_wave():
     traces = (since >= 0) * np.exp(-abs(since) / 5) * rng.gamma(6, 0.5, (4, 90)).repeat(150, axis=0)
     found = events_of(traces + rng.normal(0, 0.2, traces.shape), positions)
     assert [event.kind for event in found] == ["patch"] * 12
+
+
+def fired(onsets, rng, size=3.0, lone=1.0):
+    """Traces in which the cells fire at occasions x cells `onsets`, among lone transients of size `lone`."""
+    firings = lone * (rng.random((int(onsets.max()) + 40, onsets.shape[1])) < 0.004)
+    firings[np.rint(onsets).astype(int), np.arange(onsets.shape[1])] += size * rng.gamma(
+        6, 1 / 6, onsets.shape
+    )
+    return lfilter([1], [1, -0.8], firings, axis=0) + rng.normal(0, 0.3, firings.shape)
+
+
+@pytest.mark.parametrize("speeds", [(45, 15), (30, 20), (12, 4)])
+def test_an_oval_wave_is_not_taken_for_two_that_collide(speeds):
+    rng = np.random.default_rng(0)
+    positions = rng.uniform(0, 300, (250, 2))
+    delays = np.linalg.norm((positions - rng.uniform(100, 200, (6, 1, 2))) / speeds, axis=2)
+    onsets = 30 + 120 * np.arange(6)[:, None] + delays + rng.normal(0, 0.5, delays.shape)
+    assert [event.kind for event in events_of(fired(onsets, rng), positions)] == ["wave"] * 6
+
+
+def test_faint_waves_among_strong_lone_transients_are_all_found():
+    rng = np.random.default_rng(0)
+    positions = rng.uniform(0, 300, (250, 2))
+    onsets = np.cumsum(rng.integers(60, 140, 12))[:, None] + positions[:, 0] / 8
+    found = events_of(fired(onsets, rng, size=1.4, lone=5.0), positions)
+    assert [event.kind for event in found] == ["wave"] * 12
+
+
+def test_a_spell_of_more_noise_is_no_burst_whatever_fires_alone_in_it():
+    rng = np.random.default_rng(0)
+    traces = lfilter([1], [1, -0.85], rng.poisson(0.004, (2000, 150)), axis=0)
+    noise = np.where(abs(np.arange(2000) - 1400) < 350, 0.07, 0.05)[:, None]
+    assert not events_of(traces + rng.normal(0, noise, traces.shape), rng.uniform(0, 300, (150, 2)))

@@ -12,6 +12,7 @@ from scipy.spatial import KDTree
 
 from ...compiled import entry
 from ...progress import checkpoint
+from .collisions import collision
 from .fronts import Front, earliest, fit_front, median, spread, thinned
 from .neighbourhood import nearest_transients
 from .pool import Pool, one_a_cell
@@ -59,9 +60,11 @@ def split(
     links = nearest_transients(cell, pool.time[members], np.arange(len(cell)), pool.neighbours, pool.window)
     cluster = _Cluster(cell, time, where, links)
     events = [event for event in cluster.peel(rate) if is_significant(members[np.sort(event)])]
-    if sum(map(len, events)) < len(members) / 2:
-        return as_one
-    return [(members[np.sort(event)], None) for event in cluster.with_strays(cluster.rejoined(events))]
+    followed = sum(map(len, events)) >= len(members) / 2
+    events = cluster.with_strays(cluster.rejoined(events)) if followed else []
+    if len(events) < 2 and (second := collision(where[whole], time[whole], front.scatter)) is not None:
+        events = [whole[~second], whole[second]]
+    return [(members[np.sort(event)], None) for event in events] or as_one
 
 
 def _steps(places: Array, time: Array, errors: Array) -> list[Array]:
