@@ -59,6 +59,7 @@ nav:
       - benchmarks/speed.md
       - benchmarks/cycles.md
       - benchmarks/imaging.md
+      - benchmarks/reading.md
       - benchmarks/window.md
       - benchmarks/cohort.md
       - benchmarks/toolbox.md

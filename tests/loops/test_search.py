@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from scipy.signal import butter, sosfiltfilt
+from scipy.signal import butter, lfilter, sosfiltfilt
 
 from napari_gsth import Settings, analyze
 from napari_gsth.loops.search import search_loops
@@ -220,3 +220,15 @@ def test_bursts_are_a_sequence_by_their_onsets_and_not_by_their_decays(latest_fr
     traces = (np.exp(-since.clip(0) / (4 * 8 ** rng.random(60))) * (since >= 0)).sum(1)
     result = analyze(traces + rng.normal(0, 0.1, traces.shape), QUICK)
     assert [loop.kind for loop in significant(result)] == kinds
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_bouts_that_turn_some_cells_on_and_others_off_are_no_loop_whatever_the_decays(seed):
+    rng = np.random.default_rng(seed)
+    running = np.cumsum(rng.random(1500) < 1 / 30) % 2
+    firings = rng.poisson(0.02 + 0.5 * (running[:, None] == (np.arange(90) < 60)))
+    decays = np.exp(-1 / (3 * 8 ** rng.random(90)))
+    traces = np.column_stack(
+        [lfilter([1], [1, -decay], one) for decay, one in zip(decays, firings.T, strict=True)]
+    )
+    assert not significant(analyze(traces + rng.normal(0, 0.3, traces.shape), QUICK))

@@ -11,10 +11,10 @@ from .delay_embedding import Embedding, running_totals
 from .evidence import evidence_in
 from .frame_phase import direction, follow, frame_phase
 from .high_pass import HighPass
+from .kinetics import may_be_kinetics
 from .laps import Stretches, count_laps
 from .loop import Loop
 from .phase_locking import foretold, unexplained
-from .rising import rise_together
 from .significance import max_t_test
 from .statistics import STATISTICS, TIMING_STATISTICS
 from .surrogates import Surrogates
@@ -73,7 +73,7 @@ def best_loop(
     if not candidates:
         return None
     clearest = max(candidates, key=lambda place: evidence[place, TIMING_STATISTICS])
-    if evidence[clearest, TIMING_STATISTICS] and rise_together(strongest, signals, candidates[clearest]):
+    if evidence[clearest, TIMING_STATISTICS] and may_be_kinetics(strongest, signals, candidates[clearest]):
         evidence[:, TIMING_STATISTICS] = 0
     level = trial.alpha / trial.factor
     surrogates = Surrogates(strongest, stretches, trial.high_pass)

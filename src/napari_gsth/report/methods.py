@@ -179,7 +179,7 @@ def _loops(result: Result) -> list[str]:
         "Made from shuffled innovations, they keep the covariance, transients and broad spectrum but have no "
         "rhythm or order.",
         "Its laps had to add up in step, and several nodes had to take part. "
-        "Order counted only where the nodes did not all begin to brighten together.",
+        "Order did not count where one drive, through indicators of unequal speed, could explain it.",
         f"P-values were corrected for the search for {searches}.",
         *_rings(result),
         f"A loop was called significant at p ≤ {loops.alpha:g}{excepted}.",
