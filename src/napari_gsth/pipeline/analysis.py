@@ -169,6 +169,8 @@ def map_loops(
     trajectory: Trajectory,
     artefact_of: ArtefactTest,
     responses: "Responses | None",
+    *,
+    scores_only: bool = False,
 ) -> Loops:
     settings, signals = request.settings.loops, features.signals
     search = tested or prominent_loops(trajectory.points, features.stretches, settings.max_loops)
@@ -190,7 +192,8 @@ def map_loops(
             if significant and cells.placed
             else []
         )
-        mapped.append(MappedLoop(loop, part, cause, significant, centres, influence(signals, loop)))
+        influences = np.full(signals.shape[1], np.nan) if scores_only else influence(signals, loop)
+        mapped.append(MappedLoop(loop, part, cause, significant, centres, influences))
     return Loops(search, mapped)
 
 
@@ -205,6 +208,8 @@ def use_toolbox(
     trajectory: Trajectory,
     loops: Loops,
     responses: "Responses | None",
+    *,
+    scores_only: bool = False,
 ) -> Findings:
     movie, grid, clock = None, features.grid, clock_of(recording, request.settings)
     if isinstance(recording, Movie) and motion is not None:
@@ -233,6 +238,7 @@ def use_toolbox(
         frame_rate=recording.frame_rate,
         annotations=request.annotations,
         covariates=responses,
+        scores_only=scores_only,
         seed=request.settings.seed,
     )
     return run_toolbox(material, request.settings.toolbox)

@@ -1,6 +1,6 @@
 """The order of the stages, and the cache that reruns only those whose inputs have changed."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -57,8 +57,8 @@ class Pipeline(sources.Request):
     that shares what is kept, so a run in progress cannot be mistaken for a run of the new inputs.
     """
 
-    replaced: sources.Steps = field(default_factory=dict, repr=False)
-    """Steps to run in place of the usual ones. No key knows of them, so give them before the first run."""
+    options: Mapping[str, Mapping[str, Any]] = field(default_factory=dict, repr=False)
+    """Further arguments for the steps. No key knows of them, so give them before the first run."""
     _kept: dict[str, tuple[str, Any, Any]] = field(default_factory=dict, repr=False)
 
     @classmethod
@@ -130,8 +130,9 @@ class Pipeline(sources.Request):
             inputs = [self.run(need) for need in needs]
             checkpoint()
             with self._naming_the_recording():
+                output = function(self, *inputs, **self.options.get(stage, {}))
                 # Holding the source keeps its id, which stands for an array in the key, from being reused.
-                self._kept[stage] = self._key(stage), function(self, *inputs), self.source
+                self._kept[stage] = self._key(stage), output, self.source
         return self._kept[stage][1]
 
     def result(self) -> Result:
@@ -154,8 +155,7 @@ class Pipeline(sources.Request):
 
     @property
     def _steps(self) -> sources.Steps:
-        from_traces = saved_traces.STEPS if isinstance(self.source, saved_traces.SavedTraces) else {}
-        return _STEPS | from_traces | self.replaced
+        return _STEPS | saved_traces.STEPS if isinstance(self.source, saved_traces.SavedTraces) else _STEPS
 
     def _key(self, stage: str) -> str:
         return self._keys[stage]

@@ -107,6 +107,8 @@ class Material:
     annotations: Annotations
     seed: int
     covariates: "Responses | None" = None
+    scores_only: bool = False
+    """Whether what gives no score may be left out, as for Compare."""
     earlier: Findings = field(default_factory=Findings)
     """What the analyses listed before this one have found."""
     _kept: dict[str, Transients] = field(default_factory=dict, repr=False)

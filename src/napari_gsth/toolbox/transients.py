@@ -47,7 +47,7 @@ def run(material: Material, settings: TransientSettings) -> Findings:
             "transients": counts,
             **rates("transients", counts, material),
             "transient_size": sizes,
-            "similarity": np.argsort(raster_order(alike.points)),
+            **({} if material.scores_only else {"similarity": np.argsort(raster_order(alike.points))}),
         },
         tables={"transients": table, "transient_test": test, "correlation_by_distance": curve},
         scores={name: float(score) for name, score in scores.items() if np.isfinite(score)},

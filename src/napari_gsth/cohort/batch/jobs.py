@@ -64,12 +64,11 @@ def is_made_from(source: Path, settings: Settings, summary: Summary) -> bool:
 
 def is_stale(folder: Path, summary: Summary) -> bool:
     """Whether a file has changed that this result was made from. Where one is gone, the result stands."""
-    settings = Settings.from_file(folder / "settings.toml")
-    if summary.source is None or not all(
-        Path(one).exists() for one in [summary.source, *settings.named_files]
-    ):
+    if summary.source is None:
         return False
-    source = Path(summary.source)
+    source, settings = Path(summary.source), Settings.from_file(folder / "settings.toml")
+    if not all(file.exists() for file in [source, *settings.named_files]):
+        return False
     if summary.inputs is None:  # format 1 has no stamp
         made = (folder / "summary.json").stat().st_mtime
         return any(file.stat().st_mtime > made for file in files_of(source) if file.is_file())

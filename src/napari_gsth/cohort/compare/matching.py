@@ -5,7 +5,6 @@ frames fill it out and more cells make it cleaner, and no rescaling undoes that.
 """
 
 from dataclasses import astuple, dataclass, replace
-from functools import cached_property, partial
 
 import numpy as np
 import pandas as pd
@@ -13,9 +12,7 @@ from scipy.interpolate import make_interp_spline
 
 from ...clock import Clock
 from ...dynamics.grid import Grid
-from ...pipeline.analysis import seek_loops
 from ...pipeline.saved_traces import SavedTraces
-from ...pipeline.sources import Steps
 from ...progress import parallel_map
 from .noise import Noise, dimmed, noise_to_add, sizes_compare
 from .roster import NEW
@@ -80,6 +77,8 @@ class Matching:
         self._samples, self._seed = samples, seed
         spoilt = sum(any(loop.artefact for loop in sample.summary.loops) for sample in samples)
         self.size = replace(Size.common_to(table), artefacts=spoilt or None)
+        # Rings are sought again in all samples or in none, so that the search favours no group.
+        self._rings = any(loop.ring for sample in samples for loop in sample.summary.loops)
         in_um = all(sample.summary.pixel_size_um for sample in samples)
         self._offsets = [one.offsets_px * ((in_um and one.summary.pixel_size_um) or 1) for one in samples]
         self._narrowest = min(own.max() for own in self._offsets)
@@ -104,16 +103,10 @@ class Matching:
         """
         return list(parallel_map(self._again, range(len(self._samples)), "Matching the recordings"))
 
-    @cached_property
-    def _steps(self) -> Steps:
-        """Rings are sought in all samples or in none, so that their search favours no group."""
-        rings = any(loop.ring for sample in self._samples for loop in sample.summary.loops)
-        return {"tested": (partial(seek_loops, verdict_only=True, rings=rings), ("scattering",))}
-
     def _again(self, number: int) -> Sample:
         sample, (part, _) = self._samples[number], self._cut(number, self.added_noise[number])
         changes = {"loops": {"surrogates": SURROGATES}, "input": {"frame_rate": part.frame_rate}}
-        result = sample.origin.analysed(part, sample.interval, self._steps, **changes)
+        result = sample.origin.analysed(part, sample.interval, changes, verdict_only=True, rings=self._rings)
         return Sample.of(sample.origin, sample.interval, result)
 
     def _noise_when_cut(self, number: int) -> Noise:

@@ -1,6 +1,7 @@
 """What is kept of a result, so that any part of it can be analysed again."""
 
 from dataclasses import dataclass, replace
+from fnmatch import fnmatch
 from pathlib import Path
 from typing import Any
 
@@ -9,13 +10,17 @@ import numpy as np
 from ...annotations import Annotations
 from ...clock import Clock
 from ...dynamics.covariates.covariate import Covariate
-from ...dynamics.covariates.saved import saved_covariates
-from ...io.results.folder import ARRAYS
+from ...dynamics.covariates.saved import INDEX, saved_covariates
+from ...io.results.folder import ARRAYS, TOOLBOX_PREFIX
 from ...pipeline import Pipeline
 from ...pipeline.saved_traces import SavedTraces
-from ...pipeline.sources import Steps
 from ...result import Result, Summary
 from ...settings import Settings
+
+
+def is_needed(file: str) -> bool:
+    """Of a result's optional files, a comparison reads only the covariates' index and logs."""
+    return file == f"{TOOLBOX_PREFIX}{INDEX}.csv" or fnmatch(file, f"{TOOLBOX_PREFIX}{INDEX}_*_log.csv")
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +39,8 @@ class Origin:
 
     @classmethod
     def of(cls, folder: Path, result: Result) -> "Origin":
-        saved = SavedTraces.of(replace(result, labels=None, mean_image=None, raw=None, neuropil=None))
+        """`result` needs only the files that `is_needed` picks."""
+        saved = SavedTraces.of(result)
         if result.settings.graph.method == "touching":  # which cannot be told again without the outlines
             saved = replace(saved, cells=replace(saved.cells, edges=result.edges.to_numpy(float)))
         return cls(
@@ -51,20 +57,18 @@ class Origin:
     def load(self) -> SavedTraces:
         return replace(self._without_traces, traces=np.load(self.folder / ARRAYS["traces"]))
 
-    def analysed(
-        self, part: SavedTraces, interval: str, steps: Steps | None = None, **changes: Any
-    ) -> Result:
-        """The result of a part of the traces on its own, with these steps and changes to the settings."""
+    def analysed(self, part: SavedTraces, interval: str, changes: dict[str, Any], **search: bool) -> Result:
+        """The scores of a part on its own, with `changes` to the settings, and `seek_loops`' own options."""
         running = self.settings.toolbox.running().items()
         off = {name: {"enabled": False} for name, own in running if own.reads_movie or own.reads_intervals}
         if self.settings.trajectory.method == "autoencoder":
             # Its map is of other cells, and slow to train anew.
-            changes["trajectory"] = {"method": "phate", "map": None}
+            changes = changes | {"trajectory": {"method": "phate", "map": None}}
         return Pipeline(
             part,
             self.settings.updated(changes | {"toolbox": off}),
             annotations=self.annotations,
             name=f"{self.folder} {interval}".strip(),
             covariates=self.covariates,
-            replaced=steps or {},
+            options={"tested": search, "loops": {"scores_only": True}, "toolbox": {"scores_only": True}},
         ).result()

@@ -11,11 +11,11 @@ import pandas as pd
 from ...annotations import Annotations
 from ...errors import InputError
 from ...io.refusals import some
-from ...io.results.folder import load_result
+from ...io.results.folder import load_part
 from ...io.tables.intervals import read_intervals
 from ...result import Result, Summary
 from .noise import Noise
-from .origin import Origin
+from .origin import Origin, is_needed
 
 # These say how to read one recording, or only change its random draws.
 _OWN_SETTINGS = ("input.", "seed", "cells.gpu", "covariates.files", "covariates.offset_s")
@@ -63,7 +63,7 @@ class Sample:
 
 def read_samples(folder: Path, intervals: Sequence[str], annotations: Path | None) -> list[Sample]:
     """A result as it is, or each of the named intervals analysed afresh from its traces."""
-    result = load_result(folder)
+    result = load_part(folder, is_needed)
     origin = Origin.of(folder, result)
     if not intervals:
         return [Sample.of(origin, "", result)]
@@ -80,7 +80,7 @@ def read_samples(folder: Path, intervals: Sequence[str], annotations: Path | Non
                 "Mark it in the viewer, or give a table of intervals with --annotations."
             )
         part = origin.load().part(np.flatnonzero(inside))
-        samples.append(Sample.of(origin, name, origin.analysed(part, name)))
+        samples.append(Sample.of(origin, name, origin.analysed(part, name, {})))
     return samples
 
 

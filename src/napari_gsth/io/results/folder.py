@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from io import BytesIO
@@ -156,11 +156,16 @@ def load_result(folder: str | Path) -> Result:
     >>> gsth.load_result("noise-result").summary.n_cells
     5
     """
-    folder = Path(folder)
+    return load_part(Path(folder), lambda file: True)
+
+
+def load_part(folder: Path, wanted: Callable[[str], bool]) -> Result:
+    """The files that every result has, and those of the others whose names are `wanted`."""
     summary = load_summary(folder)
     files = _own_files(folder)
     if lost := [name for name in files if name != "report.html" and not (folder / name).exists()]:
         raise InputError(_damaged(folder / lost[0], "it is not there"))
+    files = list(filter(wanted, files))
     tables = {name: _read_table(folder / f"{name}.csv", columns) for name, columns in TABLES.items()}
     toolbox = {
         Path(file).stem.removeprefix(TOOLBOX_PREFIX): _read_table(folder / file, [])
