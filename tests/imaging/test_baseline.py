@@ -51,11 +51,16 @@ def test_a_dark_cell_among_bright_ones_shares_their_unit():
     assert np.abs(delta_f(traces) - EVENTS).max() < 0.02
 
 
-@given(st.integers(1, 200), st.floats(-1e4, 1e4), st.sampled_from([0, 1e-6, 1, 1e4]))
-def test_any_table_gives_finite_results(frames, level, spread):
-    traces = np.random.default_rng(0).normal(level, spread, (frames, 3))
-    assert np.isfinite(delta_f(traces)).all()
-    assert (np.abs(quality(delta_f(traces)) - 0.5) <= 0.5).all()
+@given(
+    st.tuples(st.integers(1, 200), st.integers(0, 4)),
+    st.floats(-1e4, 1e4),
+    st.sampled_from([0, 1e-6, 1, 1e4]),
+    st.sampled_from([None, 3, 10**6]),
+)
+def test_any_table_gives_finite_results(shape, level, spread, window_frames):
+    change = delta_f(np.random.default_rng(0).normal(level, spread, shape), window_frames=window_frames)
+    assert np.isfinite(change).all() and np.isfinite(baseline.signal_to_noise(change)).all()
+    assert (np.abs(quality(change) - 0.5) <= 0.5).all()
 
 
 def test_column_blocks_do_not_change_the_result(monkeypatch):

@@ -204,7 +204,7 @@ def signal_to_noise(change: Table) -> np.ndarray:
     def measure(cells: slice) -> np.ndarray:
         rows = change[:, cells].T.copy()
         # For Gaussian noise, the median size of a step is 0.954 standard deviations.
-        noise = _quantile(np.abs(np.diff(rows)), 0.5) / 0.954
+        noise = _quantile(np.abs(np.diff(rows, append=rows[:, :1])), 0.5) / 0.954
         return (_quantile(rows, 0.99) - _quantile(rows, 0.5)) / np.where(noise > 0, noise, np.inf)
 
     return by_columns(measure, change, "Scoring traces")

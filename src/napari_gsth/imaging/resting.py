@@ -109,7 +109,8 @@ def sharpen_steps(resting: np.ndarray, steps: np.ndarray, traces: np.ndarray, pl
     some = slice(None, None, 1 + len(steps) // STEP_CELLS)
     resting, steps, traces = resting[:, some], steps[some], traces[:, some]
     changes = _abrupt_changes(resting, STEP_KNOTS)[:-STEP_KNOTS] / np.where(steps > 0, steps, np.inf)
-    many, sizes = (np.abs(changes) > 1).mean(axis=1) >= STEPPING_SHARE, np.abs(changes).sum(axis=1)
+    many = np.sum(np.abs(changes) > 1, axis=1) > STEPPING_SHARE * len(steps)
+    sizes = np.abs(changes).sum(axis=1)
     for knot in np.flatnonzero(many & (sizes == ndimage.maximum_filter1d(sizes, 2 * STEP_KNOTS - 1))):
         frames = np.flatnonzero((knot < places) & (places < knot + STEP_KNOTS))
         jumps = np.diff(traces[frames] @ changes[knot], prepend=np.inf)
