@@ -1,11 +1,19 @@
+import os
+import subprocess
+import sys
 from threading import Event, Timer
 
 import numpy as np
+import psutil
 import pytest
 from numba import njit
 
 from napari_gsth import progress
 from napari_gsth.compiled import cancellable, inner, is_set, step
+from napari_gsth.dynamics.rehearsal import rehearse
+from napari_gsth.loops.delay_embedding import Embedding, running_totals
+from napari_gsth.loops.evidence import evidence_in
+from napari_gsth.loops.statistics import loop_statistics
 
 
 @inner
@@ -41,3 +49,41 @@ def test_a_kernel_that_would_never_end_can_be_cancelled():
     Timer(0.1, cancel.set).start()
     with progress.watching(cancel=cancel), pytest.raises(progress.Cancelled):
         cancellable(_count_to, -1)
+
+
+# With no guard round it, as in a user's script. It prints the processes that it has started.
+SCRIPT = """
+import sys, numpy, psutil
+from napari_gsth.compiled import compile_ahead
+from napari_gsth.progress import watching
+from napari_gsth.topology.rips.landmarks import distances_between
+
+with watching(threads=int(sys.argv[1])):
+    compile_ahead("slow_rehearsal")
+distances_between(*numpy.ones((2, 3, 3)))
+print(*(child.pid for child in psutil.Process().children()))
+"""
+
+
+def test_a_second_process_starts_only_to_compile_on_a_spare_core_and_ends_with_the_first(tmp_path):
+    (tmp_path / "slow_rehearsal.py").write_text("import time; time.sleep(60)")
+    (tmp_path / "script.py").write_text(SCRIPT)
+
+    def children(threads, cache):
+        command = [sys.executable, tmp_path / "script.py", str(threads)]
+        printed = subprocess.check_output(
+            command, env=os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / cache)}
+        )
+        return [int(pid) for pid in printed.split()]
+
+    (child,) = children(2, "first")
+    assert not psutil.pid_exists(child)
+    assert children(2, "first") == children(1, "second") == []
+
+
+def test_the_rehearsal_compiles_the_statistics_for_the_types_that_an_analysis_has():
+    rehearse()
+    rehearsed = list(loop_statistics.signatures)
+    components = np.sin(np.arange(200)[:, None] / 4 + np.arange(3))
+    loop_statistics(*evidence_in(running_totals(components), [(0, 200)], [Embedding(16, False)])[1:])
+    assert loop_statistics.signatures == rehearsed

@@ -132,7 +132,8 @@ def _start_once(module: str) -> None:
             env=os.environ | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))},
         )
         Thread(target=process.wait, daemon=True).start()
-        atexit.register(process.kill)
+        atexit.register(process.wait)
+        atexit.register(process.kill)  # the last registered runs first
 
 
 class _Compiling(event.Listener):
