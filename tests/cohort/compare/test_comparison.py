@@ -10,7 +10,7 @@ from scipy.signal import lfilter
 from napari_gsth import InputError, analyze, load_result, save_result
 from napari_gsth.annotations import Annotations, Interval
 from napari_gsth.cohort.compare.comparison import compare
-from napari_gsth.cohort.compare.matching import Size
+from napari_gsth.cohort.compare.matching import Size, _exposures
 from napari_gsth.cohort.compare.saving import compare_into
 from napari_gsth.cohort.compare.scores import plain
 from napari_gsth.cohort.compare.wording import findings, methods
@@ -178,6 +178,11 @@ def test_one_rhythm_filmed_at_two_rates_is_compared_at_the_slower(tmp_path, quic
     assert found.scores["period_seconds"].tolist() == pytest.approx([1.5, 1.5], rel=0.05)
     slow, fast = found.scores["correlation_of_neighbours"]
     assert fast == pytest.approx(slow, abs=0.03)
+
+
+def test_a_longer_exposure_gathers_the_light_of_the_frames_that_it_overlaps():
+    shares = _exposures(np.array([0, 1.5, 3]), 1.5, 5).toarray()
+    assert 3 * shares == pytest.approx(np.array([[2, 1, 0, 0, 0], [0, 1, 2, 0, 0], [0, 0, 0, 2, 1]]))
 
 
 def test_groups_with_intervals_are_tested_on_their_change(tmp_path, results):

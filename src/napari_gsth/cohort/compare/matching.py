@@ -4,17 +4,20 @@ A trajectory at unit size, on a fixed number of landmarks, does not grow with it
 frames fill it out and more cells make it cleaner, and no rescaling undoes that.
 """
 
+from collections.abc import Callable
 from dataclasses import astuple, dataclass, replace
+from typing import TypeVar
 
 import numpy as np
 import pandas as pd
-from scipy.interpolate import make_interp_spline
+from scipy import sparse
 
 from ...clock import Clock
 from ...dynamics.grid import Grid
+from ...lazy_table import by_columns
 from ...pipeline.saved_traces import SavedTraces
-from ...progress import parallel_map
-from .noise import Noise, dimmed, noise_to_add, sizes_compare
+from ...progress import parallel_map, track
+from .noise import MEASURED_CELLS, Noise, dimmed, noise_to_add, sizes_compare
 from .roster import NEW
 from .samples import Sample
 
@@ -28,6 +31,10 @@ LEAST_SHARE = 0.5
 SURROGATES = 79
 # Enough to follow a lamp that is switched on and off, or a jolt with each breath.
 HARMONICS = 5
+# Recordings with more values than this are taken one at a time, as each fills the threads and much memory.
+MOST_VALUES_IN_PARALLEL = 10_000_000
+
+Value = TypeVar("Value")
 
 
 @dataclass(frozen=True)
@@ -89,7 +96,7 @@ class Matching:
         noises = [sample.noise for sample in samples]
         self.added_noise = noise_to_add(noises, groups, known)
         if self.size.frame_rate or spoilt or (self.size and self.added_noise.any()):
-            noises = list(parallel_map(self._noise_when_cut, range(len(samples)), "Measuring the noise"))
+            noises = self._for_each(self._noise_when_cut, "Measuring the noise")
             self.added_noise = noise_to_add(noises, groups, known)
         self.sizes_compare = sizes_compare(noises, self.added_noise, groups, known)
         if self.added_noise.any():
@@ -101,7 +108,13 @@ class Matching:
         A run analyses fluorescence, and a result keeps only dF/F. Their trajectories differ enough to
         separate the groups, so all must take one path.
         """
-        return list(parallel_map(self._again, range(len(self._samples)), "Matching the recordings"))
+        return self._for_each(self._again, "Matching the recordings")
+
+    def _for_each(self, work: Callable[[int], Value], doing: str) -> list[Value]:
+        numbers, sizes = range(len(self._samples)), [sample.origin.summary for sample in self._samples]
+        if max(one.n_frames * one.n_cells for one in sizes) > MOST_VALUES_IN_PARALLEL:
+            return list(map(work, track(numbers, doing)))
+        return list(parallel_map(work, numbers, doing))
 
     def _again(self, number: int) -> Sample:
         sample, (part, _) = self._samples[number], self._cut(number, self.added_noise[number])
@@ -110,27 +123,29 @@ class Matching:
         return Sample.of(sample.origin, sample.interval, result)
 
     def _noise_when_cut(self, number: int) -> Noise:
-        part, frames = self._cut(number, 0)
+        part, frames = self._cut(number, 0, MEASURED_CELLS)
         return Noise.of(part.traces, frames)
 
-    def _cut(self, number: int, added_noise: float) -> tuple[SavedTraces, np.ndarray]:
+    def _cut(
+        self, number: int, added_noise: float, most_cells: int | None = None
+    ) -> tuple[SavedTraces, np.ndarray]:
         """A sample's traces as they would be at this size, and the frames of them to analyse."""
         sample, size, rng = self._samples[number], self.size, np.random.default_rng([self._seed, number])
-        saved, clock, frames = sample.origin.load(), sample.origin.clock, sample.frames
-        for _, phase in saved.artefacts:
-            _regress_out(phase, saved.traces)
-        if size.frame_rate and clock and clock.frame_rate > size.frame_rate:
-            saved = _slowed(saved, Grid.of(frames, clock), clock, size.frame_rate)
-            frames = np.arange(len(saved.traces))
+        clock, frames, offsets = sample.origin.clock, sample.frames, self._offsets[number]
         # More cells may mean a wider field or a denser one, so they come from one as wide as the narrowest.
-        offsets, frames = self._offsets[number], frames[: size.frames]
         count = size.cells or len(offsets)
         middle = np.argsort(offsets)[: max(count, np.count_nonzero(offsets <= self._narrowest))]
-        part = saved.part(frames, rng.permutation(middle)[:count])
+        part = sample.origin.load().part(frames, rng.permutation(middle)[:count][:most_cells])
+        for _, phase in part.artefacts:
+            _regress_out(phase, part.traces)
+        if size.frame_rate and clock and clock.frame_rate > size.frame_rate:
+            part = _slowed(part, Grid.of(frames, clock), clock, size.frame_rate)
+            frames = np.arange(len(part.traces))
+        frames = frames[: size.frames]
         # A longer recording had a longer window for its dF/F, which left slower changes in its traces.
         window = sample.origin.settings.traces.baseline_frames
         part.traces[frames] = dimmed(part.traces[frames], added_noise, window, rng)
-        return part, frames
+        return part.part(frames), frames
 
 
 def _regress_out(phase: np.ndarray, traces: np.ndarray) -> None:
@@ -146,18 +161,27 @@ def _slowed(saved: SavedTraces, grid: Grid, clock: Clock, rate: float) -> SavedT
     """The analysed frames as longer exposures would give them. No exposure spans a pause."""
     step = clock.frame_rate / rate
     starts = np.concatenate([np.arange(start, stop - step + 1e-6, step) for start, stop in grid.stretches])
-    sums = np.cumulative_sum(grid.resample(saved.traces), axis=0, dtype=float, include_initial=True)
-    light = make_interp_spline(np.arange(len(sums)), sums, k=1)
+    exposures = _exposures(starts, step, len(grid.places))
+    filmed = grid.resample(saved.traces)
     begins, middles = np.interp([starts, starts + (step - 1) / 2], np.arange(len(grid.places)), grid.places)
     return replace(
         saved,
-        traces=((light(starts + step) - light(starts)) / step).astype(np.float32),
+        traces=by_columns(lambda cells: exposures @ filmed[:, cells], filmed),
         frame_rate=rate,
         times=clock.seconds(begins),
         frame_numbers=middles.round().astype(int),
         bad_frames=np.zeros(len(middles), bool),
         artefacts=tuple((cause, phase[middles.round().astype(int)]) for cause, phase in saved.artefacts),
     )
+
+
+def _exposures(starts: np.ndarray, length: float, n_rows: int) -> sparse.csr_array:
+    """Exposures x rows: the share of each exposure that falls within each row."""
+    begins = starts[:, None]
+    rows = begins.astype(int) + np.arange(int(length) + 2)
+    shares = (np.minimum(rows + 1, begins + length) - np.maximum(rows, begins)).clip(0) / length
+    places = np.arange(len(starts)).repeat(rows.shape[1]), rows.clip(max=n_rows - 1).ravel()
+    return sparse.csr_array((shares.ravel(), places), shape=(len(starts), n_rows), dtype=np.float32)
 
 
 def _common(table: pd.DataFrame, values: pd.Series, alike: float) -> float | None:

@@ -4,6 +4,7 @@ A group whose traces are less clean was either filmed with less light or is less
 changes the size of the noise itself, so that tells how much of the difference may be taken away.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
@@ -27,7 +28,7 @@ Z_VARIANCE = 0.6, 1.1
 # The noise that may be added, as a multiple of a cell's own variance of noise.
 STEPS = np.concatenate([[0], np.geomspace(0.02, 30, 40)])
 # So many cells and frames give the noise to about 1%.
-_CELLS, _FRAMES = 100, 2000
+MEASURED_CELLS, _FRAMES = 100, 2000
 # The mean of the smaller four fifths of |x|, for a standard normal x.
 _KEPT, _TRIMMED_MEAN = 0.8, 0.5584
 
@@ -42,7 +43,7 @@ class Noise:
 
     @classmethod
     def of(cls, traces: np.ndarray, frames: np.ndarray) -> "Noise":
-        part = traces[:, :: 1 + traces.shape[1] // _CELLS][frames].astype(float)
+        part = _some_cells(traces)[frames].astype(float)
         unit, part = _unit_of(part), part - part.mean(axis=0)
         own, total = _noise_level(part) ** 2, np.square(part).mean(axis=0)
         if not (noisy := own > 1e-10 * total).any():
@@ -101,6 +102,10 @@ def dimmed(traces: np.ndarray, added: float, window: int | None, rng: np.random.
     return delta_f(1 + traces if is_ratio else traces, window_frames=window)
 
 
+def _some_cells(traces: np.ndarray) -> np.ndarray:
+    return traces[:, :: math.ceil(traces.shape[1] / MEASURED_CELLS)]
+
+
 def _unit_of(traces: np.ndarray) -> Unit:
     """No fluorescence is negative, so dF/F stays above -1, as values about a subtracted baseline do not."""
     if np.median(traces.min(axis=0)) > -1.001:
@@ -112,9 +117,10 @@ def _light_from_noise(traces: np.ndarray) -> np.ndarray:
     """Each value's light over its cell's mean, by how the noise grows with the traces."""
     tiny = np.finfo(np.float32).tiny
     scores = (traces - traces.mean(axis=0)) / traces.std(axis=0).clip(tiny)
+    some, scored = _some_cells(traces), _some_cells(scores)
     # This mean of three frames shares no noise with their second difference. The cap leaves out onsets.
-    levels = (scores[:-2] + scores[1:-1] + scores[2:]) / 3
-    bends = np.abs(np.diff(traces, 2, axis=0)) / (np.sqrt(6) * _noise_level(traces).astype(float) + tiny)
+    levels = (scored[:-2] + scored[1:-1] + scored[2:]) / 3
+    bends = np.abs(np.diff(some, 2, axis=0)) / (np.sqrt(6) * _noise_level(some).astype(float) + tiny)
     variances = np.minimum(bends, 2) ** 2
     slope = np.mean(levels * (variances - variances.mean())) / (levels.var() * variances.mean() + tiny)
     return 1 + max(slope, 0) * scores
