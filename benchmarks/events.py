@@ -2,23 +2,23 @@
 
 python benchmarks/events.py planted          each kind of event, in tissue of each sort
 python benchmarks/events.py false [FILE...]  recordings with none, and these tables with their cells shifted
-python benchmarks/events.py cost [--brain]   their share of a run; --brain goes on to 100,000 cells
+python benchmarks/events.py cost [--brain]   their time and memory; --brain goes on to 100,000 cells
 """
 
 import argparse
-import sys
 import tempfile
 import time
-from contextlib import redirect_stdout, suppress
-from io import StringIO
+import tracemalloc
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from measuring import in_new_process, print_table
+from measuring import in_new_process, print_table, timed
 from scipy import sparse
 from speed import BRAIN, SIZES, write_recording
 
+from napari_gsth import Settings, analyze
 from napari_gsth.dynamics.assemblies import find_assemblies
 from napari_gsth.dynamics.events import Event, find_events
 from napari_gsth.dynamics.graph import delaunay_pairs
@@ -56,7 +56,6 @@ LIGHTS = {
     "flashes": lambda frames, rng: rng.random(len(frames)) < 0.01,
     "shared neuropil": lambda frames, rng: np.convolve(rng.poisson(0.03, len(frames)), 0.85**frames)[frames],
 }
-OURS = ("events", "ensembles", "transients")
 
 
 def search(traces: np.ndarray, positions: np.ndarray | None) -> tuple[list[Event], int]:
@@ -133,25 +132,32 @@ def false(files: list[Path], repeats: int) -> None:
     print_table(["Recording", "Tried", "With an event", "With a wave", "With an ensemble"], rows)
 
 
-def command(source: Path, enabled: bool) -> float:
-    """Processor seconds of this process, imports included, once `gsth run` is through."""
-    from napari_gsth.cli import main
-
-    sys.argv = ["gsth", "run", str(source), "-o", str(source.parent / f"result-{enabled}"), "--axes", "TN"]
-    sys.argv += [f"--set=toolbox.{name}.enabled={str(enabled).lower()}" for name in OURS]
-    with redirect_stdout(StringIO()), suppress(SystemExit):
-        main()
-    return time.process_time()
+def stage(source: Path) -> tuple[float, float, float]:
+    """Wall and processor seconds of the default analyses, and their peak memory in MB."""
+    made = simulate_events("crossings", count=3)
+    analyze(made.traces, positions=made.positions)  # imports, and numba's start
+    pipeline = Pipeline(source, Settings(input={"axes": "TN"}))
+    pipeline.run("loops")
+    before = time.process_time()
+    wall, findings = timed(pipeline.run, "toolbox")
+    processor = time.process_time() - before
+    assert not findings.notes, findings.notes  # an analysis that fails leaves only a note
+    tracemalloc.start()  # it slows the work, which a slightly different setting therefore repeats
+    again = pipeline.settings.updated({"toolbox": {"events": {"false_discovery_rate": 0.021}}})
+    replace(pipeline, settings=again).run("toolbox")
+    return wall, processor, tracemalloc.get_traced_memory()[1] / 1e6
 
 
 def cost(sizes: list[tuple[int, int]]) -> None:
     rows = []
     for cells, frames in sizes:
         with tempfile.TemporaryDirectory() as folder:
-            source = write_recording(Path(folder), cells, frames)
-            (off, _), (on, _) = (in_new_process(command, source, enabled) for enabled in (False, True))
-        rows.append([f"{cells:,}", f"{frames:,}", f"{off:.1f}", f"{on:.1f}", f"{on / off - 1:.0%}"])
-    print_table(["Cells", "Frames", "Without (s)", "With (s)", "Added"], rows)
+            wall, processor, peak = in_new_process(stage, write_recording(Path(folder), cells, frames))[0]
+        traces = 4 * cells * frames / 1e6
+        rows.append(
+            [f"{cells:,}", f"{frames:,}", f"{wall:.2f}", f"{processor:.2f}", f"{peak:,.0f}", f"{traces:,.1f}"]
+        )
+    print_table(["Cells", "Frames", "Wall (s)", "Processor (s)", "Peak MB", "The traces (MB)"], rows)
 
 
 if __name__ == "__main__":
@@ -166,4 +172,4 @@ if __name__ == "__main__":
     elif args.which == "false":
         false(args.files, args.repeats or 10)
     else:
-        cost([*SIZES, BRAIN] if args.brain else SIZES[:3])
+        cost([*SIZES, BRAIN] if args.brain else SIZES)

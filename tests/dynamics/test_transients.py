@@ -51,6 +51,12 @@ def test_a_step_between_two_stretches_is_no_transient():
     assert find_transients(traces, [(0, 200), (200, 400)]).height.max(initial=0) < 5
 
 
+def test_stretches_shorter_than_the_scale_are_no_noisier_than_a_long_one():
+    noise = np.random.default_rng(3).standard_normal((50, 600), np.float32)
+    rises = haar(noise, [(0, 400), *((start, start + 2) for start in range(400, 600, 2))], 16)[1]
+    assert rises[:, 400:].std() <= rises[:, :400].std()
+
+
 @pytest.mark.parametrize(
     "lamp", [np.sin(np.arange(1200) / 4), np.arange(1200) % 70 < 15, np.arange(1200) % 199 == 9]
 )

@@ -80,9 +80,7 @@ def find_transients(
     traces: Table, stretches: Stretches, artefacts: tuple[Array, ...] = (), *, recurs: bool = False
 ) -> Transients:
     """The transients of frames x cells traces. Rises that follow the phases of `artefacts` are left out."""
-    scale, floored, light = _survey(
-        lines_of(columns_of(traces, evenly(traces.shape[1], SAMPLED_CELLS))), stretches, recurs
-    )
+    scale, floored, light = _survey(traces, stretches, recurs)
 
     def detect(cells: slice) -> tuple[Array, ...]:
         lines = lines_of(traces[:, cells])
@@ -193,11 +191,12 @@ def _haar(lines: Array, stretches: Array, scale: int, totals: Array, level: Arra
                 mirrored = 2 * start - 1 - beyond if beyond < start else beyond
                 total += lines[cell, np.uint64(2 * stop - 1 - beyond if beyond >= stop else mirrored)]
                 totals[np.uint64(beyond + reach + 1)] = total
-            totals[start], share, step = 0.0, 1 / reach, np.uint64(reach)
+            # Over the whole `scale`, the rises of a shorter stretch are no noisier than others.
+            totals[start], to_level, to_rise, step = 0.0, 1 / reach, 1 / scale, np.uint64(reach)
             for row in range(np.uint64(start), np.uint64(stop)):  # unsigned indices let this be vectorised
                 ahead = totals[row + step + step] - totals[row + step]
-                level[cell, row] = ahead * share
-                rises[cell, row] = (ahead - (totals[row + step] - totals[row])) * share
+                level[cell, row] = ahead * to_level
+                rises[cell, row] = (ahead - (totals[row + step] - totals[row])) * to_rise
 
 
 def noise_of(lines: Array, level: Array, rises: Array, scale: int) -> Noise:
@@ -231,8 +230,9 @@ def _spread(lines: Array) -> Array:
     return sizes[:, middle] / 0.6745
 
 
-def _survey(sample: Array, stretches: Stretches, recurs: bool) -> tuple[int, bool, Array | None]:
+def _survey(traces: Table, stretches: Stretches, recurs: bool) -> tuple[int, bool, Array | None]:
     """The scale at which transients stand out, whether the traces rest on a floor, and their shared light."""
+    sample = lines_of(columns_of(traces, evenly(traces.shape[1], SAMPLED_CELLS)))
     longest = max(stop - start for start, stop in stretches)
     scales = [scale for scale in SCALES if scale == 1 or scale <= min(sample.shape[1] / 24, longest / 4)]
 

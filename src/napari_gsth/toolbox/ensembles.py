@@ -9,6 +9,7 @@ import pandas as pd
 
 from .. import drawing
 from ..dynamics.assemblies import ALPHA, FEWEST_TIMES, find_assemblies
+from ..progress import one_blas_thread
 from ..result import Result
 from ..settings.events import EnsembleSettings
 from ..wording import p_text
@@ -22,15 +23,16 @@ LEAST_P = 0.001
 
 def run(material: Material, settings: EnsembleSettings) -> Findings:
     cells = len(material.graph)
-    found = find_assemblies(
-        material.delta_f,
-        material.stretches,
-        material.transients,
-        settings.method,
-        settings.count,
-        material.seed,
-        material.artefacts,
-    )
+    with one_blas_thread():
+        found = find_assemblies(
+            material.delta_f,
+            material.stretches,
+            material.transients,
+            settings.method,
+            settings.count,
+            material.seed,
+            material.artefacts,
+        )
     numbers, members = np.arange(found.count), found.members
     activity = (material.signals @ (members / members.sum(0)).astype(np.float32)).T if found.count else []
     fired = np.array([len(times) for times in found.times], int)

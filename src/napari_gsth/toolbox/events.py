@@ -10,11 +10,12 @@ from ..annotations import Interval
 from ..dynamics.events import Event, find_events
 from ..dynamics.transients import CLEAR, columns_of, evenly
 from ..errors import InputError
+from ..progress import one_blas_thread
 from ..result import Result
 from ..settings.events import EventSettings
 from ..wording import duration
 from .findings import Findings, Material, Part, Statement
-from .transients import counted, onset_columns, rates
+from .transients import counted, onset_columns, rates, two_digits
 
 PLURALS = {"wave": "waves", "patch": "patches", "burst": "bursts"}
 LISTED = 10
@@ -23,16 +24,17 @@ RAYLEIGH = 5.3
 
 
 def run(material: Material, settings: EventSettings) -> Findings:
-    transients, places = material.transients, material.isotropic_positions
-    events, window, faint = find_events(
-        transients,
-        material.stretches,
-        material.graph.adjacency.sign(),
-        places,
-        window=settings.window_frames,
-        rate=settings.false_discovery_rate,
-        seed=material.seed,
-    )
+    with one_blas_thread():
+        transients, places = material.transients, material.isotropic_positions
+        events, window, faint = find_events(
+            transients,
+            material.stretches,
+            material.graph.adjacency.sign(),
+            places,
+            window=settings.window_frames,
+            rate=settings.false_discovery_rate,
+            seed=material.seed,
+        )
     table, members = _event_table(events, material), _member_table(events, material)
     inside = np.zeros(len(transients.cell), bool)
     for event in events:
@@ -191,7 +193,7 @@ def _speed(events: pd.DataFrame) -> str:
     """The median speed, in the best unit that is known."""
     units = {"speed_um_per_s": "µm/s", "speed_px_per_s": "pixels/s", "speed_um_per_frame": "µm a frame"}
     column, unit = next((entry for entry in units.items() if entry[0] in events), ("speed", "pixels a frame"))
-    return f"{float(f'{events[column].median():.2g}'):,g} {unit}"
+    return f"{two_digits(events[column].median())} {unit}"
 
 
 def _event_table(events: list[Event], material: Material) -> pd.DataFrame:

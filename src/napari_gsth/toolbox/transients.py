@@ -8,6 +8,7 @@ from scipy.special import ndtr, pdtrc
 
 from .. import drawing
 from ..dynamics.similarity_of_transients import correlation_by_distance, raster_order, similarity
+from ..progress import one_blas_thread
 from ..result import Result
 from ..settings.events import TransientSettings
 from ..wording import duration
@@ -28,8 +29,10 @@ def run(material: Material, settings: TransientSettings) -> Findings:
     counts = np.bincount(cell, minlength=cells)
     active = (counts > 0) & (pdtrc((counts - 1).clip(0), len(material.frames) * ndtr(-COUNTED)) < ALPHA)
     sizes = pd.Series(size).groupby(cell).median().reindex(range(cells)).to_numpy(float)
-    table = pd.DataFrame({**onset_columns(material, kept), "size": _rounded(size)}, copy=False)
-    alike = similarity(material.delta_f, material.stretches, found.scale)
+    table = pd.DataFrame({**onset_columns(material, kept), "size": _four_digits(size)}, copy=False)
+    with one_blas_thread():
+        alike = similarity(material.delta_f, material.stretches, found.scale)
+        order = {} if material.scores_only else {"similarity": np.argsort(raster_order(alike.points))}
     curve, mean = correlation_by_distance(alike, material.isotropic_positions)
     if material.pixel_size_um:
         curve.insert(1, "distance_um", curve["distance"] * material.pixel_size_um)
@@ -47,7 +50,7 @@ def run(material: Material, settings: TransientSettings) -> Findings:
             "transients": counts,
             **rates("transients", counts, material),
             "transient_size": sizes,
-            **({} if material.scores_only else {"similarity": np.argsort(raster_order(alike.points))}),
+            **order,
         },
         tables={"transients": table, "transient_test": test, "correlation_by_distance": curve},
         scores={name: float(score) for name, score in scores.items() if np.isfinite(score)},
@@ -60,15 +63,12 @@ def describe(result: Result) -> Part:
     active, nodes = cells[cells["active"]], summary.nodes
     words = f"{len(active)} of {len(cells)} {nodes} have transients that stand out from their noise"
     if len(active):
-        per = (
-            ("transients_per_min", 1, "a minute")
+        rate = (
+            f"{two_digits(active['transients_per_min'].median())} a minute"
             if summary.frame_rate
-            else ("transients_per_frame", 1000, "in 1,000 frames")
+            else f"{two_digits(active['transients_per_frame'].median() * 1000)} in 1,000 frames"
         )
-        words += (
-            f": typically {_round(active[per[0]].median() * per[1])} {per[2]}, "
-            f"of size {_round(active['transient_size'].median())}"
-        )
+        words += f": typically {rate}, of size {two_digits(active['transient_size'].median())}"
     words += "."
     if "mean_correlation" in summary.scores:
         near = summary.scores.get("correlation_of_nearest_cells")
@@ -104,13 +104,13 @@ def counted(count: int, one: str, many: str) -> str:
     return f"one {one}" if count == 1 else f"{count:,} {many}"
 
 
-def _rounded(sizes: np.ndarray) -> np.ndarray:
-    """To four digits, which is more than their noise leaves, and is quick to save."""
+def _four_digits(sizes: np.ndarray) -> np.ndarray:
+    """That is more than their noise leaves, and is quick to save."""
     unit = 10 ** (3 - np.floor(np.log10(np.maximum(abs(sizes), 1e-15))))
     return np.rint(sizes * unit) / unit
 
 
-def _round(value: float) -> str:
+def two_digits(value: float) -> str:
     return f"{float(f'{value:.2g}'):,g}"
 
 

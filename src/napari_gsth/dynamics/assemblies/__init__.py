@@ -35,10 +35,12 @@ Array = np.ndarray
 ALPHA = 0.01
 FEWEST_CELLS, FEWEST_TIMES = 3, 3
 MOST_ASSEMBLIES = 30
-# The cells that a jolt dims brighten again within so many.
+# The cells that a jolt dims brighten again within so many of the transients' scales.
 JOLT_SCALES = 5
-# A member follows its assembly at least this well, beside the assembly's typical cell.
-FOLLOWS, CLOSE = 0.4, 0.3
+# A member's correlation with its assembly is at least this share of the typical member's.
+FOLLOWS = 0.4
+# The shifted copies of a group that keeps time match it now and then. This correlation counts all the same.
+CLOSE = 0.3
 # Groups whose activities correlate so well, once their noise is allowed for, are one.
 SAME = 0.8
 
@@ -127,9 +129,8 @@ def find_assemblies(
     """As `find_ensembles`, given the transients. Firing that follows `artefacts` does not count."""
     check_request(method, Grouping, count, traces.shape[1], seed)
     bins, cells = Bins(traces.shape, stretches, transients.scale), traces.shape[1]
-    light = shared_light(
-        bins.rises(bins.levels(columns_of(traces, evenly(cells, SAMPLED_CELLS)))), faint=True
-    )
+    sample = bins.levels(columns_of(traces, evenly(cells, SAMPLED_CELLS)))
+    light = shared_light(bins.rises(sample), faint=True)
     rises, rng = Rises.of(traces, bins, light), np.random.default_rng(seed)
     # What is left of a light, or of the error in measuring it, is in nearly all cells.
     most = cells * (0.75 if transients.lit or light is not None else 1)
@@ -147,9 +148,8 @@ def find_assemblies(
             return None
         some = members[evenly(len(members), SAMPLED_CELLS)]
         own = bins.rises(levels := bins.levels(columns_of(traces, some)))
-        times = bins.starts[
-            _activations(total * (len(total) / len(members)) ** 0.5, rises[some], own, phases)
-        ]
+        in_deviations = total * (len(total) / len(members)) ** 0.5
+        times = bins.starts[_activations(in_deviations, rises[some], own, phases)]
         times = times[~transients.are_jolts(times, len(members), JOLT_SCALES * transients.scale)]
         if len(times) < FEWEST_TIMES or _is_background(levels, own, total, transients.scale):
             return None
@@ -233,10 +233,8 @@ def _members(rises: Rises, labels: Array, rng: np.random.Generator) -> Array:
         typical = np.array(
             [np.median(column[own > 0]) for column, own in zip(weights.T, inside.T, strict=True)]
         )
-        # The shifted copies of a group that keeps time match it now and then, but a close match still counts.
-        least = np.maximum(
-            np.minimum(FAINT * np.median(abs(chance), axis=0) / 0.6745, CLOSE), FOLLOWS * typical
-        )
+        beyond_chance = FAINT * np.median(abs(chance), axis=0) / 0.6745
+        least = np.maximum(np.minimum(beyond_chance, CLOSE), FOLLOWS * typical)
         first = np.where(weights > least, weights, 0).argmax(1)
         labels = np.where(weights[cells, first] > least[first], first, -1)
     own, between = weights[cells, first][:, None], (unit(sums) @ unit(sums).T)[first]
@@ -265,9 +263,9 @@ def _activations(total: Array, rises: Array, raw: Array, artefacts: list[Array])
     A third of its members must rise there, and not only beside a light that falls.
     """
     heights = total[None] * (FAINT / max(CLEAR, np.sort(total)[-min(10, len(total))] / 2))
-    cell, row = peaks(heights)
+    row = peaks(heights)[1]
     for phase in artefacts:
-        row = row[~follows(heights, phase, cell[: len(row)], row)]
+        row = row[~follows(heights, phase, np.zeros_like(row), row)]
     joined = np.mean(rises[:, row] * np.sqrt(len(total)) > 1, axis=0) >= 1 / 3
     return row[joined & (np.median(raw[:, row], axis=0) > 0)]
 

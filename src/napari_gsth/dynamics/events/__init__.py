@@ -10,8 +10,9 @@ from ...loops.laps import Stretches
 from ...progress import parallel_map, track
 from ..transients import CLEAR, Transients
 from . import chance
+from .faintness import without_faint
 from .fronts import median
-from .measuring import Event, measure, without_chains
+from .measuring import Event, Found, measure, without_chains
 from .neighbourhood import nearest_transients, neighbour_table
 from .pool import Pool, one_a_cell
 from .splitting import split
@@ -21,8 +22,6 @@ __all__ = ["Event", "Events", "find_events"]
 Array = np.ndarray
 
 FEWEST_CELLS = 3
-# For `_least_height`: a height of transients, a number of clusters, and two shares of their usual height.
-STRONG, MANY, FAINTER, HIGHER = 5.0, 5, 0.8, 1.1
 # A cluster of more transients than this is large.
 LARGE = 1500
 # Where there is a graph, this share of the false discovery rate is spent on bursts.
@@ -39,10 +38,6 @@ class Events(NamedTuple):
     """The frames within which transients count as coincident."""
     faint: int
     """How many clusters were larger than chance gives, but too faint to be firing."""
-
-
-Found = tuple[Array, Event]
-"""An event, after its members: the indices of its transients in the pool."""
 
 
 def find_events(
@@ -65,55 +60,8 @@ def find_events(
     middles = np.array([event.middle for _, event in found], int)
     sizes = np.array([len(members) for members, _ in found])
     found = list(compress(found, ~transients.are_jolts(middles, sizes, 1)))
-    heights = _heights(pool, found)
-    travel = sum(event.kind == "wave" for _, event in found) > len(found) / 2
-    least = _least_height(heights, transients, travel)
-    events = [event for (_, event), height in zip(found, heights, strict=True) if height >= least]
-    events = without_chains(events, pool)
+    events = without_chains(without_faint(found, pool, transients), pool)
     return Events(sorted(events, key=lambda event: event.rows[0]), pool.window, len(found) - len(events))
-
-
-def _heights(pool: Pool, found: list[Found]) -> Array:
-    """The median height of each event's transients.
-
-    A burst also holds all the cells that happen to fire alone meanwhile. Its median is of the transients
-    beyond those, so that they cannot vouch for a flurry of noise.
-    """
-    alone, quiet = np.ones(len(pool.cell), bool), np.ones(pool.frames, bool)
-    for members, event in found:
-        alone[members] = False
-        quiet[event.rows[0] : event.rows[-1] + 1] &= event.kind != "burst"
-    alone &= quiet.take(pool.row)
-    usual, rates = np.sort(pool.height[alone]), np.bincount(pool.cell[alone]) / max(quiet.sum(), 1)
-
-    def height(members: Array, event: Event) -> float:
-        if event.kind != "burst" or not len(usual):
-            return float(median(pool.height[members]))
-        own = np.sort(pool.height[members])[::-1]
-        expected = -np.expm1(-rates * (event.rows[-1] - event.rows[0] + 1)).sum()
-        beyond = np.arange(len(own)) + 1 - expected * (1 - np.searchsorted(usual, own) / len(usual))
-        return float(own[np.argmax(beyond >= beyond.max() / 2)])
-
-    return np.array([height(*one) for one in found])
-
-
-def _least_height(heights: Array, transients: Transients, travel: bool) -> float:
-    """The median height that an event's transients need, given those of all the clusters that passed.
-
-    Noise and neuropil that neighbours share also make clusters, of transients that are barely there. So
-    faint clusters are believed only beside strong ones, or if they are many and have more in their favour:
-    most of them `travel`, the traces hold a loop, or the cells have nothing stronger to show.
-    """
-    usual = np.quantile(heights, 0.75) if len(heights) else 0
-    if usual >= STRONG:
-        return CLEAR
-    if len(heights) < MANY:
-        return STRONG
-    if usual >= CLEAR and not transients.lit:
-        clear = transients.height[transients.height >= CLEAR]
-        if travel or transients.recurs or np.quantile(clear, 0.95) <= 2 * usual:
-            return FAINTER * usual
-    return max(STRONG, HIGHER * usual)  # or the highest of many alike clusters would pass for rare events
 
 
 def _in_graph(pool: Pool, seed: int, rate: float) -> list[Found]:

@@ -19,7 +19,7 @@ DIRECTED = 0.6
 NARROW = 2.0
 # A bent wave is measured about so many of its cells.
 GRADIENTS = 40
-# In cells, and in windows.
+# An event is small below so many cells, and brief within so many windows.
 SMALL, BRIEF = 2 * MOST_NEIGHBOURS, 5
 
 
@@ -44,8 +44,12 @@ class Event:
         return int(self.rows[len(self.rows) // 2])
 
 
+Found = tuple[Array, Event]
+"""The indices of an event's transients in the pool, and the event."""
+
+
 def measure(pool: Pool, members: Array, still: Kind, front: Front | None = None) -> Event:
-    """The event of these sorted transients, and their front if known. It is `still` unless it travels."""
+    """The event of these sorted transients, of the kind `still` unless it travels. `front` saves a fit."""
     who = pool.kept[members], pool.cell[members], pool.row[members]
     if pool.places is None:
         return Event("burst", *who)
@@ -61,7 +65,7 @@ def measure(pool: Pool, members: Array, still: Kind, front: Front | None = None)
 
 
 def without_chains(events: list[Event], pool: Pool) -> list[Event]:
-    """Where waves are rare, a small, brief wave is likelier to be a few of them side by side."""
+    """Where waves are rare, a small, brief one is likelier to be a few patches side by side."""
     if pool.places is None or sum(event.kind == "wave" for event in events) >= len(events) / 4:
         return events
     return [
