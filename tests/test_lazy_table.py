@@ -42,5 +42,5 @@ def test_a_recording_too_large_to_hold_gives_the_same_result_and_spares_the_call
             expected.toolbox.keys(),
         )
         assert np.array_equal(found.traces, expected.traces)
-        pd.testing.assert_frame_equal(found.cells, expected.cells, atol=1e-3)
+        pd.testing.assert_frame_equal(found.cells[expected.cells.columns], expected.cells, atol=1e-3)
     assert np.array_equal(traces, np.load(tmp_path / "traces.npy"))

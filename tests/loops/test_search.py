@@ -232,3 +232,15 @@ def test_bouts_that_turn_some_cells_on_and_others_off_are_no_loop_whatever_the_d
         [lfilter([1], [1, -decay], one) for decay, one in zip(decays, firings.T, strict=True)]
     )
     assert not significant(analyze(traces + rng.normal(0, 0.3, traces.shape), QUICK))
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_two_rhythms_that_run_in_turn_in_the_same_cells_are_two(seed):
+    rng, time = np.random.default_rng(seed), np.arange(1000)[:, None]
+    first, second = (np.cos(2 * np.pi * time / period - rng.uniform(0, 7, 90)) for period in (30, 37))
+    firings = rng.poisson(0.02 + 0.6 * np.exp(4 * (np.where(time < 500, first, second) - 1)))
+    loops = significant(
+        analyze(lfilter([1], [1, -0.8], firings, axis=0) + rng.normal(0, 0.2, (1000, 90)), QUICK)
+    )
+    found = sorted((loop.period_frames, loop.runs[0][0], loop.runs[-1][1]) for loop in loops)
+    assert np.allclose(found, [(30, 0, 500), (37, 500, 1000)], atol=[1, 40, 40])

@@ -7,10 +7,10 @@ import pytest
 
 from napari_gsth import InputError, Settings, analyze, load_result, save_result
 from napari_gsth.annotations import Annotations, CellGroup, Interval
+from napari_gsth.loops.laps import winding
 from napari_gsth.pipeline import STAGES, Pipeline
 from napari_gsth.pipeline.sources import Outlines
 from napari_gsth.progress import Cancelled, watching
-from napari_gsth.simulation.judging import winding
 from napari_gsth.simulation.movies import simulate_movie
 from napari_gsth.simulation.samples import write_sample
 from napari_gsth.simulation.traces import simulate_traces

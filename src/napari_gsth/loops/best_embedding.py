@@ -7,12 +7,13 @@ import numpy as np
 from ..lazy_table import Table
 from ..progress import track
 from ..topology.rips.cycles import Loops, find_loops
-from .delay_embedding import Embedding, running_totals
+from .delay_embedding import Embedding, Windows, running_totals
 from .evidence import evidence_in
 from .frame_phase import direction, follow, frame_phase
 from .high_pass import HighPass
 from .kinetics import may_be_kinetics
-from .laps import Stretches, count_laps
+from .laps import Stretches, count_laps, winding
+from .longest_bar import CircularCoordinate
 from .loop import Loop
 from .phase_locking import foretold, unexplained
 from .significance import max_t_test
@@ -124,14 +125,37 @@ def _loop_of(
 ) -> tuple[Loop, Loops] | None:
     _, windows, circle = evidence_in(running_totals(components), stretches, [embedding])
     assert circle is not None
-    bars = find_loops(windows.points[circle.landmarks])
-    cycle = np.rint(windows.centres[circle.landmarks[bars[0].path[:: direction(circle)]]]).astype(int)
-    phase, kind = follow(components, windows, circle, stretches, cycle, keeps_time)
+    phase, running, kind = follow(components, windows, circle, stretches, keeps_time)
+    bars, cycle = _bars_and_cycle(
+        windows, circle, running | (kind == "sequence")
+    )  # which passes through rest
+    running[cycle] = True
+    phase[~running] = np.nan
     cells = cell_tuning(signals, phase)
     if cells.member.sum() < min(FEWEST_CELLS, signals.shape[1] / 4):
         return None
     laps, window = count_laps(phase, stretches), round(embedding.window_frames)
     return Loop(bars[0].birth, bars[0].death, cycle, phase, laps, window, p_value, kind, cells), bars
+
+
+def _bars_and_cycle(
+    windows: Windows, circle: CircularCoordinate, wanted: np.ndarray
+) -> tuple[Loops, np.ndarray]:
+    """The landmarks' bars, and the frames of the longest one's cycle, in the order in which the phase grows.
+
+    Other activity can lie on the same circle. So where the cycle strays from the `wanted` frames, each
+    landmark gives way to its nearest window among them, if their longest bar then still goes round once.
+    """
+    frames, points = np.rint(windows.centres).astype(int), windows.points
+    bars = find_loops(points[circle.landmarks])
+    path = circle.landmarks[bars[0].path]
+    own = np.flatnonzero(wanted[frames] & circle.active)
+    if len(own) and not wanted[frames[path]].all():
+        moved = np.unique(own[(points[circle.landmarks] @ points[own].T).argmax(1)])
+        others = find_loops(points[moved])
+        if others and abs(turns := winding(circle.phase[moved[others[0].path]])) == 1:
+            bars, path = others, moved[others[0].path][::turns]
+    return bars, frames[path[:: direction(circle)]]
 
 
 def strongest_of(components: np.ndarray) -> np.ndarray:

@@ -12,7 +12,7 @@ from scipy.sparse.csgraph import dijkstra
 from scipy.spatial import Delaunay, KDTree, QhullError
 
 from ..cell_graph import CellGraph
-from .laps import TURN
+from .laps import TURN, winding
 
 Array = np.ndarray
 
@@ -60,9 +60,8 @@ def find_centres(phase: Array, member: Array, positions: Array, graph: CellGraph
         near = tree.query(place, min(CYCLE_CELLS, len(cells)))[1]
         links = graph.adjacency[cells[near]][:, cells[near]]
         cycle = near[_cycle_round((xy[near] - place) @ [1, 1j], turns[near], links)]
-        winding = round(np.angle(np.roll(turns[cycle], -1) / turns[cycle]).sum() / TURN)
-        if winding * sign > 0:
-            centres.append(PhaseCentre(float(place[0]), float(place[1]), winding, labels[cycle[::sign]]))
+        if (wound := winding(np.angle(turns[cycle]))) * sign > 0:
+            centres.append(PhaseCentre(float(place[0]), float(place[1]), wound, labels[cycle[::sign]]))
     return centres
 
 
@@ -74,10 +73,10 @@ def _singularities(xy: Array, turns: Array, tree: KDTree) -> list[tuple[Array, i
         return []
     field = turns[tree.query(xy, min(SMOOTHED, len(xy) // 4))[1]].mean(1)
     steps = np.angle(field[np.roll(triangles, -1, axis=1)] * field[triangles].conj())
-    winding = np.rint(steps.sum(1) / TURN).astype(int)
-    middles, winding = xy[triangles[winding != 0]].mean(1), winding[winding != 0]
+    wound = np.rint(steps.sum(1) / TURN).astype(int)
+    middles, wound = xy[triangles[wound != 0]].mean(1), wound[wound != 0]
     order = np.argsort(-abs(field)[tree.query(middles, min(WITNESSES, len(xy)))[1]].mean(1))[:MOST_TRIED]
-    return list(zip(middles[order], winding[order].tolist(), strict=True))
+    return list(zip(middles[order], wound[order].tolist(), strict=True))
 
 
 def _locate(place: Array, sign: int, xy: Array, turns: Array, tree: KDTree) -> tuple[Array, float, float]:

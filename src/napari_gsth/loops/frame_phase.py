@@ -1,5 +1,7 @@
 """From the phase of windows to the phase of frames, and the frames during which a loop runs."""
 
+from itertools import compress
+
 import numpy as np
 
 from ..annotations import runs
@@ -8,7 +10,7 @@ from .laps import FAIRLY_REGULAR, REGULAR, TURN, Stretches, count_laps
 from .longest_bar import CircularCoordinate
 from .loop import Kind
 from .statistics import travel, typical_lap
-from .tuning import HARMONICS, local_mean, mean_lap
+from .tuning import HARMONICS, lap_spans, local_mean, mean_lap, tuning_by_lap
 
 # The loop runs where the components match the mean lap at least this well, as a share of the match
 # where it is good. The match is taken over a lap and a half.
@@ -16,6 +18,12 @@ MATCH, GOOD, MATCH_LAPS = 0.55, 0.75, 1.5
 
 # Between irregular laps the tissue is within this share of a lap's usual distance from rest.
 STIRRING = 0.4
+
+# The mean lap is learnt where the phase keeps this share of its pace over so many laps, as a lone pass does.
+LEAST_PACE, ADVANCE_LAPS = 0.25, 3
+
+# Coherences of two laps' patterns. Unrelated ones have about a third, in eight components.
+ALIKE, UNLIKE = 0.8, 0.5
 
 PACE_MARKS = 12
 
@@ -54,10 +62,9 @@ def follow(
     windows: Windows,
     circle: CircularCoordinate,
     stretches: Stretches,
-    cycle: np.ndarray,
     keeps_time: bool,
-) -> tuple[np.ndarray, Kind]:
-    """Each frame's phase in [0, 2 pi), NaN while the loop does not run; and the kind of loop.
+) -> tuple[np.ndarray, np.ndarray, Kind]:
+    """Each frame's phase in [0, 2 pi), whether the loop runs in it, and the kind of loop.
 
     The quiet part of a rhythm's lap belongs to the lap. The pauses between irregular laps do not.
     """
@@ -69,13 +76,15 @@ def follow(
         running = _without_scraps(_without_holes(running, period / 2), phase, TURN)
     else:
         running = _without_scraps(active & _stirring(components, phase, active), phase, TURN / 4)
-    phase = _evened(phase, running) % TURN
-    running[cycle] = True
-    return np.where(running, phase, np.nan), "rhythm" if rhythmic else "sequence"
+    return _evened(phase, running) % TURN, running, "rhythm" if rhythmic else "sequence"
 
 
 def _matching(components: np.ndarray, phase: np.ndarray, active: np.ndarray, period: float) -> np.ndarray:
     seen = components - local_mean(components, period)
+    # Two rhythms that run in turn can share one embedding, and their common mean lap would match both.
+    advancing = local_mean(np.gradient(phase), ADVANCE_LAPS * period) > LEAST_PACE * TURN / period
+    own = active & advancing & ~_of_another_pattern(seen, np.where(active, phase, np.nan))
+    active = own if own.any() else active
     expected = mean_lap(seen, phase, active, HARMONICS)
     expected -= local_mean(expected, period)
     # Components with much activity of other kinds say less about the loop.
@@ -89,6 +98,19 @@ def _matching(components: np.ndarray, phase: np.ndarray, active: np.ndarray, per
     # Where the phase stands still nothing is expected, and a chance likeness must not count as a match.
     match = shared / np.sqrt(np.abs(own * np.maximum(wanted, np.median(wanted[active]))) + 1e-30)
     return match >= MATCH * np.quantile(match[active], GOOD)
+
+
+def _of_another_pattern(components: np.ndarray, phase: np.ndarray) -> np.ndarray:
+    """The frames of laps that are like the lap before or after them, but unlike the most typical lap."""
+    laps = tuning_by_lap(components, phase, 1)[1][0]
+    laps /= np.linalg.norm(laps, axis=1, keepdims=True).clip(1e-30)
+    coherence = np.abs(laps @ laps.conj().T)
+    repeated = np.pad(np.diagonal(coherence, 1) > ALIKE, 1)
+    unlike = coherence[np.square(coherence).sum(1).argmax()] < UNLIKE
+    other = np.zeros(len(phase), bool)
+    for span in compress(lap_spans(phase), unlike & (repeated[1:] | repeated[:-1])):
+        other[span] = True
+    return other
 
 
 def _stirring(components: np.ndarray, phase: np.ndarray, active: np.ndarray) -> np.ndarray:

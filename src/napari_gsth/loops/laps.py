@@ -49,6 +49,11 @@ def count_laps(phase: np.ndarray, stretches: Stretches) -> Laps:
     return Laps(float(count), float(period), float(regularity), whole, interval)
 
 
+def winding(phases: np.ndarray) -> int:
+    """How many times a closed path goes round."""
+    return round(np.angle(np.exp(1j * (np.roll(phases, -1) - phases))).sum() / TURN)
+
+
 def _typical(lengths: np.ndarray) -> float:
     """The mean of the laps near the median. An error in where one lap ends cancels in the next."""
     median = np.quantile(lengths, 0.5, method="nearest")

@@ -85,17 +85,22 @@ def tuning(signals: np.ndarray, phase: np.ndarray) -> np.ndarray:
     return real + 1j * imaginary
 
 
-def tuning_by_lap(signals: Table, phase: np.ndarray, harmonics: int) -> tuple[np.ndarray, np.ndarray]:
-    """The `tuning` to the first multiples of the phase: harmonics x columns, and harmonics x laps x columns.
-
-    Where laps are many, a block of them stands for one.
-    """
+def lap_spans(phase: np.ndarray) -> list[slice]:
+    """The frames of each lap, or of each block of laps where they are many."""
     running = np.flatnonzero(np.isfinite(phase))
     turns = np.maximum.accumulate(np.unwrap(phase[running])) / TURN
     laps = max(round(turns[-1] - turns[0]), 1)
     together = -(-laps // MOST_BLOCKS)
     starts = np.searchsorted(turns, turns[0] + np.arange(together, laps - together + 1, together))
-    spans = [slice(block[0], block[-1] + 1) for block in np.split(running, starts) if len(block)]
+    return [slice(block[0], block[-1] + 1) for block in np.split(running, starts) if len(block)]
+
+
+def tuning_by_lap(signals: Table, phase: np.ndarray, harmonics: int) -> tuple[np.ndarray, np.ndarray]:
+    """The `tuning` to the first multiples of the phase: harmonics x columns, and harmonics x laps x columns.
+
+    The laps are those of `lap_spans`.
+    """
+    running, spans = np.isfinite(phase), lap_spans(phase)
     design = np.zeros((len(phase), 2 * harmonics + 1))
     design[running, 0], design[running, 1:] = 1, fourier_basis(phase[running], harmonics)
     sums, totals = sums_by_span(design, signals, spans), np.array([design[span].sum(0) for span in spans])

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..loops.laps import TURN
+from ..loops.laps import winding
 from ..result import LoopSummary, Result
 from .traces import PlantedLoop
 
@@ -18,11 +18,6 @@ def faults(result: Result, planted: tuple[PlantedLoop, ...]) -> list[str]:
     if len(found) != len(planted):
         return ["missed" if len(found) < len(planted) else "false loop"]
     return [fault for truth in planted for fault in _faults(result, _nearest(result, found, truth), truth)]
-
-
-def winding(phases: np.ndarray) -> int:
-    """How many times a closed path goes round."""
-    return round(np.angle(np.exp(1j * (np.roll(phases, -1) - phases))).sum() / TURN)
 
 
 def _nearest(result: Result, found: list[LoopSummary], truth: PlantedLoop) -> LoopSummary:

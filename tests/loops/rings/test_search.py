@@ -10,11 +10,10 @@ from napari_gsth import Settings, analyze, load_result, save_result
 from napari_gsth.cell_graph import CellGraph
 from napari_gsth.dynamics.features import frame_components
 from napari_gsth.dynamics.normalisation import normalise
-from napari_gsth.loops.laps import count_laps
+from napari_gsth.loops.laps import count_laps, winding
 from napari_gsth.loops.loop import Loop, LoopSearch
 from napari_gsth.loops.rings.search import search_rings
 from napari_gsth.simulation.compass import compass_sample
-from napari_gsth.simulation.judging import winding
 from napari_gsth.simulation.rings import HOLE_FREE_KINDS, RING_KINDS, bump, locking, simulate_population
 from napari_gsth.simulation.traces import simulate_traces
 
