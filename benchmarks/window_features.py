@@ -22,7 +22,10 @@ class Sitting:
         self.viewer.window.resize(1366, 768)
         watch.measure(lambda: None)
         watch.busy = self._loading
-        self.panel = self._dock("Analysis").panel
+        analysis = self._dock("Analysis")
+        self.panel = analysis.panel
+        watch.busy = lambda: analysis.warm_up.busy
+        watch.time("Load a run's libraries, unseen", lambda: None)
         self.bench = self.panel.bench
         self.session, self.selection = self.bench.session, self.bench.selection
         watch.busy = self._busy
@@ -194,13 +197,13 @@ class Sitting:
             "Show a cell's tuning †", lambda step: self.selection.choose_cell(step + 1), 4
         )
         self._time("Show its trial averages †", self.panel.findings.covariates.averages_button.click)
+        self._time("Show the overview figure †", lambda: self.bench.plot_wanted.emit("covariates"))
+        self.panel.export.plot.key = "Figure"
+        self._time("Export that figure as SVG †", self.panel.export.buttons["plot"].click, "Wrote")
         self.panel.plots.show_plot(self.panel.plots.tuning)
         self.watch.time_repeatedly(
             "Turn the clock offset †", lambda step: self.panel.steps.logs.offset.stepUp(), 4
         )
-        self._time("Show the overview figure †", lambda: self.bench.plot_wanted.emit("covariates"))
-        self.panel.export.plot.key = "Figure"
-        self._time("Export that figure as SVG †", self.panel.export.buttons["plot"].click, "Wrote")
         self._time("Choose an event †", lambda: self.selection.choose_event(1))
         self.bench.player.stop()
 

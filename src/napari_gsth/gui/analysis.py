@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 _LIBRARIES = (
     "pipeline",
     "report.saving",
+    "io.exports.graphml",
     "drawing.covariate_cells",
     "drawing.events",
     "toolbox.events",
@@ -71,6 +72,7 @@ class Analysis(QWidget):
 
         yield
         from .panels.dock import Panel
+        from .warm_up import WarmUp
 
         yield
         if (bench := self._window.findChild(Workbench)) is None:
@@ -88,6 +90,8 @@ class Analysis(QWidget):
         self._panel.show()
         if bench.session.outputs.recording is not None:
             self._panel.plots.bring_up()
+        if earlier is None:
+            self.warm_up = WarmUp(bench, self._panel.scene.shelf)
 
     def dragEnterEvent(self, event: Any) -> None:
         urls = event.mimeData().urls()

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
 from threading import Event
 from time import monotonic
@@ -78,6 +78,10 @@ class Worker(QWidget):
         self.busy_changed.emit(True)
         self._thread.submit(self._run, job, work)
         return True
+
+    def prepare(self, work: Callable[[], object]) -> Future[object]:
+        """Run `work` unseen. Whatever is started meanwhile waits for it."""
+        return self._thread.submit(work)
 
     def cancel(self) -> None:
         """Free the window at once. The thread stops at its next checkpoint, and its value is dropped."""

@@ -103,7 +103,7 @@ class CellLayers(QObject):
         if outputs.graph is None or outputs.cells is None or geometry is None:
             self._shelf.drop("graph")
             return
-        rows = rows_of(outputs.cells.numbers, np.array(list(outputs.graph), int).reshape(-1, 2))
+        rows = rows_of(outputs.cells.numbers, outputs.graph)
         lines = segments(outputs.places, rows[(rows >= 0).all(axis=1)])
         if (layer := self._shelf.get("graph")) is None:
             look = {"name": "Cell graph", "vector_style": "line", "visible": False}

@@ -10,21 +10,24 @@ from xml.dom import minidom
 
 import numpy as np
 
+_UNSTRETCHED = "non-scaling-stroke"
 _NUMBER = r"-?[\d.]+(?:e[-+]?\d+)?"
 
 
 def flatten_strokes(path: Path) -> None:
     """Rewrite each shape that has such a pen in the units of the page."""
-    drawing = minidom.parse(str(path))
+    if _UNSTRETCHED.encode() not in (text := path.read_bytes()):
+        return  # a trajectory has none, and its many points would take long to parse
+    drawing = minidom.parseString(text)
     for group in drawing.getElementsByTagName("g"):
         shapes = [node for node in group.childNodes if isinstance(node, minidom.Element)]
-        if not any(shape.getAttribute("vector-effect") == "non-scaling-stroke" for shape in shapes):
+        if not any(shape.getAttribute("vector-effect") == _UNSTRETCHED for shape in shapes):
             continue
         transform = group.getAttribute("transform")
         matrix = np.array(re.findall(_NUMBER, transform), float).reshape(3, 2)
         group.removeAttribute("transform")
         for shape in shapes:
-            if shape.getAttribute("vector-effect") == "non-scaling-stroke" and (outline := _outline(shape)):
+            if shape.getAttribute("vector-effect") == _UNSTRETCHED and (outline := _outline(shape)):
                 flat = drawing.createElement("path")
                 flat.setAttribute("d", _mapped(outline, matrix))
                 for name in filter(shape.hasAttribute, ("fill", "fill-rule")):
