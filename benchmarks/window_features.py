@@ -130,7 +130,7 @@ class Sitting:
 
     def cancel(self) -> None:
         """The window is free at once. What counts is when the next work can start."""
-        self.watch.measure(lambda: self.bench.open(self.folder / "movie.tif"))
+        self._time("Open a movie in place of a result", lambda: self.bench.open(self.folder / "movie.tif"))
         self._set({"trajectory.method": "phate"})
         worker = self.bench.worker
 
@@ -180,6 +180,9 @@ class Sitting:
         self._time("Show the barcode and diagram", lambda: findings.loops.bars.set_open(True))
         watch.time_repeatedly("Turn the trajectory", lambda step: plots.trajectory.turn(0.1, 0.1), 6)
         self._time("Lasso frames", lambda: plots.trajectory.lassoed.emit(plots.trajectory.points[:, 0] > 0))
+        cells = self.panel.curate.list.table
+        self._time("Show the list of cells", lambda: self.panel.tabs.setCurrentWidget(self.panel.curate))
+        self._time("Sort that list", lambda: cells.horizontalHeader().sectionClicked.emit(1))
         self._time("Turn laps into intervals", findings.loops.laps_button.click, "Marked")
         for title in ("Tissue", "Trajectory", "Traces"):
             self.panel.export.plot.key = title
@@ -190,7 +193,7 @@ class Sitting:
 
         movie, *logs = write_gratings(self.folder)
         self.watch.busy = self._busy
-        self.watch.measure(lambda: self.bench.open(movie))
+        self._time("Open a movie in place of a result", lambda: self.bench.open(movie))
         self._time("Add trials and running speed †", lambda: self.bench.use_covariates(logs))
         self._run("Run all with them †")
         self.watch.time_repeatedly(

@@ -31,7 +31,7 @@ ON_TOP = "translucent_no_depth"
 # More lines than this are a haze that takes seconds to draw, so their layer waits for a click on its eye.
 MOST_VECTORS = 50_000
 # napari collects garbage once for layers that go together, but the window waits for all of them.
-REMOVED_TOGETHER = 4
+REMOVED_TOGETHER = 3
 
 
 class Shelf:
