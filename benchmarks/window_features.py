@@ -210,6 +210,12 @@ class Sitting:
         self._time("Choose an event †", lambda: self.selection.choose_event(1))
         self.bench.player.stop()
 
+    def sample(self) -> None:
+        layers = self.viewer.layers
+        self.watch.busy = lambda: "simulated compass" not in layers
+        opening = partial(self.viewer.open_sample, "napari-gsth", "compass")
+        self.watch.time("Open the sample Compass", lambda: QTimer.singleShot(0, opening))
+
     def cohort(self) -> None:
         batch = self._dock("Batch")
         batch.inputs.add([self.folder / "batch"])
@@ -232,5 +238,5 @@ class Sitting:
 
 PARTS = (
     *(Sitting.movie, Sitting.annotate, Sitting.curate, Sitting.toolbox, Sitting.export, Sitting.cancel),
-    *(Sitting.table, Sitting.look, Sitting.cohort, Sitting.gratings),
+    *(Sitting.table, Sitting.look, Sitting.cohort, Sitting.gratings, Sitting.sample),
 )

@@ -90,8 +90,7 @@ class Analysis(QWidget):
         self._panel.show()
         if bench.session.outputs.recording is not None:
             self._panel.plots.bring_up()
-        if earlier is None:
-            self.warm_up = WarmUp(bench, self._panel.scene.shelf)
+        self.warm_up: WarmUp = earlier.warm_up if earlier else WarmUp(bench, self._panel.scene.shelf)
 
     def dragEnterEvent(self, event: Any) -> None:
         urls = event.mimeData().urls()

@@ -1,6 +1,7 @@
 """What the manifest offers beside the docks: a reader, samples, and entries in the Layers menu."""
 
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor, wait
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -47,22 +48,33 @@ def _as_layer(name: str, movie: "SimulatedMovie", *covariates: Any) -> LayerData
     return [(movie.data, options, "image")]
 
 
+def _simulated(simulate: Callable[[], Any]) -> Any:
+    """napari waits for a sample in the window's thread, so the window is kept going from here."""
+    from qtpy.QtCore import QCoreApplication
+
+    with ThreadPoolExecutor(1) as pool:
+        job = pool.submit(simulate)
+        while wait([job], timeout=0.02).not_done:
+            QCoreApplication.processEvents()
+    return job.result()
+
+
 def _sample(stage: "Stage") -> LayerData:
     from ..simulation.movies import simulate_movie
 
-    return _as_layer(stage, simulate_movie(stage))
+    return _as_layer(stage, _simulated(lambda: simulate_movie(stage)))
 
 
 def compass() -> LayerData:
     from ..simulation.compass import compass_sample
 
-    return _as_layer("compass", *compass_sample())
+    return _as_layer("compass", *_simulated(compass_sample))
 
 
 def gratings() -> LayerData:
     from ..simulation.gratings import gratings_sample
 
-    movie, tables = gratings_sample()
+    movie, tables = _simulated(gratings_sample)
     return _as_layer("gratings", movie, *tables)
 
 
