@@ -1,12 +1,13 @@
 """False findings, power and speed of the analysis of covariates.
 
-python benchmarks/covariates.py rings|tuning|relations|speed|pynapple [--repeats N]
+python benchmarks/covariates.py rings|tuning|relations|speed|decoding|pynapple [--repeats N]
 """
 
 import argparse
 import time
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -15,7 +16,7 @@ import pandas as pd
 from scipy.ndimage import gaussian_filter1d
 from scipy.signal import lfilter
 
-from napari_gsth import Settings, save_result
+from napari_gsth import Settings, decode, save_result
 from napari_gsth.clock import Clock
 from napari_gsth.dynamics.covariates.alignment import align
 from napari_gsth.dynamics.covariates.covariate import Frames, condensed
@@ -194,6 +195,16 @@ def speed(_: int) -> None:
     print(result)
 
 
+def decoding(repeats: int) -> None:
+    """`decode` on the traces themselves, with its 99 copies."""
+    traces, _, behaviour = large(1000)
+    heading = behaviour["heading_deg"].to_numpy()[::5]
+    for cells in (100, 1000):
+        targets = {"8 labels": (heading // 45).astype(int), "an angle": np.exp(1j * np.radians(heading))}
+        for name, target in targets.items():
+            print(f"{cells} cells, {name}: {timed(partial(decode, traces[:, :cells], target)):.1f} s")
+
+
 def pynapple(repeats: int) -> None:
     """Tuning curves of one angle and one number from the same samples, with the time to align them."""
     import pynapple as nap
@@ -237,7 +248,7 @@ def timed(work: Callable[[], object]) -> float:
 
 
 if __name__ == "__main__":
-    subjects = {one.__name__: one for one in (rings, tuning, relations, speed, pynapple)}
+    subjects = {one.__name__: one for one in (rings, tuning, relations, speed, decoding, pynapple)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("subject", choices=subjects)
     parser.add_argument("--repeats", type=int, default=60)

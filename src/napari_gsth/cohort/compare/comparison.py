@@ -147,19 +147,7 @@ def compare(
     differences = setting_differences(samples) or _difference_in_nodes(table, samples)
     notes += _check_settings(differences, mixed_settings)
     notes += _count_copies_once(table, samples) + _note_of_rates(table)
-    matching = Matching(samples, table, seed)
-    size = Size() if whole else matching.size
-    if size:
-        notes.append(f"The groups differ in {size.what}, so all were analysed again after {size.changes}.")
-        samples = matching.matched()
-    elif matching.size:
-        notes.append(
-            f"The groups differ in {matching.size.what}, and were kept whole. That alone may separate them."
-        )
-    table["added_noise"] = 0.0 if whole else matching.added_noise
-    sizes_compare = all(sample.origin.has_true_zero for sample in samples) and (
-        whole or matching.sizes_compare
-    )
+    samples, size, table["added_noise"], sizes_compare = _made_alike(samples, table, whole, seed, notes)
     if not sizes_compare and any("transient_size" in sample.summary.scores for sample in samples):
         notes.append("The size of transients is left out, since here it depends on the light or the camera.")
     scores = score_table(samples, sizes_compare)
@@ -208,6 +196,27 @@ def _table(roster: pd.DataFrame, samples: list[Sample]) -> pd.DataFrame:
         table["group"] = groups.where(table["condition"] != NEW, NEW)
         table["name"] += ": " + table["interval"]
     return table
+
+
+def _made_alike(
+    samples: list[Sample], table: pd.DataFrame, whole: bool, seed: int, notes: list[str]
+) -> tuple[list[Sample], Size, np.ndarray, bool]:
+    """The samples, what they were cut to, the noise that each was given, and whether signals' sizes compare.
+
+    What was done, or should have been, is added to `notes`.
+    """
+    matching = Matching(samples, table, seed)
+    size, true_zeros = matching.size, all(sample.origin.has_true_zero for sample in samples)
+    if whole:
+        if size:
+            notes.append(
+                f"The groups differ in {size.what}, and were kept whole. That alone may separate them."
+            )
+        return samples, Size(), np.zeros(len(samples)), true_zeros
+    if size:
+        notes.append(f"The groups differ in {size.what}, so all were analysed again after {size.changes}.")
+        samples = matching.matched()
+    return samples, size, matching.added_noise, true_zeros and matching.sizes_compare
 
 
 def _testable(table: pd.DataFrame) -> pd.DataFrame:

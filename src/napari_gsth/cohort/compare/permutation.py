@@ -79,7 +79,7 @@ def _test(design: Design, measures: Measures, name: str, rng: np.random.Generato
     candidates = {measure: _Measure.of(design, values) for measure, values in measures.items()}
     if not (varied := {measure: one for measure, one in candidates.items() if one is not None}):
         return []
-    relabellings, labels = design.relabellings(rng), np.arange(len(design.groups))[:, None, None]
+    relabellings, labels = design.relabellings(rng), np.arange(len(design.groups) - 1)[:, None, None]
 
     def statistics(first: int) -> list[np.ndarray]:
         inside = (relabellings[first : first + RELABELLINGS_AT_ONCE] == labels).astype(float)
@@ -139,12 +139,14 @@ class _Measure(NamedTuple):
         return cls(present, [means[units] for units in members], between / squares.sum(), terms)
 
     def statistic(self, inside: np.ndarray) -> np.ndarray:
-        """R² with each group's own variance (Brown and Forsythe 1974), from groups x relabellings x units.
+        """R² with each group's own variance (Brown and Forsythe 1974), for each relabelling.
 
+        `inside` is groups x relabellings x units, without the last group, which has the other units.
         In groups of one size the two are equal. In others, by R² a small group that varies more, as when its
         animals have fewer recordings, would often pass for a different one.
         """
-        count, groups, sums = self.present.sum(), len(inside), inside @ self.terms
+        count, groups, sums = self.present.sum(), len(self.groups), inside @ self.terms
+        sums = np.vstack([sums, self.terms.sum(axis=0) - sums.sum(axis=0, keepdims=True)])
         sizes, squares, offsets = sums[..., 0], sums[..., 1], sums[..., 2:]
         between = np.vecdot(offsets, offsets) / np.maximum(sizes, 1)
         within, apart = squares - between, between.sum(axis=0)

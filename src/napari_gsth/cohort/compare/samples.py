@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from ...annotations import Annotations
 from ...errors import InputError
@@ -134,5 +135,6 @@ def _correlations(result: Result, frames: np.ndarray, linked: np.ndarray) -> dic
     scores = {}
     for name, pairs in kinds.items():
         if len(places := np.searchsorted(cells, pairs[pairs[:, 0] != pairs[:, 1]])):
-            scores[f"correlation_of_{name}"] = float(np.vecdot(*traces[places.T]).mean())
+            partners = sparse.coo_array((np.ones(len(places), np.float32), places.T), (len(cells),) * 2)
+            scores[f"correlation_of_{name}"] = float(np.vecdot(traces, partners @ traces).sum() / len(places))
     return scores
