@@ -54,6 +54,11 @@ def two_rhythms(frames: int) -> Outcome:
     return seconds, f"quasi-periodicity {scores[1]:.2f}"
 
 
+def wide_rhythm(shape: tuple[int, int]) -> Outcome:
+    seconds, scores = timed(gsth.periodicity, wave(*shape)[0])
+    return seconds, f"periodicity {scores[0]:.2f}"
+
+
 def shapes(shape: tuple[int, ...]) -> Outcome:
     return timed(gsth.cubical_series, noisy_movie(shape))[0], ""
 
@@ -78,8 +83,10 @@ def noisy_movie(shape: tuple[int, ...]) -> np.ndarray:
 def wave(frames: int, cells: int) -> tuple[np.ndarray, np.ndarray]:
     rng = np.random.default_rng(0)
     positions = rng.uniform(0, 500, (cells, 2))
-    phase = 2 * np.pi * (np.arange(frames)[:, None] / 41.3 - positions[:, 0] / 500)
-    return (np.cos(phase) + rng.normal(size=phase.shape)).astype(np.float32), positions
+    traces = rng.standard_normal((frames, cells), np.float32)
+    for frame, trace in enumerate(traces):
+        trace += np.cos(2 * np.pi * (frame / 41.3 - positions[:, 0] / 500))
+    return traces, positions
 
 
 def sizes() -> None:
@@ -87,6 +94,7 @@ def sizes() -> None:
         *((f"States, {method}", "frames", partial(states, method), 500, 100_000) for method in METHODS),
         *((f"Sphere, {name}", "frames", partial(sphere, name), 500, 100_000) for name in ("alpha", "rips")),
         ("Two rhythms", "frames", two_rhythms, 500, 100_000),
+        ("One rhythm", "frames x cells", wide_rhythm, (500, 100), (2000, 20_000)),
         ("Cubical, images", "pixels", shapes, (100, 64, 64), (100, 512, 512)),
         ("Cubical, volumes", "voxels", shapes, (10, 4, 32, 32), (10, 8, 128, 128)),
         ("Line sweep", "pixels", sweeps, (100, 64, 64), (100, 512, 512)),
@@ -98,15 +106,8 @@ def sizes() -> None:
         for size, (seconds, answer), peak in zip(
             (small, large), outcomes, ("", f"{megabytes:.0f}"), strict=True
         ):
-            rows.append(
-                [
-                    name,
-                    " x ".join(f"{n:,}" for n in np.ravel(size)) + f" {unit}",
-                    f"{seconds:.2f}",
-                    peak,
-                    answer,
-                ]
-            )
+            sides = " x ".join(f"{side:,}" for side in np.ravel(size))
+            rows.append([name, f"{sides} {unit}", f"{seconds:.2f}", peak, answer])
     print_table(["Analysis", "Input", "Seconds", "Peak MB", "Answer"], rows)
 
 

@@ -2,6 +2,8 @@ import numpy as np
 import pytest
 
 from napari_gsth import InputError, periodicity
+from napari_gsth.lazy_table import LazyTable
+from napari_gsth.topology.periodicity import sliding_windows
 
 
 def sine(period, frames=800):
@@ -52,3 +54,15 @@ def test_noise_scores_little_and_a_line_nothing():
 def test_bad_signals_are_refused(signal, window, cause):
     with pytest.raises(InputError, match=cause):
         periodicity(signal, window)
+
+
+def test_a_faint_rhythm_on_steep_trends_is_found_in_a_wide_table_that_is_never_read_whole():
+    rng, frames, cells = np.random.default_rng(0), 600, 4000
+    rhythm = 0.3 * np.sin(np.arange(frames)[:, None] / 5 + rng.uniform(0, 6, cells))
+    table = rhythm + rng.normal(size=rhythm.shape) + np.arange(frames)[:, None] * rng.normal(size=cells)
+
+    def part(rows, columns):
+        assert table[rows, columns].size < table.size / 4
+        return table[rows, columns]
+
+    assert sliding_windows(LazyTable(table.shape, part)).periodic > 0.75

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import math
 from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 import pandas as pd
 
 from .. import drawing
 from ..imaging.frames import Frames
+from ..progress import track
 from ..result import Result
 from ..settings import Settings
 from ..settings.toolbox import CubicalSettings
@@ -70,10 +72,14 @@ def cubical_series(
     sign, size = -1 if settings.features == "bright" else 1, pictures.background.size
     step = math.ceil(math.sqrt(size / MOST_VOXELS)) if pictures.background.ndim == 3 else 1
 
-    def shape_of(frame: int, picture: np.ndarray) -> tuple:
-        return _frame_shape(frame, picture[..., ::step, ::step], sign, settings.points_per_frame)
+    def shapes_of(numbers: np.ndarray, images: np.ndarray) -> list[tuple]:
+        return [
+            _frame_shape(frame, image[..., ::step, ::step], sign, settings.points_per_frame)
+            for frame, image in zip(track(numbers, None), images, strict=True)
+        ]
 
-    totals, longest, listed = zip(*pictures.map(shape_of, "Following each frame's shape"), strict=True)
+    shapes = chain.from_iterable(pictures.map(shapes_of, "Following each frame's shape"))
+    totals, longest, listed = zip(*shapes, strict=True)
     described = np.reshape(longest, (len(longest), -1))
     series = {"cubical_total": np.array(totals), "cubical_largest": described.max(1)}
     scores = {f"{name}_mean": values.mean() for name, values in series.items()}

@@ -12,6 +12,7 @@ from ..errors import InputError
 from ..imaging.baseline import fill_gaps
 from ..imaging.motion import blank_frames
 from ..imaging.pixels import level_and_spread
+from ..lazy_table import LazyTable, Table, part_of
 from ..progress import parallel_map
 from ..result import Result
 from ..settings.toolbox import PeriodicitySettings
@@ -44,18 +45,23 @@ def run(material: Material, settings: PeriodicitySettings) -> Findings:
     )
 
 
-def _signal(material: Material, settings: PeriodicitySettings, rows: slice) -> np.ndarray:
-    signals = material.signals[rows]
+def _signal(material: Material, settings: PeriodicitySettings, rows: slice) -> Table:
+    signals = material.signals
     if settings.cell is not None:
         if settings.cell not in material.graph.labels:
             raise InputError(
                 f"No analysed cell has the label {settings.cell}. Choose another to score for periodicity."
             )
-        return signals[:, material.graph.labels.tolist().index(settings.cell)]
+        return part_of(signals, rows, np.flatnonzero(material.graph.labels == settings.cell))
     if settings.source == "movie":
         frames, places = np.unique(material.frames[rows], return_inverse=True)
         return _binned_movie(material, frames)[places]
-    return signals.mean(1) if settings.source == "mean" else signals
+    cells = signals.shape[1]
+    if settings.source == "mean":
+        return (signals @ np.full(cells, 1 / cells, np.float32))[rows]
+    return LazyTable(
+        (rows.stop - rows.start, cells), lambda some, columns: part_of(signals, rows, columns)[some]
+    )
 
 
 def _binned_movie(material: Material, frames: np.ndarray) -> np.ndarray:

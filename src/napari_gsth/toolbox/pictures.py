@@ -13,7 +13,7 @@ from scipy.ndimage import find_objects, gaussian_filter
 from .. import drawing
 from ..errors import InputError
 from ..imaging.frames import Frames, check_movie
-from ..progress import checkpoint, parallel_map
+from ..progress import parallel_map
 from ..result import Result
 from ..settings.toolbox import FrameSettings
 from .findings import Material
@@ -45,18 +45,10 @@ class Pictures:
         weights = np.where(inside, self._smoothed(inside.astype(np.float32)), np.nan)
         return self._smoothed(np.where(inside, values, 0)) / weights
 
-    def map(self, function: Callable[[int, np.ndarray], Value], doing: str) -> Iterator[Value]:
-        """`function(frame, picture)` for each frame in order, on every core."""
-
-        def work(frames: np.ndarray) -> list[Value]:
-            values = []
-            for frame, picture in zip(frames.tolist(), self.read(frames), strict=True):
-                checkpoint()
-                values.append(function(frame, picture))
-            return values
-
-        for values in parallel_map(work, frame_chunks(self.movie, self.frames), doing):
-            yield from values
+    def map(self, function: Callable[[np.ndarray, np.ndarray], Value], doing: str) -> Iterator[Value]:
+        """`function(frames, pictures)` for a few frames at a time, in order, on every core."""
+        chunks = frame_chunks(self.movie, self.frames)
+        return parallel_map(lambda frames: function(frames, self.read(frames)), chunks, doing)
 
     def _smoothed(self, values: np.ndarray) -> np.ndarray:
         return gaussian_filter(values, self.smoothing_px, axes=(-2, -1), truncate=3)

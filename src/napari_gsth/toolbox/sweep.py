@@ -8,7 +8,7 @@ from scipy.ndimage import find_objects
 
 from .. import drawing
 from ..imaging.labels import rows_of
-from ..progress import track
+from ..progress import parallel_map, track
 from ..result import Result
 from ..settings.toolbox import SweepSettings
 from ..topology.sweep import SweepFeatures, line_counts
@@ -28,9 +28,9 @@ def run(material: Material, settings: SweepSettings) -> Findings:
     frames, rows = np.unique(material.frames, return_inverse=True)
     pictures = prepare(movie_of(material, "The line sweep"), frames, settings)
     levels = _levels(pictures, settings.thresholds)
-    sweep = SweepFeatures(levels, FRAME_BANDS).fit(_flat(pictures.background))
+    sweep = SweepFeatures(levels, FRAME_BANDS).fit(_flat(pictures.background[None]))
     described = np.vstack(
-        list(pictures.map(lambda _, picture: sweep.transform(_flat(picture)), "Sweeping lines"))
+        list(pictures.map(lambda _, images: sweep.transform(_flat(images)), "Sweeping lines"))
     )[rows]
     counts = described.reshape(len(described), len(levels), 3, -1)[:, :, 0]
     pieces = counts.mean(axis=(1, 2))
@@ -47,15 +47,15 @@ def run(material: Material, settings: SweepSettings) -> Findings:
     )
 
 
-def _flat(picture: np.ndarray) -> np.ndarray:
-    """A stack of one image: the picture, or a volume's brightest values along z."""
-    return np.fmax.reduce(picture.reshape(-1, *picture.shape[-2:]), keepdims=True)
+def _flat(pictures: np.ndarray) -> np.ndarray:
+    """A stack of images as it is, or a stack of volumes as their brightest values along z."""
+    return pictures if pictures.ndim == 3 else np.fmax.reduce(pictures, axis=1)
 
 
 def _levels(pictures: Pictures, count: int) -> np.ndarray:
     rng = np.random.default_rng(0)
-    sampled = track(rng.permutation(pictures.frames)[:LEVEL_FRAMES, None], None)
-    images = (_flat(pictures.read(frame)).ravel() for frame in sampled)
+    sampled = rng.permutation(pictures.frames)[:LEVEL_FRAMES, None]
+    images = parallel_map(lambda frame: _flat(pictures.read(frame)).ravel(), sampled, None)
     values = np.concatenate([rng.choice(image, min(image.size, LEVEL_PIXELS)) for image in images])
     low, high = np.nanpercentile(values, LEVEL_RANGE)
     return np.linspace(low, high, count + 2)[1:-1]
@@ -67,7 +67,7 @@ def _outline_columns(material: Material) -> dict[str, np.ndarray]:
     labels, numbers = material.labels, material.graph.labels
     # Labels may be far larger than their count, so they are renumbered before their boxes are listed.
     rows = rows_of(numbers, labels) + 1
-    masks = [_flat(rows[box] == row)[0] for row, box in enumerate(find_objects(rows), 1)]
+    masks = [_flat((rows[box] == row)[None])[0] for row, box in enumerate(find_objects(rows), 1)]
     crossed = [np.concatenate(line_counts(mask[None]), axis=1) for mask in track(masks, "Sweeping outlines")]
     outlines = np.array([_in_square(mask) for mask in masks])
     described = SweepFeatures([0.5]).fit_transform(outlines)

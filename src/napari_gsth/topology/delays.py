@@ -1,4 +1,4 @@
-"""The delay embedding that the trajectory and the periodicity scores share."""
+"""The delay embedding of a series, with any delays."""
 
 import numpy as np
 

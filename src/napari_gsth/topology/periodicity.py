@@ -4,6 +4,7 @@ The windows of one rhythm lie on a circle, and those of two rhythms that never l
 """
 
 from dataclasses import dataclass
+from functools import partial
 from numbers import Real
 
 import numpy as np
@@ -14,15 +15,17 @@ from scipy.signal import detrend, find_peaks, periodogram
 from sklearn.utils.extmath import randomized_svd
 
 from ..errors import InputError
-from ..progress import checkpoint
+from ..lazy_table import LazyTable, Table, over_columns
+from ..progress import checkpoint, track
 from .arguments import real_array
-from .delays import delay_windows
 from .diagrams import lifetimes, rips_with_voids
 from .rips.landmarks import choose_landmarks
 
 FEWEST_FRAMES = 12
 # Enough for two rhythms with their harmonics. The rest of a movie is mostly noise.
 CHANNELS = 10
+# They are sought among twice as many, in so many passes over the signal.
+PASSES = 5
 LAGS = 64
 WINDOWS = 3000
 # Two rhythms with three harmonics each span so many. In more, noise makes H2 thirty times as slow.
@@ -66,7 +69,7 @@ def periodicity(signal: ArrayLike, window_frames: float | None = None) -> tuple[
     Returns
     -------
     periodic, quasi_periodic : float
-        From 0 to 1. A sine scores nearly (1, 0), two incommensurate sines about (0.5, 0.4), and white
+        From 0 to 1. A sine scores nearly (1, 0), two incommensurate sines about (0.6, 0.4), and white
         noise nearly (0, 0).
 
     References
@@ -84,9 +87,9 @@ def periodicity(signal: ArrayLike, window_frames: float | None = None) -> tuple[
     return windows.periodic, windows.quasi_periodic
 
 
-def sliding_windows(signal: ArrayLike, window_frames: float | None = None) -> SlidingWindows:
+def sliding_windows(signal: ArrayLike | LazyTable, window_frames: float | None = None) -> SlidingWindows:
     """The scores of `periodicity`, with the windows and the diagram that they come from."""
-    channels = _channels(signal)
+    channels = _channels(_table(signal))
     suits = isinstance(window_frames, Real) and 2 <= float(window_frames) <= len(channels) / 2
     if window_frames is not None and not suits:
         raise InputError(
@@ -99,35 +102,53 @@ def sliding_windows(signal: ArrayLike, window_frames: float | None = None) -> Sl
     window = window_frames or _resolving_window(periods, len(channels))
     sigma = max(min(*periods, window) * SMOOTHING, window / LAGS / 2)
     points = _unit_windows(gaussian_filter1d(channels, sigma, axis=0), window, margin=2 * sigma)
-    points = _leading(points, DIMENSIONS)
+    checkpoint()
+    axes, sizes, _ = randomized_svd(points, min(DIMENSIONS, *points.shape), n_iter=3, random_state=0)
+    points = axes * sizes
     diagram = rips_with_voids(points[choose_landmarks(points, LANDMARKS)[0]], FIELD)
     loops, voids = (np.append(lifetimes(diagram, dimension), (0, 0)) for dimension in (1, 2))
     periodic, quasi_periodic = np.minimum([loops[0] / np.sqrt(3), np.sqrt(loops[1] * voids[0] / 3)], 1)
     return SlidingWindows(float(periodic), float(quasi_periodic), float(window), diagram, points)
 
 
-def _channels(signal: ArrayLike) -> np.ndarray:
-    """The leading principal components without their trends; zeros where only a trend is there."""
-    values = real_array(signal, "signal")
-    if not values.size or not np.isfinite(values).all():
-        raise InputError("The signal is empty, or holds NaN or infinity. Fill in its gaps.")
-    if values.ndim == 0 or len(values) < FEWEST_FRAMES:
+def _table(signal: ArrayLike | LazyTable) -> Table:
+    values = signal if isinstance(signal, LazyTable) else real_array(signal, "signal")
+    if not values.shape or len(values) < FEWEST_FRAMES or not values.size:
         raise InputError(
             f"The signal has shape {values.shape}. Give at least {FEWEST_FRAMES} frames, with time first."
         )
-    table = values.reshape(len(values), -1)
-    table = (table - table[0].astype(np.result_type(table, np.float32))).astype(float, copy=False)
-    size = abs(table).max() or 1
-    table = detrend(table / size, axis=0, overwrite_data=True)
-    if abs(table).max() < 1e-6:  # what rounding leaves of a straight line
+    return values if isinstance(values, LazyTable) else values.reshape(len(values), -1)
+
+
+def _channels(table: Table) -> np.ndarray:
+    """The leading principal components without their trends; zeros where only a trend is there.
+
+    This is subspace iteration, on a few columns at a time, so that a large table is never copied.
+    """
+
+    def change(columns: slice) -> np.ndarray:
+        values = table[:, columns]
+        return np.subtract(values, values[0], dtype=float)
+
+    with np.errstate(invalid="ignore"):
+        size = np.max(list(over_columns(lambda columns: np.abs(change(columns)).max(), table))) or 1
+    if not np.isfinite(size):
+        raise InputError("The signal holds NaN or infinity. Fill in its gaps.")
+
+    def covaried(basis: np.ndarray, columns: slice) -> np.ndarray:
+        values = change(columns)
+        return values @ (values.T @ basis / size) / size
+
+    moved = np.random.default_rng(0).normal(
+        size=(len(table), min(2 * CHANNELS, len(table) - 2, table.shape[1]))
+    )
+    for _ in track(range(PASSES), None):
+        basis = detrend(np.linalg.qr(detrend(moved, axis=0))[0], axis=0)
+        moved = sum(over_columns(partial(covaried, basis), table), np.zeros(basis.shape))
+    powers, turn = np.linalg.eigh(basis.T @ moved)
+    if powers[-1] < 1e-13 * table.size:  # what rounding leaves of straight lines
         return np.zeros((len(table), 1))
-    return _leading(table, CHANNELS)
-
-
-def _leading(table: np.ndarray, count: int) -> np.ndarray:
-    checkpoint()
-    axes, sizes, _ = randomized_svd(table, min(count, *table.shape), n_iter=3, random_state=0)
-    return axes * sizes
+    return (basis @ turn * np.sqrt(powers.clip(0)))[:, ::-1][:, :CHANNELS]
 
 
 def _strongest_periods(channels: np.ndarray) -> list[float]:
@@ -159,9 +180,10 @@ def _unit_windows(channels: np.ndarray, window: float, margin: float) -> np.ndar
     spare = len(channels) - 1 - window
     margin = min(margin, spare / 4)  # smoothing bends the signal's two ends
     starts = np.sort(np.random.default_rng(0).uniform(margin, spare - margin, WINDOWS))
-    times = (starts[:, None] + np.arange(LAGS) * window / LAGS).ravel()
-    samples = CubicSpline(np.arange(len(channels)), channels)(times).astype(np.float32, order="C")
-    points = delay_windows(samples, np.arange(0, len(times), LAGS), np.arange(LAGS), 1.0).astype(float)
+    windows = CubicSpline(np.arange(len(channels)), channels)(
+        starts[:, None] + np.arange(LAGS) * window / LAGS
+    )
+    points = (windows - windows.mean(axis=1, keepdims=True)).reshape(WINDOWS, -1)
     lengths = np.linalg.norm(points, axis=1, keepdims=True)
     has_direction = lengths[:, 0] > 1e-6 * lengths.max()
     return points[has_direction] / lengths[has_direction]

@@ -80,25 +80,25 @@ class SweepFeatures(TransformerMixin, BaseEstimator):
                 "Crop or resize them to match."
             )
         features = []
-        for level in self.levels_:
-            counts = line_counts(images > level)
-            births = [np.diff(count, prepend=0).clip(0) for count in counts]
-            deaths = [(-np.diff(count, append=0)).clip(0) for count in counts]
-            features += [_banded(lines, self.bands) for lines in (*counts, *births, *deaths)]
-        return np.hstack(features)
+        for counts in map(
+            np.stack, zip(*(line_counts(images > level) for level in self.levels_), strict=True)
+        ):
+            births, deaths = np.diff(counts, prepend=0).clip(0), (-np.diff(counts, append=0)).clip(0)
+            features.append(_banded(np.stack([counts, births, deaths], axis=1), self.bands))
+        return np.moveaxis(np.concatenate(features, axis=-1), 2, 0).reshape(len(images), -1)
 
 
 def line_counts(shapes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """For (n, rows, columns) booleans, the runs of true values in each row, and in each column."""
-    in_rows = shapes[:, :, 0] + np.count_nonzero(shapes[:, :, 1:] > shapes[:, :, :-1], axis=2)
-    in_columns = shapes[:, 0] + np.count_nonzero(shapes[:, 1:] > shapes[:, :-1], axis=1)
+    in_rows = shapes[:, :, 0] + (shapes[:, :, 1:] > shapes[:, :, :-1]).sum(2, np.int32)
+    in_columns = shapes[:, 0] + (shapes[:, 1:] > shapes[:, :-1]).sum(1, np.int32)
     return in_rows, in_columns
 
 
 def _banded(lines: np.ndarray, bands: int) -> np.ndarray:
-    count = lines.shape[1]
+    count = lines.shape[-1]
     starts = np.linspace(0, count, min(bands, count), endpoint=False).astype(int)
-    return (np.add.reduceat(lines, starts, axis=1) / np.diff(starts, append=count)).astype(np.float32)
+    return (np.add.reduceat(lines, starts, axis=-1) / np.diff(starts, append=count)).astype(np.float32)
 
 
 def _images(values: ArrayLike) -> np.ndarray:
