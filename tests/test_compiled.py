@@ -87,3 +87,14 @@ def test_the_rehearsal_compiles_the_statistics_for_the_types_that_an_analysis_ha
     components = np.sin(np.arange(200)[:, None] / 4 + np.arange(3))
     loop_statistics(*evidence_in(running_totals(components), [(0, 200)], [Embedding(16, False)])[1:])
     assert loop_statistics.signatures == rehearsed
+
+
+def test_a_cached_kernel_follows_a_change_to_a_step_in_another_file(tmp_path):
+    kernel = "from napari_gsth.compiled import {0}\n{1}\n@{0}\ndef {2}():\n    return {3}\n".format
+    (tmp_path / "middle.py").write_text(kernel("step", "from low import low", "middle", "low()"))
+    (tmp_path / "top.py").write_text(
+        kernel("entry", "from middle import middle", "top", "middle()") + "print(top())"
+    )
+    for value in "1", "20":
+        (tmp_path / "low.py").write_text(kernel("step", "", "low", value))
+        assert subprocess.check_output([sys.executable, tmp_path / "top.py"], text=True).strip() == value

@@ -9,9 +9,12 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
 from contextvars import copy_context
 from functools import cache
+from inspect import getfile
+from pathlib import Path
 from threading import Thread
 from types import SimpleNamespace
 from typing import Any, TypeVar, cast
+from zlib import crc32
 
 import numpy as np
 from numba import njit, typeof, types
@@ -50,7 +53,27 @@ class _StepCompiler(Compiler):
 
 
 def _entry(**options: Any) -> Callable[[Function], Function]:
-    return njit(cache=True, nogil=True, **_ALWAYS, **options)
+    jit = njit(cache=True, nogil=True, **_ALWAYS, **options)
+
+    def register(function: Function) -> Function:
+        # numba's cache, which outlasts an upgrade, notices changes to the function's own file only.
+        function.__qualname__ += f"_{_imported_kernels(function.__module__):08x}"
+        return jit(function)
+
+    return register
+
+
+@cache
+def _imported_kernels(module: str) -> int:
+    """A checksum of the files whose kernels a module has imported, and of theirs in turn."""
+    names = vars(sys.modules[module]).values()
+    sources = {name.__module__ for name in names if callable(name) and hasattr(name, "_numba_type_")}
+    checksum = 0
+    for source in sorted(sources - {module}):
+        checksum = crc32(
+            Path(getfile(sys.modules[source])).read_bytes(), checksum ^ _imported_kernels(source)
+        )
+    return checksum
 
 
 def _step(**options: Any) -> Callable[[Function], Function]:
@@ -105,9 +128,8 @@ def is_set(_: Any, flag: Any) -> Any:
     """`flag[0]`, read afresh each time: the compiler could move a plain read out of a loop."""
 
     def load(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.load_atomic(
-            context.make_array(flag)(context, builder, arguments[0]).data, "monotonic", 8
-        )
+        array = context.make_array(flag)(context, builder, arguments[0])
+        return builder.load_atomic(array.data, "monotonic", align=8)
 
     return types.int64(flag), load
 

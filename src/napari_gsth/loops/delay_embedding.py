@@ -5,6 +5,7 @@ Windows are centred, which removes drift, and reduced to four dimensions, where 
 sphere and a recurring pattern keeps to a ring.
 
 Arrays of components have time as their last axis here, so that the kernels' loops are long and vectorised.
+Some indices are unsigned for the same reason: numba then leaves out its check for a negative one.
 """
 
 from typing import NamedTuple
@@ -103,7 +104,7 @@ def delay_embed(totals: np.ndarray, joins: np.ndarray, length: float, predictive
         _bin(totals[k], step, stride, series[k])
         if predictive:
             _half_whiten(series[k], stride)
-    count = series.shape[1] - (LAGS - 1) * stride
+    count = max(series.shape[1] - (LAGS - 1) * stride, 0)
     centres, stretch, join = np.empty(count), np.empty(count, np.int64), 0
     for i in range(count):
         centres[i] = centre = i * step + (length - 1) / 2
@@ -132,9 +133,7 @@ def _means_and_scales(series: np.ndarray, stride: int, stretch: np.ndarray) -> t
         for i in range(len(squares)):
             total = square = np.float32(0)
             for lag in range(LAGS):
-                total += signal[
-                    np.uint64(i + lag * stride)
-                ]  # unsigned, to spare the check for a negative index
+                total += signal[np.uint64(i + lag * stride)]
             mean[i] = centre = total / np.float32(LAGS)
             for lag in range(LAGS):
                 offset = signal[np.uint64(i + lag * stride)] - centre
