@@ -78,7 +78,7 @@ def _imported_kernels(module: str) -> int:
 
 def _step(**options: Any) -> Callable[[Function], Function]:
     """Like numba's `register_jitable`, which would compile the function again for each kind of caller."""
-    jit = njit(pipeline_class=_StepCompiler, no_cpython_wrapper=True, **_ALWAYS, **options)
+    jit = njit(pipeline_class=_StepCompiler, **_ALWAYS | {"no_cpython_wrapper": True}, **options)
 
     def register(function: Function) -> Function:
         compiled = jit(function)
@@ -114,7 +114,7 @@ def cancellable(kernel: Callable[..., Value], *arguments: Any) -> Value:
     """Run a long kernel on a thread. Its last argument is a flag, on which it returns early: see `is_set`."""
     cancelled = np.zeros(1, np.int64)
     with ThreadPoolExecutor(1) as pool:
-        running = pool.submit(copy_context().run, kernel, *arguments, cancelled)
+        running = pool.submit(copy_context().run, lambda: kernel(*arguments, cancelled))
         try:
             while wait([running], timeout=0.05).not_done:
                 checkpoint()
@@ -124,14 +124,16 @@ def cancellable(kernel: Callable[..., Value], *arguments: Any) -> Value:
 
 
 @intrinsic
-def is_set(_: Any, flag: Any) -> Any:
-    """`flag[0]`, read afresh each time: the compiler could move a plain read out of a loop."""
-
+def _is_set(_: Any, flag: Any) -> Any:
     def load(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         array = context.make_array(flag)(context, builder, arguments[0])
         return builder.load_atomic(array.data, "monotonic", align=8)
 
     return types.int64(flag), load
+
+
+is_set = cast(Callable[[np.ndarray], int], _is_set)
+"""`flag[0]`, read afresh each time: the compiler could move a plain read out of a loop."""
 
 
 def compile_ahead(module: str) -> None:

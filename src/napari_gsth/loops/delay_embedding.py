@@ -97,9 +97,9 @@ def running_totals(components: np.ndarray) -> np.ndarray:
 def delay_embed(totals: np.ndarray, joins: np.ndarray, length: float, predictive: bool) -> Windows:
     """The windows of one embedding, from running totals and the frames at which later stretches start."""
     frames, lag = totals.shape[1] - 1, length / LAGS
-    stride = np.int64(max(min(WANTED_WINDOWS * lag / frames + 0.5, min(lag, 4.0)), 1.0))
+    stride = as_int(max(min(WANTED_WINDOWS * lag / frames + 0.5, min(lag, 4.0)), 1.0))
     step = lag / stride
-    series = np.empty((len(totals), np.int64((frames - lag) / step) + 1), np.float32)
+    series = np.empty((len(totals), as_int((frames - lag) / step) + 1), np.float32)
     for k in range(len(series)):
         _bin(totals[k], step, stride, series[k])
         if predictive:
@@ -178,7 +178,7 @@ def quantile(values: np.ndarray, share: float) -> float:
 
     This is quickselect, with no branch on a value. numba's `partition` is slower, to run and to compile.
     """
-    kept, place, pick = np.empty(len(values)), np.int64(share * (len(values) - 1)), 0
+    kept, place, pick = np.empty(len(values)), as_int(share * (len(values) - 1)), 0
     while len(values):
         pick = (pick + 40503) & 0xFFFF  # golden steps, so that no usual order of the values is slow
         pivot, below, above = values[pick * len(values) >> 16], 0, 0
@@ -204,7 +204,7 @@ def _lagged_covariances(series: np.ndarray, means: np.ndarray, scales: np.ndarra
     earlier = _thinned(series, means, scales, stride, as_int(0), every)
     crosses = np.empty((2 * len(PREDICTED_DELAYS) * size, size), np.float32)
     for place in range(len(PREDICTED_DELAYS)):
-        delay = np.int64(PREDICTED_DELAYS[place] * LAGS * stride)
+        delay = as_int(PREDICTED_DELAYS[place] * LAGS * stride)
         later = earlier[delay:] if every == 1 else _thinned(series, means, scales, stride, delay, every)
         cross = _product(earlier[: len(later)], later)
         for i in range(size):

@@ -120,7 +120,7 @@ def _steady_pace(
     laps_apart: float,
 ) -> float:
     """The best episode's log-likelihood that each lap keeps the last one's pace, against a random phase."""
-    lag, gains = np.int64(period * laps_apart + 0.5), _PACE_GAINS
+    lag, gains = as_int(period * laps_apart + 0.5), _PACE_GAINS
     # From each start: how far the phase is, one lag later, from where it was, and how far it has travelled.
     slips, progress, count = np.empty(len(phase)), np.empty(len(phase)), 0
     for i in range(len(phase) - lag):
@@ -160,10 +160,10 @@ def _phase_autocorrelation(
         sines[i] -= sine / count * active[i]
     for extra in range(AUTOCORRELATION_LAGS):
         real, imaginary = _autocovariance(
-            cosines, sines, stretch, np.int64(period * (laps_apart + extra) + 0.5)
+            cosines, sines, stretch, as_int(period * (laps_apart + extra) + 0.5)
         )
         agreement += np.sqrt(real * real + imaginary * imaginary)
-    return agreement / np.sqrt(count * np.int64(period * laps_apart + 0.5))
+    return agreement / np.sqrt(count * as_int(period * laps_apart + 0.5))
 
 
 @fastmath_step
@@ -191,7 +191,7 @@ def _order(windows: Windows, active: np.ndarray, travelled: np.ndarray) -> float
         scales[i] = windows.scales[i] * active[i]
     slopes, slope_sizes = _filtered(series, scales, stride, np.pi / 2)
     bends, bend_sizes = _filtered(series, scales, stride, 0.0)
-    laps = np.int64(travelled[-1] / TURN + 0.5)
+    laps = as_int(travelled[-1] / TURN + 0.5)
     weights, lap, start, size = np.empty(len(scales), np.float32), 0, 0, 1e-30
     for i in range(len(scales) + 1):
         if i == len(scales) or (lap < laps - 1 and travelled[i] >= (lap + 1) * NEARLY_A_TURN):
@@ -205,7 +205,7 @@ def _order(windows: Windows, active: np.ndarray, travelled: np.ndarray) -> float
         for i in range(len(weights)):
             slopes[j, i] *= weights[i]
         for k in range(j):
-            area = dot(slopes[j], bends[k]) - dot(slopes[k], bends[j])
+            area = np.float64(dot(slopes[j], bends[k]) - dot(slopes[k], bends[j]))
             square += area * area
     return max(np.sqrt(square) / laps - KINETIC_ROUNDNESS, 0.0) * np.sqrt(laps)
 
