@@ -9,9 +9,8 @@ from ..dynamics.covariates.design import Design
 from ..dynamics.covariates.relations import relate
 from ..dynamics.covariates.responses import Responses
 from ..dynamics.covariates.saved import INDEX, index_of, log_of, table_name
-from ..dynamics.covariates.tuning import Tuning, curves_of, preferred_values, tuning_test, turns_of
+from ..dynamics.covariates.tuning import Tuning, curves_of_each, preferred_values, tuning_test, turns_of
 from ..dynamics.decoding import FEWEST_PER_BLOCK, confusion_matrix, cross_validate
-from ..progress import track
 from .covariate_wording import LEAST_STRENGTH, RELATION_LEVEL, relation_sentences, tuning_sentences
 from .findings import Findings, Material, Statement
 
@@ -31,9 +30,9 @@ def covariate_findings(material: Material, responses: Responses, rate: float) ->
     tables: dict[str, pd.DataFrame] = {}
     scores: dict[str, float] = {}
     tunings, rows = [], []
-    pairs = list(zip(responses.designs, responses.timings, strict=True))
-    for place, (design, timing) in enumerate(track(pairs, "Relating the cells to the covariates")):
-        covariate, tested, curves = design.covariate, test(design), curves_of(design, material.delta_f)
+    for place, curves in enumerate(curves_of_each(responses.designs, material.delta_f)):
+        design, timing = responses.designs[place], responses.timings[place]
+        covariate, tested = design.covariate, test(design)
         tuned = tested.q_value <= rate
         responsive = test(timing).q_value <= rate if timing else None
         tunings.append(

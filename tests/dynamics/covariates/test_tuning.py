@@ -8,7 +8,13 @@ from scipy.stats import binned_statistic
 
 from napari_gsth import lazy_table
 from napari_gsth.dynamics.covariates.relations import relate
-from napari_gsth.dynamics.covariates.tuning import curves_of, curves_with_error, preferred_values, tuning_test
+from napari_gsth.dynamics.covariates.tuning import (
+    curves_of,
+    curves_of_each,
+    curves_with_error,
+    preferred_values,
+    tuning_test,
+)
 from napari_gsth.simulation.gratings import simulate_gratings
 
 
@@ -68,7 +74,7 @@ def test_a_table_too_large_to_hold_gives_the_same_tuning(designed, table, monkey
     monkeypatch.delattr(lazy_table.LazyTable, "__array__")
     lazy = lazy_table.LazyTable(signals.shape, partial(lazy_table.part_of, signals))
     assert tuning_test(design, lazy).strength == pytest.approx(expected.strength, abs=1e-3)
-    assert curves_of(design, lazy) == pytest.approx(curves_of(design, signals), nan_ok=True)
+    assert curves_of_each([design] * 2, lazy)[1] == pytest.approx(curves_of(design, signals), nan_ok=True)
 
 
 def test_strength_is_the_correlation_of_a_cell_with_its_curve(designed):

@@ -2,8 +2,6 @@
 
 import numpy as np
 
-from ...lazy_table import Table
-
 # A plain shift of a regular stimulus is as predictable as the stimulus, so copies also run
 # faster or slower, by a factor whose logarithm is at most this.
 STRETCH = 0.3
@@ -32,18 +30,27 @@ def shifted_and_stretched(rows: int, memory: int, seed: int, draw: int) -> np.nd
     return (rng.uniform(0, rows, pieces)[piece] + speeds[piece] * steps).astype(int) % rows
 
 
-def explained(bases: np.ndarray, responses: Table) -> np.ndarray:
+def explained(bases: np.ndarray, responses: np.ndarray) -> np.ndarray:
     """The variance of each response that each function explains beyond the functions before it.
 
     `bases` is (copies x) rows x functions, `responses` rows x columns; the answer has no axis of rows.
     """
+    return variance_along(orthonormal(bases).astype(responses.dtype), responses)
+
+
+def orthonormal(bases: np.ndarray) -> np.ndarray:
+    """(Copies x) functions x rows: each without its mean and the functions before it, at length 1."""
     rows, functions = bases.shape[-2:]
     centred = np.swapaxes(bases, -1, -2) - (np.ones(rows) @ bases / rows)[..., None]
     gram = centred @ np.swapaxes(centred, -1, -2)
     ridge = RIDGE * np.trace(gram, axis1=-1, axis2=-2)[..., None, None] / functions + 1e-12
-    orthonormal = np.linalg.inv(np.linalg.cholesky(gram + ridge * np.eye(functions))) @ centred
-    projected = orthonormal.astype(responses.dtype).reshape(-1, rows) @ responses
-    return np.square(projected, out=projected).reshape(*bases.shape[:-2], functions, -1) / rows
+    return np.linalg.inv(np.linalg.cholesky(gram + ridge * np.eye(functions))) @ centred
+
+
+def variance_along(functions: np.ndarray, responses: np.ndarray) -> np.ndarray:
+    """`explained`, for functions that `orthonormal` gave."""
+    projected = functions.reshape(-1, len(responses)) @ responses
+    return np.square(projected, out=projected).reshape(*functions.shape[:-1], -1) / len(responses)
 
 
 def beyond_chance(share: np.ndarray, chance: np.ndarray) -> np.ndarray:

@@ -1,19 +1,19 @@
 """How each cell answers to a covariate: its tuning curve, its preferred value, and whether that is chance."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
-from ...lazy_table import LazyTable, Table, by_columns, held
-from ...progress import parallel_map
+from ...lazy_table import LazyTable, Table, by_columns
 from .alignment import Aligned
-from .chance import beyond_chance, explained
+from .chance import beyond_chance, orthonormal, variance_along
 from .design import Design
 
 # Cells share their copies, so many cells need few. The effort is in multiplications.
 MOST_COPIES, FEWEST_COPIES, EFFORT = 199, 39, 1e10
-VALUES_AT_ONCE = 4_000_000
+VALUES_AT_ONCE = 8_000_000
 # Where a covariate is known in this share of the frames, the signals keep their unit variance in them.
 NEARLY_ALL = 0.98
 
@@ -38,15 +38,20 @@ def tuning_test(design: Design, signals: Table, seed: int = 0) -> Tuning:
         return Tuning(np.zeros(cells), np.ones(cells), np.ones(cells))
     responses, variance = _responses(design, signals)
     copies = int(np.clip(EFFORT / (design.basis.size * cells), FEWEST_COPIES, MOST_COPIES))
-    together = int(np.clip(VALUES_AT_ONCE / (len(design.weights) * max(responses.shape)), 1, copies))
+    together = max(VALUES_AT_ONCE // design.basis.size, 1)
     mix = np.array([design.weights, np.ones(len(design.weights))], responses.dtype)
 
-    def by_chance(first: int) -> np.ndarray:
-        draws = range(first, min(first + together, copies))
-        return mix @ explained(design.copies(seed, draws), responses)
+    def fits_of(first: int) -> np.ndarray:
+        """Copies x (weighted, whole) variance explained x cells. The covariate leads the first batch."""
+        bases = design.copies(seed, range(first, min(first + together, copies)))
+        functions = orthonormal(bases if first else np.vstack([design.basis[None], bases]))
+        functions = functions.astype(responses.dtype)
+        return by_columns(
+            lambda some: mix @ variance_along(functions, responses[:, some]), responses, "Testing the tuning"
+        )
 
-    evidence, fitted = mix @ explained(design.basis, responses)
-    chance = np.concatenate(list(parallel_map(by_chance, range(0, copies, together), "Testing the tuning")))
+    fits = np.vstack([fits_of(first) for first in range(0, copies, together)])
+    (evidence, fitted), chance = fits[0], fits[1:]
     p_value = _pooled_p_values(evidence, chance[:, 0])
     variance = np.maximum(variance, 1e-12)
     strength = beyond_chance(fitted / variance, chance[:, 1].mean(0) / variance)
@@ -77,13 +82,23 @@ def curves_with_error(design: Design, traces: np.ndarray) -> tuple[np.ndarray, n
     return curves_of(design, traces), _standard_errors(repeats, condition, count)
 
 
-def curves_of(design: Design, traces: Table) -> np.ndarray:
+def curves_of(design: Design, traces: np.ndarray) -> np.ndarray:
     """Conditions x cells: the mean over each condition's trials, or over its frames."""
     covariate, count = design.covariate, len(design.covariate.centres)
     if design.trial_values is not None:
         return tuning_curves(design.responses(traces), covariate.condition_of(design.trial_values), count)
-    condition = covariate.condition_of(design.values)
-    return by_columns(lambda cells: tuning_curves(traces[:, cells], condition, count), traces)
+    return tuning_curves(traces, covariate.condition_of(design.values), count)
+
+
+def curves_of_each(designs: Sequence[Design], traces: Table) -> list[np.ndarray]:
+    """The same for several covariates, in one reading of the traces."""
+
+    def of_some(cells: slice) -> np.ndarray:
+        block = np.ascontiguousarray(traces[:, cells])
+        return np.vstack([curves_of(design, block) for design in designs])
+
+    counts = [len(design.covariate.centres) for design in designs]
+    return np.split(by_columns(of_some, traces), np.cumsum(counts)[:-1])
 
 
 def _standard_errors(repeats: np.ndarray, condition: np.ndarray, count: int) -> np.ndarray:
@@ -152,4 +167,4 @@ def _responses(design: Design, signals: Table) -> tuple[Table, np.ndarray]:
     if len(design.basis) == len(signals):
         return signals, variance
     binned = LazyTable((len(design.basis), cells), lambda rows, some: design.average[rows] @ signals[:, some])
-    return held(binned), variance
+    return binned, variance
