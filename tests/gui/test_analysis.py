@@ -13,7 +13,7 @@ def test_one_click_takes_the_sample_to_a_loop_drawn_on_its_cells(user):
     user.run_all()
     loop = user.selection.loop
     assert loop.period_seconds == pytest.approx(6, rel=0.1)
-    assert loop.sentence in user.panel.findings.sentences.text()
+    assert loop.sentence in user.panel.findings.sentences.text().replace("\N{NBSP}", " ")
     assert user.panel.findings.isVisible()
     for role in ("colours", "edges", "arrows"):
         assert user.layer(role).visible

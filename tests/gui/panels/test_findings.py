@@ -11,7 +11,8 @@ def colours(user):
 
 def test_the_strongest_statement_stands_first_and_once(opened):
     findings, statements = opened.panel.findings, opened.session.result.summary.statements
-    assert f"{findings.finding.text()} {findings.sentences.text()}".startswith(statements[0][1])
+    shown = f"{findings.finding.text()} {findings.sentences.text()}"
+    assert shown.replace("\N{NBSP}", " ").startswith(statements[0][1])
     folded = findings.events.sentence.text() + findings.loops.sentence.text()
     assert statements[0][1] not in folded
     assert statements[1][1] in folded

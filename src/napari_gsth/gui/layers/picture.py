@@ -33,7 +33,7 @@ def save_tissue(bench: Workbench, scene: Scene, path: Path) -> None:
             paint_scale_bar(painter, area, pixel[0] / on_screen, pixel[1])
 
     size = QRectF(0, 0, area.right(), area.bottom()).toRect().size()
-    save_view(path, size, draw, scene.backdrop.legends() + scene.overlay.legends())
+    save_view(path, size, draw, scene.overlay.legends() or scene.backdrop.legends())
 
 
 def _canvas(bench: Workbench) -> tuple[np.ndarray, float]:

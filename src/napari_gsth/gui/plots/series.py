@@ -22,7 +22,7 @@ class Series:
         self._label = AxisLabel(pane)
         self.neuropil, self.curve = thinned_curve(pane), thinned_curve(pane)
         self.choice = Choice(
-            "What the lowest plot shows. Raw has the neuropil in blue.", self.refresh, as_wide_as="Mean trace"
+            "What the lowest plot shows. Raw has the neuropil in blue.", self.refresh, as_wide_as="Cell 1234"
         )
 
     def recolour(self, ink: Ink) -> None:
@@ -40,7 +40,7 @@ class Series:
     def refresh(self) -> None:
         session, selection = self._bench.session, self._bench.selection
         result, loop, cells = session.result, selection.loop, selection.cells
-        offered = {"": "Mean trace" if cells is None else cells.name} | ({"phase": "Phase"} if loop else {})
+        offered = {"": "Mean" if cells is None else cells.name} | ({"phase": "Phase"} if loop else {})
         offered |= {
             key: name
             for key, (name, _) in _SIGNALS.items()

@@ -104,7 +104,7 @@ class Timeline(TimePlot):
         if self.seen.changed("colours", selection.colour_by) and follows:
             self.sorting.key = selection.colour_by
         kind = cells.kind.title() if cells else "Cells"
-        self._raster_label.say(kind, "" if result is None else self.sorting.currentText())
+        self._raster_label.say(*((kind,) if result is None else (f"{kind} by", ways[self.sorting.key][0])))
         inputs = session.outputs.traces, result, selection.loop, selection.event_id, self.sorting.key
         if self.seen.changed("order", *inputs) and numbers is not None:
             ranks, order = ways[self.sorting.key][1], np.arange(len(numbers))

@@ -32,7 +32,7 @@ class Track(NamedTuple):
     legend: Legend | None
     click: Callable[[float], object]
     """Is given the frame."""
-    value: Callable[[int], str]
+    value: Callable[[int], str] = lambda frame: ""
     """What the lane says of a frame."""
 
 
@@ -88,20 +88,14 @@ class Tracks:
         selection = self._bench.selection
         if len(events := result.toolbox.get("events", ())):
             spans = events[["start_frame", "stop_frame"]].to_numpy(float) - 0.5
-            numbers, names = events["event"].to_numpy(), events["kind"].to_numpy()
-            bars, click = (
-                _bars(spans, kind_colours(events)),
-                partial(self._choose, spans, numbers, selection.choose_event),
-            )
-            yield Track("Events", bars, kind_legend(events), click, partial(_name_at, spans, names))
+            click = partial(self._choose, spans, events["event"].to_numpy(), selection.choose_event)
+            yield Track("Events", _bars(spans, kind_colours(events)), kind_legend(events), click)
         if self.has_ensembles and len(times := result.toolbox.get("ensemble_times", ())):
-            spans, numbers = (
-                times[["frame"]].to_numpy() + np.array([-0.5, 0.5]),
-                times["ensemble"].to_numpy(int),
-            )
+            spans = times[["frame"]].to_numpy() + np.array([-0.5, 0.5])
+            numbers = times["ensemble"].to_numpy(int)
             bars, legend = _bars(spans, drawing.group_colours(numbers)), ensemble_legend(np.unique(numbers))
             click = partial(self._choose, spans, numbers, selection.choose_ensemble)
-            yield Track("Ensembles", bars, legend, click, partial(_name_at, spans, numbers))
+            yield Track("Ensembles", bars, legend, click)
 
     def _of_covariate(self, name: str) -> Track:
         covariate, selection = self._bench.session.covariates[name], self._bench.selection
@@ -141,10 +135,6 @@ class Tracks:
             readout.setText(f" {text} " if text else "", self._ink.text)
             readout.setAnchor((float(late), 0.5))
             readout.setPos(frame, lane + 0.5)
-
-
-def _name_at(spans: np.ndarray, names: np.ndarray, frame: int) -> str:
-    return ", ".join(map(str, np.unique(names[(spans[:, 0] < frame) & (frame < spans[:, 1])])))
 
 
 def _bars(spans: np.ndarray, colours: np.ndarray) -> list[pg.BarGraphItem]:

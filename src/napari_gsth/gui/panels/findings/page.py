@@ -62,7 +62,7 @@ class Findings(QScrollArea):
         if result is not None:
             rest += [loop.sentence for loop in result.loops if loop.significant or loop.artefact]
             rest += _scope(result)
-        self.sentences.say("\n".join(rest))
+        self.sentences.say(re.sub(r"\bp ([=≤]) ", "p\N{NBSP}\\1\N{NBSP}", "\n".join(rest)))  # on one line
         warnings = result.summary.warnings if result else []
         self.warnings.say(in_window_words("\n\n".join(warnings)))
         self.warning_fold.status.setText(str(len(warnings)))
