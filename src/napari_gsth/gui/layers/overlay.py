@@ -52,6 +52,8 @@ class Overlay:
     def choose_colours(self) -> None:
         """Set `colouring` and `title`, which the legend needs before the layers are drawn."""
         session, selection = self._bench.session, self._bench.selection
+        if self._seen.changed("recording", session.opened):
+            self._write_caption("")
         way = ways_to_colour(session, selection).get(selection.colour_by)
         shown = session.outputs.cells, session.result, session.annotations.groups
         if self._seen.changed("colouring", *shown, selection.loop, selection.colour_by, selection.frames):
@@ -116,6 +118,7 @@ class Overlay:
             _recolour(layer, np.zeros((1, 4)) if colouring is None else colouring.rgba)
             self._shelf.show(colouring is not None, "colours")
             self._describe_cells(layer)
+        self._name_layers()  # any caution appears with the colours
 
     def _colour_layer(self) -> Labels | Points:
         cells, places = self._bench.session.outputs.cells, self._bench.session.outputs.places
@@ -178,9 +181,9 @@ class Overlay:
         title, layer = self.title, self._shelf.get("colours")
         if layer is not None and self._seen.changed("name", layer, title):
             layer.name = title or "Colours"
-        self.show_caption(self.caption)
+        self._write_caption(self.caption)
 
-    def show_caption(self, text: str) -> None:
+    def _write_caption(self, text: str) -> None:
         """Write in the corner of the canvas."""
         if text != self._written:
             caption = self._bench.viewer.canvas.overlays.text

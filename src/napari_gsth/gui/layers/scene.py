@@ -14,7 +14,7 @@ from .shelf import Shelf
 
 # napari takes some tenths of a second to add or remove a layer, and a result has up to a dozen.
 # After this long at them, the window has its turn.
-TURN_SECONDS = 0.05
+TURN_SECONDS = 0.03
 # Long enough for the window to take clicks and to repaint.
 PAUSE_MS = 10
 
@@ -31,26 +31,36 @@ class Scene(QObject):
         self._picking = Picking(bench, self.shelf, self.finish)
         self._pause = QTimer(self)
         self._pause.setSingleShot(True)
-        self._pause.timeout.connect(self.refresh)
-        bench.changed.connect(self.refresh)
+        self._pause.timeout.connect(self._take_turn)
+        self._deadline = 0.0
+        bench.changed.connect(self._begin_turn)
         bench.closing.connect(self._pause.stop)
-        self.backdrop.moved.connect(self.refresh)
+        self.backdrop.moved.connect(self._take_turn)
 
     @property
     def drawing(self) -> bool:
         """Whether the layers are still behind the session."""
         return self._pause.isActive()
 
-    def refresh(self) -> None:
-        self.overlay.choose_colours()
+    def go_on(self) -> None:
+        """Draw for what is left of this turn, and leave the rest to later ones."""
         if self.drawing:
             return
-        deadline = monotonic() + TURN_SECONDS
+        if monotonic() >= self._deadline:
+            self._pause.start(PAUSE_MS)
+            return
         for _ in self._redraw():
-            if monotonic() >= deadline:
-                self.overlay.show_caption("Drawing…")
+            if monotonic() >= self._deadline:
                 self._pause.start(PAUSE_MS)
                 return
+
+    def _begin_turn(self) -> None:
+        self.overlay.choose_colours()
+        self._deadline = monotonic() + TURN_SECONDS
+
+    def _take_turn(self) -> None:
+        self._begin_turn()
+        self.go_on()
 
     def finish(self) -> None:
         """Draw the rest at once, for an action that needs the layers."""

@@ -1,5 +1,6 @@
 """The layers that the plugin adds. They are known by role, so the user may rename or delete any of them."""
 
+import gc
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -31,7 +32,7 @@ ON_TOP = "translucent_no_depth"
 # More lines than this are a haze that takes seconds to draw, so their layer waits for a click on its eye.
 MOST_VECTORS = 50_000
 # napari collects garbage once for layers that go together, but the window waits for all of them.
-REMOVED_TOGETHER = 3
+REMOVED_TOGETHER = 2
 
 
 class Shelf:
@@ -39,6 +40,7 @@ class Shelf:
         self.viewer = viewer
         self._layers: dict[str, Layer] = {}
         self._retired: list[Layer] = []
+        self._swept = True
         self._window = window
         viewer.layers.events.removing.connect(self._take_canvas_context)
 
@@ -77,9 +79,15 @@ class Shelf:
 
     def retire_all(self) -> None:
         """Take every layer's role from it. `remove_retired` then removes them, from the top down."""
+        self._swept = False
         self._retired += [self._layers.pop(role) for role in reversed(ROLES) if role in self._layers]
 
     def remove_retired(self) -> Iterator[None]:
+        if self._retired and not self._swept:
+            # In a turn of its own, as the garbage of a whole sitting would be added to the first removal.
+            self._swept = True
+            gc.collect()
+            yield
         while self._retired:
             self._remove(self._retired[:REMOVED_TOGETHER])
             del self._retired[:REMOVED_TOGETHER]

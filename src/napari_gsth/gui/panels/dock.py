@@ -36,7 +36,8 @@ class Panel(QWidget):
         # napari loads its units with the first layer, which would double the wait for that.
         Image(np.zeros((2, 2)))
         yield
-        self.scene, self.plots = Scene(bench), PlotDock(bench)
+        self.scene = Scene(bench)
+        self.plots = PlotDock(bench, self.scene)
         yield
         self.recording = Recording(bench, self.scene.shelf)
         self.run_button = button("Run all", "Run every step that is not up to date.", bench.run)
@@ -66,6 +67,7 @@ class Panel(QWidget):
         self.setMinimumWidth(DOCK_WIDTH_PX - 20)
         for widget in (self.plots, self.curate):
             self.annotate.bind_undo(widget)
+        bench.changed.connect(self.scene.go_on)  # after the other views, whose time counts towards its turn
         bench.result_arrived.connect(self._show_findings)
         bench.logs_changed.connect(self._show_logs)
         bench.session.changed.connect(self._enable)

@@ -35,6 +35,7 @@ class Groups(Fold):
         self.delete_button = button("Delete", "Delete the selected groups.", self.delete)
         self.add(row(QLabel("Name"), self.name, self.draw_button), self.table, self.delete_button)
         bench.changed.connect(self.refresh)
+        bench.viewer.layers.events.removed.connect(self._follow_lasso)
         self.refresh()
 
     @property
@@ -43,9 +44,11 @@ class Groups(Fold):
 
     def refresh(self) -> None:
         self.draw_button.setEnabled(self._bench.session.outputs.cells is not None)
-        self.draw_button.setChecked(self._scene.shelf.get("lasso") is not None)
         if self._seen.changed("groups", self._groups):
             self._fill()
+
+    def _follow_lasso(self) -> None:
+        self.draw_button.setChecked(self._scene.shelf.get("lasso") is not None)
 
     def delete(self) -> None:
         rows = self.table.selected_rows()
@@ -102,7 +105,6 @@ class Groups(Fold):
         from skimage.measure import points_in_poly
 
         self._scene.shelf.drop("lasso")
-        self.draw_button.setChecked(False)
         if (cells := self._bench.session.outputs.cells) is not None:
             self._add(cells.numbers[points_in_poly(cells.positions[:, -2:], outline)].tolist())
 

@@ -4,6 +4,7 @@ from qtpy.QtCore import QSize, Qt
 from qtpy.QtWidgets import QDockWidget, QMainWindow, QSplitter, QTabWidget, QWidget
 
 from ..controls import TIGHT_TABS, delayed, row
+from ..layers.scene import PAUSE_MS, Scene
 from ..seen import Seen
 from ..workbench import Workbench
 from .figures import Figures
@@ -18,9 +19,9 @@ HEIGHT_SHARE = 0.4
 
 
 class PlotDock(QSplitter):
-    def __init__(self, bench: Workbench) -> None:
+    def __init__(self, bench: Workbench, scene: Scene) -> None:
         super().__init__()
-        self._bench, self._seen = bench, Seen()
+        self._bench, self._scene, self._seen = bench, scene, Seen()
         self.timeline, self.shifts, self.figures = Timeline(bench), Shifts(bench), Figures(bench)
         self.trajectory, self.tuning = Trajectory(bench), Tuning(bench)
         self.tabs = _tabs(
@@ -40,7 +41,7 @@ class PlotDock(QSplitter):
         self.setStretchFactor(1, 1)
         self.setSizes([378, 284])
         # Docking takes as long as adding the movie's layer, and so has a turn of its own.
-        self._bring_up_soon = delayed(self, 0, self.bring_up)
+        self._bring_up_soon = delayed(self, 2 * PAUSE_MS, self._bring_up_after_layers)
         # The movie is fitted to the canvas once that has made room for the plots.
         self._refit = delayed(self, 100, lambda: bench.viewer.fit_to_view())
         for tabs in (self.tabs, self.beside):
@@ -69,6 +70,12 @@ class PlotDock(QSplitter):
             window.resizeDocks([dock], [self.sizeHint().height()], Qt.Orientation.Vertical)
             self._refit()
         dock.show()
+
+    def _bring_up_after_layers(self) -> None:
+        if self._scene.drawing:
+            self._bring_up_soon()
+        else:
+            self.bring_up()
 
     def show_plot(self, plot: QWidget) -> None:
         self.bring_up()
