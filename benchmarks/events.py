@@ -168,7 +168,7 @@ if __name__ == "__main__":
     parser.add_argument("--brain", action="store_true")
     args = parser.parse_args()
     if args.which == "planted":
-        planted(args.repeats or 1)
+        planted(args.repeats or 3)
     elif args.which == "false":
         false(args.files, args.repeats or 10)
     else:

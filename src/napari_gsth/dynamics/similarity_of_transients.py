@@ -63,7 +63,7 @@ def similarity(traces: Table, stretches: Stretches, scale: int) -> Similarity:
 
 def correlation_by_distance(alike: Similarity, places: Array | None) -> tuple[pd.DataFrame, float]:
     """`distance, correlation, spread, pairs` in steps that widen with distance, and the mean of all pairs."""
-    anchors, varies = alike.anchors, alike.correlations.any(1)
+    anchors, varies = alike.anchors, np.count_nonzero(alike.correlations, axis=1) > 0
     counted = varies[:, None] & varies[anchors]
     # Each pair of anchors counts once.
     counted[anchors] &= np.tri(len(anchors), k=-1, dtype=bool)

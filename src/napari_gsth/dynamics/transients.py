@@ -242,11 +242,8 @@ def _survey(traces: Table, stretches: Stretches, recurs: bool) -> tuple[int, boo
         light = shared_light(rises)
         own = without(light, rises)
         heights = _top(own) / noise_of(sample, level, own, scale)[:2]
-        return (
-            light,
-            (rises.sum(0) if light is None else light).argmax(),
-            np.maximum(heights - FAINT, 0).mean(1),
-        )
+        highest = (rises.sum(0) if light is None else light).argmax()
+        return light, int(highest), np.maximum(heights - FAINT, 0).mean(1)
 
     lights, highest, contrasts = zip(*parallel_map(look, scales, "Finding transients"), strict=True)
     contrast, flashes = np.array(contrasts), []
