@@ -230,7 +230,7 @@ def demo(
 
 def main() -> None:
     # Imports make a million lasting objects, which the collector would look through again and again.
-    gc.set_threshold(50_000)
+    gc.set_threshold(5000, 400)
     atexit.register(gc.freeze)
     if isinstance(sys.stdout, TextIOWrapper):  # a name that the terminal cannot spell must not end a batch
         sys.stdout.reconfigure(errors="backslashreplace")

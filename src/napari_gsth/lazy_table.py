@@ -18,7 +18,7 @@ MOST_HELD_VALUES = 2**26
 """256 MB. A smaller table is quicker to keep than to work out again."""
 
 # A block of so many values stays in the processor's cache. One of fewer columns is slow to gather.
-BLOCK_VALUES, FEWEST_COLUMNS = 2**19, 64
+BLOCK_VALUES, FEWEST_COLUMNS = 2**18, 64
 
 
 @dataclass(frozen=True, eq=False)
