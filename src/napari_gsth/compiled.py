@@ -78,7 +78,8 @@ def _imported_kernels(module: str) -> int:
 
 def _step(**options: Any) -> Callable[[Function], Function]:
     """Like numba's `register_jitable`, which would compile the function again for each kind of caller."""
-    jit = njit(pipeline_class=_StepCompiler, **_ALWAYS | {"no_cpython_wrapper": True}, **options)
+    options.update(pipeline_class=_StepCompiler, no_cpython_wrapper=True)
+    jit = njit(**_ALWAYS, **options)
 
     def register(function: Function) -> Function:
         compiled = jit(function)
