@@ -13,7 +13,7 @@ from napari_gsth.compiled import cancellable, inner, is_set, step
 from napari_gsth.dynamics.rehearsal import rehearse
 from napari_gsth.loops.delay_embedding import Embedding, running_totals
 from napari_gsth.loops.evidence import evidence_in
-from napari_gsth.loops.statistics import loop_statistics
+from napari_gsth.loops.statistics import travel, typical_lap
 
 
 @inner
@@ -81,12 +81,13 @@ def test_a_second_process_starts_only_to_compile_on_a_spare_core_and_ends_with_t
     assert children(2, "first") == children(1, "second") == []
 
 
-def test_the_rehearsal_compiles_the_statistics_for_the_types_that_an_analysis_has():
+def test_the_rehearsal_compiles_for_the_types_that_an_analysis_has():
     rehearse()
-    rehearsed = list(loop_statistics.signatures)
+    rehearsed = travel.signatures, typical_lap.signatures
     components = np.sin(np.arange(200)[:, None] / 4 + np.arange(3))
-    loop_statistics(*evidence_in(running_totals(components), [(0, 200)], [Embedding(16, False)])[1:])
-    assert loop_statistics.signatures == rehearsed
+    _, windows, circle = evidence_in(running_totals(components), [(0, 200)], [Embedding(16, False)])
+    typical_lap(travel(circle.phase, circle.active), circle.active, windows.stretch)
+    assert (travel.signatures, typical_lap.signatures) == rehearsed
 
 
 def test_a_cached_kernel_follows_a_change_to_a_step_in_another_file(tmp_path):

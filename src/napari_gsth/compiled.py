@@ -1,6 +1,7 @@
 """How the numba kernels are compiled."""
 
 import atexit
+import gc
 import os
 import subprocess
 import sys
@@ -52,8 +53,18 @@ class _StepCompiler(Compiler):
         return super().compile_extra(func)
 
 
+class _EntryCompiler(Compiler):
+    def compile_extra(self, func: Callable[..., Any]) -> Any:
+        usual = gc.get_threshold()
+        gc.set_threshold(100_000)  # looking through the compiler's objects would take a sixth of the time
+        try:
+            return super().compile_extra(func)
+        finally:
+            gc.set_threshold(*usual)
+
+
 def _entry(**options: Any) -> Callable[[Function], Function]:
-    jit = njit(cache=True, nogil=True, **_ALWAYS, **options)
+    jit = njit(cache=True, nogil=True, pipeline_class=_EntryCompiler, **_ALWAYS, **options)
 
     def register(function: Function) -> Function:
         # numba's cache, which outlasts an upgrade, notices changes to the function's own file only.

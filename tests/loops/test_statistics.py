@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from numba import njit
 
 from napari_gsth.loops.delay_embedding import LAGS, Windows
 from napari_gsth.loops.laps import TURN
@@ -9,6 +10,7 @@ from napari_gsth.loops.longest_bar import CircularCoordinate
 from napari_gsth.loops.statistics import KINETIC_ROUNDNESS, PACE_TOLERANCES, STRAY_LAPS, loop_statistics
 
 PERIOD = 2 * LAGS
+compiled_statistics = njit(lambda windows, circle: loop_statistics(windows, circle))
 
 
 def clock(laps):
@@ -23,7 +25,7 @@ def statistics(phase, minor_axis=1.0, trial=None, sign=1):
     windows = Windows(
         np.empty((0, 4)), rows + 1.0, rows + 0.0, rows // (trial or len(rows)), series, ones, PERIOD, False
     )
-    return np.array(loop_statistics(windows, CircularCoordinate(rows, sign * phase % TURN, rows >= 0)))
+    return np.array(compiled_statistics(windows, CircularCoordinate(rows, sign * phase % TURN, rows >= 0)))
 
 
 @pytest.mark.parametrize("laps", [6, 40])

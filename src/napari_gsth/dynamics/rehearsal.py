@@ -3,15 +3,10 @@
 The analysis compiles the delay embedding meanwhile. These kernels are the ones that it needs next, in order.
 """
 
-import gc
-
 import numpy as np
 from scipy import sparse
 
-from ..loops.delay_embedding import LAGS, Windows
-from ..loops.laps import TURN
-from ..loops.longest_bar import CircularCoordinate
-from ..loops.statistics import loop_statistics
+from ..loops.statistics import travel, typical_lap
 from ..topology.rips.cycles import find_loops
 from .events import find_events
 from .transients import find_transients
@@ -23,10 +18,9 @@ def rehearse() -> None:
     """Take a circle and some waves through the kernels, in arrays of the types that an analysis has."""
     times = np.arange(FRAMES)
     points = np.column_stack([np.cos(times), np.sin(times)])
-    loops = find_loops(points)
-    circle = CircularCoordinate(times, loops.phase(0), times >= 0)
-    series = np.ones((2, FRAMES + LAGS), np.float32)
-    loop_statistics(Windows(points, times % TURN, times + 0.0, times, series, series[0], LAGS, False), circle)
+    find_loops(points).phase(0)
+    loops, active = find_loops(points, max_points=FRAMES // 2), times >= 0
+    typical_lap(travel(loops.phase(0), active), active, times)
     loops[0]
 
     cells, stretches = np.arange(CELLS), [(0, FRAMES)]
@@ -38,5 +32,4 @@ def rehearse() -> None:
 
 
 if __name__ == "__main__":
-    gc.set_threshold(50_000)  # the compiler makes millions of objects
     rehearse()

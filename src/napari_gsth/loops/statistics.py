@@ -53,7 +53,7 @@ _DENSITIES = np.exp(-0.5 * (np.arange(0, np.pi + 0.01, _MISS_STEP) / _SPREADS) *
 _PACE_GAINS = np.log(STRAY_LAPS + (1 - STRAY_LAPS) * TURN * _DENSITIES)
 
 
-@fastmath_entry
+@fastmath_step
 def loop_statistics(windows: Windows, circle: CircularCoordinate) -> tuple[float, float, float]:
     """The evidence of each of STATISTICS. All grow as the square root of the laps."""
     phase, active, stretch = circle.phase, circle.active, windows.stretch
