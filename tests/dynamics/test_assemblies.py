@@ -5,7 +5,7 @@ from scipy.signal import lfilter
 
 from napari_gsth import find_ensembles
 from napari_gsth.dynamics.assemblies.rises import Bins, Rises
-from napari_gsth.dynamics.similarity_of_transients import correlation_by_distance, raster_order, similarity
+from napari_gsth.dynamics.similarity import correlation_by_distance, raster_order, similarity
 from napari_gsth.simulation.traces import simulate_traces
 
 METHODS = ["varimax", "kmeans", "hierarchical", "dbscan", "louvain"]

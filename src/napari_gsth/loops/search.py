@@ -47,8 +47,9 @@ def search_loops(
     with one_blas_thread():
         high_pass = estimate_high_pass(signals, components, stretches) if searched else UNFILTERED
         for place in range(1, max_loops + 1):
-            draws = max((surrogates + 1) * 2 ** (place - 1), int(np.ceil(2 ** (place + 1) / alpha))) - 1
-            trial = Trial(draws, alpha, 2**place, (seed, place), high_pass, verdict_only)
+            trial = Trial(
+                _draws(place, surrogates, alpha), alpha, 2**place, (seed, place), high_pass, verdict_only
+            )
             found = best_loop(rest, signals, stretches, searched, loops, trial)
             if found is None:
                 break
@@ -65,6 +66,16 @@ def search_loops(
     widest = max((embedding.window_frames for embedding in searched), default=0)
     slowest = min(frames / LAPS_NEEDED, longest, 2 * widest)
     return LoopSearch(loops, diagram, window, (SHORTEST_PERIOD, slowest), high_pass.edge_frames)
+
+
+def least_p_value(surrogates: int, alpha: float) -> float:
+    """The smallest that `search_loops` can give."""
+    return 2 / (_draws(1, surrogates, alpha) + 1)
+
+
+def _draws(place: int, surrogates: int, alpha: float) -> int:
+    """Twice as many for each further loop, and enough for a p-value of half the level."""
+    return max((surrogates + 1) * 2 ** (place - 1), int(np.ceil(2 ** (place + 1) / alpha))) - 1
 
 
 def _plain_bars(components: np.ndarray, stretches: Stretches) -> Loops:

@@ -13,6 +13,7 @@ from ..imaging.labels import areas
 from ..lazy_table import LazyTable
 from ..loops.loop import Loop
 from ..loops.participation import state_contrast
+from ..loops.search import least_p_value
 from ..result import TRAJECTORY_COLUMNS, Centre, LoopSummary, Result, Summary
 from ..toolbox import Findings
 from ..toolbox.findings import MappedLoop
@@ -61,7 +62,7 @@ def assemble(
         cells.kind,
         len(features.grid.analysed),
         recording.frame_rate,
-        min(2 / (request.settings.loops.surrogates + 1), request.settings.loops.alpha / 2),
+        least_p_value(request.settings.loops.surrogates, request.settings.loops.alpha),
     )
     summaries = [
         loop.model_copy(update={"sentence": words.sentence(loop), "least_p_value": words.least_p_value})

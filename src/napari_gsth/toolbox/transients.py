@@ -7,7 +7,7 @@ import pandas as pd
 from scipy.special import ndtr, pdtrc
 
 from .. import drawing
-from ..dynamics.similarity_of_transients import correlation_by_distance, raster_order, similarity
+from ..dynamics.similarity import correlation_by_distance, raster_order, similarity
 from ..progress import one_blas_thread
 from ..result import Result
 from ..settings.events import TransientSettings
