@@ -57,6 +57,7 @@ class _Row(types.Type):
 
 _ROW, _VECTOR = _Row("row of a block"), ir.VectorType(ir.FloatType(), BLOCK)
 register_model(_Row)(lambda manager, row: models.PrimitiveModel(manager, row, _VECTOR))
+_on_rows: Any = intrinsic  # whose functions are called without their first parameter
 
 
 def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
@@ -65,7 +66,7 @@ def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     return builder.bitcast(start, _VECTOR.as_pointer())
 
 
-@intrinsic
+@_on_rows
 def _load(_: Any, values: Any, row: Any) -> Any:
     def code(context: Any, builder: Any, *call: Any) -> Any:
         return builder.load(_address(context, builder, *call), align=4)
@@ -73,7 +74,7 @@ def _load(_: Any, values: Any, row: Any) -> Any:
     return _ROW(values, types.int64), code
 
 
-@intrinsic
+@_on_rows
 def _store(_: Any, values: Any, row: Any, new: Any) -> Any:
     def code(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         builder.store(arguments[2], _address(context, builder, signature, arguments), align=4)
@@ -81,12 +82,12 @@ def _store(_: Any, values: Any, row: Any, new: Any) -> Any:
     return types.void(values, types.int64, _ROW), code
 
 
-@intrinsic
+@_on_rows
 def _zeros(_: Any) -> Any:
     return _ROW(), lambda *_: _VECTOR(None)
 
 
-@intrinsic
+@_on_rows
 def _plus(_: Any, total: Any, weight: Any, row: Any) -> Any:
     """total + weight * row."""
 
@@ -98,7 +99,7 @@ def _plus(_: Any, total: Any, weight: Any, row: Any) -> Any:
     return _ROW(_ROW, types.float32, _ROW), code
 
 
-@intrinsic
+@_on_rows
 def _modulus(_: Any, row: Any) -> Any:
     def code(_: Any, builder: Any, __: Any, arguments: Any) -> Any:
         fabs = builder.module.declare_intrinsic(
