@@ -48,7 +48,7 @@ def event_bands(result: Result) -> Bands:
 def event_onsets(result: Result, event: int) -> pd.DataFrame:
     """The row of `event_cells` for each of the result's cells. NaN for those that take no part."""
     members = result.toolbox["event_cells"]
-    members = members[members["event"] == event].drop_duplicates("label")
+    members = members[members["event"] == event]
     return members.set_index("label").reindex(result.cells["label"])
 
 
