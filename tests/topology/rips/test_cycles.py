@@ -204,3 +204,10 @@ def test_work_in_slices_gives_the_same_bars_and_can_be_cancelled(monkeypatch):
     with progress.watching(listener, cancel), pytest.raises(progress.Cancelled):
         find_loops(points)
     assert 0.5 < reports[-1] < 0.6
+
+
+def test_a_sweep_that_runs_out_of_room_starts_again_with_more(monkeypatch):
+    points = np.random.default_rng(0).normal(size=(100, 8))
+    expected = find_loops(points).diagram
+    monkeypatch.setattr(persistence, "USUAL_ROWS", 1)
+    assert np.array_equal(find_loops(points).diagram, expected)

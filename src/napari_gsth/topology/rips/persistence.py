@@ -32,6 +32,8 @@ OUT_OF_ROOM = -1
 
 # The most that the cocycles of the live classes may take.
 COCYCLE_BYTES = 500_000_000
+# Room for so many rows a point is tried first. Noise needs fewer than 32.
+USUAL_ROWS = 256
 # Rows of cocycles read between two checkpoints: a few hundredths of a second.
 EFFORT_PER_SLICE = 1_000_000
 
@@ -63,11 +65,15 @@ class Sweep(NamedTuple):
 def persistence(distances: np.ndarray) -> Record:
     """Sweep a distance matrix. It must be finite, symmetric, C-ordered float64, which is not checked."""
     n, edges = len(distances), sorted_edges(distances)
-    room = min(n**3 + 1, COCYCLE_BYTES // (n // 8 + 64))  # a row is a bit a point, and its bookkeeping
-    sweep, done = _new_sweep(n, len(edges.lengths), room), 0
-    while 0 <= (done := _advance(sweep, edges, done, EFFORT_PER_SLICE)) < len(edges.lengths):
-        checkpoint("Finding loops", done, len(edges.lengths))
-    if done == OUT_OF_ROOM:
+    most = min(n**3 + 1, COCYCLE_BYTES // (n // 8 + 64))  # a row is a bit a point, and its bookkeeping
+    # Large arrays get huge pages, so that room which is hardly touched still costs megabytes in each call.
+    for room in sorted({min(USUAL_ROWS * n + 1, most), most}):
+        sweep, done = _new_sweep(n, len(edges.lengths), room), 0
+        while 0 <= (done := _advance(sweep, edges, done, EFFORT_PER_SLICE)) < len(edges.lengths):
+            checkpoint("Finding loops", done, len(edges.lengths))
+        if done != OUT_OF_ROOM:
+            break
+    else:
         raise InputError(
             f"These {n:,} points have too many loops at once to follow in {COCYCLE_BYTES // 10**6} MB. "
             f"Set max_points to {n // 2:,}, or reduce the points to fewer dimensions."
