@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtrit
 
-from ...progress import track
+from ...progress import parallel_map
 from .design import Design
 from .welch import holm, welch_p_value
 
@@ -22,7 +22,7 @@ COLUMNS = [
 
 # Relabellings that mirror one another tie, up to rounding.
 _TIE = 1e-9
-RELABELLINGS_AT_ONCE = 500
+RELABELLINGS_AT_ONCE = 250
 
 Measures = Mapping[str, np.ndarray]
 """For each name, samples x values: one number, a curve, or principal coordinates. NaN where it has none."""
@@ -81,16 +81,19 @@ def _test(design: Design, measures: Measures, name: str, rng: np.random.Generato
         return []
     relabellings, labels = design.relabellings(rng), np.arange(len(design.groups) - 1)[:, None, None]
 
-    def statistics(first: int) -> list[np.ndarray]:
-        inside = (relabellings[first : first + RELABELLINGS_AT_ONCE] == labels).astype(float)
-        return [one.statistic(inside) for one in varied.values()]
+    statistics = np.empty((len(varied), len(relabellings)))
 
-    starts = track(range(0, len(relabellings), RELABELLINGS_AT_ONCE), "Testing the groups")
-    rows, standardised, welch = [], [], []
-    for (measure, one), shares in zip(varied.items(), np.hstack(list(map(statistics, starts))), strict=True):
+    def fill(first: int) -> None:
+        some = slice(first, first + RELABELLINGS_AT_ONCE)
+        inside = (relabellings[some] == labels).astype(float)
+        statistics[:, some] = [one.statistic(inside) for one in varied.values()]
+
+    list(parallel_map(fill, range(0, len(relabellings), RELABELLINGS_AT_ONCE), "Testing the groups"))
+    rows, tested, welch = [], [], []
+    for (measure, one), shares in zip(varied.items(), statistics, strict=True):
         if shares.std() < _TIE:
             continue
-        standardised.append((shares - shares.mean()) / shares.std())
+        tested.append(shares)
         # Relabelling within pairs, or between groups of one size, weighs the groups' spreads rightly.
         balanced = (design.blocks[one.present] >= 0).mean() > 0.5 or len(set(map(len, one.groups))) == 1
         welch.append(0.0 if balanced else welch_p_value(one.groups))
@@ -100,7 +103,7 @@ def _test(design: Design, measures: Measures, name: str, rng: np.random.Generato
         row["p_least"] = np.mean(shares >= shares.max() - _TIE)
         two_numbers = len(design.groups) == 2 and one.groups[0].shape[1] == 1
         rows.append(row | (_difference(one, design) if two_numbers else {}))
-    adjusted = np.maximum(_step_down(np.array(standardised)), holm(np.array(welch)))
+    adjusted = np.maximum(_step_down(tested), holm(np.array(welch)))
     return [row | {"p_adjusted": max(p, row["p_value"])} for row, p in zip(rows, adjusted, strict=True)]
 
 
@@ -157,14 +160,16 @@ class _Measure(NamedTuple):
         return apart / (apart + spread)
 
 
-def _step_down(statistics: np.ndarray) -> np.ndarray:
-    """Westfall and Young's adjusted p-values, from measures x relabellings with the true one first."""
+def _step_down(statistics: list[np.ndarray]) -> np.ndarray:
+    """Westfall and Young's adjusted p-values, from each measure's relabellings with the true one first."""
+    order = np.argsort([(one[0] - one.mean()) / one.std() for one in statistics])
+    largest, p_values = np.array(-np.inf), []
+    for one in (statistics[place] for place in order):
+        standardised = (one - one.mean()) / one.std()
+        largest = np.maximum(largest, standardised)
+        p_values.append(np.mean(largest >= standardised[0] - _TIE))
     adjusted = np.empty(len(statistics))
-    if len(statistics):
-        order = np.argsort(statistics[:, 0])
-        largest = np.maximum.accumulate(statistics[order], axis=0)
-        p_values = (largest >= statistics[order, :1] - _TIE).mean(axis=1)
-        adjusted[order] = np.maximum.accumulate(p_values[::-1])[::-1]
+    adjusted[order] = np.maximum.accumulate(p_values[::-1])[::-1]
     return adjusted
 
 
