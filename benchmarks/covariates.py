@@ -29,6 +29,7 @@ from napari_gsth.dynamics.normalisation import normalise
 from napari_gsth.io.tables.covariates import read_covariates
 from napari_gsth.pipeline import Pipeline
 from napari_gsth.pipeline.covariate_responses import RING_SHARE
+from napari_gsth.progress import watching
 from napari_gsth.simulation.gratings import FRAME_RATE, TUNINGS, simulate_gratings
 from napari_gsth.simulation.traces import simulate_traces
 
@@ -179,7 +180,7 @@ def speed(_: int) -> None:
     settings = {"input": {"frame_rate": 10}, "trajectory": {"method": "pca"}, "toolbox": off}
     plain = Pipeline(traces, Settings.of(settings))
     plain.run("trajectory")
-    with TemporaryDirectory() as folder:
+    with TemporaryDirectory() as folder, watching(threads=1):
         files = [Path(folder) / name for name in ("trials.csv", "behaviour.csv")]
         for table, file in zip((trials, behaviour), files, strict=True):
             table.to_csv(file, index=False)

@@ -157,7 +157,7 @@ def _held_out(features: np.ndarray, targets: np.ndarray, blocks: int) -> np.ndar
     # One scale for all features leaves the weak principal components, which are mostly noise, weak.
     features /= np.linalg.norm(features) / np.sqrt(features.size) or 1
     if features.shape[1] > len(features):  # the same distances, in no more dimensions than there are frames
-        features = np.linalg.qr(features.T, mode="r").T
+        features = np.transpose(np.linalg.qr(features.T, mode="r"))
     gram, predicted = features.T @ features, np.empty_like(targets)
     for block in track(np.array_split(np.arange(len(features)), blocks), "Decoding"):
         guard = int(np.ceil(GUARD * len(block)))

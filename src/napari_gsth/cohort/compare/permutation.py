@@ -137,7 +137,7 @@ class _Measure(NamedTuple):
         between = sum(np.square(centred[units].sum(axis=0)).sum() / units.sum() for units in members)
         offsets = centred[:, centred.any(axis=0)]
         if offsets.shape[1] > len(offsets):  # the same distances, in no more dimensions than there are units
-            offsets = np.linalg.qr(offsets.T).R.T
+            offsets = np.transpose(np.linalg.qr(offsets.T, mode="r"))
         terms = np.column_stack([present, squares, offsets])
         return cls(present, [means[units] for units in members], between / squares.sum(), terms)
 

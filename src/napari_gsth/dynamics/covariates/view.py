@@ -167,7 +167,7 @@ class Covariates(Mapping[str, Aligned]):
         design = self.design(name)
         labels, traces = self._traces_of(cells, pooled)
         conditions = pd.Index(design.covariate.readable(design.covariate.centres), name=design.covariate.name)
-        mean, error = curves_with_error(design, self.grid.resample(traces))
+        mean, error = curves_with_error(design, self._on_grid(traces))
         return pd.DataFrame(mean, conditions, labels), pd.DataFrame(error, conditions, labels)
 
     def trial_averages(self, name: str | None = None, cells: ArrayLike | None = None) -> TrialAverages:
@@ -208,7 +208,7 @@ class Covariates(Mapping[str, Aligned]):
         before = min(response // 3, apart - duration if covariate.by_trial else apart)
         lags = np.arange(-max(before, 0), max(min(apart, 3 * response), duration, 2))
         rows = rows_after(start, lags, self.grid)
-        trials = np.where(rows[..., None] >= 0, self.grid.resample(values)[rows], np.nan)
+        trials = np.where(rows[..., None] >= 0, self._on_grid(values)[rows], np.nan)
         groups = pd.DataFrame(trials.reshape(len(trials), -1)).groupby(condition)
         mean, error = (
             table.reindex(range(count)).to_numpy().reshape(count, *trials.shape[1:])
@@ -222,7 +222,7 @@ class Covariates(Mapping[str, Aligned]):
         design, tuning = self.design(name), self.tuning(name)
         chosen = tuning.nlargest(np.clip(tuning["significant"].sum(), dimensions, MOST_CELLS), "strength")
         _, traces = self._traces_of(chosen["label"], pooled=False)
-        curves = curves_of(design, self.grid.resample(traces)).astype(float)
+        curves = curves_of(design, self._on_grid(traces)).astype(float)
         seen = np.isfinite(curves[:, 0])
         scaled = (curves[seen] - curves[seen].mean(0)) / curves[seen].std(0).clip(1e-12)
         left, sizes, _ = np.linalg.svd(scaled, full_matrices=False)
@@ -261,6 +261,9 @@ class Covariates(Mapping[str, Aligned]):
         if covariate.by_trial and row["window_frames"]:
             return trial_design(covariate, self.grid, int(row["delay_frames"]), int(row["window_frames"]))
         return time_design(covariate, self.grid)
+
+    def _on_grid(self, values: np.ndarray) -> np.ndarray:
+        return np.asarray(self.grid.resample(values))
 
     def _place(self, name: str | None) -> int:
         return list(self).index(self.named(name).name)
