@@ -53,3 +53,11 @@ def test_a_ring_of_tissue_and_a_volume_have_their_centre(options):
 )
 def test_plane_and_circular_waves_and_phases_in_no_order_have_no_centre(phase_at):
     assert not any(centres_of(phase_at, seed)[0] for seed in range(3))
+
+
+@pytest.mark.parametrize(("cells", "tissues"), [(12, 60), (100, 20), (3000, 3)])
+def test_cells_whose_phases_have_nothing_to_do_with_their_places_have_no_centre(cells, tissues):
+    def scrambled(places):
+        return np.random.default_rng(1).uniform(0, 2 * np.pi, len(places))
+
+    assert not any(centres_of(scrambled, seed, cells)[0] for seed in range(tissues))

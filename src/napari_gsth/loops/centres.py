@@ -19,10 +19,9 @@ Array = np.ndarray
 # The phases of so many cells are averaged, and so many must bear a centre out.
 SMOOTHED, WITNESSES = 5, 24
 FEWEST_CELLS = 8
-# The phase must follow the angle round a centre this closely, from 0 to 1...
-LOCKED = 0.6
-# ...and phases in no order must do as well this seldom, at any of the places that were tried.
-ALPHA = 0.001
+# The phase must follow the angle round a centre as phases in no order seldom do (Rayleigh's test).
+# Choosing the place and the curl of the spiral is worth about so many tries for each cell, by simulation.
+ALPHA, TRIES_A_CELL = 0.001, 100
 # The phase steps by less than this along each edge of a cycle, so that its winding is not in doubt.
 LONGEST_STEP = TURN / 3
 MOST_TRIED, CYCLE_CELLS = 100, 400
@@ -45,15 +44,14 @@ def find_centres(phase: Array, member: Array, positions: Array, graph: CellGraph
         return []
     labels, xy, turns = graph.labels[cells], positions[cells][:, :-3:-1], np.exp(1j * phase[cells])
     tree = KDTree(xy)
-    suspects = _singularities(xy, turns, tree)
     centres: list[PhaseCentre] = []
-    for place, sign in suspects:
+    for place, sign in _singularities(xy, turns, tree):
         place, locking, reach = _locate(place, sign, xy, turns, tree)
         witnesses = min(WITNESSES, len(cells))
         rayleigh = np.exp(
             np.sqrt(1 + 4 * witnesses + 4 * witnesses**2 * (1 - locking**2)) - 1 - 2 * witnesses
         )
-        if locking < LOCKED or rayleigh * len(suspects) > ALPHA:
+        if rayleigh * TRIES_A_CELL * len(cells) > ALPHA:
             continue
         if any(np.hypot(one.x - place[0], one.y - place[1]) < reach / 2 for one in centres):
             continue
