@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from matplotlib.figure import Figure
+from scipy.signal import lfilter
 
 import napari_gsth as gsth
 from napari_gsth.io.trace_table import TraceTable
@@ -122,3 +123,12 @@ def test_the_sentence_says_which_way_the_waves_go(degrees, words):
 def test_the_retinas_four_waves_are_its_headline(shared_data):
     result = gsth.analyze(shared_data / "populations" / "retina_waves.npy", QUICK)
     assert result.summary.finding.startswith("4 waves crossed the tissue")
+
+
+def test_cells_whose_rates_follow_one_slow_state_are_not_said_to_fire_on_their_own():
+    rng = np.random.default_rng(0)
+    running = np.cumsum(rng.random(2400) < 0.01) % 2
+    firings = rng.poisson(0.02 + 0.15 * (running[:, None] == (np.arange(100) < 70)))
+    traces = lfilter([1], [1, -0.85], firings, axis=0) + rng.normal(0, 0.4, firings.shape)
+    result = gsth.analyze(traces, QUICK, positions=rng.uniform(0, 300, (100, 2)))
+    assert result.summary.finding.startswith("The cells share slow changes of activity")

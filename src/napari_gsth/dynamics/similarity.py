@@ -17,6 +17,8 @@ Array = np.ndarray
 # Of many cells, some are paired with all the others, to give about so many pairs, over so many frames.
 ANCHORS, PAIRS, FRAMES = (30, 500), 100_000, 4000
 STEPS = 12
+# Cells are called correlated where the pairs of so many have this root-mean-square correlation.
+PAIRED_CELLS, CORRELATED = 100, 0.1
 # The raster's order rests on the components of so many cells.
 SAMPLED_CELLS, COMPONENTS, LANDMARKS = 400, 12, 160
 # The sample is read so many values at a time.
@@ -59,6 +61,14 @@ def similarity(traces: Table, stretches: Stretches, scale: int) -> Similarity:
     return Similarity(
         anchors, correlations, points / np.linalg.norm(points, axis=1, keepdims=True).clip(1e-12)
     )
+
+
+def are_correlated(signals: Table) -> bool:
+    """Whether pairs are correlated alike in both halves of the recording, which separate drifts are not."""
+    halves = np.array_split(signals[:: -(-len(signals) // FRAMES), evenly(signals.shape[1], PAIRED_CELLS)], 2)
+    first, second = (lines @ lines.T for lines in map(unit, map(lines_of, halves)))
+    products = (first * second)[np.triu_indices(len(first), 1)]
+    return bool(products.mean() > CORRELATED**2 + 3 * products.std() / np.sqrt(len(products)))
 
 
 def correlation_by_distance(alike: Similarity, places: Array | None) -> tuple[pd.DataFrame, float]:

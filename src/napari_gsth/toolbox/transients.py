@@ -7,7 +7,7 @@ import pandas as pd
 from scipy.special import ndtr, pdtrc
 
 from .. import drawing
-from ..dynamics.similarity import correlation_by_distance, raster_order, similarity
+from ..dynamics.similarity import are_correlated, correlation_by_distance, raster_order, similarity
 from ..progress import one_blas_thread
 from ..result import Result
 from ..settings.events import TransientSettings
@@ -137,6 +137,11 @@ def _when_nothing_is_shared(material: Material, any_active: bool) -> tuple[State
         )
     elif not any_active:
         words = f"None of the {nodes} has a transient that stands out from its noise."
+    elif are_correlated(material.signals):
+        words = (
+            f"The {nodes} share slow changes of activity, as they may with running, arousal or neuropil. "
+            "Beyond those, no more of them fire together than chance gives."
+        )
     else:
         words = f"{nodes.capitalize()} fire on their own: no more of them fire together than chance gives."
     return (Statement(words, 1e-3),)
