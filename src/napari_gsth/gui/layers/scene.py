@@ -46,9 +46,13 @@ class Scene(QObject):
         """Draw for what is left of this turn, and leave the rest to later ones."""
         if self.drawing:
             return
-        if monotonic() >= self._deadline:
+        if monotonic() < self._deadline:
+            self._draw()
+        else:
             self._pause.start(PAUSE_MS)
-            return
+
+    def _draw(self) -> None:
+        """At least one step, so that the drawing ends however slow the machine is."""
         for _ in self._redraw():
             if monotonic() >= self._deadline:
                 self._pause.start(PAUSE_MS)
@@ -60,7 +64,7 @@ class Scene(QObject):
 
     def _take_turn(self) -> None:
         self._begin_turn()
-        self.go_on()
+        self._draw()
 
     def finish(self) -> None:
         """Draw the rest at once, for an action that needs the layers."""

@@ -37,7 +37,7 @@ class Panel(QWidget):
         Image(np.zeros((2, 2)))
         yield
         self.scene = Scene(bench)
-        self.plots = PlotDock(bench, self.scene)
+        self.plots = PlotDock(bench, lambda: self.scene.drawing)
         yield
         self.recording = Recording(bench, self.scene.shelf)
         self.run_button = button("Run all", "Run every step that is not up to date.", bench.run)

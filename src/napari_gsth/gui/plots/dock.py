@@ -1,10 +1,11 @@
 """The dock below the movie, which holds the plots against time and the trajectory."""
 
+from collections.abc import Callable
+
 from qtpy.QtCore import QSize, Qt
 from qtpy.QtWidgets import QDockWidget, QMainWindow, QSplitter, QTabWidget, QWidget
 
 from ..controls import TIGHT_TABS, delayed, row
-from ..layers.scene import PAUSE_MS, Scene
 from ..seen import Seen
 from ..workbench import Workbench
 from .figures import Figures
@@ -16,12 +17,13 @@ from .tuning import Tuning
 
 # The plots' share of the window's height.
 HEIGHT_SHARE = 0.4
+DOCK_AFTER_MS = 20
 
 
 class PlotDock(QSplitter):
-    def __init__(self, bench: Workbench, scene: Scene) -> None:
+    def __init__(self, bench: Workbench, layers_pending: Callable[[], bool]) -> None:
         super().__init__()
-        self._bench, self._scene, self._seen = bench, scene, Seen()
+        self._bench, self._layers_pending, self._seen = bench, layers_pending, Seen()
         self.timeline, self.shifts, self.figures = Timeline(bench), Shifts(bench), Figures(bench)
         self.trajectory, self.tuning = Trajectory(bench), Tuning(bench)
         self.tabs = _tabs(
@@ -41,7 +43,7 @@ class PlotDock(QSplitter):
         self.setStretchFactor(1, 1)
         self.setSizes([378, 284])
         # Docking takes as long as adding the movie's layer, and so has a turn of its own.
-        self._bring_up_soon = delayed(self, 2 * PAUSE_MS, self._bring_up_after_layers)
+        self._bring_up_soon = delayed(self, DOCK_AFTER_MS, self._bring_up_after_layers)
         # The movie is fitted to the canvas once that has made room for the plots.
         self._refit = delayed(self, 100, lambda: bench.viewer.fit_to_view())
         for tabs in (self.tabs, self.beside):
@@ -72,7 +74,7 @@ class PlotDock(QSplitter):
         dock.show()
 
     def _bring_up_after_layers(self) -> None:
-        if self._scene.drawing:
+        if self._layers_pending():
             self._bring_up_soon()
         else:
             self.bring_up()
