@@ -158,7 +158,7 @@ def test_the_short_polynomials_are_close_to_the_wavelets():
     angles = 2 * np.pi * np.arange(64) / 126
     cosines = np.cos(angles[:, None] * np.arange(126)).astype(np.float32)
     wavelets = Wavelets(nx.adjacency_matrix(nx.cycle_graph(126)), features.DEGREE)
-    gains = np.array([layer[0].copy() for layer in wavelets.layers(cosines)])[1:6]
+    gains = np.array([layer[0].copy() for _, layer in wavelets.layers(cosines)])[1:6]
     exact = -np.diff(((1 + np.cos(angles)) / 2) ** (2 ** np.arange(6))[:, None], axis=0)
     assert gains[:3] == pytest.approx(exact[:3], abs=1e-6)
     assert gains[3:] == pytest.approx(exact[3:], abs=0.021 * exact[3:].max(1).min())

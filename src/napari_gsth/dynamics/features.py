@@ -74,7 +74,9 @@ def _describer(
     order = reverse_cuthill_mckee(adjacency, symmetric_mode=True)
     wavelets = Wavelets(adjacency[order][:, order], EXACT_DEGREE if features == "published" else DEGREE)
     if features == "published":
-        return (lambda frames: np.vstack(list(wavelets.coefficients(frames[:, order])))), COEFFICIENTS * cells
+        return (
+            lambda frames: wavelets.coefficients(frames[:, order]).reshape(-1, BLOCK)
+        ), COEFFICIENTS * cells
     walk = wavelets.walk
     pool_cells, steps = (1, SMALL_GRAPH_STEPS) if cells <= SMALL_GRAPH else (POOL_CELLS, LOW_PASS_STEPS)
     low_pass = _pools(walk, pool_cells) * np.float32(LOW_PASS_WEIGHT)
@@ -87,7 +89,7 @@ def _describer(
     def signed(frames: np.ndarray) -> np.ndarray:
         block = new_blocks(1, width)[0]
         pooled = block[cells:].reshape(COEFFICIENTS, low_pass.shape[0], BLOCK)
-        for index, layer in enumerate(wavelets.layers(frames.take(order, axis=1))):
+        for index, layer in wavelets.layers(frames.take(order, axis=1)):
             if index == 0:
                 block[:cells] = layer
             pooled[index] = multiply(low_pass, multiply(walk, layer, steps))

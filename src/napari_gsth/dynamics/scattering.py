@@ -71,8 +71,7 @@ def scatter(graph: "nx.Graph | ArrayLike | sparse.sparray", signals: ArrayLike) 
 
     def fill(start: int) -> None:
         part = out[start : start + BLOCK]
-        for index, layer in enumerate(wavelets.coefficients(signals[start : start + BLOCK])):
-            part[..., index] = layer.T[: len(part)]
+        part[:] = wavelets.coefficients(signals[start : start + BLOCK]).T[: len(part)]
 
     list(parallel_map(fill, range(0, len(signals), BLOCK), "Scattering"))
     return out
@@ -112,21 +111,25 @@ class Wavelets:
         )
         self._thread = local()
 
-    def coefficients(self, frames: np.ndarray) -> Iterator[np.ndarray]:
-        """The 16 coefficients of up to BLOCK frames x cells, a block at a time."""
-        return (multiply(self.walk, layer, LOW_PASS_STEPS) for layer in self.layers(frames))
+    def coefficients(self, frames: np.ndarray) -> np.ndarray:
+        """The 16 blocks of coefficients of up to BLOCK frames x cells."""
+        blocks = np.empty((COEFFICIENTS, frames.shape[1], BLOCK), np.float32)
+        for place, layer in self.layers(frames):
+            blocks[place] = multiply(self.walk, layer, LOW_PASS_STEPS)
+        return blocks
 
-    def layers(self, frames: np.ndarray) -> Iterator[np.ndarray]:
-        """The same before the low-pass: x, each |W_j x|, each |W_k |W_j x||. Later ones overwrite them."""
+    def layers(self, frames: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:
+        """x, each |W_j x| and each |W_k |W_j x||, after its place among the 16. Later ones overwrite them."""
         if not hasattr(self._thread, "blocks"):
-            self._thread.blocks = new_blocks(2 * SCALES + 1, frames.shape[1])
-        work, first, second = np.split(self._thread.blocks, [2, 2 + SCALES])
+            self._thread.blocks = new_blocks(2 + SCALES, frames.shape[1])
+        work, moduli = np.split(self._thread.blocks, [2])
         work[0, :, : len(frames)], work[0, :, len(frames) :] = frames.T, 0
-        yield work[0]
-        yield from self._moduli(work, first)
-        for j in range(1, SCALES):
-            work[0] = first[j - 1]
-            yield from self._moduli(work, second[: SCALES - j])
+        yield 0, work[0]
+        yield from enumerate(self._moduli(work, moduli), 1)
+        place = COEFFICIENTS
+        for j in range(SCALES - 1, 0, -1):  # each takes the room of the slower scales, which are done with
+            work[0], place = moduli[j - 1], place - (SCALES - j)
+            yield from enumerate(self._moduli(work, moduli[j:]), place)
 
     def _moduli(self, work: np.ndarray, out: np.ndarray) -> np.ndarray:
         """|W_j x| of the first block of `work`, for as many of the slowest scales as `out` has blocks."""

@@ -34,7 +34,7 @@ def replacing_file(path: Path) -> Iterator[Path]:
     with _refusing_os_errors(path):
         try:
             yield scratch
-            _flush(scratch)
+            flush(scratch)
             scratch.replace(path)
         finally:
             scratch.unlink(missing_ok=True)
@@ -65,7 +65,7 @@ def replacing_files(folder: Path, obsolete: Callable[[], list[str]] = list) -> I
                 (scratch / _OBSOLETE).write_text("\n".join(gone), encoding="utf-8")
                 _refuse_open_files([folder / name for name in gone + [new.name for new in scratch.iterdir()]])
             for file in scratch.iterdir():
-                _flush(file)
+                flush(file)
             scratch.rename(folder / COMMITTED if existed else folder)
         finally:
             shutil.rmtree(scratch, ignore_errors=True)
@@ -108,7 +108,7 @@ def _refuse_open_files(files: list[Path]) -> None:
             file.replace(file)
 
 
-def _flush(path: Path) -> None:
+def flush(path: Path) -> None:
     with path.open("rb+") as file:
         os.fsync(file.fileno())
 

@@ -3,6 +3,7 @@
 import json
 import os
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import replace
 from io import BytesIO
@@ -18,7 +19,7 @@ from ...clock import Clock
 from ...errors import InputError
 from ...result import FORMAT_VERSION, TRAJECTORY_COLUMNS, Result, Summary
 from ...settings import Settings
-from ..atomic import finish_replacing, replacing_files
+from ..atomic import finish_replacing, flush, replacing_files
 from ..movies.catalogue import open_stack
 from ..movies.stack import check_frame_size
 from ..tables.intervals import read_intervals, write_intervals
@@ -54,8 +55,11 @@ def write_result(result: Result, folder: str | Path, report_html: str) -> None:
     folder = Path(folder)
     with replacing_files(folder, lambda: _listed_files(folder)) as scratch:
         tables = _tables_by_file(result)
-        for file, table in tables.items():
-            write_table(table, scratch / file)
+        with ThreadPoolExecutor(1) as disk:  # the arrays go to disk while the tables are turned into text
+            arrays_written = disk.submit(_write_arrays, result, scratch)
+            for file, table in tables.items():
+                write_table(table, scratch / file)
+        arrays_written.result()
         for name, file in IMAGES.items():
             if (image := getattr(result, name)) is not None:
                 import tifffile
@@ -63,9 +67,6 @@ def write_result(result: Result, folder: str | Path, report_html: str) -> None:
                 tifffile.imwrite(scratch / file, image, photometric="minisblack", compression="zlib")
         if (arrays := result.trajectory_map) is not None:
             np.savez(scratch / MAP, allow_pickle=False, **arrays)
-        for name, file in ARRAYS.items():
-            if (array := getattr(result, name)) is not None:
-                np.save(scratch / file, array.astype(np.float32, copy=False))
         _write_annotations(result.annotations, scratch)
         _write(scratch / "settings.toml", result.settings.to_toml(result.summary.chosen))
         _write(scratch / "report.html", report_html)
@@ -199,6 +200,13 @@ def _tables_by_file(result: Result) -> dict[str, pd.DataFrame]:
 
 def _write(path: Path, text: str) -> None:
     path.write_text(text, encoding="utf-8")
+
+
+def _write_arrays(result: Result, folder: Path) -> None:
+    for name, file in ARRAYS.items():
+        if (array := getattr(result, name)) is not None:
+            np.save(folder / file, array.astype(np.float32, copy=False))
+            flush(folder / file)
 
 
 def _write_annotations(annotations: Annotations, folder: Path) -> None:

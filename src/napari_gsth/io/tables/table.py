@@ -19,6 +19,7 @@ from .spelling import guard, plain_name, to_number
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xlsm", ".xls", ".xlsb", ".ods")
 # Text takes several times its size in memory while it is parsed. Larger tables belong in a .npy file.
 MAX_TABLE_BYTES = 2 * 10**9
+ROWS_AT_ONCE = 20_000
 
 
 def read_table(
@@ -80,7 +81,26 @@ def write_table(frame: pd.DataFrame, path: str | PathLike[str]) -> None:
         if dtype.kind == "O":
             guarded.isetitem(place, frame.iloc[:, place].astype(object).map(guard))
     # With this line end, text that holds a lone carriage return is quoted too.
-    guarded.rename(columns=guard).to_csv(path, index=False, encoding="utf-8", lineterminator="\r\n")
+    guarded = guarded.rename(columns=guard)
+    is_plain = (
+        not frame.empty
+        and all(dtype in (np.int32, np.int64, np.float64) for dtype in frame.dtypes)
+        and frame.notna().all(axis=None)
+    )
+    guarded.head(0 if is_plain else len(frame)).to_csv(
+        path, index=False, encoding="utf-8", lineterminator="\r\n"
+    )
+    if is_plain:
+        _append_numbers(frame, path)
+
+
+def _append_numbers(frame: pd.DataFrame, path: str | PathLike[str]) -> None:
+    """What pandas would write, but sooner: the onsets of a large recording are millions of rows."""
+    row = ",".join(["%r"] * frame.shape[1]) + "\r\n"
+    with Path(path).open("a", encoding="utf-8", newline="") as file:
+        for start in range(0, len(frame), ROWS_AT_ONCE):
+            values = frame.iloc[start : start + ROWS_AT_ONCE].to_numpy(object)
+            file.write(row * len(values) % tuple(values.ravel()))
 
 
 def find_column(table: pd.DataFrame, *spellings: str) -> Any:

@@ -5,11 +5,13 @@ near it in phase, and each moment takes the phase of its nearest node, in turn.
 """
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from scipy import sparse
 
 from ...lazy_table import by_columns
+from ...progress import parallel_map
 from ...topology.rips.cycles import find_loops
 from ..laps import TURN
 from ..longest_bar import evenly_spread
@@ -66,8 +68,9 @@ def fit_shapes(activity: Activity, free: np.ndarray) -> list[Shape]:
         for bar in np.flatnonzero(lengths >= SECOND_BAR * lengths.max(initial=0)).tolist()
     ]
     starts = [plane, *(_slowest(*phases) if len(phases) == 2 else phases)]
-    curves = [_fitted(activity, free, [start]) for start in starts]
-    torus = [_fitted(activity, free, starts[1:])] if len(phases) == 2 else []
+    tries = [[start] for start in starts] + ([starts[1:]] if len(phases) == 2 else [])
+    shapes = list(parallel_map(partial(_fitted, activity, free), tries, None))
+    curves, torus = shapes[: len(starts)], shapes[len(starts) :]
     return [*torus, min(curves, key=lambda curve: curve.unexplained)]
 
 
