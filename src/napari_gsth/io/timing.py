@@ -111,7 +111,7 @@ def _spread_out(frames: np.ndarray, stamps: np.ndarray) -> np.ndarray:
 
 def kept_frames(count: int, frames: slice | None, source: str) -> tuple[range, list[str]]:
     """The frames that the user chose out of a recording's `count`, and a note if they are not all."""
-    if frames is None:
+    if frames is None or frames in (slice(None), slice(0, None)):
         return range(count), []
     kept = range(0) if frames.step is not None and frames.step < 1 else range(count)[frames]
     if len(kept) < 2:
