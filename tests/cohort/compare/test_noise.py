@@ -55,9 +55,9 @@ def test_a_silent_dim_group_raises_the_noise_of_the_other_only_to_its_own():
 
 @pytest.mark.parametrize(
     ("second", "fair"),
-    [({"photons": 10}, True), ({"rate": 0.01}, True), ({"offset": 20}, False), ({"unit": "z"}, False)],
+    [({"photons": 10}, False), ({"rate": 0.01}, True), ({"offset": 20}, False), ({"unit": "z"}, False)],
 )
-def test_sizes_compare_unless_an_offset_or_the_unit_scales_them(second, fair):
+def test_sizes_compare_unless_the_light_an_offset_or_the_unit_scales_them(second, fair):
     rng = np.random.default_rng(0)
     recordings = [filmed(rng, **{"photons": 20} | (second if group else {})) for group in GROUPS]
     noises = [Noise.of(traces, FRAMES) for traces in recordings]

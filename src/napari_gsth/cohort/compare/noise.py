@@ -79,16 +79,14 @@ def noise_to_add(noises: Sequence[Noise], groups: np.ndarray, known: np.ndarray)
 def sizes_compare(noises: Sequence[Noise], added: np.ndarray, groups: np.ndarray, known: np.ndarray) -> bool:
     """Whether the size of a signal is free of the light and the camera.
 
-    It is so in dF/F whose noise is alike once `added` is on top, and was larger in the dimmer groups. An
-    offset that was never subtracted shrinks signal and noise together, and so fails one or the other.
+    It is so in dF/F whose noise is alike as it is. An offset that was never subtracted shrinks signal and
+    noise together. Adding noise does not do: it decides which transients are seen, and a whole group shares
+    the error in its amount.
     """
-    if any(one.unit != "dF/F" for one in noises):
+    if added.any() or any(one.unit != "dF/F" for one in noises):
         return False
-    variances, cleaner = np.array([one.variance for one in noises]), added > 0
-    matched = np.bincount(groups, np.log(variances * (1 + added))) / np.bincount(groups)
-    if np.ptp(matched[groups[known]]) > np.log(LEEWAY):
-        return False
-    return not cleaner.any() or gmean(variances[cleaner]) < gmean(variances[added == added.min()])
+    levels = np.bincount(groups, np.log([one.variance for one in noises])) / np.bincount(groups)
+    return bool(np.ptp(levels[groups[known]]) <= np.log(LEEWAY))
 
 
 def dimmed(traces: np.ndarray, added: float, window: int | None, rng: np.random.Generator) -> np.ndarray:
