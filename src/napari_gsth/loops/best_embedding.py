@@ -126,9 +126,8 @@ def _loop_of(
     _, windows, circle = evidence_in(running_totals(components), stretches, [embedding])
     assert circle is not None
     phase, running, kind = follow(components, windows, circle, stretches, keeps_time)
-    bars, cycle = _bars_and_cycle(
-        windows, circle, running | (kind == "sequence")
-    )  # which passes through rest
+    wanted = running | (kind == "sequence")  # whose cycle passes through its rests
+    bars, cycle = _bars_and_cycle(windows, circle, wanted)
     running[cycle] = True
     phase[~running] = np.nan
     cells = cell_tuning(signals, phase)

@@ -20,7 +20,7 @@ MATCH, GOOD, MATCH_LAPS = 0.55, 0.75, 1.5
 STIRRING = 0.4
 
 # The mean lap is learnt where the phase keeps this share of its pace over so many laps, as a lone pass does.
-LEAST_PACE, ADVANCE_LAPS = 0.25, 3
+LEAST_ADVANCE, ADVANCE_LAPS = 0.25, 3
 
 # Coherences of two laps' patterns. Unrelated ones have about a third, in eight components.
 ALIKE, UNLIKE = 0.8, 0.5
@@ -82,7 +82,7 @@ def follow(
 def _matching(components: np.ndarray, phase: np.ndarray, active: np.ndarray, period: float) -> np.ndarray:
     seen = components - local_mean(components, period)
     # Two rhythms that run in turn can share one embedding, and their common mean lap would match both.
-    advancing = local_mean(np.gradient(phase), ADVANCE_LAPS * period) > LEAST_PACE * TURN / period
+    advancing = local_mean(np.gradient(phase), ADVANCE_LAPS * period) > LEAST_ADVANCE * TURN / period
     own = active & advancing & ~_of_another_pattern(seen, np.where(active, phase, np.nan))
     active = own if own.any() else active
     expected = mean_lap(seen, phase, active, HARMONICS)
